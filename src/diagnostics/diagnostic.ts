@@ -1,0 +1,67 @@
+import type { Span } from "./source.js";
+
+export const levels = {
+  blind: "error",
+  race: "error",
+  "hidden-choice": "error",
+  "left-waiting": "error",
+  "ambiguous-call": "error",
+  "unknown-recipient": "error",
+  "dropped-recipient": "error",
+  outsider: "error",
+  nondeterministic: "error",
+  overlap: "error",
+  "too-few": "error",
+  "dead-end": "error",
+  "no-exit": "error",
+  "empty-loop": "error",
+  "unhandled-exit": "error",
+  "unreachable-state": "warning",
+  unused: "warning",
+  "property-failed": "error",
+  syntax: "error",
+  "unknown-name": "error",
+  "duplicate-name": "error",
+  invalid: "error",
+  limit: "error",
+} as const;
+
+export type Code = keyof typeof levels;
+export type Level = "error" | "warning";
+
+/** One line of a run: an event, or a call that begins or ends. */
+export interface RunStep {
+  readonly text: string;
+  readonly span: Span;
+  /** How many calls are open. */
+  readonly depth: number;
+  /** A remark beside the step, such as "C does not see this". */
+  readonly note?: string;
+}
+
+/** A run that shows a fault. With no steps, the fault is there at the start. */
+export interface Run {
+  readonly title: string;
+  readonly steps: readonly RunStep[];
+}
+
+/** A change to the source that repairs a fault. An empty span inserts. */
+export interface Fix {
+  readonly title: string;
+  readonly span: Span;
+  readonly text: string;
+}
+
+/** What a stage of the compiler reports. Users get it as a `Finding`, with lines and columns. */
+export interface Diagnostic {
+  readonly code: Code;
+  /** One sentence, in the author's words. */
+  readonly message: string;
+  readonly span: Span;
+  /** Other places that take part in the fault. */
+  readonly related?: readonly { readonly span: Span; readonly message: string }[];
+  readonly runs?: readonly Run[];
+  /** The suggested repair. */
+  readonly help?: string;
+  readonly fix?: Fix;
+}

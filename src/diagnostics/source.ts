@@ -1,0 +1,16 @@
+/** A file as the compiler sees it. */
+export interface Source {
+  readonly path: string;
+  readonly text: string;
+}
+
+/** A stretch of a source, in UTF-16 offsets; `end` is exclusive. */
+export interface Span {
+  readonly source: Source;
+  readonly start: number;
+  readonly end: number;
+}
+
+export function between(first: Span, last: Span): Span {
+  return { source: first.source, start: first.start, end: last.end };
+}

@@ -1,0 +1,15 @@
+export interface Timer {
+  cancel(): void;
+}
+
+/** Time, in milliseconds. All that the runtime knows of it comes through here, so that it can be virtual. */
+export interface Clock {
+  now(): number;
+  /**
+   * Runs `task` once, no sooner than `delay` from now; any finite delay works.
+   * `routine` marks housekeeping that recurs for as long as something is open, which a virtual clock need not rush to.
+   */
+  after(delay: number, task: () => void, routine?: boolean): Timer;
+  /** Runs `task` at the same instant, after the input at hand and the promises that it settles. */
+  soon(task: () => void): void;
+}
