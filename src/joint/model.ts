@@ -1,0 +1,193 @@
+// The joint specification: a recursive state machine, with names resolved and shorthand gone.
+import type { Source, Span } from "../diagnostics/source.js";
+import type * as tree from "../syntax/tree.js";
+
+export type AgentSet = tree.AgentSet;
+export type Pick = tree.Pick;
+export type Test = tree.Test;
+
+export interface Joint {
+  readonly source: Source;
+  /** The protocols that the file declares, in order. */
+  readonly own: readonly Protocol[];
+  /** Those, then the imported protocols that they can call. */
+  readonly protocols: readonly Protocol[];
+}
+
+export interface Protocol {
+  readonly name: string;
+  readonly declaration: tree.Protocol;
+  /** False for a `subprotocol`. */
+  readonly startable: boolean;
+  readonly roles: readonly Role[];
+  readonly entry: Arrow;
+  /** Every node, those of dialogues too, each at its `index`. */
+  readonly nodes: readonly Node[];
+  readonly finals: readonly FinalNode[];
+  /** The named states at every depth, in the order written. */
+  readonly states: readonly State[];
+}
+
+export interface Role {
+  readonly name: string;
+  readonly declaration: tree.Role;
+  readonly service: boolean;
+  /** The least size of a group; undefined for one agent. */
+  readonly size: number | undefined;
+}
+
+export interface Message {
+  readonly name: string;
+  readonly declaration: tree.Message;
+  /** The protocol that declares it, unless the file does. */
+  readonly scope: string | undefined;
+  readonly fields: readonly Field[];
+}
+
+export interface Field {
+  readonly name: string;
+  readonly doc: string | undefined;
+  readonly optional: boolean;
+  readonly type: Type;
+}
+
+export type Type =
+  | { readonly kind: "string" | "bool" | "float" | "bytes" | "json" }
+  | { readonly kind: "int"; readonly min: number | undefined; readonly max: number | undefined }
+  | { readonly kind: "enum"; readonly values: readonly string[] }
+  | { readonly kind: "list"; readonly of: Type }
+  | { readonly kind: "record"; readonly fields: readonly Field[] }
+  | NamedType;
+
+/** One object per declaration. Types can be recursive, through a list or an optional field. */
+export interface NamedType {
+  readonly kind: "named";
+  readonly name: string;
+  readonly declaration: tree.TypeDeclaration;
+  readonly scope: string | undefined;
+  readonly type: Type;
+}
+
+export interface State {
+  readonly name: string;
+  readonly declaration: tree.State;
+  readonly parent: State | undefined;
+  readonly among: AgentSet | undefined;
+}
+
+/** A way into a node. */
+export interface Arrow {
+  readonly to: Node;
+  /** The timers of the states that it enters, which start again. */
+  readonly starts: readonly Timer[];
+}
+
+/** One `after` as written, shared by the nodes that inherit its transition. */
+export interface Timer {
+  readonly milliseconds: number;
+  readonly span: Span;
+  /** The state in which it is written; in a dialogue, the state of the `each`. */
+  readonly state: State;
+  readonly event: Event;
+}
+
+interface Place {
+  readonly protocol: Protocol;
+  readonly index: number;
+  /** What a finding about the node points at: the state's name, or the next event of an unnamed node. */
+  readonly span: Span;
+  /** The innermost named state around the node, whose `among` and whose ancestors' apply. */
+  readonly state: State | undefined;
+  /** Whether the node is `state` itself, rather than a step of `then` or a part of a dialogue. */
+  readonly named: boolean;
+  /** The `each` or parallel call, in this protocol, that the node is a part of. */
+  readonly owner: EachNode | ParallelNode | undefined;
+  /** The roles, and the names that every path here has bound. A name that is a group on any path is a group. */
+  readonly names: ReadonlyMap<string, "one" | "group">;
+}
+
+export type Node = ChoiceNode | CallNode | EachNode | ParallelNode | EndNode | FinalNode;
+
+export interface ChoiceNode extends Place {
+  readonly kind: "choice";
+  /** Its own, then those that it inherits and does not override, nearest first. */
+  readonly transitions: readonly Transition[];
+}
+
+export interface CallNode extends Place {
+  readonly kind: "call";
+  readonly invoke: tree.Invoke;
+  readonly callee: Protocol;
+  /** By the name of the callee's final. One that has no continuation is missing. */
+  readonly exits: ReadonlyMap<string, Arrow>;
+}
+
+export interface EachNode extends Place {
+  readonly kind: "each";
+  readonly declaration: tree.Each;
+  readonly member: string;
+  readonly group: AgentSet;
+  readonly hub: string;
+  readonly within: number | undefined;
+  /** Leads to a choice node or to a call node, and from there to end nodes. */
+  readonly dialogue: Arrow;
+  readonly intos: readonly string[];
+  readonly next: Arrow;
+}
+
+export interface ParallelNode extends Place {
+  readonly kind: "parallel";
+  readonly declaration: tree.Call;
+  readonly hub: string;
+  /** Each leads to an end node of its own for every final of its callee. */
+  readonly branches: readonly CallNode[];
+  /** The first that matches is taken. A pattern has one entry per branch: a final, or undefined for any. */
+  readonly lines: readonly { readonly pattern: readonly (string | undefined)[]; readonly arrow: Arrow }[];
+}
+
+/** Where one dialogue, or one branch of a parallel call, is over. */
+export interface EndNode extends Place {
+  readonly kind: "end";
+  readonly owner: EachNode | ParallelNode;
+  /** The index of the branch; 0 in an `each`. */
+  readonly branch: number;
+  /** The `into` group, if any, or the final that the branch reached. An owner has one end per branch and outcome. */
+  readonly outcome: string | undefined;
+}
+
+export interface FinalNode extends Place {
+  readonly kind: "final";
+  readonly name: string;
+  readonly declaration: tree.Final;
+}
+
+/** One event out of one node. */
+export interface Transition extends Arrow {
+  readonly from: ChoiceNode;
+  readonly declaration: tree.Transition | tree.Branch | undefined;
+  /** Only the first event of a written transition has one. */
+  readonly trigger: Trigger | undefined;
+  readonly event: Event;
+  /** The states that hold both the state that the written transition leaves and its target. */
+  readonly staysIn: readonly State[];
+}
+
+export type Trigger =
+  | { readonly kind: "after"; readonly timer: Timer }
+  | { readonly kind: "when"; readonly tests: readonly Test[]; readonly span: Span }
+  | { readonly kind: "otherwise"; readonly span: Span };
+
+/** One object per event as written. */
+export interface Event {
+  readonly span: Span;
+  readonly sender: tree.Word;
+  /** The set of `any sender in …`. */
+  readonly anyOf: AgentSet | undefined;
+  readonly acts: readonly Act[];
+}
+
+/** A send to a pick is two acts: the pick, then a send to its name. */
+export type Act =
+  | { readonly kind: "send"; readonly span: Span; readonly message: Message; readonly to: AgentSet }
+  | { readonly kind: "pick"; readonly span: Span; readonly pick: Pick; readonly addressed: boolean }
+  | { readonly kind: "decides"; readonly span: Span; readonly word: string };
