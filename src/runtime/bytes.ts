@@ -204,6 +204,14 @@ export class Reader {
     return this.source.subarray(start, this.at);
   }
 
+  /** A copy of the next `count` bytes. */
+  copy(count: number): Uint8Array {
+    const start = this.skip(count);
+    const copy = new Uint8Array(count);
+    copyBytes(this.source, start, this.at, copy, 0);
+    return copy;
+  }
+
   /** A view of all that remains. */
   rest(): Uint8Array {
     return this.raw(this.remaining);

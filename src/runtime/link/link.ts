@@ -16,7 +16,9 @@ export interface Debtor {
 export interface Link {
   readonly peer: string;
   readonly ended: LinkEnd | undefined;
-  /** Bytes queued or in flight. */
+  /** What more is known of why it ended, in words for a person. */
+  readonly detail: string | undefined;
+  /** Bytes queued or in flight, but for quiet packages that await no acknowledgement. */
   readonly backlog: number;
   /** An empty writer for the next package, which `commit` then queues. It is reused, so fill it at once. */
   begin(): Writer;
@@ -26,7 +28,10 @@ export interface Link {
    * would uncover its loss it asks for no acknowledgement.
    */
   commit(quiet: boolean): void;
+  /** Has `debtor.settle()` called once for each call, unless the link ends first. */
   owe(debtor: Debtor): void;
+  /** Runs `task` once, never at once, when the backlog is at most `level` or the link has ended. */
+  drained(level: number, task: () => void): void;
 }
 
 /** Neither is ever called from inside a method of `Link`. */

@@ -1,0 +1,22 @@
+import type { Clock } from "../clock.js";
+
+/** Where a socket can be reached. Only its transport knows what the text means. */
+export type Address = string;
+
+/** Takes a datagram. It may keep the bytes, but must not change them. */
+export type Receive = (datagram: Uint8Array, from: Address) => void;
+
+/** One agent's door to a network that may lose, repeat, reorder and damage datagrams. */
+export interface Socket {
+  readonly address: Address;
+  readonly clock: Clock;
+  /** Fills `bytes` at random: unpredictably on a real network, from the seed on a simulated one. */
+  random(bytes: Uint8Array): void;
+  /** The address of an agent, if it has one. Throws if what is listed for it is not an address. */
+  resolve(name: string): Address | undefined;
+  /** Never throws, and never delivers before it returns. The caller may then reuse the bytes. */
+  send(datagram: Uint8Array, to: Address): void;
+  /** Sets the one receiver. Datagrams that come before it are dropped. */
+  listen(receive: Receive): void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,76 @@
+import type { PayloadType } from "../../machine/payload-type.js";
+import type { Reader, Writer } from "../bytes.js";
+import { Budget, type Coder, Invalid } from "./coder.js";
+import { fieldsCoder, listCoder } from "./containers.js";
+import { jsonCoder } from "./json.js";
+import { PayloadError } from "./payload-error.js";
+import { boolCoder, bytesCoder, floatCoder, intCoder, oneOfCoder, stringCoder } from "./scalars.js";
+
+export { MAX_PAYLOAD } from "./coder.js";
+
+/**
+ * Appends `value` to the writer, or throws `PayloadError` and leaves the writer as it was.
+ * `what` names the value in the error.
+ */
+export function encodePayload(type: PayloadType, value: unknown, writer: Writer, what: string): void {
+  const start = writer.length;
+  const budget = new Budget(start);
+  try {
+    coderOf(type).write(value, writer, budget);
+    budget.reach(writer.length);
+  } catch (error) {
+    writer.length = start;
+    throw worded(error, what);
+  }
+}
+
+/** Reads one value, which shares no memory with the reader. Throws `PayloadError` or `Malformed`. */
+export function decodePayload(type: PayloadType, reader: Reader, what: string): unknown {
+  const before = reader.remaining;
+  const budget = new Budget(0);
+  try {
+    const value = coderOf(type).read(reader, budget);
+    budget.reach(before - reader.remaining);
+    return value;
+  } catch (error) {
+    throw worded(error, what);
+  }
+}
+
+function worded(error: unknown, what: string): unknown {
+  return error instanceof Invalid ? new PayloadError(`${what}${error.path} ${error.message}`) : error;
+}
+
+const primitives = {
+  string: stringCoder,
+  bool: boolCoder,
+  float: floatCoder,
+  bytes: bytesCoder,
+  json: jsonCoder,
+  int: intCoder(undefined, undefined),
+};
+const compiled = new WeakMap<object, Coder>();
+
+function coderOf(type: PayloadType): Coder {
+  if (typeof type === "string") return primitives[type];
+  let coder = compiled.get(type);
+  if (!coder) compiled.set(type, (coder = compile(type)));
+  return coder;
+}
+
+function compile(type: Exclude<PayloadType, string>): Coder {
+  if (typeof type === "function") {
+    // Resolved at first use, which is what lets a type mention itself.
+    let target: Coder | undefined;
+    return {
+      write: (value, writer, budget) => (target ??= coderOf(type())).write(value, writer, budget),
+      read: (reader, budget) => (target ??= coderOf(type())).read(reader, budget),
+    };
+  }
+  if ("int" in type) return intCoder(type.int.min, type.int.max);
+  if ("oneOf" in type) return oneOfCoder(type.oneOf);
+  if ("list" in type) return listCoder(coderOf(type.list));
+  return fieldsCoder(
+    type.fields.map((field) => ({ name: field.name, coder: coderOf(field.type), optional: field.optional === true })),
+  );
+}
