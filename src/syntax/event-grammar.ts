@@ -1,0 +1,193 @@
+import { FormulaGrammar } from "./formula-grammar.js";
+import { Duration, Integer, millisecondsPer } from "./tokens.js";
+import type * as tree from "./tree.js";
+
+const operators = ["==", "!=", "<", "<=", ">", ">="] as const;
+
+/** Transitions, with their triggers, events and sets of agents. */
+export abstract class EventGrammar extends FormulaGrammar {
+  protected readonly transition = this.RULE("transition", (): tree.Transition => {
+    const first = this.peek();
+    const trigger = this.OPTION(() => this.sub(this.trigger));
+    const events = [this.sub(this.event)];
+    this.MANY(() => {
+      this.take("then");
+      events.push(this.sub(this.event));
+    });
+    const target = this.target();
+    return { trigger, events, target, doc: first.doc, span: this.from(first) };
+  });
+
+  private readonly trigger = this.RULE("trigger", (): tree.Trigger => {
+    const first = this.peek();
+    const trigger = this.OR<tree.Trigger>([
+      {
+        ALT: () => {
+          this.take("after");
+          return { kind: "after", duration: this.duration(), span: this.from(first) };
+        },
+      },
+      {
+        ALT: () => {
+          this.take("when");
+          const tests = [this.sub(this.test)];
+          this.MANY(() => {
+            this.take("and");
+            tests.push(this.sub(this.test));
+          });
+          return { kind: "when", tests, span: this.from(first) };
+        },
+      },
+      { ALT: () => ({ kind: "otherwise", span: this.from(this.take("otherwise")) }) },
+    ]);
+    this.take(":", "`:` after the trigger");
+    return trigger;
+  });
+
+  private readonly test = this.RULE("test", (): tree.Test => {
+    const first = this.peek();
+    const left = this.sub(this.amount);
+    const operator = this.OR<tree.Test["operator"]>({
+      ERR_MSG: "`==`, `!=`, `<`, `<=`, `>` or `>=`",
+      DEF: operators.map((spelling) => ({
+        ALT: () => {
+          this.take(spelling);
+          return spelling;
+        },
+      })),
+    });
+    return { left, operator, right: this.sub(this.amount), span: this.from(first) };
+  });
+
+  private readonly amount = this.RULE("amount", (): tree.Amount => {
+    const first = this.peek();
+    const count = () => {
+      this.take("count");
+      this.take("(");
+      const set = this.sub(this.set);
+      this.take(")");
+      return set;
+    };
+    const multiple = () => {
+      this.take("*");
+      return count();
+    };
+    return this.OR<tree.Amount>({
+      ERR_MSG: "a number or `count`",
+      DEF: [
+        { ALT: () => ({ times: this.number(), of: this.OPTION(multiple), span: this.from(first) }) },
+        { ALT: () => ({ times: 1, of: count(), span: this.from(first) }) },
+      ],
+    });
+  });
+
+  protected readonly event = this.RULE("event", (): tree.Event => {
+    const first = this.peek();
+    const any = this.OPTION(() => this.take("any"));
+    const sender = this.name("the name of a sender");
+    let anyOf: tree.AgentSet | undefined;
+    if (any) {
+      this.take("in");
+      anyOf = this.sub(this.set);
+    }
+    const acts = [this.sub(this.act)];
+    this.MANY(() => {
+      this.take("and");
+      acts.push(this.sub(this.act));
+    });
+    return { sender, anyOf, acts, span: this.from(first) };
+  });
+
+  private readonly act = this.RULE("act", (): tree.Act => {
+    const first = this.peek();
+    const notASend = () => !this.at("to", 2);
+    return this.OR<tree.Act>({
+      ERR_MSG: "the name of a message, `picks` or `decides`",
+      IGNORE_AMBIGUITIES: true,
+      DEF: [
+        {
+          GATE: notASend,
+          ALT: () => {
+            this.take("picks");
+            return { kind: "picks", pick: this.sub(this.pick), span: this.from(first) };
+          },
+        },
+        {
+          GATE: notASend,
+          ALT: () => {
+            this.take("decides");
+            return { kind: "decides", word: this.word("a word for the decision"), span: this.from(first) };
+          },
+        },
+        {
+          ALT: () => {
+            const message = this.word("the name of a message");
+            this.take("to", "`to` and a recipient");
+            const to = this.OPTION(() => this.sub(this.pick)) ?? this.sub(this.set);
+            return { kind: "send", message, to, span: this.from(first) };
+          },
+        },
+      ],
+    });
+  });
+
+  private readonly pick = this.RULE("pick", (): tree.Pick => {
+    const first = this.OR({
+      ERR_MSG: "`one` or `some`",
+      DEF: [{ ALT: () => this.take("one") }, { ALT: () => this.take("some") }],
+    });
+    const name = this.name("a name for what is picked");
+    const size = first.image === "one" ? undefined : this.sub(this.size);
+    this.take("in");
+    return { kind: "pick", name, size, from: this.sub(this.set), span: this.from(first) };
+  });
+
+  protected readonly size = this.RULE("size", (): number => {
+    this.take("[", "a least size such as `[1..]`");
+    const least = this.number();
+    this.take("..");
+    this.take("]");
+    return least;
+  });
+
+  protected readonly set = this.RULE("set", (): tree.AgentSet => {
+    const first = this.peek();
+    let left = this.term();
+    this.MANY(() => {
+      this.take("-");
+      const right = this.term();
+      left = this.above([left, right], { kind: "difference", left, right, span: this.from(first) });
+    });
+    return left;
+  });
+
+  protected readonly union = this.RULE("union", (): tree.AgentSet => {
+    const first = this.take("{");
+    const of = this.commaSeparated(() => this.nested(() => this.sub(this.set)));
+    this.take("}", "`,` or `}`");
+    return this.above(of, { kind: "union", of, span: this.from(first) });
+  });
+
+  private term(): tree.AgentSet {
+    if (this.RECORDING_PHASE || this.at("{")) return this.sub(this.union);
+    const name = this.name("the name of a role");
+    return { kind: "name", name, span: name.span };
+  }
+
+  protected target(): tree.Word {
+    this.take("->", "`->` and the state that comes next");
+    return this.name("the name of a state");
+  }
+
+  protected duration(): tree.Duration {
+    const [first, next] = [this.peek(), this.peek(2)];
+    let written = first.image;
+    if (first.tokenType === Integer && millisecondsPer.has(next.image)) {
+      written += next.image;
+      this.log.replace(first.startOffset, next.end, "A duration has no space between its number and its unit.", written);
+      this.currIdx += 2;
+    } else this.take(Duration, "a duration with its unit (`500ms`, `30s`, `5m`, `1h`)");
+    const scale = millisecondsPer.get(written.replace(/^[\d.]+/, "")) ?? 1;
+    return { milliseconds: parseInt(written, 10) * scale, span: this.from(first) };
+  }
+}

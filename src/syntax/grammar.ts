@@ -1,0 +1,105 @@
+import type { Contents } from "./block-parser.js";
+import { Errors } from "./errors.js";
+import { StateGrammar } from "./state-grammar.js";
+import { Text, type Token } from "./tokens.js";
+import type * as tree from "./tree.js";
+
+const inFile: Contents = { names: false, keywords: ["import", "type", "message", "protocol", "subprotocol"] };
+const inProtocol: Contents = { names: false, keywords: ["type", "message", "initial", "state", "final", "property"] };
+
+/** The lists of a node, while they are being filled. */
+type Lists<Node, Key extends keyof Node> = {
+  readonly [K in Key]: Node[K] extends readonly (infer Item)[] ? Item[] : never;
+};
+export type FileParts = Lists<tree.File, "imports" | "types" | "messages" | "protocols">;
+type ProtocolParts = Lists<tree.Protocol, "types" | "messages" | "states" | "finals" | "properties">;
+
+/** The whole grammar. Each class that it extends adds the rules of one part of the language. */
+export class Grammar extends StateGrammar {
+  /** Chevrotain's validation of the grammar is slow, so only a test asks for it. */
+  constructor({ validate }: { readonly validate: boolean }) {
+    super(validate);
+    this.performSelfAnalysis();
+  }
+
+  read(tokens: Token[], log: Errors, parts: FileParts): void {
+    this.load(tokens, log);
+    try {
+      this.file(parts);
+    } finally {
+      // The parser is shared, and should not keep the last file alive.
+      this.load([], new Errors({ path: "", text: "" }));
+    }
+  }
+
+  private readonly file = this.RULE("file", (parts?: FileParts): void => {
+    this.items(inFile, () => this.sub(this.fileItem, parts));
+  });
+
+  private readonly fileItem = this.RULE("fileItem", (parts?: FileParts): void => {
+    this.OR({
+      ERR_MSG: "`protocol`, `subprotocol`, `message`, `type` or `import`",
+      DEF: [
+        { ALT: () => this.keep(this.sub(this.importDeclaration), parts?.imports) },
+        { ALT: () => this.keep(this.sub(this.typeDeclaration), parts?.types) },
+        { ALT: () => this.keep(this.sub(this.message), parts?.messages) },
+        { ALT: () => this.keep(this.sub(this.protocol), parts?.protocols) },
+      ],
+    });
+  });
+
+  private readonly importDeclaration = this.RULE("importDeclaration", (): tree.Import => {
+    const first = this.take("import");
+    this.take("{", "`{` and the names to import");
+    const names = this.commaSeparated(() => this.word("a name to import"));
+    this.take("}", "`,` or `}`");
+    this.take("from");
+    return { names, path: this.word("a path in double quotes", Text), span: this.from(first) };
+  });
+
+  private readonly protocol = this.RULE("protocol", (): tree.Protocol => {
+    const first = this.OR([{ ALT: () => this.take("protocol") }, { ALT: () => this.take("subprotocol") }]);
+    const kind = first.image === "protocol" ? "protocol" : "subprotocol";
+    const name = this.name("the name of a protocol");
+    let roles: tree.Role[] = [];
+    this.header(() => {
+      this.take("(", "`(` and the roles of the protocol");
+      roles = this.commaSeparated(() => this.sub(this.role));
+      this.take(")", "`,` or `)`");
+    });
+    const parts: ProtocolParts = { types: [], messages: [], states: [], finals: [], properties: [] };
+    this.block(inProtocol, "`{`", () => this.sub(this.protocolItem, parts));
+    return { kind, name, roles, ...parts, doc: first.doc, span: this.from(first) };
+  });
+
+  private readonly role = this.RULE("role", (): tree.Role => {
+    const first = this.peek();
+    const marked = () => !this.at(",", 2) && !this.at(")", 2) && !this.at("[", 2);
+    const service = this.OPTION({ GATE: marked, DEF: () => this.take("service") }) !== undefined;
+    const name = this.name("the name of a role");
+    const size = this.OPTION1(() => this.sub(this.size));
+    return { name, service, size, doc: first.doc, span: this.from(first) };
+  });
+
+  private readonly protocolItem = this.RULE("protocolItem", (parts?: ProtocolParts): void => {
+    this.OR({
+      ERR_MSG: "`state`, `initial`, `final`, `message`, `type`, `property` or `}`",
+      DEF: [
+        { ALT: () => this.keep(this.sub(this.state), parts?.states) },
+        { ALT: () => this.keep(this.sub(this.message), parts?.messages) },
+        { ALT: () => this.keep(this.sub(this.typeDeclaration), parts?.types) },
+        { ALT: () => this.keep(this.sub(this.property), parts?.properties) },
+        { ALT: () => this.sub(this.final, parts?.finals) },
+      ],
+    });
+  });
+
+  private readonly final = this.RULE("final", (finals?: tree.Final[]): void => {
+    const keyword = this.take("final");
+    this.commaSeparated(() => {
+      const doc = this.peek().doc ?? keyword.doc;
+      const name = this.name("the name of a final");
+      this.keep({ name, doc, span: name.span }, finals);
+    });
+  });
+}

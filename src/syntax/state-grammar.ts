@@ -1,0 +1,192 @@
+import type { Contents } from "./block-parser.js";
+import { EventGrammar } from "./event-grammar.js";
+import type { Token } from "./tokens.js";
+import type * as tree from "./tree.js";
+
+const inState: Contents = { names: true, keywords: ["initial", "state", "after", "when", "otherwise", "any"] };
+const inCall: Contents = { names: true, keywords: ["_", "("] };
+const inDialogue: Contents = { names: true, keywords: ["after", "any"] };
+
+interface StateParts {
+  readonly states: tree.State[];
+  readonly transitions: tree.Transition[];
+  readonly composites: (tree.Call | tree.Each)[];
+}
+
+interface DialogueParts {
+  readonly branches: tree.Branch[];
+  /** The forms that are a whole dialogue by themselves, with the token that marks each. */
+  readonly wholes: { readonly dialogue: tree.Dialogue; readonly mark: Token }[];
+}
+
+/** States, and the calls and dialogues in them. */
+export abstract class StateGrammar extends EventGrammar {
+  protected readonly state = this.RULE("state", (): tree.State => {
+    const first = this.peek();
+    const initial = this.OPTION(() => this.take("initial")) !== undefined;
+    this.take("state");
+    const name = this.name("the name of a state");
+    let among: tree.AgentSet | undefined;
+    this.header(() => {
+      among = this.OPTION1(() => {
+        this.take("among");
+        return this.sub(this.union);
+      });
+    });
+    const parts: StateParts = { states: [], transitions: [], composites: [] };
+    this.nested(() => this.block(inState, among ? "`{`" : "`among` or `{`", () => this.sub(this.stateItem, parts)));
+    return { name, initial, among, body: this.body(parts), doc: first.doc, span: this.from(first) };
+  });
+
+  private readonly stateItem = this.RULE("stateItem", (parts?: StateParts): void => {
+    this.OR({
+      ERR_MSG: "a transition, a `state` or `}`",
+      DEF: [
+        { ALT: () => this.keep(this.sub(this.transition), parts?.transitions) },
+        { ALT: () => this.keep(this.sub(this.state), parts?.states) },
+        { ALT: () => this.keep(this.sub(this.call), parts?.composites) },
+        { ALT: () => this.keep(this.sub(this.each), parts?.composites) },
+      ],
+    });
+  });
+
+  private body({ states, transitions, composites }: StateParts): tree.State["body"] {
+    const composite = composites.at(-1);
+    if (!composite) return { kind: "choice", states, transitions };
+    if (states.length + transitions.length + composites.length > 1) {
+      this.log.report(composite.span.start, composite.span.start + composite.kind.length, {
+        message: `This \`${composite.kind}\` must be the only thing in its state.`,
+        help: "Give it a state of its own, and add a transition that leads there.",
+      });
+    }
+    return composite;
+  }
+
+  private readonly call = this.RULE("call", (): tree.Call => {
+    const first = this.take("call");
+    const invokes = [this.sub(this.invoke)];
+    this.MANY(() => {
+      this.take("and");
+      invokes.push(this.sub(this.invoke));
+    });
+    const continuations = this.OPTION(() => {
+      const lines: tree.Continuation[] = [];
+      this.block(inCall, "`{`", () => {
+        const start = this.peek();
+        lines.push({ ending: this.sub(this.ending), target: this.target(), span: this.from(start) });
+      });
+      return lines;
+    });
+    return { kind: "call", invokes, continuations, span: this.from(first) };
+  });
+
+  private readonly invoke = this.RULE("invoke", (): tree.Invoke => {
+    const first = this.peek();
+    const protocol = this.name("the name of a protocol");
+    this.take("(", "`(` and the agents that play its roles");
+    const sets = this.commaSeparated(() => this.sub(this.set));
+    this.take(")", "`,` or `)`");
+    return { protocol, arguments: sets, span: this.from(first) };
+  });
+
+  private readonly ending = this.RULE("ending", (): tree.Ending => {
+    const first = this.peek();
+    return this.OR<tree.Ending>({
+      ERR_MSG: "the name of a final, `_` or `(`",
+      DEF: [
+        { ALT: () => ({ kind: "final", name: this.name("the name of a final"), span: this.from(first) }) },
+        { ALT: () => ({ kind: "wildcard", span: this.from(this.take("_")) }) },
+        {
+          ALT: () => {
+            this.take("(");
+            const of = this.commaSeparated(() => this.nested(() => this.sub(this.ending)));
+            this.take(")", "`,` or `)`");
+            return { kind: "tuple", of, span: this.from(first) };
+          },
+        },
+      ],
+    });
+  });
+
+  private readonly each = this.RULE("each", (): tree.Each => {
+    const first = this.take("each");
+    const member = this.name("a name for the member");
+    this.take("in");
+    const group = this.sub(this.set);
+    this.take("with", "`with` and the hub");
+    const hub = this.name("the name of the hub");
+    const within = this.OPTION(() => {
+      this.take("within");
+      return this.duration();
+    });
+    const parts: DialogueParts = { branches: [], wholes: [] };
+    this.block(inDialogue, within ? "`{`" : "`within` or `{`", () => this.sub(this.dialogueItem, parts));
+    const dialogue = this.dialogue(parts);
+    return { kind: "each", member, group, hub, within, dialogue, target: this.target(), span: this.from(first) };
+  });
+
+  private readonly dialogueItem = this.RULE("dialogueItem", (parts?: DialogueParts): void => {
+    this.OR({
+      ERR_MSG: "an event, `after`, `call` or `}`",
+      DEF: [
+        { ALT: () => this.branchOrOpening(parts) },
+        {
+          ALT: () => {
+            const mark = this.take("call");
+            const invoke = this.sub(this.invoke);
+            const sorts: tree.Sort[] = [];
+            this.OPTION(() => this.block(inCall, "`{`", () => sorts.push(this.sub(this.sort))));
+            parts?.wholes.push({ mark, dialogue: { kind: "call", invoke, sorts } });
+          },
+        },
+      ],
+    });
+  });
+
+  private branchOrOpening(parts: DialogueParts | undefined): void {
+    const branch = this.sub(this.branch);
+    if (!this.at("then") || branch.after || branch.into) {
+      parts?.branches.push(branch);
+      return;
+    }
+    const mark = this.take("then");
+    const branches: tree.Branch[] = [];
+    this.block(inDialogue, "`{` and the replies", () => branches.push(this.sub(this.branch)));
+    parts?.wholes.push({ mark, dialogue: { kind: "branches", opening: branch.event, branches } });
+  }
+
+  private dialogue({ branches, wholes }: DialogueParts): tree.Dialogue {
+    const whole = wholes.at(-1);
+    if (!whole) return { kind: "branches", opening: undefined, branches };
+    if (branches.length + wholes.length > 1) {
+      this.log.report(whole.mark.startOffset, whole.mark.end, {
+        message: `A dialogue with \`${whole.mark.image}\` can have no other line beside it.`,
+        help: "Write a longer dialogue as a subprotocol, and `call` it here.",
+      });
+    }
+    return whole.dialogue;
+  }
+
+  private readonly branch = this.RULE("branch", (): tree.Branch => {
+    const first = this.peek();
+    const after = this.OPTION(() => {
+      this.take("after");
+      const duration = this.duration();
+      this.take(":", "`:` after the trigger");
+      return duration;
+    });
+    const event = this.sub(this.event);
+    const into = this.OPTION1(() => {
+      this.take("into");
+      return this.name("the name of a group");
+    });
+    return { after, event, into, doc: first.doc, span: this.from(first) };
+  });
+
+  private readonly sort = this.RULE("sort", (): tree.Sort => {
+    const first = this.peek();
+    const final = this.name("the name of a final");
+    this.take("into");
+    return { final, into: this.name("the name of a group"), span: this.from(first) };
+  });
+}
