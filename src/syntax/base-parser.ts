@@ -83,7 +83,10 @@ export abstract class BaseParser extends EmbeddedActionsParser {
     return token;
   }
 
-  protected sub<Arguments extends unknown[], Result>(rule: ParserMethod<Arguments, Result>, ...ARGS: Arguments): Result {
+  protected sub<Arguments extends unknown[], Result>(
+    rule: ParserMethod<Arguments, Result>,
+    ...ARGS: Arguments
+  ): Result {
     return this.subrule(this.occurrence(), rule, { ARGS });
   }
 
@@ -152,7 +155,7 @@ export abstract class BaseParser extends EmbeddedActionsParser {
   }
 
   private tooDeep(token: Token): never {
-    this.log.stop(token.startOffset, token.end, {
+    return this.log.stop(token.startOffset, token.end, {
       message: `This is nested or chained more deeply than the limit of ${limits.nesting} levels.`,
       help: "Split it up: name a part as a type, a subprotocol or a property of its own.",
     });

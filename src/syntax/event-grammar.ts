@@ -184,7 +184,12 @@ export abstract class EventGrammar extends FormulaGrammar {
     let written = first.image;
     if (first.tokenType === Integer && millisecondsPer.has(next.image)) {
       written += next.image;
-      this.log.replace(first.startOffset, next.end, "A duration has no space between its number and its unit.", written);
+      this.log.replace(
+        first.startOffset,
+        next.end,
+        "A duration has no space between its number and its unit.",
+        written,
+      );
       this.currIdx += 2;
     } else this.take(Duration, "a duration with its unit (`500ms`, `30s`, `5m`, `1h`)");
     const scale = millisecondsPer.get(written.replace(/^[\d.]+/, "")) ?? 1;

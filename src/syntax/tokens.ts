@@ -49,7 +49,7 @@ const symbols = [
 export type Spelling = (typeof keywords)[number] | (typeof symbols)[number];
 
 export const keywordTypes: ReadonlyMap<string, TokenType> = new Map(
-  keywords.map((text) => [text, define(text, `\`${text}\``, [Word])]),
+  keywords.map((text) => [text, define(`Keyword ${text}`, `\`${text}\``, [Word])]),
 );
 export const symbolTypes: ReadonlyMap<string, TokenType> = new Map(
   symbols.map((text) => [text, define(text, `\`${text}\``)]),
@@ -60,13 +60,12 @@ export function typeOf(spelling: Spelling): TokenType {
   return spelt.get(spelling) ?? Invalid;
 }
 
-/** The token type of a keyword or a symbol is named by its spelling. */
 export function is(token: IToken, spelling: Spelling): boolean {
-  return token.tokenType.name === spelling;
+  return token.tokenType === typeOf(spelling);
 }
 
 export function isKeyword(token: IToken): boolean {
-  return keywordTypes.has(token.tokenType.name);
+  return keywordTypes.get(token.image) === token.tokenType;
 }
 
 export function isWord(token: IToken): boolean {
