@@ -1,0 +1,32 @@
+import { inspect, type Inspection } from "../compiler/inspect.js";
+import { pad, palette, width, type Palette } from "../diagnostics/terminal.js";
+import { checkOne } from "./one-file.js";
+import { hasColor, print, printJson, stderr, stdout } from "./output.js";
+import { report } from "./report.js";
+
+export interface InspectFlags {
+  readonly format: "pretty" | "json";
+}
+
+const termination = { always: "always terminates", possibly: "may terminate", never: "never terminates" };
+
+export function inspectCommand(file: string, { format }: InspectFlags): number {
+  const { result, compilation } = checkOne(file);
+  const inspection = compilation ? inspect(compilation) : { protocols: [] };
+  const paint = palette(hasColor(stdout));
+  if (format === "json") printJson(inspection);
+  else if (result.ok && inspection.protocols.length === 0) print("There is no protocol in this file.\n");
+  else print(inspection.protocols.map((protocol) => table(protocol, paint)).join("\n"));
+  report(stderr, result);
+  return result.ok ? 0 : 1;
+}
+
+function table({ name, terminates, depth, states }: Inspection["protocols"][number], paint: Palette): string {
+  const column = states.reduce((most, state) => Math.max(most, width(state.name)), "state".length);
+  const rows = states.map((state) => {
+    const senders = state.reachable ? state.validSenders.join(", ") || "(none)" : paint.warning("(unreachable)");
+    return `  ${pad(state.name, column)}  ${senders}\n`;
+  });
+  const heading = `${paint.strong(name)}: ${termination[terminates]}, call depth ${depth}`;
+  return `${heading}\n  ${paint.faint(`${pad("state", column)}  valid senders`)}\n${rows.join("")}`;
+}

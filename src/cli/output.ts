@@ -1,0 +1,45 @@
+// Writes go straight to the descriptors: setting up `process.stdout` costs a tenth of a small check.
+import { fstatSync, writeSync } from "node:fs";
+import { UsageError } from "../compiler/usage-error.js";
+import { codeOf, reason } from "../project/failure.js";
+
+export type Stream = 1 | 2;
+export const stdout = 1;
+export const stderr = 2;
+
+function isTerminal(stream: Stream): boolean {
+  return fstatSync(stream).isCharacterDevice() && (stream === stdout ? process.stdout : process.stderr).isTTY;
+}
+
+export function hasColor(stream: Stream): boolean {
+  return !process.env["NO_COLOR"] && process.env["TERM"] !== "dumb" && isTerminal(stream);
+}
+
+export function write(stream: Stream, text: string): void {
+  // A Windows console needs Node's stream to show anything but ASCII.
+  if (isTerminal(stream)) return void (stream === stdout ? process.stdout : process.stderr).write(text);
+  const bytes = Buffer.from(text);
+  for (let written = 0; written < bytes.length;) {
+    try {
+      written += writeSync(stream, bytes, written);
+    } catch (error) {
+      const code = codeOf(error);
+      if (code === "EAGAIN") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+      // The reader has left, as `head` does. The exit status still gives the verdict.
+      else if (code === "EPIPE" || code === "ECONNRESET" || stream === stderr) return;
+      else throw new UsageError(`Cannot write the output: ${reason(error)}.`);
+    }
+  }
+}
+
+export function print(text: string): void {
+  write(stdout, text);
+}
+
+export function printJson(value: unknown): void {
+  print(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+export function complain(text: string): void {
+  write(stderr, text);
+}

@@ -1,0 +1,97 @@
+// The commands and their flags. Each command's code is loaded only when it runs.
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import type { CheckFlags } from "./check.js";
+import type { GenerateFlags } from "./generate.js";
+import type { InspectFlags } from "./inspect.js";
+import { complain, print } from "./output.js";
+import type { SimulateFlags } from "./simulate.js";
+
+const pathsHelp = "files, folders or globs (default: the files of psc.yaml)";
+
+/** Gives the exit status. */
+export async function run(argv: readonly string[]): Promise<number> {
+  let status = 0;
+  const program = new Command("psc")
+    .description("Check multi-party protocols, and generate typed agents that follow them.")
+    .version(manifest.version)
+    .configureOutput({ writeOut: print, writeErr: complain })
+    .showHelpAfterError("Add --help to see the usage.")
+    .exitOverride();
+
+  program
+    .command("check")
+    .description("report every error and warning")
+    .argument("[paths...]", pathsHelp)
+    .addOption(format("json"))
+    .option("--max-warnings <n>", "fail if there are more warnings than this", wholeNumber)
+    .action(async (paths: string[], flags: CheckFlags) => {
+      status = await (await import("./check.js")).checkCommand(paths, flags);
+    });
+
+  program
+    .command("generate")
+    .description("check, then write TypeScript; on an error, write nothing")
+    .argument("[paths...]", pathsHelp)
+    .option("--out <dir>", "the output folder (default: that of psc.yaml, or generated)")
+    .option("--check", "write nothing, and fail if the output is out of date")
+    .action(async (paths: string[], flags: GenerateFlags) => {
+      status = await (await import("./generate.js")).generateCommand(paths, flags);
+    });
+
+  program
+    .command("inspect")
+    .description("show valid senders, reachability, termination and depth")
+    .argument("<file>", "a .psc file")
+    .addOption(format("json"))
+    .action(async (file: string, flags: InspectFlags) => {
+      status = (await import("./inspect.js")).inspectCommand(file, flags);
+    });
+
+  program
+    .command("simulate")
+    .description("run a protocol with random handlers, and show the conversation")
+    .argument("<file>", "a .psc file")
+    .option("--protocol <name>", "which protocol to run (default: the file's first)")
+    .option("--size <group=n>", "how many members a group has; repeat for each group", addSize)
+    .option("--seed <n>", "in memory, one seed always gives the same run", wholeNumber)
+    .option("--max-events <n>", "cut the run after this many events", wholeNumber)
+    .addOption(new Option("--transport <name>", "what carries datagrams").choices(["memory", "udp"]).default("memory"))
+    .option("--loss <p>", "the probability that a datagram is lost", probability)
+    .option("--duplicate <p>", "the probability that a datagram is repeated", probability)
+    .option("--reorder <p>", "the probability that a datagram is held back", probability)
+    .option("--corrupt <p>", "the probability that a datagram is damaged", probability)
+    .addOption(format("json", "mermaid"))
+    .action(async (file: string, flags: SimulateFlags) => {
+      status = await (await import("./simulate.js")).simulateCommand(file, flags);
+    });
+
+  try {
+    await program.parseAsync(argv);
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    throw error;
+  }
+}
+
+function format(...others: string[]): Option {
+  return new Option("--format <name>", "how to show the result").choices(["pretty", ...others]).default("pretty");
+}
+
+function wholeNumber(text: string): number {
+  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
+  throw new InvalidArgumentError("Expected a whole number, 0 or more.");
+}
+
+function probability(text: string): number {
+  const value = Number(text);
+  if (text.trim() !== "" && value >= 0 && value <= 1) return value;
+  throw new InvalidArgumentError("Expected a probability from 0 to 1, such as 0.2.");
+}
+
+function addSize(text: string, sizes: Record<string, number> | undefined): Record<string, number> {
+  const [, group, size] = /^([^=]+)=(.*)$/.exec(text) ?? [];
+  if (group === undefined || size === undefined) throw new InvalidArgumentError("Expected a size such as Voters=5.");
+  return { ...sizes, [group.normalize("NFC")]: wholeNumber(size) };
+}

@@ -1,0 +1,23 @@
+import { renderFindings } from "../diagnostics/render.js";
+import { counted } from "../diagnostics/terminal.js";
+import type { CheckResult } from "../project/check-files.js";
+import { complain, hasColor, write, type Stream } from "./output.js";
+
+export function countWarnings({ findings }: CheckResult): number {
+  return findings.filter((finding) => finding.level === "warning").length;
+}
+
+/** The findings and how many there are; nothing if there are none. */
+export function report(stream: Stream, result: CheckResult): void {
+  const { findings, sources, files } = result;
+  if (findings.length === 0) return;
+  const warnings = countWarnings(result);
+  const errors = findings.length - warnings;
+  const counts = [errors && counted(errors, "error"), warnings && counted(warnings, "warning")].filter(Boolean);
+  const summary = `Checked ${counted(files.length, "file")}: ${counts.join(" and ")}.`;
+  write(stream, `${renderFindings(findings, { sources, color: hasColor(stream) })}\n${summary}\n`);
+}
+
+export function noteSkipped({ skippedProperties: count }: CheckResult): void {
+  if (count > 0) complain(`note: properties are not checked by this release; ${count} skipped.\n`);
+}

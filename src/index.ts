@@ -1,0 +1,12 @@
+// The compiler as a library. Programs that only run agents need `psc-lang/runtime`, which loads none of this.
+export { compile, type Compilation } from "./compiler/compile.js";
+export { generate } from "./compiler/generate.js";
+export { inspect, type Inspection } from "./compiler/inspect.js";
+export { simulate, type Simulation } from "./compiler/simulate.js";
+export { UsageError } from "./compiler/usage-error.js";
+export type { Code, Diagnostic, Level } from "./diagnostics/diagnostic.js";
+export { toFinding, type Finding, type FindingRun, type Place } from "./diagnostics/finding.js";
+export { renderFindings, type RenderOptions } from "./diagnostics/render.js";
+export type { Source } from "./diagnostics/source.js";
+export { checkFiles, type CheckOptions, type CheckResult } from "./project/check-files.js";
+export { generateFiles, type GenerateFilesOptions, type GenerateResult } from "./project/generate-files.js";

@@ -1,0 +1,82 @@
+import { relative, resolve } from "node:path";
+import type { Compilation } from "../compiler/compile.js";
+import { UsageError } from "../compiler/usage-error.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { toFinding, type Finding } from "../diagnostics/finding.js";
+import type { Source } from "../diagnostics/source.js";
+import { findConfig } from "./config.js";
+import { findFiles } from "./find.js";
+import { Workspace } from "./workspace.js";
+
+export interface CheckOptions {
+  /** What paths are relative to, and where the search for psc.yaml starts. By default the working directory. */
+  readonly cwd?: string;
+}
+
+export interface CheckResult {
+  /** Whether there is no error. There may be warnings. */
+  readonly ok: boolean;
+  readonly findings: readonly Finding[];
+  /** The files that the paths stood for. */
+  readonly files: readonly string[];
+  /** Every file that was read, imports too, for `renderFindings`. */
+  readonly sources: readonly Source[];
+  readonly skippedProperties: number;
+}
+
+/** Checks files, folders and globs; with none, those of psc.yaml. Throws a `UsageError` if they cannot be read. */
+export async function checkFiles(paths: readonly string[] = [], options: CheckOptions = {}): Promise<CheckResult> {
+  const cwd = resolve(options.cwd ?? ".");
+  return checkAll(await selectFiles(paths, cwd), new Workspace(cwd));
+}
+
+export async function selectFiles(paths: readonly string[], cwd: string): Promise<string[]> {
+  const findAll = async (patterns: readonly string[], base: string) =>
+    (await Promise.all(patterns.map((pattern) => findFiles(pattern, base)))).flat();
+  if (paths.length > 0) return findAll(paths, cwd);
+  const config = await findConfig(cwd);
+  if (!config) throw new UsageError("Name a file, a folder or a glob; there is no psc.yaml here or above.");
+  const files = await findAll(config.files, config.folder);
+  return files.map((file) => relative(cwd, resolve(config.folder, file)));
+}
+
+/** Compilations are large, so they are handed to `compiled` and not kept. */
+export function checkAll(
+  paths: readonly string[],
+  workspace: Workspace,
+  compiled?: (compilation: Compilation) => void,
+): CheckResult {
+  // All are opened first, so that one which is also imported keeps the name that it was given.
+  const files = [...new Set(paths.map((path) => workspace.open(path)))];
+  const distinct = new Map<string, Finding>();
+  let skippedProperties = 0;
+  const record = (diagnostic: Diagnostic) => {
+    const finding = toFinding(diagnostic);
+    const key = JSON.stringify([
+      finding.file,
+      diagnostic.span.start,
+      diagnostic.span.end,
+      finding.code,
+      finding.message,
+    ]);
+    if (!distinct.has(key)) distinct.set(key, finding);
+  };
+  for (const { source, fault } of files) {
+    if (fault) {
+      record(fault);
+      continue;
+    }
+    const compilation = workspace.compile(source);
+    compilation.diagnostics.forEach(record);
+    skippedProperties += compilation.skippedProperties;
+    compiled?.(compilation);
+  }
+  const findings = [...distinct.values()];
+  return {
+    ok: findings.every((finding) => finding.level !== "error"),
+    findings,
+    files: files.map((file) => file.source.path),
+    sources: workspace.sources,
+    skippedProperties,
+  };
+}

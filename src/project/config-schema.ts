@@ -1,0 +1,70 @@
+// Loaded only when there is a psc.yaml to read: yaml and zod take longer to load than a small file does to check.
+import { isMap, isNode, isScalar, parseDocument, type Document } from "yaml";
+import * as z from "zod/mini";
+import { UsageError } from "../compiler/usage-error.js";
+import { positionAt } from "../diagnostics/lines.js";
+import { suggest } from "../diagnostics/suggest.js";
+import { reason } from "./failure.js";
+import type { Decoded } from "./read.js";
+
+const path = (error: string) => z.string({ error }).check(z.minLength(1, { error }));
+const filesError = "`files` must be a path, a folder or a glob, or a list of one or more.";
+
+const settings = {
+  version: z.literal(1, { error: "This release of psc needs `version: 1`." }),
+  files: z.optional(
+    z.union([path(filesError), z.array(path(filesError)).check(z.minLength(1, { error: filesError }))], {
+      error: filesError,
+    }),
+  ),
+  out: z.optional(path("`out` must be the path of a folder.")),
+};
+const schema = z.strictObject(settings, { error: "Expected settings such as `version: 1`, one on each line." });
+
+interface Fault {
+  readonly offset: number;
+  readonly message: string;
+}
+
+export function parseConfig({ source, fault }: Decoded): z.infer<typeof schema> {
+  function refuse(faults: Fault[]): never {
+    const lines = faults
+      .sort((a, b) => a.offset - b.offset)
+      .map(({ offset, message }) => {
+        const { line, column } = positionAt(source, offset);
+        return `${source.path}:${line}:${column}: ${message}`;
+      });
+    throw new UsageError(lines.join("\n"));
+  }
+
+  if (fault) refuse([{ offset: fault.span.start, message: fault.message }]);
+  // The yaml package knows neither a lone CR nor a no-break space. Each replacement keeps the offsets.
+  const text = source.text.replace(/\r(?!\n)/g, "\n").replaceAll("\u00a0", " ");
+  const document = parseDocument(text, { prettyErrors: false, logLevel: "silent" });
+  const [malformed] = document.errors;
+  if (malformed) refuse([{ offset: malformed.pos[0], message: `${malformed.message}.` }]);
+  let value: unknown;
+  try {
+    value = document.toJS();
+  } catch (error) {
+    // An unquoted glob such as *.psc reads as an alias.
+    refuse([{ offset: Math.max(0, text.indexOf("*")), message: `${reason(error)}. Put a glob in quotes.` }]);
+  }
+  const result = schema.safeParse(value);
+  return result.success ? result.data : refuse(result.error.issues.flatMap((issue) => locate(issue, document)));
+}
+
+function locate(issue: z.core.$ZodIssue, document: Document): Fault[] {
+  const offsetOf = (node: unknown) => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
+  if (issue.code !== "unrecognized_keys") {
+    return [{ offset: offsetOf(document.getIn(issue.path, true)), message: issue.message }];
+  }
+  const known = Object.keys(settings);
+  const pairs = isMap(document.contents) ? document.contents.items : [];
+  return issue.keys.map((name) => {
+    const pair = pairs.find(({ key }) => isScalar(key) && String(key.value) === name);
+    const meant = suggest(name, known);
+    const help = meant ? `Did you mean \`${meant}\`?` : `The settings are ${known.join(", ")}.`;
+    return { offset: offsetOf(pair?.key), message: `Unknown setting \`${name}\`. ${help}` };
+  });
+}

@@ -1,0 +1,34 @@
+import { existsSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { UsageError } from "../compiler/usage-error.js";
+import { reason } from "./failure.js";
+import { readSource, type Decoded } from "./read.js";
+
+export interface Config {
+  /** The folder of psc.yaml. `files` and `out` are relative to it. */
+  readonly folder: string;
+  readonly files: readonly string[];
+  readonly out: string;
+}
+
+export const defaultOut = "generated";
+
+/** The nearest psc.yaml, in `cwd` or above. */
+export async function findConfig(cwd: string): Promise<Config | undefined> {
+  let folder = cwd;
+  while (!existsSync(join(folder, "psc.yaml"))) {
+    if (dirname(folder) === folder) return undefined;
+    folder = dirname(folder);
+  }
+  const path = join(folder, "psc.yaml");
+  const shownPath = relative(cwd, path);
+  let file: Decoded;
+  try {
+    file = readSource(path, shownPath);
+  } catch (error) {
+    throw new UsageError(`Cannot read ${shownPath}: ${reason(error)}.`);
+  }
+  const { parseConfig } = await import("./config-schema.js");
+  const { files = ".", out = defaultOut } = parseConfig(file);
+  return { folder, files: [files].flat(), out };
+}

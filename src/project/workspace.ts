@@ -1,0 +1,64 @@
+import { realpathSync } from "node:fs";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { compile, type Compilation } from "../compiler/compile.js";
+import { UsageError } from "../compiler/usage-error.js";
+import { positionAt } from "../diagnostics/lines.js";
+import type { Source } from "../diagnostics/source.js";
+import { reason } from "./failure.js";
+import { readSource, type Decoded } from "./read.js";
+
+export function withSlashes(path: string): string {
+  return path.replaceAll(sep, "/");
+}
+
+/** The files of one command. Each is read once, and is one `Source` by whatever path or link it is reached. */
+export class Workspace {
+  private readonly byRealPath = new Map<string, Decoded>();
+  private readonly realPaths = new Map<Source, string>();
+
+  constructor(private readonly cwd: string) {}
+
+  get sources(): Source[] {
+    return [...this.realPaths.keys()];
+  }
+
+  open(path: string): Decoded {
+    try {
+      return this.read(resolve(this.cwd, path), path);
+    } catch (error) {
+      throw new UsageError(`Cannot read ${path}: ${reason(error)}.`);
+    }
+  }
+
+  compile(source: Source): Compilation {
+    return compile(source, { load: (specifier, importer) => this.load(specifier, importer) });
+  }
+
+  realPath(source: Source): string {
+    return this.realPaths.get(source) ?? resolve(this.cwd, source.path);
+  }
+
+  private load(specifier: string, importer: Source): Source | { error: string } {
+    const path = resolve(dirname(this.realPath(importer)), specifier);
+    try {
+      const { source, fault } = this.read(path, isAbsolute(importer.path) ? path : relative(this.cwd, path));
+      if (!fault) return source;
+      if (fault.code === "limit") return { error: "it is larger than the limit of 16 MiB" };
+      const { line, column } = positionAt(source, fault.span.start);
+      return { error: `it is not valid Unicode at line ${line}, column ${column}; save it as UTF-8` };
+    } catch (error) {
+      return { error: reason(error) };
+    }
+  }
+
+  private read(path: string, shownPath: string): Decoded {
+    const real = realpathSync.native(path);
+    let file = this.byRealPath.get(real);
+    if (!file) {
+      file = readSource(real, withSlashes(shownPath));
+      this.byRealPath.set(real, file);
+      this.realPaths.set(file.source, real);
+    }
+    return file;
+  }
+}
