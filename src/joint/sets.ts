@@ -50,3 +50,13 @@ export function setKey(set: AgentSet): string {
   );
   return [...new Set(keys)].sort().join(",");
 }
+
+/** The names that can add members to the set: all but those that it takes away. */
+export function sourcesOf(set: AgentSet): Word[] {
+  return termsOf(set).flatMap((term) => (term.kind === "difference" ? sourcesOf(term.left) : wordsOf(term)));
+}
+
+/** The set of one name. */
+export function setOf(name: Word): AgentSet {
+  return { kind: "name", name, span: name.span };
+}

@@ -1,0 +1,91 @@
+// The graph of one protocol as written, whether or not its calls can return, and dataflow over it.
+import type { Arrow, Event, Node, Protocol, Transition } from "./model.js";
+import type { Word } from "../syntax/tree.js";
+
+export function isTransition(arrow: Arrow): arrow is Transition {
+  return "event" in arrow;
+}
+
+/** Every way on from a node. An `each` and a parallel call lead both into their parts and past them. */
+export function arrowsOf(node: Node): readonly Arrow[] {
+  switch (node.kind) {
+    case "choice":
+      return node.transitions;
+    case "call":
+      return [...node.exits.values()];
+    case "each":
+      return [node.dialogue, node.next];
+    case "parallel":
+      return [...node.branches.map((to) => ({ to, starts: [] })), ...node.lines.map((line) => line.arrow)];
+    default:
+      return [];
+  }
+}
+
+/** The names that an event binds, in order. */
+export function bindersOf(event: Event): { readonly word: Word; readonly group: boolean }[] {
+  const binders = event.anyOf ? [{ word: event.sender, group: false }] : [];
+  for (const act of event.acts) {
+    if (act.kind === "pick") binders.push({ word: act.pick.name, group: act.pick.size !== undefined });
+  }
+  return binders;
+}
+
+/** The events written in the dialogue that starts at `node`. */
+export function dialogueEvents(node: Node): Event[] {
+  if (node.kind !== "choice") return [];
+  return node.transitions.flatMap(({ event, to }) => [event, ...dialogueEvents(to)]);
+}
+
+export interface Flow<Fact> {
+  readonly start: Fact;
+  across(arrow: Arrow, from: Node, fact: Fact): Fact;
+  /** What holds where two paths meet. Returns `known` itself if `arriving` changes nothing. */
+  meet(known: Fact, arriving: Fact, at: Node): Fact;
+}
+
+/** The fixed point of a forward analysis, by node index; undefined where no path leads. */
+export function solve<Fact>(protocol: Protocol, flow: Flow<Fact>): (Fact | undefined)[] {
+  // Always working on the earliest node that has changed settles a node's predecessors before the node.
+  const order = reversePostorder(protocol.entry.to);
+  const ranks = new Int32Array(protocol.nodes.length);
+  order.forEach((node, rank) => (ranks[node.index] = rank));
+  const facts = protocol.nodes.map((): Fact | undefined => undefined);
+  const changed = new Uint8Array(order.length);
+  facts[protocol.entry.to.index] = flow.start;
+  changed[0] = 1;
+  for (let rank = 0; rank >= 0; rank = changed.indexOf(1, rank)) {
+    changed[rank] = 0;
+    const node = order[rank];
+    const fact = node && facts[node.index];
+    if (!node || fact === undefined) continue;
+    for (const arrow of arrowsOf(node)) {
+      const known = facts[arrow.to.index];
+      const arriving = flow.across(arrow, node, fact);
+      const met = known === undefined ? arriving : flow.meet(known, arriving, arrow.to);
+      if (met === known) continue;
+      const next = ranks[arrow.to.index] ?? 0;
+      facts[arrow.to.index] = met;
+      changed[next] = 1;
+      rank = Math.min(rank, next);
+    }
+  }
+  return facts;
+}
+
+function reversePostorder(root: Node): Node[] {
+  const order: Node[] = [];
+  const seen = new Set([root]);
+  const stack = [{ node: root, arrows: arrowsOf(root), next: 0 }];
+  for (let top = stack.at(-1); top; top = stack.at(-1)) {
+    const node = top.arrows[top.next++]?.to;
+    if (!node) {
+      order.push(top.node);
+      stack.pop();
+    } else if (!seen.has(node)) {
+      seen.add(node);
+      stack.push({ node, arrows: arrowsOf(node), next: 0 });
+    }
+  }
+  return order.reverse();
+}

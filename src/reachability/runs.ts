@@ -1,0 +1,182 @@
+// Shortest runs, by number of events, to show how a node is reached.
+import type { Run, RunStep } from "../diagnostics/diagnostic.js";
+import { isTransition } from "../joint/graph.js";
+import type { Arrow, CallNode, EachNode, EndNode, FinalNode, Joint, Node, Protocol } from "../joint/model.js";
+import { printCount } from "../joint/print.js";
+import { printSet } from "../joint/sets.js";
+import { maxSteps, shorten, stepOf } from "../joint/steps.js";
+import { Heap } from "./heap.js";
+import { canSkip, type Reachability } from "./reachability.js";
+import { leastSize } from "./sizes.js";
+
+/** The last move of a shortest way from a protocol's entry to `to`. */
+interface Way {
+  readonly to: Node;
+  readonly events: number;
+  /** How many lines the whole way takes, with every call opened. */
+  readonly lines: number;
+  readonly previous: Way | undefined;
+  readonly arrow: Arrow;
+  /** The ways through the calls or the dialogue that the move passes. */
+  readonly inside: readonly Way[];
+}
+
+/** A call is shown as one line if it would take more than this. */
+const maxInnerLines = 20;
+
+const cache = new WeakMap<Reachability, Runs>();
+
+/**
+ * A shortest run to a reached node, then `last` if given. It starts in the node's own protocol if that can be started
+ * or nothing startable calls it.
+ */
+export function runTo(
+  analysis: { readonly joint: Joint; readonly reachability: Reachability },
+  node: Node,
+  last?: RunStep,
+): Run {
+  const runs = cache.get(analysis.reachability) ?? new Runs(analysis.joint, analysis.reachability);
+  cache.set(analysis.reachability, runs);
+  return runs.to(node, last);
+}
+
+class Runs {
+  private readonly ways = new Map<Node, Way>();
+  /** For each subprotocol that a startable protocol leads to, the way to the nearest call of it. */
+  private readonly callers = new Map<Protocol, Way | undefined>();
+  /** Spelling out a run costs its length, so after many findings only the end of each is shown. */
+  private allowance = 1_000_000;
+
+  constructor(
+    joint: Joint,
+    private readonly reachability: Reachability,
+  ) {
+    this.search(joint);
+    const calls = new Heap<{ events: number; callee: Protocol; way?: Way }>((call) => call.events);
+    for (const callee of joint.own) if (callee.startable) calls.push({ events: 0, callee });
+    for (let call = calls.pop(); call; call = calls.pop()) {
+      if (this.callers.has(call.callee)) continue;
+      this.callers.set(call.callee, call.way);
+      for (const node of call.callee.nodes) {
+        const way = this.ways.get(node);
+        if (way && node.kind === "call") calls.push({ events: call.events + way.events, callee: node.callee, way });
+      }
+    }
+  }
+
+  to(node: Node, last: RunStep | undefined): Run {
+    // Built from the end, with depths relative to the node's until the start is known.
+    const reversed: RunStep[] = last ? [last] : [];
+    let depth = 0;
+    let root = node.protocol;
+    let way = this.ways.get(node);
+    for (;;) {
+      for (; way?.previous; way = way.previous) {
+        if (--this.allowance < 0 && reversed.length >= maxSteps - 1) break;
+        reversed.push(...this.move(way, depth).reverse());
+      }
+      const call = this.callers.get(root);
+      if (!way?.previous && !call) break;
+      if (way?.previous || !call || (--this.allowance < 0 && reversed.length >= maxSteps - 1)) {
+        reversed.push({ text: "… earlier steps", span: node.span, depth });
+        break;
+      }
+      reversed.push(stepOf(call.to, undefined, --depth));
+      root = call.to.protocol;
+      way = call;
+    }
+    const steps = shorten(reversed.reverse()).map((step) => ({ ...step, depth: step.depth - depth }));
+    return { title: `A shortest run of \`${root.name}\` that gets there`, steps };
+  }
+
+  /** The lines of a way's last move. */
+  private move(way: Way, depth: number): RunStep[] {
+    const from = way.previous?.to;
+    if (!from) return [];
+    // A branch of a parallel call is shown by its own call.
+    if (from.kind === "parallel" && way.to.owner === from) return [];
+    const step = stepOf(from, way.arrow, depth);
+    if (from.kind === "choice" || way.to.owner === from) return [step];
+    if (from.kind === "each") {
+      const [end] = way.inside;
+      if (end) return this.moves(end, way.previous, depth);
+      const empty = leastSize(from, from.group) === 0;
+      return [{ ...step, note: empty ? `${printSet(from.group)} is empty` : "every member is dropped" }];
+    }
+    const calls = from.kind === "parallel" ? from.branches : [from];
+    return way.inside.flatMap((inner, index) => {
+      const call = calls[index] ?? from;
+      const opening = stepOf(call, undefined, depth);
+      const text = inner.to.kind === "final" ? `${inner.to.protocol.name} ends in ${inner.to.name}` : "";
+      if (inner.lines <= maxInnerLines) {
+        return [opening, ...this.moves(inner, undefined, depth + 1), { text, span: inner.to.span, depth }];
+      }
+      const events = Number.isSafeInteger(inner.events) ? printCount(inner.events, "event") : "very many events";
+      return [{ ...opening, note: `${text} after ${events}` }];
+    });
+  }
+
+  private moves(last: Way, first: Way | undefined, depth: number): RunStep[] {
+    const steps: RunStep[] = [];
+    for (let way: Way | undefined = last; way && way !== first; way = way.previous)
+      steps.unshift(...this.move(way, depth));
+    return steps;
+  }
+
+  /** Knuth's generalisation of Dijkstra's search: a move over a call is offered once all its parts are settled. */
+  private search(joint: Joint): void {
+    const { ways, reachability } = this;
+    const heap = new Heap<Way>((way) => way.events);
+    const finals = new Map(joint.protocols.map((protocol) => [protocol, new Map<string, Way>()]));
+    const callers = new Map(joint.protocols.map((protocol) => [protocol, new Array<CallNode>()]));
+    const offer = (previous: Way, arrow: Arrow, inside: readonly Way[] = [], start?: Way): void => {
+      if (ways.has(arrow.to)) return;
+      let events = previous.events + Number(isTransition(arrow));
+      let lines = previous.lines + 1;
+      for (const inner of inside) {
+        events += start ? inner.events - Math.min(start.events, Number.MAX_VALUE) : inner.events;
+        lines += (start ? inner.lines - Math.min(start.lines, Number.MAX_VALUE) : inner.lines) + 1;
+      }
+      heap.push({ to: arrow.to, events, lines, previous, arrow, inside });
+    };
+    const leave = (call: CallNode, final: FinalNode): void => {
+      const [way, inner, exit] = [ways.get(call), ways.get(final), call.exits.get(final.name)];
+      if (way && inner && exit) offer(way, exit, [inner]);
+    };
+    const join = ({ owner }: EndNode, end: Way): void => {
+      const way = ways.get(owner);
+      if (!way) return;
+      if (owner.kind === "each") return offer(way, owner.next, [end], way);
+      for (const [index, tuple] of reachability.selection(owner).selected) {
+        const line = owner.lines[index];
+        if (!line || ways.has(line.arrow.to)) continue;
+        const inside = owner.branches.flatMap(({ callee }, i) => finals.get(callee)?.get(tuple[i] ?? "") ?? []);
+        if (inside.length === tuple.length) offer(way, line.arrow, inside);
+      }
+    };
+    const enter = (each: EachNode, way: Way): void => {
+      offer(way, each.dialogue);
+      if (canSkip(each)) offer(way, each.next);
+    };
+
+    for (const { entry } of joint.protocols) {
+      heap.push({ to: entry.to, events: 0, lines: 0, previous: undefined, arrow: entry, inside: [] });
+    }
+    for (let way = heap.pop(); way; way = heap.pop()) {
+      const node = way.to;
+      if (ways.has(node)) continue;
+      ways.set(node, way);
+      if (node.kind === "choice") for (const transition of node.transitions) offer(way, transition);
+      else if (node.kind === "each") enter(node, way);
+      else if (node.kind === "parallel") for (const to of node.branches) offer(way, { to, starts: [] });
+      else if (node.kind === "end") join(node, way);
+      else if (node.kind === "call") {
+        callers.get(node.callee)?.push(node);
+        for (const final of node.callee.finals) leave(node, final);
+      } else {
+        finals.get(node.protocol)?.set(node.name, way);
+        for (const call of callers.get(node.protocol) ?? []) leave(call, node);
+      }
+    }
+  }
+}
