@@ -1,0 +1,181 @@
+// The places where a run can be, with nesting, `then` and inline dialogues flattened.
+import type * as tree from "../../src/syntax/tree.js";
+import { eventText } from "./notation.js";
+
+export interface Chart {
+  readonly name: string;
+  readonly protocol: tree.Protocol;
+  readonly places: Place[];
+  /** Where each state or final leads, by name. */
+  readonly targets: Map<string, Target>;
+  readonly start: Target;
+}
+
+export interface Target {
+  readonly place: Place;
+  /** The state as written and those around it, outermost first. */
+  readonly written: readonly tree.State[];
+}
+
+export interface Step {
+  readonly event: tree.Event;
+  readonly text: string;
+  readonly trigger: tree.Trigger | undefined;
+  readonly target: Target;
+  /** The states that the event stays inside. */
+  readonly inside: readonly tree.State[];
+}
+
+interface Common {
+  readonly id: number;
+  readonly chart: Chart;
+  /** The states that it is in, outermost first. */
+  readonly path: readonly tree.State[];
+}
+
+export interface ChoicePlace extends Common {
+  readonly kind: "plain" | "then" | "dialogue";
+  readonly steps: Step[];
+}
+
+export interface CallPlace extends Common {
+  readonly kind: "call";
+  readonly call: tree.Call;
+}
+
+export interface EachPlace extends Common {
+  readonly kind: "each";
+  readonly each: tree.Each;
+  /** Where an inline dialogue starts. */
+  inline?: Place;
+}
+
+/** The end of an inline dialogue is a final too, named after its `into`. */
+export interface FinalPlace extends Common {
+  readonly kind: "final";
+  readonly name: string;
+}
+
+export type Place = ChoicePlace | CallPlace | EachPlace | FinalPlace;
+export type Charts = ReadonlyMap<string, Chart>;
+
+const cache = new WeakMap<tree.File, Charts>();
+
+export function chartsOf(file: tree.File): Charts {
+  let ids = 0;
+  if (!cache.has(file)) cache.set(file, new Map(file.protocols.map((p) => [p.name.text, flatten(p, () => ids++)])));
+  return cache.get(file)!;
+}
+
+export function childrenOf(state: tree.State): readonly tree.State[] {
+  return state.body.kind === "choice" ? state.body.states : [];
+}
+
+export function transitionsOf(state: tree.State): readonly tree.Transition[] {
+  return state.body.kind === "choice" ? state.body.transitions : [];
+}
+
+function shared(a: readonly tree.State[], b: readonly tree.State[]): tree.State[] {
+  return a.filter((state) => b.includes(state));
+}
+
+function flatten(protocol: tree.Protocol, nextId: () => number): Chart {
+  const targets = new Map<string, Target>();
+  const chart: Chart = {
+    name: protocol.name.text,
+    protocol,
+    places: [],
+    targets,
+    get start() {
+      return initialOf(protocol.states);
+    },
+  };
+  const initialOf = (states: readonly tree.State[]) => targets.get(states.find((s) => s.initial)!.name.text)!;
+  const common = (path: readonly tree.State[]) => ({ id: nextId(), chart, path });
+  const add = (place: Place) => (chart.places.push(place), place);
+
+  function declare(state: tree.State, around: readonly tree.State[]): void {
+    const path = [...around, state];
+    const { body } = state;
+    childrenOf(state).forEach((child) => declare(child, path));
+    let place: Place;
+    if (body.kind === "call") place = add({ ...common(path), kind: "call", call: body });
+    else if (body.kind === "each") place = add({ ...common(path), kind: "each", each: body });
+    else if (body.states.length > 0) place = initialOf(body.states).place;
+    else place = add({ ...common(path), kind: "plain", steps: [] });
+    targets.set(state.name.text, { place, written: path });
+  }
+
+  function step(event: tree.Event, trigger: Step["trigger"], target: Target, inside: Step["inside"]): Step {
+    return { event, text: eventText(event), trigger, target, inside };
+  }
+
+  /** A place inside `path` that no name leads to. */
+  function unnamed(kind: "then" | "dialogue", path: readonly tree.State[], steps: Step[]): Target {
+    return { place: add({ ...common(path), kind, steps }), written: [] };
+  }
+
+  const chains = new Map<tree.Transition, Target>();
+  function afterFirstEvent(transition: tree.Transition, writtenIn: readonly tree.State[]): Target {
+    if (!chains.has(transition)) {
+      let target = targets.get(transition.target.text)!;
+      const path = shared(writtenIn, target.written);
+      for (const event of transition.events.slice(1).toReversed()) {
+        target = unnamed("then", path, [step(event, undefined, target, path)]);
+      }
+      chains.set(transition, target);
+    }
+    return chains.get(transition)!;
+  }
+
+  function inherit({ path, steps }: ChoicePlace): void {
+    for (let depth = path.length; depth > 0; depth--) {
+      const overridden = new Set(steps.map((s) => s.text));
+      for (const transition of transitionsOf(path[depth - 1]!)) {
+        const event = transition.events[0]!;
+        if (overridden.has(eventText(event))) continue;
+        const inside = shared(path, targets.get(transition.target.text)!.written);
+        steps.push(step(event, transition.trigger, afterFirstEvent(transition, path.slice(0, depth)), inside));
+      }
+    }
+  }
+
+  function inline({ path, each: { dialogue } }: EachPlace): Place | undefined {
+    if (dialogue.kind === "call") return undefined;
+    const ends = new Map<string, Target>();
+    const steps = dialogue.branches.map(({ event, after, into }) => {
+      const name = into?.text ?? "";
+      if (!ends.has(name)) ends.set(name, { place: add({ ...common(path), kind: "final", name }), written: [] });
+      return step(event, after && { kind: "after", duration: after, span: after.span }, ends.get(name)!, path);
+    });
+    const branches = unnamed("dialogue", path, steps);
+    if (!dialogue.opening) return branches.place;
+    return unnamed("dialogue", path, [step(dialogue.opening, undefined, branches, path)]).place;
+  }
+
+  protocol.states.forEach((state) => declare(state, []));
+  for (const { name } of protocol.finals) {
+    targets.set(name.text, { place: add({ ...common([]), kind: "final", name: name.text }), written: [] });
+  }
+  for (const place of chart.places.slice()) {
+    if (place.kind === "plain") inherit(place);
+    if (place.kind === "each") place.inline = inline(place);
+  }
+  return chart;
+}
+
+function matches(ending: tree.Ending, finals: readonly string[]): boolean {
+  if (ending.kind === "wildcard") return true;
+  if (ending.kind === "final") return finals.length === 1 && finals[0] === ending.name.text;
+  return ending.of.length === finals.length && ending.of.every((part, i) => matches(part, [finals[i]!]));
+}
+
+/** Where a call goes on once its invokes have ended in these finals, if anywhere. */
+export function continuation({ call, chart }: CallPlace, finals: readonly string[]): Target | undefined {
+  if (!call.continuations) {
+    const own = chart.targets.get(finals[0]!);
+    return own?.place.kind === "final" ? own : undefined;
+  }
+  const line = call.continuations.find(({ ending }) => matches(ending, finals));
+  return line && chart.targets.get(line.target.text);
+}

@@ -1,0 +1,67 @@
+// Lists the configurations that runs with one cast can reach.
+import type { Chart, Charts } from "./chart.js";
+import type { Agent } from "./events.js";
+import { depthOf, numbering, type Frame } from "./frame.js";
+import { sorted } from "./notation.js";
+import { moves, start, type Move, type Outcome } from "./semantics.js";
+
+export interface Bounds {
+  /** How far above its least size each group is tried. */
+  readonly extra?: number;
+  /** The most calls open at once. */
+  readonly depth?: number;
+  /** The most configurations per cast, and the most views per agent. */
+  readonly states?: number;
+}
+
+export function withDefaults({ extra = 3, depth = 4, states = 2000 }: Bounds = {}): Required<Bounds> {
+  return { extra, depth, states };
+}
+
+export type Cast = Readonly<Record<string, readonly Agent[]>>;
+
+export interface Node {
+  readonly frame: Frame;
+  readonly dropped: readonly Agent[];
+  readonly edges: Edge[];
+}
+
+export interface Edge {
+  readonly move: Move;
+  /** Undefined where the run halts or passes a bound. */
+  readonly to: Node | undefined;
+}
+
+export interface Graph {
+  readonly cast: Cast;
+  readonly opening: Outcome;
+  /** The first is the start. Each has all its edges. */
+  readonly nodes: readonly Node[];
+  readonly exhaustive: boolean;
+}
+
+export function explore(charts: Charts, chart: Chart, cast: Cast, bounds: Required<Bounds>): Graph {
+  const numberOf = numbering();
+  const nodes = new Map<string, Node>();
+  let exhaustive = true;
+
+  function nodeFor(frame: Frame | undefined, dropped: readonly Agent[]): Node | undefined {
+    if (!frame) return undefined;
+    const key = `${numberOf(frame)}/${dropped.join()}`;
+    if (!nodes.has(key)) {
+      if (nodes.size < bounds.states && depthOf(frame) <= bounds.depth) nodes.set(key, { frame, dropped, edges: [] });
+      else exhaustive = false;
+    }
+    return nodes.get(key);
+  }
+
+  const opening = start(charts, chart, cast);
+  nodeFor(opening.next, []);
+  for (const node of nodes.values()) {
+    for (const move of moves(charts, node.frame)) {
+      const dropped = move.dropped.length > 0 ? sorted([...node.dropped, ...move.dropped]) : node.dropped;
+      node.edges.push({ move, to: nodeFor(move.next, dropped) });
+    }
+  }
+  return { cast, opening, nodes: [...nodes.values()], exhaustive };
+}

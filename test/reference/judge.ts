@@ -1,0 +1,52 @@
+// A brute-force reference for the semantic checks, written from their definitions and sharing no code with the checker.
+import type { File, Protocol } from "../../src/syntax/tree.js";
+import { chartsOf } from "./chart.js";
+import { explore, withDefaults, type Bounds, type Cast } from "./explore.js";
+import { findReachabilityFaults, product } from "./reachability.js";
+import { findRunFaults, isNondeterministic, type Findings } from "./run-faults.js";
+import { findViewFaults } from "./view-faults.js";
+
+export interface Verdict {
+  /** Every code that some run, or pair of runs, shows. A bound can hide a fault but never makes one. */
+  readonly codes: Set<string>;
+  /** Whether neither `depth` nor `states` cut anything off, at the group sizes tried. */
+  readonly exhaustive: boolean;
+}
+
+const agentName = (role: string, index: number) => `${role}#${index}`;
+
+export function castsOf({ roles }: Protocol, extra: number): Cast[] {
+  const sizes = roles.map(({ size }) =>
+    size === undefined ? [1] : Array.from({ length: extra + 1 }, (_, i) => size + i),
+  );
+  return product(sizes).map((counts) =>
+    Object.fromEntries(
+      roles.map(({ name }, i) => [name.text, Array.from({ length: counts[i]! }, (_, n) => agentName(name.text, n))]),
+    ),
+  );
+}
+
+/** The file's names must resolve, and it must import no protocol. */
+export function judge(file: File, bounds?: Bounds): Verdict {
+  const limits = withDefaults(bounds);
+  const charts = chartsOf(file);
+  const findings: Findings = { codes: new Set(), visited: new Set(), stuck: new Set() };
+  let exhaustive = true;
+
+  for (const chart of charts.values()) {
+    const started = chart.protocol.kind === "protocol";
+    const graphs = castsOf(chart.protocol, limits.extra).map((cast) => explore(charts, chart, cast, limits));
+    for (const graph of graphs) {
+      findRunFaults(charts, graph, started, findings);
+      exhaustive &&= graph.exhaustive;
+    }
+    // The members of a group are interchangeable, so the first stands for all.
+    for (const { name, service } of chart.protocol.roles) {
+      const whole = findViewFaults(graphs, agentName(name.text, 0), service || !started, limits.states, findings.codes);
+      exhaustive &&= whole;
+    }
+  }
+  if ([...findings.visited].some(isNondeterministic)) findings.codes.add("nondeterministic");
+  findReachabilityFaults(charts, findings);
+  return { codes: findings.codes, exhaustive };
+}

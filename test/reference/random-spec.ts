@@ -1,0 +1,71 @@
+// Small, well-formed specifications that are right or nearly right.
+import { Author, block, type Draft, type Signature } from "./random/author.js";
+import { Dice } from "./random/dice.js";
+import { writeStates } from "./random/states.js";
+
+/** With `groups` alone there are calls too, but only for dialogues, side by side or with a group, and none recursive. */
+export type Features = Draft["features"];
+
+const PAYLOADS = [
+  "(n: int(0..9))",
+  "(text: string, urgent?: bool)",
+  '(kind: "a" | "b", items: float[])',
+  "(at: { x: int, data: json })",
+];
+
+function signaturesFor(dice: Dice, { calls, groups }: Features): Signature[] {
+  const finals = () => ["Done", "Failed"].slice(0, dice.chance(0.04) ? 0 : dice.between(1, 2));
+  const group = (name: string) => ({ name, size: dice.one([0, 1, 1, 1, 2]) });
+  const singles = ["A", "B", "C", "D"].slice(0, groups ? dice.one([1, 2, 2, 3]) : dice.one([2, 3, 3, 4]));
+  const rootGroups = groups ? [group("G"), ...(singles.length < 3 && dice.chance(0.08) ? [group("K")] : [])] : [];
+  const count = calls ? dice.one([1, 1, 2]) : groups ? dice.one([0, 1, 1, 2]) : 0;
+  const callees = ["Q", "R"].slice(0, count).map((name) => {
+    const withGroup = groups && dice.chance(0.35);
+    const size = withGroup
+      ? dice.one([1, 1, Math.min(2, singles.length)])
+      : groups || singles.length < 3
+        ? 2
+        : dice.one([2, 2, 3]);
+    return { name, singles: ["X", "Y", "Z"].slice(0, size), groups: withGroup ? [group("Zs")] : [], finals: finals() };
+  });
+  return [{ name: "P", singles, groups: rootGroups, finals: finals() }, ...callees];
+}
+
+function writeProtocol(draft: Draft, signature: Signature): string {
+  const { dice, features, signatures } = draft;
+  const outermost = signature === signatures[0];
+  const service = () => (outermost && features.groups && dice.chance(0.12) ? "service " : "");
+  const roles = [
+    ...signature.singles.map((name, i) => (i > 0 ? service() : "") + name),
+    ...signature.groups.map(({ name, size }) => `${service()}${name}[${size}..]`),
+  ];
+  const count = outermost
+    ? dice.between(features.groups ? 1 : 2, features.groups ? 3 : 4)
+    : dice.between(1, features.calls ? 3 : 2);
+  const states = writeStates(new Author(draft, signature), count);
+  const finals = signature.finals.length > 0 ? [`final ${signature.finals.join(", ")}`] : [];
+  return block(`${outermost ? "protocol" : "subprotocol"} ${signature.name}(${roles.join(", ")})`, [
+    ...states,
+    ...finals,
+  ]);
+}
+
+/** The same text for the same seed and features. Its first protocol is the one to start. */
+export function randomSpec(seed: number, features: Features = {}): string {
+  const dice = new Dice(seed);
+  const signatures = signaturesFor(dice, features);
+  const [openness, reuse] = [dice.one([0, 0.2, 0.5, 0.9]), dice.one([0, 0.15, 0.4, 0.7])];
+  const draft: Draft = { dice, features, signatures, messages: [], openness, reuse };
+
+  // Only the subprotocols that are called, directly or not, are kept.
+  const kept = new Set([signatures[0]!]);
+  const protocols: string[] = [];
+  for (const signature of kept) {
+    protocols.push(writeProtocol(draft, signature));
+    for (const callee of signatures) if (protocols.at(-1)!.includes(` ${callee.name}(`)) kept.add(callee);
+  }
+  const text = protocols.join("\n\n");
+  const used = new Set(text.match(/\bm\d+\b/g));
+  const messages = draft.messages.filter((name) => used.has(name));
+  return `${messages.map((name) => `message ${name}${dice.chance(0.15) ? dice.one(PAYLOADS) : ""}`).join("; ")}\n\n${text}\n`;
+}

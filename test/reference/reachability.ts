@@ -1,0 +1,65 @@
+// What can be reached, guards aside. No enumeration of stacks can show that a call never returns, so this uses the
+// finals that each protocol can end in, found as a least fixed point.
+import { continuation, type Chart, type Charts, type EachPlace, type Place } from "./chart.js";
+import { invokesOf } from "./frame.js";
+import { terms } from "./notation.js";
+import type { Findings } from "./run-faults.js";
+
+/** Stands for a dead end or an unhandled exit, which is not also a `no-exit`. */
+const FAULT = "!";
+
+export function product<T>(lists: readonly (readonly T[])[]): T[][] {
+  return lists.reduce<T[][]>((tuples, list) => tuples.flatMap((tuple) => list.map((item) => [...tuple, item])), [[]]);
+}
+
+function mayBeEmpty({ each, chart }: EachPlace): boolean {
+  return !terms(each.group).some(
+    (term) => term.kind === "name" && chart.protocol.roles.some((r) => r.name.text === term.name.text && r.size !== 0),
+  );
+}
+
+export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }: Findings): void {
+  const places = [...charts.values()].flatMap((chart) => chart.places);
+  const exits = new Map(places.map((place) => [place, new Set<string>()]));
+  const calleeExits = (place: Place) =>
+    invokesOf(place).map((i) => [...exits.get(charts.get(i.protocol.text)!.start.place)!]);
+
+  /** Undefined for an exit that has no continuation. */
+  function successors(place: Place): (Place | undefined)[] {
+    if (place.kind === "final") return [];
+    if ("steps" in place) return place.steps.map((step) => step.target.place);
+    const finals = calleeExits(place).map((list) => list.filter((exit) => exit !== FAULT));
+    if (place.kind === "call") return product(finals).map((tuple) => continuation(place, tuple)?.place);
+    const ends = place.each.within || mayBeEmpty(place) || finals.every((list) => list.length > 0);
+    return ends ? [place.chart.targets.get(place.each.target.text)!.place] : [];
+  }
+
+  function exitsOf(place: Place): string[] {
+    if (place.kind === "final") return [place.name];
+    const faulty =
+      stuck.has(place) || ("steps" in place ? place.steps.length === 0 : calleeExits(place).flat().includes(FAULT));
+    return [...(faulty ? [FAULT] : []), ...successors(place).flatMap((next) => (next ? [...exits.get(next)!] : FAULT))];
+  }
+
+  for (let changed = true; changed;) {
+    changed = false;
+    for (const [place, known] of exits) {
+      const { size } = known;
+      for (const exit of exitsOf(place)) known.add(exit);
+      changed ||= known.size > size;
+    }
+  }
+
+  function allEntered(chart: Chart): boolean {
+    const reached = new Set([chart.start.place]);
+    for (const place of reached) for (const next of successors(place)) if (next) reached.add(next);
+    const states = new Set([...reached].flatMap((place) => place.path));
+    return [...chart.targets.values()].every(({ place, written }) => reached.has(place) || states.has(written.at(-1)!));
+  }
+
+  for (const place of visited) {
+    const judged = place.kind !== "dialogue" && place.chart.protocol.finals.length > 0;
+    if (judged && exits.get(place)!.size === 0) codes.add("no-exit");
+  }
+  if (![...charts.values()].every(allEntered)) codes.add("unreachable-state");
+}

@@ -1,0 +1,171 @@
+// What one agent sees of a move, and what it may do next, as text that can be compared.
+import type { AgentSet } from "../../src/syntax/tree.js";
+import type { Chart } from "./chart.js";
+import { agentsOf, sendersOf, type Agent, type Names, type Occurrence } from "./events.js";
+import type { Edge, Graph } from "./explore.js";
+import { hubOf, invokesOf, sidesOf, type Frame, type Side } from "./frame.js";
+import { neededRoles } from "./need.js";
+import { countedBy, namesIn, pickOf, setsOf, setText, sorted, terms, unique } from "./notation.js";
+import { timersOf } from "./run-faults.js";
+import type { Move } from "./semantics.js";
+
+/** One act as its recipients see it: the word, and the names that it goes to with the agents behind each. */
+function actSeen({ step: { event }, scopes }: Occurrence, index: number): string {
+  const act = event.acts[index]!;
+  const names = scopes[index]!;
+  if (act.kind === "decides") return `decides:${act.word.text}`;
+  const word = act.kind === "send" ? act.message.text : "picks:";
+  const pick = pickOf(act);
+  if (pick) return `${word}>${pick.name.text}=${names.get(pick.name.text)!.join()}`;
+  const to = setsOf(act)
+    .flatMap(terms)
+    .filter((term) => setText(term) !== event.sender.text);
+  return `${word}>${sorted(to.map((term) => `${setText(term)}=${agentsOf(term, names).join()}`)).join(";")}`;
+}
+
+function rolesOf({ place }: Frame): string[] {
+  return place.chart.protocol.roles.map((role) => role.name.text);
+}
+
+function castText(frame: Frame, roles: readonly string[]): string {
+  return `${frame.place.chart.name}(${roles.map((role) => `${role}=${frame.names.get(role)!.join()}`).join(";")})`;
+}
+
+export class Viewer {
+  private readonly agent: Agent;
+  private readonly needs = new Map<Chart, Map<string, Set<string>>>();
+  /** Per protocol, how this agent has met each role cast. A role with one casting tells no two runs apart. */
+  private readonly castings = new Map<string, Set<string>>();
+
+  constructor(agent: Agent, graphs: readonly Graph[]) {
+    this.agent = agent;
+    const edges = graphs.flatMap((graph) => graph.nodes.flatMap((node) => node.edges));
+    const frames = edges.flatMap(({ move }) => (move.involved.includes(agent) ? move.stack : []));
+    for (const frame of new Map(frames.map((f) => [f.names, f])).values()) {
+      for (const role of rolesOf(frame)) {
+        const key = `${frame.place.chart.name}.${role}`;
+        this.castings.set(key, (this.castings.get(key) ?? new Set<string>()).add(frame.names.get(role)!.join()));
+      }
+    }
+  }
+
+  /** Who plays the roles that it may need, from the innermost call outwards, with no hint of the depth. */
+  private told({ stack }: Move): string {
+    const casts = stack.toReversed().map((frame) => {
+      const { chart } = frame.place;
+      if (!this.needs.has(chart)) this.needs.set(chart, neededRoles(chart));
+      const own = rolesOf(frame).filter((role) => frame.names.get(role)!.includes(this.agent));
+      const needed = (role: string) => own.some((mine) => this.needs.get(chart)!.get(mine)!.has(role));
+      const roles = rolesOf(frame).filter(
+        (role) => needed(role) && this.castings.get(`${chart.name}.${role}`)!.size > 1,
+      );
+      return roles.length > 0 ? castText(frame, roles) : "";
+    });
+    return unique(casts).join("");
+  }
+
+  /** A hub knows which of its dialogues something belongs to. */
+  private dialogue(sides: readonly Side[]): string {
+    return sides.map((side) => (side.hub === this.agent ? `[${side.members.join()}]` : "")).join("");
+  }
+
+  private heading({ sides, stack, actor }: Move, { step }: Occurrence): string {
+    return `${this.dialogue(sides)}${stack.at(-1)!.place.chart.name} ${step.event.sender.text}=${actor}`;
+  }
+
+  private sending(move: Move, occurrence: Occurrence): string {
+    const begun = move.stack.filter((frame) => frame.met?.length === 0).map((frame) => castText(frame, rolesOf(frame)));
+    const acts = occurrence.scopes.map((_, i) => actSeen(occurrence, i));
+    return `${begun.join("")} ${this.heading(move, occurrence)} ${acts.toSorted().join("&")}`;
+  }
+
+  /** What a move that involves the agent adds to its view. */
+  sees(move: Move): string {
+    const { occurrence } = move;
+    if (!occurrence) return `${this.dialogue(move.sides)} drops ${move.dropped.join()}`;
+    if (move.actor === this.agent) return `${this.sending(move, occurrence)} as ${occurrence.step.text}`;
+    const own = occurrence.recipients.flatMap((to, i) => (to.includes(this.agent) ? actSeen(occurrence, i) : []));
+    return `${this.heading(move, occurrence)} ${own.toSorted().join("&")} ${this.told(move)}`;
+  }
+
+  /** Which call a move is in: those that the agent has already seen an event of, and those that are new to it. */
+  callOf({ stack }: Move): string {
+    return stack
+      .map(({ met, place }) => (met ? place.chart.name + (met.includes(this.agent) ? "/" : "*") : ""))
+      .join("");
+  }
+
+  /** All that the agent may do straight after a move. */
+  options({ move, to }: Edge): string {
+    const options: string[] = [];
+    for (const { move: next } of to!.edges) {
+      if (next.actor !== this.agent || !next.occurrence) continue;
+      const { trigger } = next.occurrence.step;
+      options.push(
+        `${trigger?.kind === "after" ? trigger.duration.milliseconds : ""} ${this.sending(next, next.occurrence)}`,
+      );
+    }
+    for (const consequence of move.consequences) {
+      if (consequence.kind === "side-ended" && consequence.side.hub === this.agent) {
+        options.push(...consequence.into.map((group) => `sort ${consequence.side.members.join()} into ${group}`));
+      }
+      if (consequence.kind !== "arrival") continue;
+      const { place, names, sides } = consequence;
+      for (const { event, milliseconds } of timersOf(consequence)) {
+        if (!sendersOf(event, names).includes(this.agent)) continue;
+        const words = event.acts.map((act) => (act.kind === "send" ? act.message.text : act.kind));
+        options.push(`restart ${this.dialogue(sides)} ${milliseconds} ${sorted(words).join()}`);
+      }
+      const deadline = place.kind === "each" ? place.each.within?.milliseconds : undefined;
+      for (const side of sidesOf(place, names)) {
+        if (side.hub === this.agent) options.push(`start ${side.members.join()} within ${deadline}`);
+      }
+    }
+    return sorted(options).join("\n");
+  }
+
+  /** The sets with bound names in them that the agent needs straight after a move, each with its value. */
+  needed({ move, to }: Edge): [string, string][] {
+    const needed: [string, string][] = [];
+    const need = (frame: Pick<Frame, "place" | "names">, sides: readonly Side[], set: AgentSet, counted = false) => {
+      const { chart } = frame.place;
+      if (namesIn(set).every((name) => chart.protocol.roles.some((role) => role.name.text === name))) return;
+      const agents = agentsOf(set, frame.names);
+      const key = `${this.dialogue(sides)}${chart.name} ${counted} ${setText(set)}`;
+      needed.push([key, counted ? `${agents.length}` : agents.join()]);
+    };
+    const passOn = (frame: Pick<Frame, "place" | "names">, sides: readonly Side[], index?: number) => {
+      if (frame.place.kind !== "call") return;
+      const invokes = invokesOf(frame.place).filter((_, i) => index === undefined || i === index);
+      for (const set of invokes.flatMap((invoke) => invoke.arguments)) need(frame, sides, set);
+    };
+    const bindsNone = (set: AgentSet, before: Names, now: Names) =>
+      namesIn(set).every((n) => before.get(n) === now.get(n));
+
+    for (const { move: next } of to!.edges) {
+      const { occurrence, stack, sides } = next;
+      if (next.actor !== this.agent || !occurrence) continue;
+      const frame = stack.at(-1)!;
+      for (const [i, act] of occurrence.step.event.acts.entries()) {
+        for (const term of setsOf(act).flatMap(terms)) {
+          if (bindsNone(term, frame.names, occurrence.scopes[i]!)) need(frame, sides, term);
+        }
+      }
+      for (const [i, callee] of stack.entries()) {
+        if (callee.met?.length === 0) passOn(stack[i - 1]!, sides, stack[i - 1]!.children.indexOf(callee));
+      }
+    }
+    for (const arrival of move.consequences) {
+      if (arrival.kind !== "arrival") continue;
+      const { place, names, sides } = arrival;
+      for (const { event, trigger } of "steps" in place ? place.steps : []) {
+        if (sendersOf(event, names).includes(this.agent))
+          countedBy(trigger).forEach((set) => need(arrival, sides, set, true));
+      }
+      if (hubOf(place, names) !== this.agent) continue;
+      if (place.kind === "each") need(arrival, sides, place.each.group);
+      passOn(arrival, sides);
+    }
+    return needed;
+  }
+}
