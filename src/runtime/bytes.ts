@@ -212,6 +212,18 @@ export class Reader {
     return copy;
   }
 
+  /** Appends the next `count` bytes to `writer`. */
+  copyTo(writer: Writer, count: number): void {
+    const start = this.skip(count);
+    writer.raw(this.source, start, this.at);
+  }
+
+  /** A reader of the next `count` bytes alone. */
+  part(count: number): Reader {
+    const start = this.skip(count);
+    return new Reader(this.source, start, this.at);
+  }
+
   /** A view of all that remains. */
   rest(): Uint8Array {
     return this.raw(this.remaining);

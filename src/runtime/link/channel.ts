@@ -1,0 +1,99 @@
+import { Malformed, type Reader } from "../bytes.js";
+import { Flag, Kind } from "./datagram.js";
+import { readAcknowledgement, Receiver } from "./receiver.js";
+import { type Segment, Sender } from "./sender.js";
+import type { Address } from "./socket.js";
+import type { Unpacker } from "./unpacker.js";
+import type { Wire } from "./wire.js";
+
+/** The other end of a link, as the handshake found it. */
+export interface Partner {
+  readonly id: number;
+  readonly session: number;
+  /** An address that we were configured with, or that has echoed what we sent to it. */
+  readonly address: Address;
+  /** From its welcome, to be echoed. */
+  token: number;
+}
+
+/** Writes and reads the data packets of one link. */
+export class Channel {
+  readonly sender: Sender;
+  readonly receiver: Receiver;
+  id = 0;
+  partner: Partner | undefined;
+  /** Whether data has come from the partner, which shows that it has accepted the link. */
+  confirmed = false;
+  closing = false;
+  partnerClosing = false;
+  /** The content of the new segment in the packet that was read last, and its number. */
+  private content: Reader | undefined;
+  private segment = 0;
+  private readonly wire: Wire;
+  private readonly session: number;
+
+  constructor(wire: Wire, session: number, silence: number, unpacker: Unpacker) {
+    this.wire = wire;
+    this.session = session;
+    this.sender = new Sender(wire, silence);
+    this.receiver = new Receiver(unpacker);
+  }
+
+  /** Sends what the congestion window allows, and an acknowledgement if one is due and found no ride. */
+  transmit(now: number): void {
+    if (!this.partner) return;
+    for (let segment; (segment = this.sender.next());) this.send(segment, now);
+    if (this.receiver.ackAt <= now) this.send(undefined, now);
+  }
+
+  send(segment: Segment | undefined, now: number): void {
+    const { wire, sender, receiver, partner } = this;
+    if (!partner) return;
+    const acknowledges = !segment || segment.end - segment.start + receiver.gapBytes <= wire.segmentSize;
+    const eliciting = sender.depart(segment, acknowledges && receiver.covered, now);
+    const datagram = wire.begin(this.confirmed ? Kind.data : Kind.opening, partner.id, this.id);
+    if (!this.confirmed) {
+      datagram.u48(this.session);
+      datagram.u48(partner.token);
+    }
+    datagram.byte(
+      (acknowledges ? Flag.acknowledgement : 0) |
+        (segment ? Flag.segment : 0) |
+        (eliciting ? Flag.eliciting : 0) |
+        (this.closing ? Flag.closing : 0),
+    );
+    datagram.uint(sender.packet);
+    if (acknowledges) receiver.writeAcknowledgement(datagram, now);
+    if (segment) sender.write(segment, datagram);
+    wire.send(partner.address);
+  }
+
+  /** Takes a packet from its flags on, or throws `Malformed` and changes nothing. */
+  read(packet: Reader, now: number): void {
+    const { sender, receiver } = this;
+    const flags = packet.byte();
+    const number = packet.uint();
+    const acknowledgement = flags & Flag.acknowledgement ? readAcknowledgement(packet) : undefined;
+    const segment = flags & Flag.segment ? packet.uint() : undefined;
+    if (acknowledgement && !sender.plausible(acknowledgement)) throw new Malformed("acknowledges what was never sent");
+    if (segment !== undefined && !receiver.fits(segment)) throw new Malformed("a segment is beyond the window");
+
+    this.confirmed = true;
+    if (flags & Flag.closing) this.partnerClosing = true;
+    receiver.notePacket(number, now);
+    if (acknowledgement) sender.acknowledge(acknowledgement, now);
+    if (flags & Flag.eliciting) receiver.elicit(segment, now, sender.roundTrip.ackDelay);
+    if (segment === undefined) return;
+    if (!receiver.has(segment)) {
+      this.segment = segment;
+      this.content = packet;
+    } else if (flags & Flag.eliciting) sender.repeatQuiet();
+  }
+
+  /** Passes on the packages that the last packet completed. Apart from `read`, as a fault here ends the link. */
+  deliver(): void {
+    const { content } = this;
+    this.content = undefined;
+    if (content) this.receiver.accept(this.segment, content);
+  }
+}

@@ -1,0 +1,35 @@
+import { MAX_DATAGRAM } from "./datagram.js";
+
+const MIN_WINDOW = 2 * MAX_DATAGRAM;
+
+/** NewReno, as in RFC 9002, section 7. Packet numbers stand in for the times of sending, which can tie. */
+export class Congestion {
+  /** Bytes sent, and neither acknowledged nor found lost. */
+  inFlight = 0;
+  private window = 10 * MAX_DATAGRAM;
+  private threshold = Infinity;
+  /** Packets below this number left before the window last shrank, and say nothing about the present one. */
+  private recovery = 0;
+
+  get open(): boolean {
+    return this.inFlight + MAX_DATAGRAM <= this.window;
+  }
+
+  /** `used` is what was in flight when the acknowledgement came: a window that is not used proves nothing. */
+  acknowledged(bytes: number, packet: number, used: number): void {
+    if (packet < this.recovery || 2 * used < this.window - MAX_DATAGRAM) return;
+    this.window += this.window < this.threshold ? bytes : (MAX_DATAGRAM * bytes) / this.window;
+  }
+
+  lost(packet: number, nextPacket: number): void {
+    if (packet < this.recovery) return;
+    this.recovery = nextPacket;
+    this.window = this.threshold = Math.max(this.window / 2, MIN_WINDOW);
+  }
+
+  /** Persistent congestion: nothing got through for several timeouts, so start slowly again. */
+  collapse(nextPacket: number): void {
+    this.lost(nextPacket - 1, nextPacket);
+    this.window = MIN_WINDOW;
+  }
+}

@@ -1,0 +1,58 @@
+import { Malformed } from "../bytes.js";
+import type { Link } from "./link.js";
+import type { Address, Socket } from "./socket.js";
+import { type EndpointOptions, isName, MAX_NAME_BYTES, Switchboard } from "./switchboard.js";
+import type { LinkCounters } from "./wire.js";
+
+export type { EndpointOptions, LinkCounters };
+
+/** One incarnation of one agent on the network: its links to all its peers, over one socket. */
+export class Endpoint {
+  readonly counters: Readonly<LinkCounters>;
+  private readonly socket: Socket;
+  private readonly board: Switchboard;
+  private closed: Promise<void> | undefined;
+
+  constructor(options: EndpointOptions) {
+    if (!isName(options.name)) throw new RangeError(`an agent's name must be text of 1 to ${MAX_NAME_BYTES} bytes`);
+    if (!(options.silence > 0 && options.silence < Infinity))
+      throw new RangeError(`silence must be a number of milliseconds above 0, but is ${options.silence}`);
+    this.socket = options.socket;
+    this.board = new Switchboard(options);
+    this.counters = this.board.wire.counters;
+    this.socket.listen((datagram, from) => this.receive(datagram, from));
+  }
+
+  /** The live link to `peer`, or a new one. Nothing is sent until a package is committed. */
+  link(peer: string): Link {
+    let link = this.board.links.get(peer);
+    if (link) return link;
+    link = this.board.open(peer);
+    if (this.closed) link.close(false);
+    return link;
+  }
+
+  /**
+   * Delivers what has been committed by the end of this instant, tells the peers, and closes the socket.
+   * The listener hears each link end. It takes at most twice the silence.
+   */
+  close(): Promise<void> {
+    const { board, socket } = this;
+    return (this.closed ??= new Promise<void>((resolve) => {
+      board.onEmpty = resolve;
+      if (board.links.size === 0) resolve();
+      for (const link of board.links.values()) link.close(true);
+    }).then(() => socket.close()));
+  }
+
+  private receive(datagram: Uint8Array, from: Address): void {
+    const { wire } = this.board;
+    wire.counters.received++;
+    try {
+      if (this.board.route(wire.open(datagram), from)) return;
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+    }
+    wire.counters.dropped++;
+  }
+}

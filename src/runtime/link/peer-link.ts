@@ -1,0 +1,245 @@
+import { Malformed, type Reader, Writer } from "../bytes.js";
+import { Alarm } from "./alarm.js";
+import { Channel, type Partner } from "./channel.js";
+import { Mark } from "./datagram.js";
+import type { Debtor, Link, LinkEnd, LinkListener } from "./link.js";
+import { MAX_PACKAGE, Unpacker } from "./unpacker.js";
+import type { Wire } from "./wire.js";
+
+/** What a link needs of its endpoint. */
+export interface LinkHost {
+  readonly wire: Wire;
+  readonly session: number;
+  readonly silence: number;
+  readonly listener: LinkListener;
+  /** Sends a hello, or ends the link if there is nowhere to send it. */
+  hello(link: PeerLink): void;
+  /** Called as the link ends, before the listener hears of it. */
+  forget(link: PeerLink): void;
+}
+
+const NOTHING = new Writer();
+/** How many probe timeouts a goodbye is worth, once all data has arrived. */
+const GOODBYE_TIMEOUTS = 6;
+
+/** The life of a link: when it sends, when it probes and how it ends. */
+export class PeerLink implements Link {
+  readonly peer: string;
+  readonly channel: Channel;
+  ended: LinkEnd | undefined;
+  detail: string | undefined;
+
+  private readonly host: LinkHost;
+  private readonly unpacker: Unpacker;
+  private readonly alarm: Alarm;
+  private writer = new Writer();
+  private debtors: Debtor[] = [];
+  private settleAt = Infinity;
+  private waiters: { level: number; task: () => void }[] = [];
+  private flushing = false;
+  private greeted = false;
+  /** Whether the stream has had its end mark. */
+  private sealed = false;
+  private closeBy = Infinity;
+
+  constructor(host: LinkHost, peer: string) {
+    this.host = host;
+    this.peer = peer;
+    this.unpacker = new Unpacker((content) => host.listener.receive(this, content));
+    this.channel = new Channel(host.wire, host.session, host.silence, this.unpacker);
+    this.alarm = new Alarm(host.wire.clock, (late) => this.ring(late));
+  }
+
+  get backlog(): number {
+    return this.channel.sender.backlog;
+  }
+
+  begin(): Writer {
+    this.writer.reset();
+    return this.writer;
+  }
+
+  commit(quiet: boolean): void {
+    const { writer } = this;
+    if (this.ended || this.sealed) return;
+    if (writer.length > MAX_PACKAGE) throw new RangeError(`a package may have at most ${MAX_PACKAGE} bytes`);
+    this.channel.sender.queue(Mark.package + writer.length, writer, quiet);
+    writer.reset();
+    this.flushSoon();
+  }
+
+  owe(debtor: Debtor): void {
+    if (this.ended || this.debtors.push(debtor) > 1) return;
+    const now = this.host.wire.clock.now();
+    this.settleAt = now + this.channel.sender.roundTrip.ackDelay;
+    this.alarm.ringBy(this.settleAt, now);
+  }
+
+  drained(level: number, task: () => void): void {
+    if (this.ended || this.backlog <= level) this.host.wire.clock.soon(task);
+    else this.waiters.push({ level, task });
+  }
+
+  /** Finds out whether the peer is still there, unless that is under way. */
+  ping(): void {
+    if (this.backlog > 0 || this.sealed) return;
+    this.channel.sender.queue(Mark.ping, NOTHING, false);
+    this.flushSoon();
+  }
+
+  /** Ends the link once the peer has everything. Without `drain`, takes no more packages, not even in this instant. */
+  close(drain: boolean): void {
+    this.channel.closing = true;
+    this.sealed = !drain;
+    this.closeBy = this.host.wire.clock.now() + 2 * this.host.silence;
+    this.flushSoon();
+  }
+
+  bind(partner: Partner, welcomed: boolean): void {
+    this.channel.partner = partner;
+    this.channel.sender.greeted(welcomed, this.host.wire.clock.now());
+    this.flushSoon();
+  }
+
+  /** Looks for a partner again. Sound only where the last one is known to have taken nothing from this link. */
+  unbind(): void {
+    this.channel.partner = undefined;
+    this.greeted = false;
+    this.flushSoon();
+  }
+
+  /** Takes a packet from the partner. Throws `Malformed` if it is to be dropped. */
+  receive(packet: Reader): void {
+    const { channel } = this;
+    const now = this.host.wire.clock.now();
+    channel.read(packet, now);
+    try {
+      channel.deliver();
+    } catch (error) {
+      this.end("misbehaved", error instanceof Error ? error.message : undefined);
+      if (error instanceof Malformed) return;
+      throw error;
+    }
+    if (this.finished) return this.finish(now);
+    if (this.waiters.length > 0) this.wake();
+    if (this.flushing) return;
+    if (channel.sender.ready || channel.receiver.ackAt <= now) this.flushSoon();
+    else this.setAlarm(now);
+  }
+
+  end(why: LinkEnd, detail?: string): void {
+    if (this.ended) return;
+    this.ended = why;
+    this.detail = detail;
+    this.alarm.cancel();
+    this.channel.sender.clear();
+    this.channel.receiver.clear();
+    this.debtors = [];
+    this.host.forget(this);
+    for (const { task } of this.waiters.splice(0)) this.host.wire.clock.soon(task);
+    this.host.listener.end(this, why);
+  }
+
+  /** Of two ends that close at once, each stays until the other's data is in. */
+  private get finished(): boolean {
+    const { channel, unpacker } = this;
+    if (!channel.closing) return unpacker.done;
+    return this.sealed && this.backlog === 0 && (unpacker.done || !channel.partnerClosing);
+  }
+
+  private finish(now: number): void {
+    // Twice, because the socket may be gone when the peer asks again.
+    if (this.unpacker.done) for (let i = 0; i < 2; i++) this.channel.send(undefined, now);
+    this.end("closed");
+  }
+
+  private flushSoon(): void {
+    if (this.flushing) return;
+    this.flushing = true;
+    this.host.wire.clock.soon(this.flush);
+  }
+
+  private readonly flush = (): void => {
+    const { channel } = this;
+    const now = this.host.wire.clock.now();
+    const sends = channel.sender.ready || channel.receiver.ackAt <= now || channel.closing;
+    try {
+      if (sends || this.settleAt <= now) this.settle();
+    } finally {
+      this.flushing = false;
+    }
+    if (this.ended) return;
+    if (channel.closing && !channel.partner && this.backlog === 0) return this.end("closed");
+    if (channel.closing && !this.sealed) {
+      this.sealed = true;
+      channel.sender.queue(Mark.end, NOTHING, false);
+    }
+    if (channel.partner) channel.transmit(now);
+    else if (!this.greeted && this.backlog > 0) {
+      this.greeted = true;
+      channel.sender.greet(now);
+      this.host.hello(this);
+    }
+    if (this.waiters.length > 0) this.wake();
+    this.setAlarm(now);
+  };
+
+  private settle(): void {
+    const { debtors } = this;
+    if (debtors.length === 0) return;
+    this.debtors = [];
+    this.settleAt = Infinity;
+    for (const debtor of debtors) debtor.settle();
+  }
+
+  private wake(): void {
+    const { backlog, waiters } = this;
+    if (waiters.every(({ level }) => backlog > level)) return;
+    this.waiters = waiters.filter(({ level }) => backlog > level);
+    for (const { level, task } of waiters) if (backlog <= level) task();
+  }
+
+  private setAlarm(now: number): void {
+    if (this.ended) return;
+    const { sender, receiver } = this.channel;
+    let deadline = Math.min(receiver.ackAt, this.settleAt, sender.lossAt, this.closeBy);
+    if (sender.expecting) deadline = Math.min(deadline, sender.probeAt, sender.progressAt + this.host.silence);
+    this.alarm.ringBy(deadline, now);
+  }
+
+  private ring(late: number): void {
+    const { sender } = this.channel;
+    const now = this.host.wire.clock.now();
+    // Time in which this process did not run is not the peer's silence.
+    sender.progressAt = Math.min(now, sender.progressAt + late);
+    if (now >= this.closeBy || (sender.expecting && now >= sender.progressAt + this.host.silence)) return this.giveUp();
+    if (sender.lossAt <= now) sender.detectLoss(now);
+    else if (sender.expecting && sender.probeAt <= now) this.probe(now);
+    else if (!sender.expecting) {
+      sender.trim();
+      this.unpacker.trim();
+      if (this.writer.storage.length > 2 ** 16) this.writer = new Writer();
+    }
+    if (this.flushing) return;
+    this.flushing = true;
+    this.flush();
+  }
+
+  private get onlyGoodbyeLeft(): boolean {
+    return this.sealed && this.backlog === 1;
+  }
+
+  private giveUp(): void {
+    this.end(this.onlyGoodbyeLeft ? "closed" : "silent");
+  }
+
+  private probe(now: number): void {
+    const { channel } = this;
+    if (this.onlyGoodbyeLeft && channel.sender.timeouts >= GOODBYE_TIMEOUTS) return this.giveUp();
+    this.settle();
+    for (const segment of channel.sender.timeOut(now)) channel.send(segment, now);
+    if (!channel.partner) this.host.hello(this);
+    // A peer that has restarted ignores data, but answers a hello. One timeout is too common to be worth asking.
+    if (!this.ended && (!channel.partner || channel.sender.timeouts > 1)) this.host.hello(this);
+  }
+}

@@ -1,0 +1,225 @@
+import type { Reader } from "../bytes.js";
+import { Kind } from "./datagram.js";
+import type { LinkListener } from "./link.js";
+import { makeRoom, Offers } from "./offers.js";
+import { type LinkHost, PeerLink } from "./peer-link.js";
+import type { Address, Socket } from "./socket.js";
+import { Wire } from "./wire.js";
+
+export interface EndpointOptions {
+  readonly name: string;
+  readonly socket: Socket;
+  readonly listener: LinkListener;
+  /** For how many milliseconds outstanding data may make no progress before its link ends. */
+  readonly silence: number;
+}
+
+/** Two names must fit in a hello. */
+export const MAX_NAME_BYTES = 512;
+const MAX_LINKS = 16_384;
+const MAX_REMEMBERED = 4096;
+
+export function isName(name: string): boolean {
+  return name !== "" && name.isWellFormed() && new TextEncoder().encode(name).length <= MAX_NAME_BYTES;
+}
+
+/**
+ * The handshake: pairs links with their partners, and routes datagrams to them.
+ *
+ * A hello may be a replay, so it changes no link. Only a datagram that echoes an id of ours does, and an id is offered
+ * only after the previous link to that peer found its partner: whoever echoes it is the newer of the two.
+ */
+export class Switchboard implements LinkHost {
+  readonly wire: Wire;
+  readonly session: number;
+  readonly silence: number;
+  readonly listener: LinkListener;
+  readonly links = new Map<string, PeerLink>();
+  /** Set to refuse new links, and called whenever none is left. */
+  onEmpty: (() => void) | undefined;
+
+  private readonly name: string;
+  private readonly socket: Socket;
+  private readonly offers: Offers;
+  private readonly byId = new Map<number, PeerLink>();
+  /** Links that have ended, by id. */
+  private readonly remembered = new Map<number, { partner: number | undefined; closed: boolean }>();
+  /** Where a peer was last reached, for a link that has lost its partner and cannot look the peer up. */
+  private readonly formerAddress = new WeakMap<PeerLink, Address>();
+
+  constructor({ name, socket, listener, silence }: EndpointOptions) {
+    this.name = name;
+    this.socket = socket;
+    this.listener = listener;
+    this.silence = silence;
+    this.wire = new Wire(socket);
+    this.session = this.wire.randomId();
+    this.offers = new Offers(this.wire);
+  }
+
+  open(peer: string): PeerLink {
+    const link = new PeerLink(this, peer);
+    this.links.set(peer, link);
+    this.assignId(link);
+    return link;
+  }
+
+  /** Acts on a datagram, and says whether it was meant for this endpoint. Throws `Malformed`. */
+  route(reader: Reader, source: Address): boolean {
+    const kind = reader.byte();
+    const to = reader.u48();
+    const from = reader.u48();
+    if (kind === Kind.data) return this.onData(this.byId.get(to), to, from, reader, source);
+    const session = reader.u48();
+    if (kind === Kind.hello) return this.onHello(to, from, reader.string(), reader.string(), source);
+    if (kind === Kind.welcome) return this.onWelcome(to, from, session, reader.u48());
+    if (kind === Kind.opening)
+      return this.onData(this.onOpening(to, from, session, reader.u48()), to, from, reader, source);
+    return this.onRefusal(kind, to, from, session);
+  }
+
+  hello(link: PeerLink): void {
+    const { partner, id } = link.channel;
+    const { address, problem } = this.locate(link);
+    if (address === undefined && !partner) return link.end("unknown-peer", problem);
+    // A peer that has restarted may be where it was, or where it is listed now.
+    for (const target of new Set([address, partner?.address])) {
+      if (target === undefined) continue;
+      const datagram = this.wire.begin(Kind.hello, partner?.id ?? 0, id);
+      datagram.u48(this.session);
+      datagram.string(link.peer);
+      datagram.string(this.name);
+      this.wire.send(target);
+    }
+  }
+
+  forget(link: PeerLink): void {
+    this.links.delete(link.peer);
+    this.retireId(link);
+    if (this.links.size === 0) this.onEmpty?.();
+  }
+
+  private locate(link: PeerLink): { address?: Address | undefined; problem?: string } {
+    if (!isName(link.peer)) return { problem: `a name must be text of 1 to ${MAX_NAME_BYTES} bytes` };
+    try {
+      const address = this.socket.resolve(link.peer) ?? this.formerAddress.get(link);
+      return { address, problem: `no address is listed for ${JSON.stringify(link.peer)}` };
+    } catch (error) {
+      return { problem: error instanceof Error ? error.message : String(error) };
+    }
+  }
+
+  private assignId(link: PeerLink): void {
+    link.channel.id = this.offers.reserve(link.peer);
+    this.byId.set(link.channel.id, link);
+  }
+
+  private retireId({ channel, ended }: PeerLink): void {
+    this.byId.delete(channel.id);
+    this.offers.withdraw(channel.id);
+    makeRoom(this.remembered, MAX_REMEMBERED);
+    this.remembered.set(channel.id, { partner: channel.partner?.id, closed: ended === "closed" });
+  }
+
+  /** `to` is the link that the caller takes for its partner, or 0 if it has none. */
+  private onHello(to: number, from: number, callee: string, caller: string, source: Address): boolean {
+    if (callee !== this.name || !isName(caller)) return false;
+    const link = this.links.get(caller);
+    if (link?.channel.partner?.id === from && (to === 0 || to === link.channel.id)) {
+      if (to === 0) this.welcome(from, link.channel.id, 0, source);
+    } else if (to !== 0 && this.offers.find(to)?.peer !== caller) this.refuse(to, from, source);
+    else if (!this.admits(caller)) return false;
+    else {
+      const offer = this.offers.to(caller);
+      this.welcome(from, offer.id, this.offers.token(offer, source), source);
+    }
+    return true;
+  }
+
+  private admits(peer: string): boolean {
+    const link = this.links.get(peer);
+    if (this.onEmpty) return link !== undefined && !link.channel.partner;
+    if (link || this.links.size < MAX_LINKS) return true;
+    // Idle links are never probed, so some may lead to peers that have crashed. Try them in turn.
+    const [oldest] = this.links.values();
+    if (oldest) {
+      this.links.delete(oldest.peer);
+      this.links.set(oldest.peer, oldest);
+      oldest.ping();
+    }
+    return false;
+  }
+
+  private welcome(to: number, from: number, token: number, address: Address): void {
+    const datagram = this.wire.begin(Kind.welcome, to, from);
+    datagram.u48(this.session);
+    datagram.u48(token);
+    this.wire.send(address);
+  }
+
+  /** Tells the link `caller` why our link `id` will not hear it. */
+  private refuse(id: number, caller: number, address: Address): void {
+    const past = this.remembered.get(id);
+    const taken = past ? past.partner !== caller : this.byId.has(id);
+    this.wire.begin(taken ? Kind.taken : past?.closed ? Kind.closed : Kind.gone, caller, id).u48(this.session);
+    this.wire.send(address);
+  }
+
+  private onWelcome(to: number, from: number, session: number, token: number): boolean {
+    const link = this.byId.get(to);
+    if (!link) return false;
+    const { partner } = link.channel;
+    if (partner) {
+      if (partner.id === from) partner.token = token;
+      return partner.id === from;
+    }
+    // Not the welcome's source, which anyone who saw the hello could have made up.
+    const { address } = this.locate(link);
+    if (address === undefined) return false;
+    this.offers.withdraw(to);
+    link.bind({ id: from, session, address, token }, true);
+    return true;
+  }
+
+  /** The link that an opening is for, which it creates if it takes up an offer. */
+  private onOpening(to: number, from: number, session: number, token: number): PeerLink | undefined {
+    const offer = this.offers.find(to);
+    if (!offer) return this.byId.get(to);
+    const address = this.offers.provedAddress(offer, token);
+    if (address === undefined || !this.admits(offer.peer)) return undefined;
+    const old = this.links.get(offer.peer);
+    if (old?.channel.partner) old.end(old.channel.partner.session === session ? "silent" : "restarted");
+    // The listener may have opened the next link on hearing of that end. It then has the offered id.
+    const link = this.links.get(offer.peer) ?? (this.onEmpty ? undefined : this.open(offer.peer));
+    this.offers.withdraw(to);
+    link?.bind({ id: from, session, address, token: 0 }, false);
+    return link;
+  }
+
+  private onData(link: PeerLink | undefined, to: number, from: number, packet: Reader, source: Address): boolean {
+    const partner = link?.channel.partner;
+    if (link && partner?.id === from) {
+      link.receive(packet);
+      return true;
+    }
+    if (partner || this.remembered.has(to)) this.refuse(to, from, source);
+    return false;
+  }
+
+  private onRefusal(kind: number, to: number, from: number, session: number): boolean {
+    const link = this.byId.get(to);
+    const partner = link?.channel.partner;
+    if (!link || partner?.id !== from) return false;
+    if (kind === Kind.closed) link.end("closed");
+    else if (kind === Kind.gone && partner.session !== session) link.end("restarted");
+    else if (kind === Kind.gone) link.end("silent", "it has given up on this agent");
+    else if (kind !== Kind.taken || link.channel.confirmed) return false;
+    else {
+      this.formerAddress.set(link, partner.address);
+      this.retireId(link);
+      this.assignId(link);
+      link.unbind();
+    }
+    return true;
+  }
+}

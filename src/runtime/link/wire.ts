@@ -1,0 +1,66 @@
+import { Malformed, type Reader, Writer } from "../bytes.js";
+import type { Clock } from "../clock.js";
+import { checksum, MAX_DATAGRAM, MAX_HEADER, type Protection, VERSION } from "./datagram.js";
+import type { Address, Socket } from "./socket.js";
+
+export interface LinkCounters {
+  /** Datagrams. */
+  sent: number;
+  received: number;
+  /** Datagrams received that were malformed, or meant for no link of this endpoint. */
+  dropped: number;
+  /** Segments sent again. */
+  repeats: number;
+  /** Probe timeouts. */
+  timeouts: number;
+}
+
+/** A socket as the links of one endpoint share it: it frames, protects and counts their datagrams. */
+export class Wire {
+  readonly counters: LinkCounters = { sent: 0, received: 0, dropped: 0, repeats: 0, timeouts: 0 };
+  readonly clock: Clock;
+  /** The most bytes in a segment, so that it fits again under any header when it is repeated. */
+  readonly segmentSize: number;
+  private readonly socket: Socket;
+  private readonly protection: Protection = checksum;
+  private readonly datagram = new Writer();
+
+  constructor(socket: Socket) {
+    this.socket = socket;
+    this.clock = socket.clock;
+    this.segmentSize = MAX_DATAGRAM - MAX_HEADER - this.protection.overhead;
+  }
+
+  begin(kind: number, to: number, from: number): Writer {
+    const { datagram } = this;
+    datagram.reset();
+    datagram.byte(VERSION);
+    datagram.byte(kind);
+    datagram.u48(to);
+    datagram.u48(from);
+    return datagram;
+  }
+
+  /** Sends the datagram that was begun last. */
+  send(address: Address): void {
+    this.protection.seal(this.datagram);
+    this.counters.sent++;
+    this.socket.send(this.datagram.view(), address);
+  }
+
+  /** A reader that stands at the datagram's kind. Throws `Malformed`. */
+  open(datagram: Uint8Array): Reader {
+    if (datagram.length > MAX_DATAGRAM || datagram[0] !== VERSION)
+      throw new Malformed("not a datagram of this version");
+    const reader = this.protection.open(datagram);
+    reader.skip(1);
+    return reader;
+  }
+
+  /** 48 random bits, never all zero. */
+  randomId(): number {
+    const bytes = new Uint8Array(6);
+    this.socket.random(bytes);
+    return bytes.reduce((id, byte) => id * 256 + byte, 0) || 1;
+  }
+}

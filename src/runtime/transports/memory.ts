@@ -1,0 +1,112 @@
+import type { Clock } from "../clock.js";
+import { seeded } from "../random.js";
+import { type FaultOptions, Faults, type FaultyTransport } from "./faults.js";
+import { SystemClock } from "./system-clock.js";
+import type { Receive, Socket } from "./transport.js";
+import { VirtualClock } from "./virtual-clock.js";
+
+/** A datagram as it is sent. */
+export interface TappedDatagram {
+  readonly from: string;
+  readonly to: string;
+  readonly bytes: Uint8Array;
+  readonly time: number;
+}
+
+export interface MemoryOptions extends FaultOptions {
+  /** Milliseconds one way. By default 1 in virtual time, and 0 in real time. */
+  readonly latency?: number;
+  /** Virtual time, the default, jumps to the next timer as soon as promises have settled. */
+  readonly time?: "virtual" | "real";
+  /** Jump to routine timers too, with no real pause. For simulations whose handlers never wait on real time. */
+  readonly rush?: boolean;
+  /** Sees each datagram before the faults do. If it returns `false`, the datagram is lost. */
+  readonly tap?: (datagram: TappedDatagram) => unknown;
+}
+
+/** A network within this process, on which an agent's address is its name. */
+export interface MemoryNetwork extends FaultyTransport {
+  readonly clock: Clock;
+  sleep(milliseconds: number): Promise<void>;
+  /** Loses all that is sent between `side` and `other`, which by default is everyone else. */
+  partition(side: string | readonly string[], other?: string | readonly string[]): void;
+  /** Ends all partitions. */
+  heal(): void;
+  /** Cuts an agent off for good, without a goodbye, and frees its name. */
+  crash(name: string): void;
+}
+
+export function memoryNetwork(options: MemoryOptions = {}): MemoryNetwork {
+  const { seed = 1, time = "virtual", rush = false, latency = time === "real" ? 0 : 1, tap } = options;
+  if (time !== "virtual" && time !== "real") throw new RangeError(`time must be "virtual" or "real"`);
+  if (!(latency >= 0 && latency < Infinity))
+    throw new RangeError(`latency must be a number of milliseconds from 0, but is ${latency}`);
+  const virtual = time === "virtual" ? new VirtualClock(rush) : undefined;
+  const clock: Clock = virtual ?? new SystemClock();
+  const faults = new Faults(options);
+  const random = seeded(seed + 0.5);
+  const ports = new Map<string, { receive?: Receive }>();
+  let partitions: ((from: string, to: string) => boolean)[] = [];
+
+  function carry(bytes: Uint8Array, from: string, to: string): void {
+    if (tap?.({ from, to, bytes, time: clock.now() }) === false || partitions.some((cuts) => cuts(from, to))) {
+      faults.counters.sent++;
+      faults.counters.lost++;
+      return;
+    }
+    faults.afflict(bytes, latency, (datagram, delay) => {
+      const arrive = (): void => ports.get(to)?.receive?.(datagram, from);
+      if (latency + delay === 0) clock.soon(arrive);
+      else clock.after(latency + delay, arrive);
+    });
+  }
+
+  function socket(name: string): Socket {
+    const port: { receive?: Receive } = {};
+    const isOpen = (): boolean => ports.get(name) === port;
+    ports.set(name, port);
+    return {
+      address: name,
+      clock,
+      random(bytes) {
+        for (let i = 0; i < bytes.length; i++) bytes[i] = random() * 256;
+      },
+      // Any name will do, since its agent may yet start.
+      resolve: (peer) => peer,
+      send(datagram, to) {
+        if (isOpen()) carry(new Uint8Array(datagram), name, to);
+      },
+      listen(receive) {
+        port.receive = receive;
+      },
+      async close() {
+        if (isOpen()) ports.delete(name);
+      },
+    };
+  }
+
+  return {
+    clock,
+    faults: faults.rates,
+    counters: faults.counters,
+    async open(name) {
+      if (ports.has(name)) throw new Error(`an agent called ${JSON.stringify(name)} is already on this network`);
+      return socket(name);
+    },
+    sleep: (milliseconds) => new Promise((resolve) => clock.after(milliseconds, resolve)),
+    partition(side, other) {
+      const near = new Set([side].flat());
+      const far = other === undefined ? undefined : new Set([other].flat());
+      const crosses = (a: string, b: string): boolean => near.has(a) && (far ? far.has(b) : !near.has(b));
+      partitions.push((from, to) => crosses(from, to) || crosses(to, from));
+      virtual?.stir();
+    },
+    heal() {
+      partitions = [];
+    },
+    crash(name) {
+      if (!ports.delete(name)) throw new Error(`no agent called ${JSON.stringify(name)} is on this network`);
+      virtual?.stir();
+    },
+  };
+}
