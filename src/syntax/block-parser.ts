@@ -80,9 +80,7 @@ export abstract class BlockParser extends BaseParser {
 
   private close(open: Token, contents: Contents, indented: boolean): boolean {
     const next = this.peek();
-    const dedented = next.startsLine && indented && next.indent < open.indent + (is(next, "}") ? 0 : 1);
-    const foreign = !begins(next, contents) && this.atDeclaration() && !(next.startsLine && next.indent > open.indent);
-    if (next.tokenType === EOF || (this.unclosed > 0 && (dedented || foreign))) {
+    if (next.tokenType === EOF || (this.unclosed > 0 && this.isOutside(open, contents, indented))) {
       this.reportUnclosed(open);
       return true;
     }
@@ -96,6 +94,19 @@ export abstract class BlockParser extends BaseParser {
       help: "Remove it, or add the `{` that it was meant to close.",
     });
     return this.close(open, contents, indented);
+  }
+
+  /** Whether the next token looks as if it came after the block. */
+  private isOutside(open: Token, contents: Contents, indented: boolean): boolean {
+    const next = this.peek();
+    const deeper = next.indent > open.indent || (is(next, "}") && next.indent === open.indent);
+    if (is(next, "->") || (next.startsLine && indented && !deeper)) return true;
+    return !begins(next, contents) && this.atDeclaration() && !(next.startsLine && deeper);
+  }
+
+  /** Whether an optional block begins here, if only with its `{` left out. */
+  protected atBlock(): boolean {
+    return this.at("{") || (this.unclosed < 0 && this.peek().startsLine && this.peek().indent > this.peek(0).indent);
   }
 
   private reportUnclosed(open: Token): void {

@@ -69,14 +69,14 @@ export abstract class StateGrammar extends EventGrammar {
       this.take("and");
       invokes.push(this.sub(this.invoke));
     });
-    const continuations = this.OPTION(() => {
-      const lines: tree.Continuation[] = [];
+    let continuations: tree.Continuation[] | undefined;
+    if (this.RECORDING_PHASE || this.atBlock()) {
+      const lines: tree.Continuation[] = (continuations = []);
       this.block(inCall, "`{`", () => {
         const start = this.peek();
         lines.push({ ending: this.sub(this.ending), target: this.target(), span: this.from(start) });
       });
-      return lines;
-    });
+    }
     return { kind: "call", invokes, continuations, span: this.from(first) };
   });
 

@@ -1,0 +1,73 @@
+// These run the built program; `npm test` builds it first.
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { expect, test } from "vitest";
+import { broken, good, project, warned } from "../project/support.js";
+
+const cli = resolve("dist/cli.js");
+const files = { "good.psc": good, "broken.psc": broken, "warned.psc": warned };
+
+function psc(line, cwd = project(files)) {
+  return spawnSync(process.execPath, [cli, ...line.split(" ").filter(Boolean)], { cwd, encoding: "utf8" });
+}
+
+test.each([
+  ["check good.psc", 0, "Checked 1 file: no errors or warnings."],
+  ["check .", 1, "Checked 3 files: 1 error and 1 warning."],
+  ["check warned.psc --max-warnings 1", 0, "warning[unused]"],
+  ["check warned.psc --max-warnings 0", 1, "warning[unused]"],
+  ["generate broken.psc", 1, "Nothing was generated."],
+  ["inspect good.psc", 0, "Greet: always terminates, call depth 0"],
+  ["simulate good.psc --seed 3 --loss 0.2", 0, "Ended in Done."],
+  ["simulate good.psc --format mermaid", 0, "p1->>p2: hello"],
+  ["--help", 0, "Usage: psc"],
+])("psc %s exits with %i", (line, status, output) => {
+  expect(psc(line)).toMatchObject({ status, stdout: expect.stringContaining(output) });
+});
+
+test.each([
+  ["", "Usage: psc"],
+  ["chek", "Did you mean check?"],
+  ["check", "no psc.yaml"],
+  ["check gone.psc", "no such file"],
+  ["check good.psc --format xml", "pretty, json"],
+  ["check good.psc --max-warnings -1", "whole number"],
+  ["inspect .", "it is a folder"],
+  ["generate good.psc --out good.psc", "not a folder"],
+  ["simulate good.psc --loss 2", "probability"],
+  ["simulate good.psc --size G", "Voters=5"],
+])("psc %s is wrong usage", (line, message) => {
+  const result = psc(line);
+  expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+  expect(result.stderr).not.toMatch(/^\s+at |internal error/m);
+});
+
+test("JSON is alone on standard output", () => {
+  const json = (line) => JSON.parse(psc(`${line} --format json`).stdout);
+  expect(json("check broken.psc").findings).toMatchObject([{ code: "syntax", file: "broken.psc", line: 3 }]);
+  expect(json("inspect warned.psc").protocols).toMatchObject([{ name: "Greet", terminates: "always" }]);
+  expect(json("simulate warned.psc")).toMatchObject({ final: "Done", events: [{ sends: [{ message: "hello" }] }] });
+});
+
+test("generate --check fails until generate has run", () => {
+  const cwd = project({ "psc.yaml": "version: 1\n", "a.psc": good });
+  expect(["generate --check", "generate", "generate --check"].map((line) => psc(line, cwd).status)).toEqual([1, 0, 0]);
+});
+
+test("a closed pipe ends quietly, with the verdict", async () => {
+  const child = spawn(process.execPath, [cli, "check", "."], { cwd: project(files) });
+  child.stdout.destroy();
+  let errors = "";
+  child.stderr.on("data", (chunk) => (errors += chunk));
+  expect([(await once(child, "close"))[0], errors]).toEqual([1, ""]);
+});
+
+test("the manual shows what the program prints", () => {
+  const manual = readFileSync("docs/commands.md", "utf8");
+  const cwd = project({ "greet.psc": /```psc\n([^]*?)```/.exec(manual)?.[1] ?? "" });
+  const sessions = [...manual.matchAll(/```console\n\$ psc (.*)\n([^]*?)```/g)];
+  expect(sessions.length).toBeGreaterThan(0);
+  for (const [, line, output] of sessions) expect(psc(line, cwd).stdout).toBe(output);
+});

@@ -1,0 +1,43 @@
+// These load the built package by its name, as a user's program does.
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { build } from "esbuild";
+import { expect, test } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
+
+const evaluate = (code) =>
+  JSON.parse(execFileSync(process.execPath, ["--input-type=module", "-e", code], { encoding: "utf8" }));
+
+test("every exported file is built", () => {
+  const paths = Object.values(manifest.exports).flatMap((entry) =>
+    typeof entry === "string" ? entry : Object.values(entry),
+  );
+  expect([...paths, manifest.bin.psc].filter((path) => !existsSync(path))).toEqual([]);
+});
+
+test("the library has these names, and finds its templates and lazy parts", () => {
+  const [names, changed] = evaluate(`
+    import * as psc from "psc-lang";
+    const { outputs } = await psc.generateFiles(["specs/purch*.psc"], { check: true });
+    console.log(JSON.stringify([Object.keys(psc).join(" "), outputs.map((output) => output.file)]));`);
+  expect(names).toBe("UsageError checkFiles compile generate generateFiles inspect renderFindings simulate toFinding");
+  expect(changed).toEqual(["generated/purchase.ts"]);
+});
+
+test("the runtime loads none of the compiler", async () => {
+  const loaded = async (...entryPoints) => {
+    const options = { bundle: true, write: false, treeShaking: false, outdir: "unwritten" };
+    const { outputFiles = [] } = await build({
+      ...options,
+      entryPoints,
+      platform: "node",
+      format: "esm",
+      packages: "external",
+    });
+    return outputFiles.map((file) => file.text).join();
+  };
+  expect(await loaded("./dist/index.js")).toContain("EmbeddedActionsParser");
+  expect(await loaded("./dist/runtime.js", "./dist/runtime-v1.js", "./dist/testing.js")).not.toMatch(
+    /EmbeddedActionsParser|ts-morph/,
+  );
+});
