@@ -7,13 +7,6 @@ import { build } from "esbuild";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
-function node(...args) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
-  if (status === 0) return;
-  console.error(stdout + stderr);
-  process.exit(1);
-}
-
 // What users install stays outside. The rest is bundled, which loads many times faster.
 const shared = {
   bundle: true,
@@ -44,6 +37,8 @@ const program = {
   entryPoints: ["src/cli/main.ts"],
   format: "cjs",
   outfile: "dist/cli/main.cjs",
+  // Inside the cached script, yaml adds far less to the start of a command that reads psc.yaml.
+  external: shared.external.filter((name) => name !== "yaml"),
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "moduleUrl" },
   minifyWhitespace: true,
@@ -51,7 +46,9 @@ const program = {
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([build(library), build(program)]).catch(() => process.exit(1));
-node("node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--emitDeclarationOnly", "--noCheck");
-node("scripts/cache-code.mjs", "check", "specs/purchase.psc");
+const tsc = ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--emitDeclarationOnly", "--noCheck"];
+if (spawnSync(process.execPath, tsc, { stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
+// The cache only saves time. Whatever goes wrong in this sample run is for the tests to report.
+spawnSync(process.execPath, ["scripts/cache-code.mjs", "check"], { stdio: "ignore", timeout: 30_000 });
 copyFileSync("scripts/launcher.mjs", "dist/cli.js");
 chmodSync("dist/cli.js", 0o755);

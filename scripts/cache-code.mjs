@@ -2,8 +2,4 @@
 import { writeFileSync } from "node:fs";
 import { cache, script } from "./launcher.mjs";
 
-process.on("exit", () => {
-  writeFileSync(cache, script.createCachedData());
-  // A finding in the sample is for the tests to report, not the build.
-  if (process.exitCode === 1) process.exitCode = 0;
-});
+process.on("exit", () => writeFileSync(cache, script.createCachedData()));

@@ -1,4 +1,4 @@
-// Writes go straight to the descriptors: setting up `process.stdout` costs a tenth of a small check.
+// Writes go straight to the descriptors: setting up `process.stdout` loads much of Node, which slows a small check.
 import { fstatSync, writeSync } from "node:fs";
 import { UsageError } from "../compiler/usage-error.js";
 import { codeOf, reason } from "../project/failure.js";

@@ -11,7 +11,7 @@ const path = (error: string) => z.string({ error }).check(z.minLength(1, { error
 const filesError = "`files` must be a path, a folder or a glob, or a list of one or more.";
 
 const settings = {
-  version: z.literal(1, { error: "This release of psc needs `version: 1`." }),
+  version: z.literal([1, "1"], { error: "This release of psc needs `version: 1`." }),
   files: z.optional(
     z.union([path(filesError), z.array(path(filesError)).check(z.minLength(1, { error: filesError }))], {
       error: filesError,
