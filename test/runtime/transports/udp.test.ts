@@ -1,0 +1,73 @@
+import { networkInterfaces } from "node:os";
+import { describe, expect, it } from "vitest";
+import { withFaults } from "../../../src/runtime/transports/faults.js";
+import { udp } from "../../../src/runtime/transports/udp.js";
+import { drained, join, labels, write } from "../link/harness.js";
+
+const hasIPv6 = Object.values(networkInterfaces()).some((list) => list?.some(({ address }) => address === "::1"));
+const routes = [["127.0.0.1", "127.0.0.1"], ["127.0.0.1", "localhost"], ...(hasIPv6 ? [["::1", "[::1]"]] : [])];
+
+describe("UDP on loopback", () => {
+  it.each(routes)("on %s, answers an unlisted caller that knows it as %s", async (host, alias) => {
+    const peers: Record<string, string> = {};
+    const [a, b] = [await join(udp({ host, peers }), "a"), await join(udp({ host }), "b")];
+    peers.b = `${alias}:${b.socket.address.split(":").at(-1)}`;
+    b.react = (link) => write(link, "answer", 300_000);
+    a.send("b", "question");
+    await new Promise((resolve) => (a.react = resolve));
+    await Promise.all([a.endpoint.close(), b.endpoint.close()]);
+    expect([a.got, b.got]).toEqual([["answer"], ["question"]]);
+  });
+
+  it("delivers in order through added faults", async () => {
+    const peers = (): string => b.socket.address;
+    const transport = withFaults(udp({ peers }), { loss: 0.2, duplicate: 0.1, reorder: 0.2, corrupt: 0.05 });
+    const [a, b] = [await join(transport, "a", 3000), await join(transport, "b", 3000)];
+    for (const label of labels(100)) a.send("b", label, 500);
+    await a.endpoint.close();
+    await b.endpoint.close();
+    expect(b.got).toEqual(labels(100));
+    expect(transport.counters.lost).toBeGreaterThan(0);
+  });
+
+  it("follows a peer that restarts on another port", async () => {
+    const old = await join(udp(), "b");
+    const peers = { b: old.socket.address };
+    const a = await join(udp({ peers }), "a");
+    a.send("b", "first");
+    await drained(a.endpoint.link("b"));
+    old.socket.listen(() => {});
+    const b = await join(udp(), "b");
+    peers.b = b.socket.address;
+    a.send("b", "second");
+    await drained(a.endpoint.link("b"));
+    a.send("b", "third");
+    await a.endpoint.close();
+    await Promise.all([b.endpoint.close(), old.socket.close()]);
+    expect([a.ends, b.got]).toEqual([["restarted", "closed"], ["third"]]);
+  });
+
+  it.each([
+    ["constructor", undefined, 'no address is listed for "constructor"'],
+    ["b", "nonsense", 'the address of "b" must be like'],
+    ["b", "[::1]:7000", "is IPv6, but this agent listens on IPv4"],
+  ])("says why %s at %s cannot be reached", async (name, address, detail) => {
+    const peers: Record<string, string | undefined> = {};
+    const a = await join(udp({ peers }), "a");
+    peers.b = address;
+    const link = a.endpoint.link(name);
+    write(link, "hello");
+    await drained(link);
+    await a.endpoint.close();
+    expect([link.ended, link.detail]).toEqual(["unknown-peer", expect.stringContaining(detail)]);
+  });
+
+  it("refuses a port in use and bad settings", async () => {
+    const first = await udp().open("a");
+    const port = Number(first.address.split(":")[1]);
+    await expect(udp({ port }).open("b")).rejects.toThrow(`cannot listen on UDP ${first.address}: the port is in use`);
+    await first.close();
+    expect(() => udp({ port: 70_000 })).toThrow(/port must be/);
+    expect(() => udp({ peers: { b: "127.0.0.1" } })).toThrow(/address of "b"/);
+  });
+});
