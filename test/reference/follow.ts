@@ -7,6 +7,11 @@ import { finalOf, numbering, type Frame } from "./frame.js";
 import { pickOf, sorted } from "./notation.js";
 import { moves, start } from "./semantics.js";
 
+const MOST_CONFIGURATIONS = 100_000;
+
+/** Leaves only the deadlines among the moves. */
+const NO_EVENT = { from: "" };
+
 export interface LoggedEvent {
   readonly from: string;
   /** Every send, in the order written, even one that reaches nobody. */
@@ -73,7 +78,7 @@ export function follow(file: File, protocol: string, cast: Cast, events: readonl
       const weight = () => [...possible.values()].reduce((sum, { taken }) => sum + 1 + taken.size, 0);
       const before = weight();
       for (const { frame, taken } of possible.values()) {
-        for (const move of frame ? moves(charts, frame, { from: "" }) : []) keep(possible, move.next, taken);
+        for (const move of frame ? moves(charts, frame, NO_EVENT) : []) keep(possible, move.next, taken);
         if (possible.size > MOST_CONFIGURATIONS) throw new Error("the log fits too many configurations to follow");
       }
       changed = weight() > before;
@@ -100,8 +105,6 @@ export function follow(file: File, protocol: string, cast: Cast, events: readonl
   const finals = [...passDeadlines(possible).values()].flatMap(({ frame }) => (frame && finalOf(frame)) ?? []);
   return { ok: true, finals: new Set(finals), taken: takenOn(possible) };
 }
-
-const MOST_CONFIGURATIONS = 100_000;
 
 /** The source offsets of the events that some run with this cast takes, within the bounds. */
 export function reachableEvents(file: File, protocol: string, cast: Cast, bounds?: Bounds): Set<number> {

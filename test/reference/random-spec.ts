@@ -1,5 +1,6 @@
 // Small, well-formed specifications that are right or nearly right.
 import { Author, block, type Draft, type Signature } from "./random/author.js";
+import { writeBatch } from "./random/batch.js";
 import { Dice } from "./random/dice.js";
 import { writeStates } from "./random/states.js";
 
@@ -15,12 +16,12 @@ const PAYLOADS = [
 
 function signaturesFor(dice: Dice, { calls, groups }: Features): Signature[] {
   const finals = () => ["Done", "Failed"].slice(0, dice.chance(0.04) ? 0 : dice.between(1, 2));
-  const group = (name: string) => ({ name, size: dice.one([0, 1, 1, 1, 2]) });
-  const singles = ["A", "B", "C", "D"].slice(0, groups ? dice.one([1, 2, 2, 3]) : dice.one([2, 3, 3, 4]));
+  const group = (name: string) => ({ name, size: dice.one([0, 0, 1, 1, 1, 2]) });
+  const singles = ["A", "B", "C", "D"].slice(0, groups ? dice.one([1, 2, 2, 3, 3]) : dice.one([2, 3, 3, 4]));
   const rootGroups = groups ? [group("G"), ...(singles.length < 3 && dice.chance(0.08) ? [group("K")] : [])] : [];
-  const count = calls ? dice.one([1, 1, 2]) : groups ? dice.one([0, 1, 1, 2]) : 0;
+  const count = calls ? dice.one([1, 1, 2]) : groups ? dice.one([0, 1, 2, 2]) : 0;
   const callees = ["Q", "R"].slice(0, count).map((name) => {
-    const withGroup = groups && dice.chance(0.35);
+    const withGroup = groups && dice.chance(0.4);
     const size = withGroup
       ? dice.one([1, 1, Math.min(2, singles.length)])
       : groups || singles.length < 3
@@ -42,7 +43,9 @@ function writeProtocol(draft: Draft, signature: Signature): string {
   const count = outermost
     ? dice.between(features.groups ? 1 : 2, features.groups ? 3 : 4)
     : dice.between(1, features.calls ? 3 : 2);
-  const states = writeStates(new Author(draft, signature), count);
+  const author = new Author(draft, signature);
+  const mayBatch = features.calls && !outermost && signature.singles.length > 1 && signature.finals.length > 0;
+  const states = mayBatch && dice.chance(0.2) ? writeBatch(author) : writeStates(author, count);
   const finals = signature.finals.length > 0 ? [`final ${signature.finals.join(", ")}`] : [];
   return block(`${outermost ? "protocol" : "subprotocol"} ${signature.name}(${roles.join(", ")})`, [
     ...states,
@@ -55,7 +58,8 @@ export function randomSpec(seed: number, features: Features = {}): string {
   const dice = new Dice(seed);
   const signatures = signaturesFor(dice, features);
   const [openness, reuse] = [dice.one([0, 0.2, 0.5, 0.9]), dice.one([0, 0.15, 0.4, 0.7])];
-  const draft: Draft = { dice, features, signatures, messages: [], openness, reuse };
+  const secrecy = dice.chance(features.calls ? 0.3 : 0.15) ? 0.5 : 0;
+  const draft: Draft = { dice, features, signatures, messages: [], openness, reuse, secrecy };
 
   // Only the subprotocols that are called, directly or not, are kept.
   const kept = new Set([signatures[0]!]);

@@ -39,7 +39,7 @@ export function findViewFaults(
   const options = memoized((edge: Edge) => viewer.options(edge));
   const needed = memoized((edge: Edge) => grouped(viewer.needed(edge), ([set]) => set));
   let count = 0;
-  const numberOf = memoized((_: Node) => count++);
+  const numberOf = memoized<Node, number>(() => count++);
 
   /** Follows the moves that the agent does not see, short of its being dropped. */
   function beyond(starts: readonly Node[]): { complete: boolean; seen: Edge[] } {
@@ -56,7 +56,7 @@ export function findViewFaults(
   }
 
   const queue = new Map<string, Node[][]>();
-  let exhaustive = true;
+  let queued = 0;
 
   function judgeChoices(readings: Readings): void {
     const distinct = (edges: readonly Edge[]) => new Set(edges.map(options)).size;
@@ -79,8 +79,9 @@ export function findViewFaults(
       const ends = readings.map((edges) => edges.map((edge) => edge.to!));
       const byKey = new Map(ends.map((nodes) => [sorted(nodes.map((node) => `${numberOf(node)}`)).join(), nodes]));
       const key = sorted(byKey.keys()).join("|");
-      if (queue.size < limit) queue.set(key, [...byKey.values()]);
-      else exhaustive &&= queue.has(key);
+      if (queue.has(key)) continue;
+      queued += byKey.size;
+      if (queued <= limit) queue.set(key, [...byKey.values()]);
     }
   }
 
@@ -100,5 +101,5 @@ export function findViewFaults(
       sees,
     );
   }
-  return exhaustive;
+  return queued <= limit;
 }

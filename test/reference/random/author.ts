@@ -20,6 +20,8 @@ export interface Draft {
   readonly openness: number;
   /** How likely a message is to be one that is already in use. */
   readonly reuse: number;
+  /** How likely a sender is to keep a choice to itself, even the choice to end. */
+  readonly secrecy: number;
 }
 
 /** A state or final, and who has to be in any event that leads there. */
@@ -100,6 +102,10 @@ export class Author {
   }
 
   transition(sender: string, goal: Goal, { rivals = [], among = this.parties }: Audience = {}): string {
+    const alone = rivals.every((name) => name === sender) && !this.isGroup(sender);
+    const needless = this.finals.includes(goal) || goal.needs.every((name) => name === sender);
+    if (alone && needless && this.dice.chance(this.draft.secrecy))
+      return `${sender} decides to${goal.name} -> ${goal.name}`;
     const relays = this.signature.singles.filter((name) => among.includes(name));
     const length = relays.length > 0 ? this.dice.one([0, 0, 0, 0, 1, 1, 2]) : 0;
     const senders = [sender, ...Array.from({ length }, () => this.dice.one(relays))];

@@ -6,7 +6,7 @@ export class Dice {
 
   constructor(seed: number) {
     this.random = seeded(seed);
-    this.carelessness = this.one([0, 0, 0.02, 0.05, 0.1]);
+    this.carelessness = this.one([0, 0, 0.03, 0.06, 0.1]);
   }
 
   chance(probability: number): boolean {

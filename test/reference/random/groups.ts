@@ -117,6 +117,12 @@ function poll(scene: Scene): string[] {
   const outermost = author.signature === author.draft.signatures[0];
   const within = outermost ? dice.chance(0.3) : dice.slip(3);
   const told = dice.chance(0.3);
+  if (dice.slip(2)) {
+    const round = block(`each m in ${group} with ${hub}`, [`${hub} ${author.message()} to m`]);
+    const itself = `T${author.extraStates.length}`;
+    const endless = { name: author.state(`${round} -> ${itself}`), needs: [hub] };
+    return [author.transition(hub, endless), author.transition(hub, scene.onward())];
+  }
   const other = bystander(scene);
   const set = dice.slip()
     ? `{${group}, ${hub}}`
@@ -135,11 +141,13 @@ function pickOne(scene: Scene): string[] {
   const rest = dice.chance(0.4) ? ` and ${author.message()} to ${dice.slip(4) ? group : `${group} - w`}` : "";
   const pick = `${hub} ${author.message()} to one w in ${group}${rest}`;
   const reply = () => `w ${author.message()} to ${hub} -> ${author.reach(onward(), hub)}`;
+  const late = () => `${author.event(hub, [])} then ${pick} then ${reply()}`;
   const ways = [
     () => `${pick} then ${reply()}`,
     () => `${hub} picks one w in ${group} then ${hub} ${author.message()} to w then ${reply()}`,
   ];
-  if (size > 0 || dice.slip(8)) ways.push(() => `${author.event(hub, [])} then ${pick} then ${reply()}`);
+  if (size > 0) ways.push(late);
+  else if (dice.slip(6)) return [late()];
   if (other) {
     const introduction = () => `${hub} ${author.message()} to ${dice.slip(8) ? other : `{${other}, w}`}`;
     ways.push(() => `${pick} then ${introduction()} then ${other} ${author.message()} to w then ${reply()}`);

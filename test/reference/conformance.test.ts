@@ -1,0 +1,33 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { judge } from "./judge.js";
+import { parsed } from "./parsed.js";
+
+function specsIn(folder: string) {
+  const url = new URL(folder, import.meta.url);
+  const names = readdirSync(url).filter((name) => name.endsWith(".psc"));
+  return names.map((name) => ({ name, text: readFileSync(new URL(name, url), "utf8") }));
+}
+
+const MALFORMED = ["syntax", "unknown-name", "duplicate-name", "invalid", "limit"];
+const NOT_JUDGED = ["ok", "unused", "property-failed"];
+
+/** An agent that cannot tell whom to address also cannot tell which event to send. */
+const FOLLOW_ON: Record<string, string[]> = { "unknown-recipient": ["hidden-choice"] };
+
+describe("the conformance rules", () => {
+  const rules = specsIn("../conformance/rules/")
+    .map((rule) => ({ ...rule, verdict: /^\/\/ expect: (\S+)/.exec(rule.text)![1]! }))
+    .filter(({ verdict }) => !MALFORMED.includes(verdict));
+
+  test.each(rules)("$name", ({ text, verdict }) => {
+    const expected = NOT_JUDGED.includes(verdict) ? [] : [verdict, ...(FOLLOW_ON[verdict] ?? [])];
+    expect(judge(parsed(text), { extra: 2 }).codes).toEqual(new Set(expected));
+  });
+});
+
+describe("the example protocols", () => {
+  test.each(specsIn("../../specs/"))("$name is sound", ({ text }) => {
+    expect(judge(parsed(text), { extra: 1, depth: 3, states: 300 }).codes).toEqual(new Set());
+  });
+});

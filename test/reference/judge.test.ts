@@ -1,0 +1,78 @@
+import { expect, test } from "vitest";
+import type { Bounds } from "./explore.js";
+import { judge } from "./judge.js";
+import { parsed } from "./parsed.js";
+import { randomSpec } from "./random-spec.js";
+
+const codesOf = (text: string, bounds?: Bounds) => [...judge(parsed(text), bounds).codes].toSorted();
+
+test("a fault that needs a large group shows only when that size is tried", () => {
+  const text = `protocol P(H, G[1..]) {
+    initial state S { when count(G) < 4: H hello to G -> Done }
+    final Done
+  }`;
+  expect(codesOf(text, { extra: 2 })).toEqual([]);
+  expect(codesOf(text, { extra: 3 })).toEqual(["dead-end"]);
+});
+
+test("two runs with groups of different sizes can look the same", () => {
+  const text = `protocol P(H, B, G[1..]) {
+    initial state S { H hello to B -> T }
+    state T { when count(G) > 1: H more to B -> Done; otherwise: H decides stop -> Done }
+    final Done
+  }`;
+  expect(codesOf(text, { extra: 0 })).toEqual([]);
+  expect(codesOf(text)).toEqual(["left-waiting"]);
+});
+
+test("a message does not tell a recipient about a role that it has no use for", () => {
+  const text = (listener: string) => `protocol P(A, B, C, D) {
+    initial state S { A decides left -> L; A decides right -> R }
+    state L { call Q(A, B, C) { _ -> Yes } }
+    state R { call Q(A, B, D) { _ -> No } }
+    state Yes { B yes to A -> Done }
+    state No { B no to A -> Done }
+    final Done
+  }
+  subprotocol Q(X, Y, Z) { initial state S { X note to Z then X note to Y ${listener} -> Done } final Done }`;
+  expect(codesOf(text(""))).toEqual(["hidden-choice"]);
+  expect(codesOf(text("then Y copy to Z"))).toEqual([]);
+});
+
+test("the hub has to be in the last event of a dialogue", () => {
+  const text = `protocol P(H, G[1..]) {
+    initial state S { each m in G with H { H ask to m then { m decides no } } -> Done }
+    final Done
+  }`;
+  expect(codesOf(text)).toEqual(["blind"]);
+});
+
+test("a subprotocol that nobody calls is judged, but not for left-waiting", () => {
+  const text = (sender: string) => `subprotocol Q(X, Y, Z) {
+    initial state S { X ask to Y -> T }
+    state T { ${sender} more to Y -> Done; ${sender} decides stop -> Done }
+    final Done
+  }`;
+  expect(codesOf(text("X"))).toEqual([]);
+  expect(codesOf(text("Z"))).toEqual(["blind"]);
+});
+
+test("a verdict says whether a bound cut it short", () => {
+  const recursive = parsed(`protocol P(A, B) {
+    initial state S { A hit to B -> T; A miss to B -> Done }
+    state T { call P(B, A) }
+    final Done
+  }`);
+  const flat = parsed("protocol P(A, B) { initial state S { A hit to B then B hit to A -> Done } final Done }");
+  expect(judge(recursive)).toEqual({ codes: new Set(), exhaustive: false });
+  expect(judge(flat)).toEqual({ codes: new Set(), exhaustive: true });
+  expect(judge(flat, { states: 2 })).toEqual({ codes: new Set(), exhaustive: false });
+});
+
+test("tight bounds find no fault that looser ones do not", () => {
+  for (let seed = 0; seed < 150; seed++) {
+    const text = randomSpec(seed, { calls: true, groups: seed % 2 === 0 });
+    const loose = codesOf(text, { extra: 1, depth: 3, states: 300 });
+    expect(loose, text).toEqual(expect.arrayContaining(codesOf(text, { extra: 0, depth: 1, states: 6 })));
+  }
+}, 60_000);

@@ -1,0 +1,75 @@
+import { describe, expect, test } from "vitest";
+import { reachableEvents } from "./follow.js";
+import { castsOf, judge } from "./judge.js";
+import { parsed } from "./parsed.js";
+import { randomSpec } from "./random-spec.js";
+
+const SEEDS = 400;
+const BOUNDS = { extra: 1, depth: 3, states: 100 };
+
+const PLAIN = {
+  codes: [
+    "blind",
+    "race",
+    "hidden-choice",
+    "left-waiting",
+    "outsider",
+    "nondeterministic",
+    "overlap",
+    "dead-end",
+    "no-exit",
+    "unreachable-state",
+  ],
+  constructs: [/ among /, / then /, / and /, / decides /, / to \{/, /after /, /state Outer.*\n.* -> /, /message \w+\(/],
+};
+const CALLS = {
+  codes: ["ambiguous-call", "empty-loop", "unhandled-exit"],
+  constructs: [/call .*\)\n/, /_ -> /, /subprotocol Q[^]*call Q\(Y, X/, /call P\(/],
+};
+const GROUPS = {
+  codes: ["unknown-recipient", "dropped-recipient", "too-few", "empty-loop"],
+  constructs: [
+    /any /,
+    / one /,
+    / some /,
+    / picks /,
+    / - /,
+    /when /,
+    /otherwise/,
+    / within /,
+    / then \{/,
+    /each .*\n *m /,
+    /each .*\n *call /,
+    /\) and \w+\(/,
+    /service /,
+    /call \w+\(.*\bw\b/,
+    /call \w+\(.*\bG\b/,
+  ],
+};
+
+describe.each([
+  { features: {}, parts: [PLAIN] },
+  { features: { calls: true }, parts: [PLAIN, CALLS] },
+  { features: { groups: true }, parts: [PLAIN, GROUPS] },
+  { features: { calls: true, groups: true }, parts: [PLAIN, CALLS, GROUPS] },
+])("random specs with $features", ({ features, parts }) => {
+  const texts = Array.from({ length: SEEDS }, (_, seed) => randomSpec(seed, features));
+
+  test("depend only on the seed, and use every construct", () => {
+    expect(randomSpec(7, features)).toBe(texts[7]);
+    const constructs = parts.flatMap((part) => part.constructs);
+    expect(constructs.filter((construct) => !texts.some((text) => construct.test(text)))).toEqual([]);
+  });
+
+  test("show every fault, yet a third are sound and have four events or more", () => {
+    const found = new Set<string>();
+    const sound = texts.map(parsed).filter((file) => {
+      const { codes } = judge(file, BOUNDS);
+      codes.forEach((code) => found.add(code));
+      if ([...codes].some((code) => code !== "unreachable-state")) return false;
+      return reachableEvents(file, "P", castsOf(file.protocols[0]!, 1).at(-1)!, BOUNDS).size >= 4;
+    });
+    expect(parts.flatMap((part) => part.codes).filter((code) => !found.has(code))).toEqual([]);
+    expect(sound.length).toBeGreaterThanOrEqual(SEEDS / 3);
+  }, 60_000);
+});
