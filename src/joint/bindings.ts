@@ -124,7 +124,7 @@ export class Bindings {
 
   private declareBinders(): void {
     const { events, nodes, declaration, scope } = this.draft;
-    const binders = events.flatMap(bindersOf);
+    const binders = events.flatMap(bindersOf).map(({ word, size }) => ({ word, group: size !== undefined }));
     for (const node of nodes) {
       if (node.kind !== "each") continue;
       binders.push({ word: node.declaration.member, group: false });
@@ -174,7 +174,7 @@ export class Bindings {
       effect.groups = kind === "group" ? effect.groups | mask : effect.groups & ~mask;
     };
     if (isTransition(arrow)) {
-      for (const { word, group } of bindersOf(arrow.event)) set(word.text, group ? "group" : "one");
+      for (const { word, size } of bindersOf(arrow.event)) set(word.text, size === undefined ? "one" : "group");
     } else if (from.kind === "each" && arrow === from.dialogue) set(from.member, "one");
     else if (from.kind === "each") {
       set(from.member, undefined);

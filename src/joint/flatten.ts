@@ -126,12 +126,11 @@ class Flattener {
   private count(transitions: number, node: Node): void {
     this.size += transitions;
     if (this.size <= maxTransitions) return;
-    throw new LimitError({
-      code: "limit",
-      span: node.span,
-      message: `\`${node.protocol.name}\` has more than ${maxTransitions} transitions, counting those that states inherit.`,
-      help: "Write each transition in the smallest state that needs it, or move part of the protocol into a subprotocol.",
-    });
+    throw new LimitError(
+      node.span,
+      `\`${node.protocol.name}\` has more than ${maxTransitions} transitions, counting those that states inherit.`,
+      "Write each transition in the smallest state that needs it, or move part of the protocol into a subprotocol.",
+    );
   }
 
   private arrow(source: State | undefined, target: State | FinalNode): Arrow {

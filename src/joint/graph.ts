@@ -1,5 +1,5 @@
 // The graph of one protocol as written, whether or not its calls can return, and dataflow over it.
-import type { Arrow, Event, Node, Protocol, Transition } from "./model.js";
+import type { AgentSet, Arrow, Event, Node, Protocol, Transition } from "./model.js";
 import type { Word } from "../syntax/tree.js";
 
 export function isTransition(arrow: Arrow): arrow is Transition {
@@ -22,11 +22,19 @@ export function arrowsOf(node: Node): readonly Arrow[] {
   }
 }
 
+/** An `any`, `one` or `some`. */
+export interface Binder {
+  readonly word: Word;
+  readonly from: AgentSet;
+  /** The least size of a group; undefined for one agent. */
+  readonly size: number | undefined;
+}
+
 /** The names that an event binds, in order. */
-export function bindersOf(event: Event): { readonly word: Word; readonly group: boolean }[] {
-  const binders = event.anyOf ? [{ word: event.sender, group: false }] : [];
+export function bindersOf(event: Event): Binder[] {
+  const binders: Binder[] = event.anyOf ? [{ word: event.sender, from: event.anyOf, size: undefined }] : [];
   for (const act of event.acts) {
-    if (act.kind === "pick") binders.push({ word: act.pick.name, group: act.pick.size !== undefined });
+    if (act.kind === "pick") binders.push({ word: act.pick.name, from: act.pick.from, size: act.pick.size });
   }
   return binders;
 }

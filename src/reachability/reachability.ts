@@ -1,5 +1,5 @@
 // What a run can reach, guards aside. A call is summed up by the finals that its callee can reach.
-import type { Arrow, CallNode, EachNode, Joint, Node, ParallelNode, Protocol } from "../joint/model.js";
+import type { Arrow, CallNode, EachNode, Joint, Node, ParallelNode, Protocol, State } from "../joint/model.js";
 import { leastSize } from "./sizes.js";
 import { selectLines, type Selection } from "./tuples.js";
 
@@ -22,6 +22,16 @@ export function canSkip(each: EachNode): boolean {
 }
 
 export function reachability(joint: Joint): Reachability {
+  return explore(joint, true);
+}
+
+/** For each protocol, the finals that it can reach with no event. */
+export function silentFinals(joint: Joint): (protocol: Protocol) => ReadonlySet<string> {
+  const silent = explore(joint, false);
+  return (protocol) => silent.finals(protocol);
+}
+
+function explore(joint: Joint, events: boolean): Reachability {
   const reached = new Set<Node>();
   const pending: Node[] = [];
   const taken = new Map<Node, Set<Arrow>>();
@@ -46,7 +56,7 @@ export function reachability(joint: Joint): Reachability {
   const visit = (node: Node): void => {
     switch (node.kind) {
       case "choice":
-        for (const { to } of node.transitions) reach(to);
+        if (events) for (const { to } of node.transitions) reach(to);
         break;
       case "call":
         summaries.get(node.callee)?.callers.push(node);
@@ -93,4 +103,14 @@ export function reachability(joint: Joint): Reachability {
     finals,
     selection: (node) => selections.get(node) ?? noSelection,
   };
+}
+
+/** The named states of the protocol that some run is in. */
+export function enteredStates(protocol: Protocol, { reached }: Reachability): ReadonlySet<State> {
+  const entered = new Set<State>();
+  for (const node of protocol.nodes) {
+    if (!reached.has(node)) continue;
+    for (let state = node.state; state && !entered.has(state); state = state.parent) entered.add(state);
+  }
+  return entered;
 }

@@ -1,7 +1,17 @@
 // Shortest runs, by number of events, to show how a node is reached.
 import type { Run, RunStep } from "../diagnostics/diagnostic.js";
 import { isTransition } from "../joint/graph.js";
-import type { Arrow, CallNode, EachNode, EndNode, FinalNode, Joint, Node, Protocol } from "../joint/model.js";
+import type {
+  Arrow,
+  CallNode,
+  EachNode,
+  EndNode,
+  FinalNode,
+  Joint,
+  Node,
+  ParallelNode,
+  Protocol,
+} from "../joint/model.js";
 import { printCount } from "../joint/print.js";
 import { printSet } from "../joint/sets.js";
 import { maxSteps, shorten, stepOf } from "../joint/steps.js";
@@ -26,18 +36,34 @@ const maxInnerLines = 20;
 
 const cache = new WeakMap<Reachability, Runs>();
 
+interface Explored {
+  readonly joint: Joint;
+  readonly reachability: Reachability;
+}
+
+function runsOf({ joint, reachability }: Explored): Runs {
+  const runs = cache.get(reachability) ?? new Runs(joint, reachability);
+  cache.set(reachability, runs);
+  return runs;
+}
+
 /**
- * A shortest run to a reached node, then `last` if given. It starts in the node's own protocol if that can be started
- * or nothing startable calls it.
+ * A shortest run to a reached node, then `last` if given, whose depth counts from the node's. The run starts in the
+ * node's own protocol if that can be started, or if nothing that can calls it.
  */
-export function runTo(
-  analysis: { readonly joint: Joint; readonly reachability: Reachability },
-  node: Node,
-  last?: RunStep,
-): Run {
-  const runs = cache.get(analysis.reachability) ?? new Runs(analysis.joint, analysis.reachability);
-  cache.set(analysis.reachability, runs);
-  return runs.to(node, last);
+export function runTo(analysis: Explored, node: Node, last?: RunStep): Run {
+  return runsOf(analysis).to(node, last ? [last] : []);
+}
+
+/** A shortest run to the node and on to the given final of each of its calls. */
+export function runThrough(analysis: Explored, node: CallNode | ParallelNode, finals: readonly string[]): Run {
+  const runs = runsOf(analysis);
+  return runs.to(node, runs.through(node, finals));
+}
+
+/** Why an `each` can end although no dialogue has. */
+export function skipNote(each: EachNode): string {
+  return leastSize(each, each.group) === 0 ? `${printSet(each.group)} is empty` : "every member is dropped";
 }
 
 class Runs {
@@ -64,9 +90,16 @@ class Runs {
     }
   }
 
-  to(node: Node, last: RunStep | undefined): Run {
+  through(node: CallNode | ParallelNode, names: readonly string[]): RunStep[] {
+    const calls = node.kind === "call" ? [node] : node.branches;
+    const finals = calls.flatMap(({ callee }, index) => callee.finals.find(({ name }) => name === names[index]) ?? []);
+    const inside = finals.flatMap((final) => this.ways.get(final) ?? []);
+    return this.calls(node, inside, 0);
+  }
+
+  to(node: Node, last: readonly RunStep[]): Run {
     // Built from the end, with depths relative to the node's until the start is known.
-    const reversed: RunStep[] = last ? [last] : [];
+    const reversed = last.toReversed();
     let depth = 0;
     let root = node.protocol;
     let way = this.ways.get(node);
@@ -100,11 +133,14 @@ class Runs {
     if (from.kind === "each") {
       const [end] = way.inside;
       if (end) return this.moves(end, way.previous, depth);
-      const empty = leastSize(from, from.group) === 0;
-      return [{ ...step, note: empty ? `${printSet(from.group)} is empty` : "every member is dropped" }];
+      return [{ ...step, note: skipNote(from) }];
     }
+    return this.calls(from, way.inside, depth);
+  }
+
+  private calls(from: Node, inside: readonly Way[], depth: number): RunStep[] {
     const calls = from.kind === "parallel" ? from.branches : [from];
-    return way.inside.flatMap((inner, index) => {
+    return inside.flatMap((inner, index) => {
       const call = calls[index] ?? from;
       const opening = stepOf(call, undefined, depth);
       const text = inner.to.kind === "final" ? `${inner.to.protocol.name} ends in ${inner.to.name}` : "";

@@ -1,13 +1,166 @@
-// Lower bounds on the sizes of sets.
-import type { AgentSet, Node } from "../joint/model.js";
-import { termsOf } from "../joint/sets.js";
+// Lower bounds on the sizes of sets, for all group sizes at once, by carrying facts along every path.
+import { intosOf } from "../joint/calls.js";
+import { bindersOf, dialogueEvents, isTransition, solve, type Binder } from "../joint/graph.js";
+import type { AgentSet, Arrow, EachNode, Event, Node, Protocol, Test, Transition } from "../joint/model.js";
+import { senderKey } from "../joint/print.js";
+import { setOf } from "../joint/sets.js";
+import type { Amount, Word } from "../syntax/tree.js";
+import { Facts, minus, unionOf, widen } from "./facts.js";
+import { Population } from "./population.js";
+
+/** An `any`, `one` or `some` that may lack members. */
+export interface Shortage {
+  readonly binder: Binder;
+  readonly needed: number;
+  /** How many it is sure to have, the sender aside. */
+  readonly least: number;
+}
 
 /** How many members the set has at least, whenever a run is at the node. */
 export function leastSize(node: Node, set: AgentSet): number {
-  const sizes = termsOf(set).map((term) => {
-    if (term.kind !== "name") return 0;
-    if (node.names.get(term.name.text) === "one") return 1;
-    return node.protocol.roles.find(({ name }) => name === term.name.text)?.size ?? 0;
+  return factsAt(node).least(set);
+}
+
+/** The first binder of the event that may lack members although the transition's trigger holds. */
+export function shortageOf(transition: Transition): Shortage | undefined {
+  if (bindersOf(transition.event).length === 0) return undefined;
+  return firstShortage(transition.event, triggered(transition, factsAt(transition.from)));
+}
+
+/**
+ * Whether the transition is enabled for all group sizes. A `when` never is. An `otherwise` counts if it is enabled
+ * whenever no `when` of its sender is, since its state then always has a way on.
+ */
+export function certainlyEnabled(transition: Transition): boolean {
+  return transition.trigger?.kind !== "when" && !shortageOf(transition);
+}
+
+/** A loop could lower a bound one member at a time, so a node's facts may change only so often before bounds go. */
+const patience = 16;
+
+const solved = new WeakMap<Protocol, { readonly start: Facts; readonly at: readonly (Facts | undefined)[] }>();
+
+function factsAt({ protocol, index }: Node): Facts {
+  let solution = solved.get(protocol);
+  if (!solution) {
+    const start = new Facts(new Population(protocol));
+    const changes = new Map<Node, number>();
+    const meet = (known: Facts, arriving: Facts, at: Node): Facts => {
+      const count = changes.get(at) ?? 0;
+      const met = known.meet(arriving, count > patience);
+      if (met !== known) changes.set(at, count + 1);
+      return met;
+    };
+    solution = { start, at: solve(protocol, { start, across, meet }) };
+    solved.set(protocol, solution);
+  }
+  return solution.at[index] ?? solution.start;
+}
+
+function across(arrow: Arrow, from: Node, facts: Facts): Facts {
+  if (isTransition(arrow)) return afterEvent(arrow.event, triggered(arrow, facts));
+  if (from.kind !== "each") return facts;
+  if (arrow === from.next) return afterEach(from, facts);
+  const { member, hub } = from.declaration;
+  return bind(facts, { word: member, from: from.group, size: undefined }, hub);
+}
+
+function firstShortage(event: Event, facts: Facts): Shortage | undefined {
+  let shortage: Shortage | undefined;
+  afterEvent(event, facts, (binder, least) => {
+    const needed = binder.size ?? 1;
+    if (least < needed) shortage ??= { binder, needed, least };
   });
-  return Math.max(...sizes);
+  return shortage;
+}
+
+/** `inspect` is told how many members each binder is sure to have to draw on. */
+function afterEvent(event: Event, before: Facts, inspect?: (binder: Binder, least: number) => void): Facts {
+  let facts = before;
+  let named = true;
+  for (const binder of bindersOf(event)) {
+    const picked = binder.word !== event.sender;
+    const sender = picked && named ? event.sender : undefined;
+    const pool = sender ? minus(binder.from, setOf(sender)) : binder.from;
+    // Once a pick has taken the sender's name, the sender could be any member.
+    inspect?.(binder, Math.max(0, facts.least(pool) - Number(picked && !named)));
+    facts = bind(facts, binder, sender);
+    if (picked && binder.word.text === event.sender.text) named = false;
+  }
+  return facts;
+}
+
+function bind(before: Facts, { word: name, from, size }: Binder, excluded: Word | undefined): Facts {
+  const pool = excluded ? minus(from, setOf(excluded)) : from;
+  let facts = before.with({ kind: "least", set: pool, size: size ?? 1 }).forget(name.text);
+  facts = facts.with({ kind: "least", set: setOf(name), size: size ?? 1 });
+  if (size === undefined) facts = facts.with({ kind: "single", name });
+  const set = widen(pool, name.text);
+  return set ? facts.with({ kind: "inside", name, set }) : facts;
+}
+
+function afterEach(each: EachNode, before: Facts): Facts {
+  const local = dialogueEvents(each.dialogue.to).flatMap(bindersOf);
+  let facts = before;
+  let group: AgentSet | undefined = each.group;
+  for (const name of [each.member, ...local.map(({ word }) => word.text), ...each.intos]) {
+    facts = facts.forget(name);
+    group &&= widen(group, name);
+  }
+  const intos = [...new Map(intosOf(each.declaration).map((word) => [word.text, word])).values()];
+  for (const name of intos) {
+    const [other, ...others] = intos.filter((word) => word !== name).map(setOf);
+    if (group) facts = facts.with({ kind: "inside", name, set: group });
+    if (other) facts = facts.with({ kind: "outside", name, set: unionOf(other, others) });
+  }
+  const [first, ...rest] = intos.map(setOf);
+  if (!first || each.within !== undefined || !sortsEveryone(each.dialogue.to)) return facts;
+  return facts.with({ kind: "least", set: unionOf(first, rest), size: before.least(each.group) });
+}
+
+function sortsEveryone(node: Node): boolean {
+  if (node.kind === "choice") return node.transitions.every(({ to }) => sortsEveryone(to));
+  if (node.kind === "call") return [...node.exits.values()].every(({ to }) => sortsEveryone(to));
+  return node.kind === "end" && node.outcome !== undefined;
+}
+
+const negations = { "==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<" } as const;
+
+/** The facts once the transition's trigger is known to hold. */
+function triggered({ trigger, event, from }: Transition, facts: Facts): Facts {
+  if (trigger?.kind === "when") return assume(trigger.tests, facts);
+  if (trigger?.kind !== "otherwise") return facts;
+  const failed = from.transitions.flatMap((rival): Test[] => {
+    if (rival.trigger?.kind !== "when" || senderKey(rival.event) !== senderKey(event)) return [];
+    // A rival may also be disabled by another of its tests, or by a lack of members.
+    const [test, other] = rival.trigger.tests;
+    if (!test || other || firstShortage(rival.event, assume([test], facts))) return [];
+    return [{ ...test, operator: negations[test.operator] }];
+  });
+  return assume(failed, facts);
+}
+
+function assume(tests: readonly Test[], before: Facts): Facts {
+  // `!= n` raises only a bound that is already n, so those come last, in rising order.
+  const rank = ({ operator, left, right }: Test): number => (operator === "!=" ? left.times * right.times : -1);
+  let facts = before;
+  for (const { left, operator, right } of tests.toSorted((a, b) => rank(a) - rank(b))) {
+    if (operator === "!=") facts = differs(right, left, differs(left, right, facts));
+    if (operator === "==" || operator[0] === ">") facts = exceeds(left, right, operator === ">" ? 1 : 0, facts);
+    if (operator === "==" || operator[0] === "<") facts = exceeds(right, left, operator === "<" ? 1 : 0, facts);
+  }
+  return facts;
+}
+
+function leastAmount({ times, of }: Amount, facts: Facts): number {
+  return of ? times * facts.least(of) : times;
+}
+
+function exceeds({ times, of }: Amount, smaller: Amount, margin: number, facts: Facts): Facts {
+  if (!of || times === 0) return facts;
+  return facts.with({ kind: "least", set: of, size: Math.ceil((leastAmount(smaller, facts) + margin) / times) });
+}
+
+function differs(amount: Amount, other: Amount, facts: Facts): Facts {
+  return !other.of && leastAmount(amount, facts) === other.times ? exceeds(amount, other, 1, facts) : facts;
 }

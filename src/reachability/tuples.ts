@@ -69,10 +69,9 @@ export function selectLines(node: ParallelNode, finals: readonly ReadonlySet<str
 }
 
 function tooIntricate({ declaration }: ParallelNode): LimitError {
-  return new LimitError({
-    code: "limit",
-    span: declaration.span,
-    message: `The lines of these parallel calls take more than ${maxWork} comparisons to tell apart.`,
-    help: "Use fewer lines, or group some of the calls in a subprotocol that sums up their finals.",
-  });
+  return new LimitError(
+    declaration.span,
+    `The lines of these parallel calls take more than ${maxWork} comparisons to tell apart.`,
+    "Use fewer lines, or group some of the calls in a subprotocol that sums up their finals.",
+  );
 }

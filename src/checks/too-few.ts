@@ -1,0 +1,62 @@
+// A group that can be too small for a role, or for a pick that its transition is already committed to.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { AgentSet, CallNode, Event, Protocol, Transition } from "../joint/model.js";
+import { printCount } from "../joint/print.js";
+import { printSet, sourcesOf } from "../joint/sets.js";
+import { runTo } from "../reachability/runs.js";
+import { leastSize, shortageOf, type Shortage } from "../reachability/sizes.js";
+import type { Analysis } from "./check.js";
+
+export function* tooFew(analysis: Analysis): Iterable<Diagnostic> {
+  for (const node of analysis.reachability.reached) {
+    if (node.kind === "call") yield* smallArguments(node, analysis);
+    if (node.kind !== "choice" || node.named || node.owner) continue;
+    for (const transition of node.transitions) yield* smallPick(transition, analysis);
+  }
+}
+
+function* smallArguments(node: CallNode, analysis: Analysis): Iterable<Diagnostic> {
+  for (const [index, argument] of node.invoke.arguments.entries()) {
+    const role = node.callee.roles[index];
+    if (!role?.size) continue;
+    const least = leastSize(node, argument);
+    if (least >= role.size) continue;
+    const supply = least === 0 ? "be empty" : `have only ${least}`;
+    yield {
+      code: "too-few",
+      span: argument.span,
+      message: `The role \`${role.name}\` of \`${node.callee.name}\` needs ${printCount(role.size, "member")}, but \`${printSet(argument)}\` may ${supply}.`,
+      related: [{ span: role.declaration.span, message: "the role is declared here" }],
+      runs: [runTo(analysis, node)],
+      help: `Come here only \`when count(${printSet(argument)}) >= ${role.size}\`${orRaise(node.protocol, argument, role.size - least)}, or lower the role to \`${role.name}[${least}..]\`.`,
+    };
+  }
+}
+
+function* smallPick(transition: Transition, analysis: Analysis): Iterable<Diagnostic> {
+  const shortage = shortageOf(transition);
+  if (!shortage) return;
+  const { binder, needed, least } = shortage;
+  const { from, event } = transition;
+  const set = printSet(binder.from);
+  yield {
+    code: "too-few",
+    span: binder.from.span,
+    message: `${demand(event, shortage)} from \`${set}\`, which may have ${least === 0 ? "none" : `only ${least}`} to offer.`,
+    runs: [runTo(analysis, from)],
+    help:
+      `Test \`count(${set})\` in a \`when\` first${orRaise(from.protocol, binder.from, needed - least)}. ` +
+      "Only its first event decides whether a transition is enabled, and a sender cannot pick itself.",
+  };
+}
+
+function demand({ sender }: Event, { binder, needed }: Shortage): string {
+  if (binder.word === sender) return "After `then`, this event needs a sender";
+  return `After \`then\`, \`${sender.text}\` must pick ${printCount(needed, "member")}`;
+}
+
+function orRaise(protocol: Protocol, set: AgentSet, lack: number): string {
+  const names = new Set(sourcesOf(set).map((word) => word.text));
+  const role = protocol.roles.find(({ name, size }) => names.has(name) && size !== undefined);
+  return role ? `, or declare \`${role.name}[${(role.size ?? 0) + lack}..]\`` : "";
+}
