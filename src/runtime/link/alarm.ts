@@ -1,9 +1,9 @@
 import type { Clock, Timer } from "../clock.js";
 
-/**
- * One timer for deadlines that keep moving. It is only ever moved forward: to ring early, find nothing due and be set
- * again costs less than a new timer for each packet.
- */
+/** By how many milliseconds a deadline may recede before the timer follows it. */
+const SLACK = 2;
+
+/** One timer for deadlines that move with every packet. It may ring early, which costs less than keeping it exact. */
 export class Alarm {
   private readonly clock: Clock;
   private readonly ring: () => void;
@@ -22,7 +22,7 @@ export class Alarm {
   }
 
   ringBy(deadline: number, now: number): void {
-    if (deadline >= this.at) return;
+    if (deadline === Infinity || (deadline >= this.at && deadline <= this.at + SLACK)) return;
     this.timer?.cancel();
     this.at = Math.max(deadline, now);
     this.timer = this.clock.after(this.at - now, this.ring);

@@ -11,9 +11,11 @@ export interface Partner {
   readonly id: number;
   readonly session: number;
   /** An address that we were configured with, or that has echoed what we sent to it. */
-  readonly address: Address;
-  /** From its welcome, to be echoed. */
+  address: Address;
+  /** From its welcome, to be echoed until data comes back. Otherwise 0. */
   token: number;
+  /** Another address that it has called from, and what was sent there for it to echo. */
+  move?: { readonly address: Address; readonly token: number };
 }
 
 /** Writes and reads the data packets of one link. */
@@ -51,8 +53,9 @@ export class Channel {
     if (!partner) return;
     const acknowledges = !segment || segment.end - segment.start + receiver.gapBytes <= wire.segmentSize;
     const eliciting = sender.depart(segment, acknowledges && receiver.covered, now);
-    const datagram = wire.begin(this.confirmed ? Kind.data : Kind.opening, partner.id, this.id);
-    if (!this.confirmed) {
+    const opening = !this.confirmed || partner.token !== 0;
+    const datagram = wire.begin(opening ? Kind.opening : Kind.data, partner.id, this.id);
+    if (opening) {
       datagram.u48(this.session);
       datagram.u48(partner.token);
     }
@@ -79,6 +82,7 @@ export class Channel {
     if (segment !== undefined && !receiver.fits(segment)) throw new Malformed("a segment is beyond the window");
 
     this.confirmed = true;
+    if (this.partner) this.partner.token = 0;
     if (flags & Flag.closing) this.partnerClosing = true;
     receiver.notePacket(number, now);
     if (acknowledgement) sender.acknowledge(acknowledgement, now);

@@ -7,7 +7,7 @@ export const MAX_DATAGRAM = 1200;
 export const Kind = {
   hello: 1,
   welcome: 2,
-  /** Data from a link that has had none back yet, with what the peer needs to accept the link. */
+  /** Data, with what the peer needs to accept the link or its new address. */
   opening: 3,
   data: 4,
   /** The link addressed never was the sender's partner, so it has delivered nothing of the sender's. */

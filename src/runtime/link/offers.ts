@@ -9,7 +9,7 @@ export interface Offer {
   readonly tokens: Map<Address, number>;
 }
 
-const MAX_SPARE = 4096;
+const MAX_SPARE = 16_384;
 const MAX_TOKENS = 8;
 
 /** All that a hello can make an endpoint hold. */
@@ -62,11 +62,6 @@ export class Offers {
       tokens.set(address, (token = this.wire.randomId()));
     }
     return token;
-  }
-
-  provedAddress({ tokens }: Offer, token: number): Address | undefined {
-    for (const [address, sent] of tokens) if (sent === token) return address;
-    return undefined;
   }
 }
 

@@ -70,9 +70,8 @@ export class PeerLink implements Link {
 
   owe(debtor: Debtor): void {
     if (this.ended || this.debtors.push(debtor) > 1) return;
-    const now = this.host.wire.clock.now();
-    this.settleAt = now + this.channel.sender.roundTrip.ackDelay;
-    this.alarm.ringBy(this.settleAt, now);
+    this.settleAt = this.host.wire.clock.now() + this.channel.sender.roundTrip.ackDelay;
+    this.flushSoon();
   }
 
   drained(level: number, task: () => void): void {
@@ -123,7 +122,8 @@ export class PeerLink implements Link {
     if (this.finished) return this.finish(now);
     if (this.waiters.length > 0) this.wake();
     if (this.flushing) return;
-    if (channel.sender.ready || channel.receiver.ackAt <= now) this.flushSoon();
+    // An acknowledgement gets a timer only if it has found no ride by the end of this instant.
+    if (channel.sender.ready || channel.receiver.ackAt < Infinity) this.flushSoon();
     else this.setAlarm(now);
   }
 

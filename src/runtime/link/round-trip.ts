@@ -1,5 +1,11 @@
 /** No timer is trusted to be finer than this. */
 const GRANULARITY = 1;
+/**
+ * The margin of a probe timeout on a path that is losing nothing. A timer due before the kernel's next tick has the
+ * hardware reprogrammed at every wait, which on a virtual machine costs half a loopback round trip.
+ */
+const CALM_GRANULARITY = 10;
+const CALM_SAMPLES = 64;
 const MAX_ACK_DELAY = 25;
 const FIRST_TIMEOUT = 100;
 
@@ -9,12 +15,25 @@ export class RoundTrip {
   private latest = 0;
   private smoothed = 0;
   private variation = 0;
+  private sinceTimeout = 0;
+  private readonly cap: number;
+
+  /** `cap` is where the back-off stops, unless the path is slower than that. */
+  constructor(cap: number) {
+    this.cap = cap;
+  }
+
+  timedOut(): void {
+    this.sinceTimeout = 0;
+  }
 
   /** `held` is how long the peer says that it kept the acknowledgement back. */
   sample(elapsed: number, held: number): void {
     // An acknowledgement that waited for a ride says more about the drift between two clocks than about the path.
     if (held > 2 * MAX_ACK_DELAY) return;
-    const latest = (this.latest = Math.max(0, elapsed - held));
+    // One datagram that turns up seconds late must not leave the link too few probes to survive on.
+    const latest = (this.latest = Math.min(Math.max(0, elapsed - held), Math.max(this.cap, 4 * this.smoothed)));
+    this.sinceTimeout++;
     if (this.measured) {
       this.variation += (Math.abs(this.smoothed - latest) - this.variation) / 4;
       this.smoothed += (latest - this.smoothed) / 8;
@@ -34,11 +53,12 @@ export class RoundTrip {
     return Math.max(1.125 * Math.max(this.smoothed, this.latest), GRANULARITY);
   }
 
-  /** The wait after `timeouts` timeouts in a row. It backs off up to `cap`, but is never below what was measured. */
-  probeTimeout(timeouts: number, cap: number): number {
-    const base = this.measured
-      ? this.smoothed + Math.max(4 * this.variation, GRANULARITY) + this.ackDelay
-      : Math.min(FIRST_TIMEOUT, cap);
-    return timeouts === 0 ? base : Math.max(base, Math.min(base * 2 ** timeouts, cap));
+  /** The wait after `timeouts` timeouts in a row. */
+  probeTimeout(timeouts: number): number {
+    const { smoothed, ackDelay } = this;
+    const granularity = this.sinceTimeout < CALM_SAMPLES ? GRANULARITY : CALM_GRANULARITY;
+    const base = this.measured ? smoothed + Math.max(4 * this.variation, granularity) + ackDelay : FIRST_TIMEOUT;
+    const longest = Math.max(this.cap, 1.25 * smoothed + GRANULARITY + ackDelay);
+    return Math.min(timeouts === 0 ? base : base * 2 ** timeouts, longest);
   }
 }

@@ -25,7 +25,7 @@ const TRIES = 30;
 
 /** The sending half of a link: what to send next, and what has been lost (RFC 9002, section 6). */
 export class Sender {
-  readonly roundTrip = new RoundTrip();
+  readonly roundTrip: RoundTrip;
   /** Probe timeouts since anything was last acknowledged. */
   timeouts = 0;
   /** When a segment that lags behind an acknowledged packet will count as lost. */
@@ -34,7 +34,6 @@ export class Sender {
   progressAt = 0;
 
   private readonly wire: Wire;
-  private readonly maxTimeout: number;
   private readonly outbox = new Outbox();
   private readonly congestion = new Congestion();
   /** From the oldest that is not acknowledged. */
@@ -55,7 +54,7 @@ export class Sender {
 
   constructor(wire: Wire, silence: number) {
     this.wire = wire;
-    this.maxTimeout = silence / TRIES;
+    this.roundTrip = new RoundTrip(silence / TRIES);
   }
 
   get backlog(): number {
@@ -69,7 +68,7 @@ export class Sender {
   }
 
   get probeAt(): number {
-    return this.elicitedAt + this.roundTrip.probeTimeout(this.timeouts, this.maxTimeout);
+    return this.elicitedAt + this.roundTrip.probeTimeout(this.timeouts);
   }
 
   /** Whether `next` has a segment. */
@@ -187,6 +186,7 @@ export class Sender {
   /** Counts a probe timeout, and gives the two segments to probe with, whatever the congestion window. */
   timeOut(now: number): Segment[] {
     this.timeouts++;
+    this.roundTrip.timedOut();
     this.wire.counters.timeouts++;
     this.elicitedAt = now;
     const [oldest] = this.segments;

@@ -74,7 +74,7 @@ export class Switchboard implements LinkHost {
     if (kind === Kind.hello) return this.onHello(to, from, reader.string(), reader.string(), source);
     if (kind === Kind.welcome) return this.onWelcome(to, from, session, reader.u48());
     if (kind === Kind.opening)
-      return this.onData(this.onOpening(to, from, session, reader.u48()), to, from, reader, source);
+      return this.onData(this.onOpening(to, from, session, reader.u48(), source), to, from, reader, source);
     return this.onRefusal(kind, to, from, session);
   }
 
@@ -125,8 +125,12 @@ export class Switchboard implements LinkHost {
   private onHello(to: number, from: number, callee: string, caller: string, source: Address): boolean {
     if (callee !== this.name || !isName(caller)) return false;
     const link = this.links.get(caller);
-    if (link?.channel.partner?.id === from && (to === 0 || to === link.channel.id)) {
-      if (to === 0) this.welcome(from, link.channel.id, 0, source);
+    const partner = link?.channel.partner;
+    if (link && partner?.id === from && (to === 0 || to === link.channel.id)) {
+      if (source !== partner.address) {
+        if (partner.move?.address !== source) partner.move = { address: source, token: this.wire.randomId() };
+        this.welcome(from, link.channel.id, partner.move.token, source);
+      } else if (to === 0) this.welcome(from, link.channel.id, 0, source);
     } else if (to !== 0 && this.offers.find(to)?.peer !== caller) this.refuse(to, from, source);
     else if (!this.admits(caller)) return false;
     else {
@@ -182,11 +186,15 @@ export class Switchboard implements LinkHost {
   }
 
   /** The link that an opening is for, which it creates if it takes up an offer. */
-  private onOpening(to: number, from: number, session: number, token: number): PeerLink | undefined {
+  private onOpening(to: number, from: number, session: number, token: number, address: Address): PeerLink | undefined {
     const offer = this.offers.find(to);
-    if (!offer) return this.byId.get(to);
-    const address = this.offers.provedAddress(offer, token);
-    if (address === undefined || !this.admits(offer.peer)) return undefined;
+    if (!offer) {
+      const link = this.byId.get(to);
+      const partner = link?.channel.partner;
+      if (partner?.move?.address === address && partner.move.token === token) partner.address = address;
+      return link;
+    }
+    if (offer.tokens.get(address) !== token || !this.admits(offer.peer)) return undefined;
     const old = this.links.get(offer.peer);
     if (old?.channel.partner) old.end(old.channel.partner.session === session ? "silent" : "restarted");
     // The listener may have opened the next link on hearing of that end. It then has the offered id.

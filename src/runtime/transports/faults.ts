@@ -1,4 +1,3 @@
-import type { Clock } from "../clock.js";
 import { type Random, seeded } from "../random.js";
 import type { Socket, Transport } from "./transport.js";
 
@@ -107,7 +106,7 @@ export function withFaults(transport: Transport, options: FaultOptions = {}): Fa
 }
 
 function faultySocket(socket: Socket, faults: Faults): Socket {
-  const clock: Clock = socket.clock;
+  const { clock } = socket;
   const held = new Set<() => void>();
   return {
     address: socket.address,

@@ -20,7 +20,8 @@ export class SystemClock implements Clock {
 
   after(delay: number, task: () => void, routine = false): Timer {
     const timer = this.timers.add(this.now() + Math.max(0, delay), task, routine);
-    if (timer.at < this.wakeAt) this.arm();
+    const stale = this.wakeAt > -Infinity && (this.timers.first ?? timer).at > this.wakeAt + 1;
+    if (timer.at < this.wakeAt || stale) this.arm();
     else if (!routine && this.timers.pressing === 1) keepAlive(this.timeout, true);
     return timer;
   }
@@ -52,6 +53,7 @@ export class SystemClock implements Clock {
 
   private readonly wake = (): void => {
     const now = this.now();
+    // No timer that a task sets needs to arm the host's, as that follows anyway.
     this.wakeAt = -Infinity;
     try {
       for (let timer; (timer = this.timers.first) && timer.at < now;) {

@@ -157,6 +157,19 @@ describe("handshake", () => {
     expect([b.got, b.ends, again.ends]).toEqual([["old", "new"], ["restarted"], []]);
   });
 
+  it("follows a live peer to a new address, once that is proved", async () => {
+    const { network, wire, a, b } = await linked();
+    const relay = await network.open("relay");
+    relay.listen((bytes) => relay.send(bytes, "a"));
+    wire.lose = ({ from, to, bytes }) => {
+      if (from === "a") relay.send(bytes, to);
+      return from === "a" || (from === "b" && to === "a");
+    };
+    a.send("b", "moved");
+    await network.sleep(1000);
+    expect([b.got, a.endpoint.link("b").backlog, a.ends]).toEqual([["moved"], 0, []]);
+  });
+
   it("sends an unproved address at most three bytes for each of its own", async () => {
     const { network, wire, a, b } = await pair();
     b.react = (link) => write(link, "large answer", 50_000);
@@ -166,7 +179,7 @@ describe("handshake", () => {
     const other = await network.open("other");
     wire.lose = () => false;
     other.send(wire.log[0]!.bytes, "b");
-    wire.lose = ({ from, bytes }) => from === "a" && bytes[1] === Kind.opening && (other.send(bytes, "b"), true);
+    wire.lose = ({ from, bytes }) => from === "a" && bytes[1] === Kind.opening && (other.send(bytes, "b"), false);
     await network.sleep(SILENCE * 3);
     const total = (side: "from" | "to") =>
       wire.log.reduce((sum, datagram) => sum + (datagram[side] === "other" ? datagram.bytes.length : 0), 0);

@@ -1,0 +1,55 @@
+import { expect, it } from "vitest";
+import { Offers } from "../../../src/runtime/link/offers.js";
+import { Wire } from "../../../src/runtime/link/wire.js";
+import { memoryNetwork } from "../../../src/runtime/transports/memory.js";
+import { join, labels, linked, pair, SILENCE } from "./harness.js";
+
+it("forgets the oldest offers and tokens, but not the offer of a link that is opening", async () => {
+  const offers = new Offers(new Wire(await memoryNetwork().open("a")));
+  const reserved = offers.reserve("friend");
+  const ids = labels(17_000).map((name) => offers.to(name).id);
+  expect(ids.filter((id) => offers.find(id))).toEqual(ids.slice(-16_384));
+  const offer = offers.find(reserved)!;
+  for (const address of labels(20)) offers.token(offer, address);
+  expect([...offer.tokens.keys()]).toEqual(labels(20).slice(-8));
+});
+
+it("refuses callers past the limit until it has found a crashed peer", { timeout: 30_000 }, async () => {
+  const network = memoryNetwork();
+  const hub = await join(network, "hub");
+  for (const name of labels(16_384)) (await join(network, name)).send("hub", "hi");
+  await network.sleep(100);
+  network.crash("0");
+  (await join(network, "late", 2 * SILENCE)).send("hub", "late");
+  await network.sleep(SILENCE / 2);
+  expect(hub.got).toHaveLength(16_384);
+  await network.sleep(SILENCE);
+  expect([hub.ends, hub.got.at(-1)]).toEqual([["silent"], "late"]);
+});
+
+it("keeps probing often after one datagram has turned up very late", async () => {
+  const { network, wire, a, b } = await linked();
+  wire.lose = ({ from }) => from === "a";
+  a.send("b", "late");
+  await network.sleep(20_000);
+  wire.lose = () => false;
+  a.socket.send(wire.log[0]!.bytes, "b");
+  await network.sleep(11);
+  wire.lose = ({ from }) => from === "a";
+  a.send("b", "next");
+  await network.sleep(100);
+  wire.lose = () => false;
+  await network.sleep(SILENCE / 30 + 10);
+  expect(b.got).toEqual(["late", "next"]);
+});
+
+it("stops repeating itself on a path slower than its back-off", async () => {
+  const { network, a, b } = await pair({ latency: 1000 });
+  let repeats = 0;
+  for (const label of labels(20)) {
+    repeats = a.endpoint.counters.repeats;
+    a.send("b", label);
+    await network.sleep(5000);
+  }
+  expect([b.got, a.endpoint.counters.repeats]).toEqual([labels(20), repeats]);
+});
