@@ -36,7 +36,14 @@ export function* unreachableState({ joint, reachability }: Analysis): Iterable<D
 /** For each state and final, a node outside it that is written to lead into it; a reached one if there is one. */
 function sourcesIn(protocol: Protocol, reached: ReadonlySet<Node>): Map<State | FinalNode, Node> {
   const sources = new Map<State | FinalNode, Node>();
+  const byName = new Map([...protocol.states, ...protocol.finals].map((target) => [target.name, target]));
   for (const node of protocol.nodes) {
+    // A line that no final of the callee selects has no arrow.
+    const body = node.named ? node.state?.declaration.body : undefined;
+    for (const line of body?.kind === "call" ? (body.continuations ?? []) : []) {
+      const target = byName.get(line.target.text);
+      if (target && target !== node.state && !sources.has(target)) sources.set(target, node);
+    }
     const holders = new Set<State | FinalNode>(around(node.state));
     for (const { to } of arrowsOf(node)) {
       if (reached.has(to)) continue;

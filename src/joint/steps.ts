@@ -4,7 +4,7 @@ import { isTransition } from "./graph.js";
 import type { Arrow, Node } from "./model.js";
 import { printEach, printInvoke, printTransition } from "./print.js";
 
-export const maxSteps = 60;
+const maxSteps = 60;
 const opening = 15;
 
 /** The line for taking `arrow`, without looking inside a call or a dialogue. */

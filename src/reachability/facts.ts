@@ -76,13 +76,17 @@ export class Facts {
     return new Facts(this.population, facts);
   }
 
-  /** What holds both here and in `other`; this very object if that is everything. `hasty` gives up on lowered sizes. */
-  meet(other: Facts, hasty: boolean): Facts {
+  /**
+   * What holds both here and in `other`, of the names that both have `bound`; this very object if that is everything.
+   * `hasty` forgets a size rather than lower it.
+   */
+  meet(other: Facts, bound: ReadonlyMap<string, unknown>, hasty: boolean): Facts {
     if (other === this) return this;
     const theirs = new Map(other.facts.map(({ key, claim }) => [key, claim]));
     const facts = this.facts.flatMap((fact): Fact[] => {
       const { claim } = fact;
       const same = theirs.get(fact.key);
+      if (!fact.names.every((name) => bound.has(name))) return [];
       if (claim.kind !== "least") return same || other.implies(claim) ? [fact] : [];
       if (same?.kind === "least" && same.size >= claim.size) return [fact];
       const size = other.least(claim.set);

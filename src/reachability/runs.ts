@@ -4,6 +4,8 @@ import { isTransition } from "../joint/graph.js";
 import type {
   Arrow,
   CallNode,
+  ChoiceNode,
+  Transition,
   EachNode,
   EndNode,
   FinalNode,
@@ -14,7 +16,7 @@ import type {
 } from "../joint/model.js";
 import { printCount } from "../joint/print.js";
 import { printSet } from "../joint/sets.js";
-import { maxSteps, shorten, stepOf } from "../joint/steps.js";
+import { shorten, stepOf } from "../joint/steps.js";
 import { Heap } from "./heap.js";
 import { canSkip, type Reachability } from "./reachability.js";
 import { leastSize } from "./sizes.js";
@@ -33,6 +35,8 @@ interface Way {
 
 /** A call is shown as one line if it would take more than this. */
 const maxInnerLines = 20;
+/** How much of a run is shown once the allowance is spent. */
+const closingLines = 8;
 
 const cache = new WeakMap<Reachability, Runs>();
 
@@ -66,12 +70,18 @@ export function skipNote(each: EachNode): string {
   return leastSize(each, each.group) === 0 ? `${printSet(each.group)} is empty` : "every member is dropped";
 }
 
+/** Of equally short dialogues, one that leaves the `into` groups empty is the likelier to show a fault. */
+function unsortedFirst({ owner, transitions }: ChoiceNode): readonly Transition[] {
+  const sorted = ({ to }: Transition): number => Number(to.kind === "end" && to.outcome !== undefined);
+  return owner ? transitions.toSorted((a, b) => sorted(a) - sorted(b)) : transitions;
+}
+
 class Runs {
   private readonly ways = new Map<Node, Way>();
   /** For each subprotocol that a startable protocol leads to, the way to the nearest call of it. */
   private readonly callers = new Map<Protocol, Way | undefined>();
   /** Spelling out a run costs its length, so after many findings only the end of each is shown. */
-  private allowance = 1_000_000;
+  private allowance = 200_000;
 
   constructor(
     joint: Joint,
@@ -105,12 +115,12 @@ class Runs {
     let way = this.ways.get(node);
     for (;;) {
       for (; way?.previous; way = way.previous) {
-        if (--this.allowance < 0 && reversed.length >= maxSteps - 1) break;
+        if (--this.allowance < 0 && reversed.length >= closingLines) break;
         reversed.push(...this.move(way, depth).reverse());
       }
       const call = this.callers.get(root);
       if (!way?.previous && !call) break;
-      if (way?.previous || !call || (--this.allowance < 0 && reversed.length >= maxSteps - 1)) {
+      if (way?.previous || !call || (--this.allowance < 0 && reversed.length >= closingLines)) {
         reversed.push({ text: "… earlier steps", span: node.span, depth });
         break;
       }
@@ -202,7 +212,7 @@ class Runs {
       const node = way.to;
       if (ways.has(node)) continue;
       ways.set(node, way);
-      if (node.kind === "choice") for (const transition of node.transitions) offer(way, transition);
+      if (node.kind === "choice") for (const transition of unsortedFirst(node)) offer(way, transition);
       else if (node.kind === "each") enter(node, way);
       else if (node.kind === "parallel") for (const to of node.branches) offer(way, { to, starts: [] });
       else if (node.kind === "end") join(node, way);

@@ -47,7 +47,7 @@ function factsAt({ protocol, index }: Node): Facts {
     const changes = new Map<Node, number>();
     const meet = (known: Facts, arriving: Facts, at: Node): Facts => {
       const count = changes.get(at) ?? 0;
-      const met = known.meet(arriving, count > patience);
+      const met = known.meet(arriving, at.names, count > patience);
       if (met !== known) changes.set(at, count + 1);
       return met;
     };
