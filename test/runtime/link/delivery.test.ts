@@ -134,7 +134,7 @@ describe("datagram counts", () => {
   it("promotes a lost quiet package when a later acknowledgement stops the peer's repeats", async () => {
     const { network, wire, a, b } = await linked();
     b.react = (link, label) => label === "question" && write(link, "answer", 0, true);
-    wire.lose = () => wire.log.length === 2;
+    wire.lose = ({ from }) => from === "b" && network.counters.lost === 0;
     a.send("b", "question");
     await network.sleep(1);
     a.send("b", "more");
