@@ -2,6 +2,9 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { LimitError } from "../diagnostics/limit-error.js";
 import type { Joint } from "../joint/model.js";
+import { explore, type Exploration } from "../projection/explore.js";
+import type { Projection } from "../projection/projection.js";
+import { summarise } from "../projection/summarise.js";
 import { reachability, type Reachability } from "../reachability/reachability.js";
 import { seats, type Seats } from "../reachability/seats.js";
 import { deadEnd } from "./dead-end.js";
@@ -10,14 +13,17 @@ import { noExit } from "./no-exit.js";
 import { nondeterministic } from "./nondeterministic.js";
 import { outsider } from "./outsider.js";
 import { overlap } from "./overlap.js";
+import { checkSight } from "./sight.js";
 import { tooFew } from "./too-few.js";
 import { unhandledExit } from "./unhandled-exit.js";
 import { unreachableState } from "./unreachable-state.js";
 
-export interface Analysis {
+export interface Analysis extends Exploration {
   readonly joint: Joint;
   readonly reachability: Reachability;
   readonly seats: Seats;
+  /** Set once the checks are over, unless errors kept it from being built. */
+  readonly projection?: Projection;
 }
 
 export interface Checked {
@@ -42,9 +48,13 @@ export function check(joint: Joint): Checked {
   const diagnostics: Diagnostic[] = [];
   try {
     const reach = reachability(joint);
-    const analysis: Analysis = { joint, reachability: reach, seats: seats(joint, reach) };
+    const seating = seats(joint, reach);
+    const { modules, recalls } = explore(joint, reach, seating);
+    summarise(modules);
+    const analysis: Analysis = { joint, reachability: reach, seats: seating, modules, recalls };
     for (const rule of rules) for (const diagnostic of rule(analysis)) diagnostics.push(diagnostic);
-    return { diagnostics, analysis };
+    const projection = checkSight(analysis, diagnostics);
+    return { diagnostics, analysis: { ...analysis, projection } };
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     return { diagnostics: [...diagnostics, error.diagnostic], analysis: undefined };

@@ -1,0 +1,134 @@
+// An agent must act on an event that it does not see.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Span } from "../diagnostics/source.js";
+import type { Timer } from "../joint/model.js";
+import { describeNode, printEvent } from "../joint/print.js";
+import { printSet, termsOf } from "../joint/sets.js";
+import { stepOf } from "../joint/steps.js";
+import { sendsOf } from "../projection/offers.js";
+import { entryOf, Heard, type Position, type Step } from "../projection/position.js";
+import { heardAfter } from "../projection/summarise.js";
+import { timersStarted } from "../projection/timers.js";
+import type { Trail } from "../projection/witness.js";
+import { runTo } from "../reachability/runs.js";
+import type { Analysis } from "./check.js";
+import { lastEvent, lastUnseen, nextLine, repair, runOf, witnesses } from "./evidence.js";
+import type { Fault } from "./fault.js";
+import { excludedBy, isValidSender } from "./valid-senders.js";
+
+/** What the agent has to do at a position. */
+interface Duty {
+  readonly name: string;
+  readonly span: Span;
+  readonly text: string;
+  readonly step: Step | undefined;
+}
+
+export function* blind(analysis: Analysis): Iterable<Fault> {
+  for (const module of analysis.modules) {
+    for (const position of module.positions) {
+      const duty = position.acts && !isValidSender(position) ? dutyAt(position) : undefined;
+      if (!duty) continue;
+      const events = sendsOf(position).map(({ transition }) => transition?.event);
+      yield { module, causes: duty.step ? events : [duty.span], word: () => word(analysis, position, duty) };
+    }
+    for (const position of module.positions) {
+      if (!position.timers) continue;
+      const unseen = position.sources.filter((step) => heardAfter(step) & Heard.nothing).map(({ arrow }) => arrow);
+      const calledUnseen = module.callers.some(({ heard, dropped }) => !dropped && heard & Heard.nothing);
+      if (position === entryOf(module) && calledUnseen) unseen.push(module.protocol.entry);
+      for (const timer of unseen.flatMap((arrow) => timersStarted(arrow, position)))
+        yield { module, causes: [timer.event], word: () => wordTimer(analysis, position, timer) };
+    }
+  }
+}
+
+function dutyAt(position: Position): Duty | undefined {
+  const { node } = position;
+  const [step] = sendsOf(position);
+  const event = step?.transition?.event;
+  if (event) return { name: event.sender.text, span: event.span, text: `send in ${describeNode(node)}`, step };
+  if (!position.leads) return undefined;
+  if (node.kind === "end") {
+    const { hub, span } = node.owner;
+    return { name: hub, span, text: `go on from ${describeNode(node)}`, step };
+  }
+  if (node.kind !== "each" && node.kind !== "parallel") return undefined;
+  const what = node.kind === "each" ? "dialogues" : "calls";
+  return { name: node.hub, span: node.span, text: `start the ${what} of ${describeNode(node)}`, step };
+}
+
+function word(analysis: Analysis, position: Position, duty: Duty): Diagnostic {
+  const { name, span, text, step } = duty;
+  const last = step && nextLine(step, `${name} cannot know that it is time`);
+  const base = { code: "blind", span } as const;
+  const state = excludedBy(position);
+  if (state?.among) {
+    const among = `{${[...termsOf(state.among).map(printSet), position.seat.role].join(", ")}}`;
+    return {
+      ...base,
+      message: `\`${name}\` must ${text}, but it takes no part in state \`${state.name}\`.`,
+      related: [{ span: state.among.span, message: `only these take part in \`${state.name}\`` }],
+      runs: [runTo(analysis, position.node, step && nextLine(step, `${name} is not among them`))],
+      help: `Write \`among ${among}\`, or let one of those who take part act instead.`,
+      fix: { title: `Let \`${position.seat.role}\` take part`, span: state.among.span, text: among },
+    };
+  }
+  if (!(position.heard & Heard.nothing)) {
+    return {
+      ...base,
+      message: `\`${name}\` may send first in a dialogue or parallel call only right after an event of the hub, and here that is not sure.`,
+      runs: [runTo(analysis, position.node, last)],
+      help: `Let the hub open each dialogue with a message, or have it send to \`${position.seat.role}\` just before they begin.`,
+    };
+  }
+  const trail = unseenTrail(analysis, position);
+  return {
+    ...base,
+    message: `\`${name}\` must ${text}, but it cannot know that the run has got there: ${reason(trail)}.`,
+    runs: [runOf(analysis, "A shortest run that shows it", trail, position, last)],
+    ...advice(trail, name),
+  };
+}
+
+function wordTimer(analysis: Analysis, position: Position, timer: Timer): Diagnostic {
+  const name = timer.event.sender.text;
+  const trail = unseenTrail(analysis, position);
+  return {
+    code: "blind",
+    span: timer.span,
+    message: `\`${name}\` has a timer in state \`${timer.state.name}\`, but it cannot know when to start it: ${reason(trail)}.`,
+    runs: [runOf(analysis, "A shortest run that shows it", trail, position)],
+    ...advice(trail, name),
+  };
+}
+
+function unseenTrail(analysis: Analysis, position: Position): Trail | undefined {
+  return witnesses(analysis).one(
+    position.module,
+    lastEvent,
+    (trail) => trail.position === position && trail.mark === 2,
+  );
+}
+
+function reason(trail: Trail | undefined): string {
+  const step = lastUnseen(trail);
+  if (!step) return "it is missing from an event that can come just before";
+  if (step.transition) return `it does not see \`${printEvent(step.transition.event)}\``;
+  const { node } = step.from;
+  if (node.kind === "call") return `it sees nothing of \`${stepOf(node, undefined, 0).text}\``;
+  return "only the hub knows when all the dialogues or calls have ended";
+}
+
+function advice(trail: Trail | undefined, name: string): Pick<Diagnostic, "related" | "help" | "fix"> {
+  const step = lastUnseen(trail);
+  const event = step?.transition?.event;
+  if (step && event) {
+    const known = step.from.seat.names.has(name) ? name : step.from.seat.role;
+    return { related: [{ span: event.span, message: `\`${known}\` is not in this event` }], ...repair(event, known) };
+  }
+  return {
+    related: step ? [{ span: step.from.node.span, message: `\`${name}\` does not see this end` }] : [],
+    help: `Have an agent that sees the step before send \`${name}\` a message first.`,
+  };
+}

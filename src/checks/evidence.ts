@@ -1,0 +1,121 @@
+// Turns one agent's trails into the runs that a finding shows, and words who the agent is.
+import type { Fix, Run, RunStep } from "../diagnostics/diagnostic.js";
+import type { Event } from "../joint/model.js";
+import { eventKey } from "../joint/print.js";
+import { printSet, termsOf } from "../joint/sets.js";
+import { shorten, stepOf } from "../joint/steps.js";
+import { finalName, type Module, type Position, type Step } from "../projection/position.js";
+import { Witnesses, type Marker, type Trail } from "../projection/witness.js";
+import { runTo } from "../reachability/runs.js";
+import type { Analysis } from "./check.js";
+
+const searches = new WeakMap<Analysis, Witnesses>();
+
+export function witnesses(analysis: Analysis): Witnesses {
+  const known = searches.get(analysis) ?? new Witnesses(sightOf);
+  searches.set(analysis, known);
+  return known;
+}
+
+function sightOf({ kind, label, transition, from }: Step): string | undefined {
+  if (kind === "sends" && transition) return `${from.module.protocolName} ${eventKey(transition.event)}`;
+  return kind === "join" || (kind === "dialogue" && from.leads) ? kind : label;
+}
+
+export function isSeen(step: Step): boolean {
+  return sightOf(step) !== undefined;
+}
+
+/** 1 if the agent was in the last event, 2 if it was not. */
+export const lastEvent: Marker = (mark, step) => {
+  if (isSeen(step)) return 1;
+  return step.kind === "silent" || step.kind === "skip" ? 2 : mark;
+};
+
+/** "`Buyer`" or "a member of `Voters`" */
+export function who({ role }: Module): string {
+  return role.size === undefined ? `\`${role.name}\`` : `a member of \`${role.name}\``;
+}
+
+export function capital(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** The trail as a run, or where the search gave up, any shortest run to `position`. */
+export function runOf(
+  analysis: Analysis,
+  title: string,
+  trail: Trail | undefined,
+  position: Position,
+  last?: RunStep,
+): Run {
+  if (!trail) return runTo(analysis, position.node, last);
+  const steps: RunStep[] = last ? [{ ...last, depth: trail.stack?.depth ?? 0 }] : [];
+  for (let at = trail; at.previous; at = at.previous) {
+    const line = lineOf(at, at.previous);
+    if (line) steps.push(line);
+  }
+  return { title, steps: shorten(steps.reverse()) };
+}
+
+/** The line for what the agent would do, or be sent, next. */
+export function nextLine({ from, arrow }: Step, note: string): RunStep {
+  return { ...stepOf(from.node, arrow, 0), note };
+}
+
+function lineOf({ step, stack }: Trail, previous: Trail): RunStep | undefined {
+  const depth = previous.stack?.depth ?? 0;
+  const { node, module } = previous.position;
+  if (!step) return stepOf(node, undefined, depth);
+  if (step.kind === "return")
+    return {
+      text: `${node.protocol.name} ends in ${finalName(previous.position)}`,
+      span: node.span,
+      depth: stack?.depth ?? 0,
+    };
+  if (node.kind === "end" || (node.kind === "parallel" && step.kind === "dialogue")) return undefined;
+  const line = stepOf(node, step.arrow, depth);
+  const agent = module.role.size === undefined ? module.role.name : "this member";
+  if (step.to.dropped && !step.from.dropped) return { ...line, note: `${agent} is dropped` };
+  if (step.kind === "silent") return { ...line, note: `${agent} does not see this` };
+  return step.kind === "skip" ? { ...line, note: `${agent} sees none of this` } : line;
+}
+
+/** The last step of the trail that the agent did not see. */
+export function lastUnseen(trail: Trail | undefined): Step | undefined {
+  for (let at = trail; at; at = at.previous) if (at.step?.kind === "silent" || at.step?.kind === "skip") return at.step;
+  return undefined;
+}
+
+/** Adds `name` to the recipients of the event's last send to a written set. */
+export function addRecipient(event: Event, name: string): Fix | undefined {
+  const act = event.acts.findLast((candidate, index) => {
+    const before = event.acts[index - 1];
+    return candidate.kind === "send" && !(before?.kind === "pick" && before.addressed);
+  });
+  if (act?.kind !== "send") return undefined;
+  const text = `{${[...termsOf(act.to).map(printSet), name].join(", ")}}`;
+  return { title: `Send \`${act.message.name}\` to \`${name}\` too`, span: act.to.span, text };
+}
+
+/** How to let the agent see an event. */
+export function repair(event: Event, name: string): { help: string; fix?: Fix } {
+  const fix = addRecipient(event, name);
+  if (!fix) return { help: `Tell \`${name}\`: add \`and <message> to ${name}\` to that event.` };
+  return { fix, help: `${fix.title}, by writing \`to ${fix.text}\`, or give it a message of its own with \`and\`.` };
+}
+
+/** Which call each event that the agent saw was in, with the calls numbered as it first saw into them. */
+export function callsSeen(trail: Trail): string {
+  const moves: Trail[] = [];
+  for (let at: Trail | undefined = trail; at?.previous; at = at.previous) moves.push(at);
+  const open: (number | undefined)[] = [undefined];
+  const seen: number[] = [];
+  let count = 0;
+  for (const { step } of moves.reverse()) {
+    if (!step) open.push(undefined);
+    else if (step.kind === "return") open.pop();
+    else if (step.transition && isSeen(step)) seen.push((open[open.length - 1] ??= count++));
+  }
+  return seen.join();
+}

@@ -1,0 +1,85 @@
+// Two runs look the same to an agent, which must do different things after them.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Span } from "../diagnostics/source.js";
+import { printEach, printList, printTransition } from "../joint/print.js";
+import { stepOf } from "../joint/steps.js";
+import { startsOf } from "../projection/kernel.js";
+import { sendsOf } from "../projection/offers.js";
+import type { Position } from "../projection/position.js";
+import type { Projection } from "../projection/projection.js";
+import type { Conflict, Item } from "../projection/view.js";
+import { rootsOf, type Marker } from "../projection/witness.js";
+import type { Analysis } from "./check.js";
+import { callsSeen, capital, lastEvent, runOf, who, witnesses } from "./evidence.js";
+import type { Fault } from "./fault.js";
+
+type Choice = Extract<Conflict, { kind: "offer" | "timer" }>;
+
+export function* hiddenChoice(analysis: Analysis, { conflicts }: Projection): Iterable<Fault> {
+  for (const conflict of conflicts) {
+    if (conflict.kind !== "offer" && conflict.kind !== "timer") continue;
+    const causes = [conflict.first.position.node, conflict.second.position.node].map(
+      ({ protocol, index }) => `${conflict.module.role.name} ${protocol.name} ${index}`,
+    );
+    yield { module: conflict.module, causes: [causes.sort().join()], word: () => word(analysis, conflict) };
+  }
+}
+
+function word(analysis: Analysis, conflict: Choice): Diagnostic {
+  const { module, first, second, kind } = conflict;
+  const marker = (item: Item): Marker => {
+    if (kind === "offer") return lastEvent;
+    return (mark, step) => (step === item.step ? 1 : step.kind === "dialogue" ? mark : 0);
+  };
+  const trails = witnesses(analysis).two(
+    rootsOf(module),
+    [marker(first), marker(second)],
+    (a, b) => a.position === first.position && b.position === second.position && a.mark === 1 && b.mark === 1,
+  );
+  const duty = kind === "offer" ? ({ position }: Item) => dutyOf(position) : timerDuty;
+  const agent = who(module);
+  const [one, other] = [spanOf(first, kind), spanOf(second, kind)];
+  const lost = trails && callsSeen(trails[0]) !== callsSeen(trails[1]);
+  return {
+    code: lost ? "ambiguous-call" : "hidden-choice",
+    span: one,
+    message: `${capital(agent)} sees the same in two runs${lost ? " that are in different calls" : ""}. After one it ${duty(first)}; after the other it ${duty(second)}.`,
+    related: one === other ? [] : [{ span: other, message: "where the other run is" }],
+    runs: [
+      runOf(analysis, `After this run, ${agent} ${duty(first)}`, trails?.[0], first.position),
+      runOf(analysis, `This run looks the same to it, but it ${duty(second)}`, trails?.[1], second.position),
+    ],
+    help:
+      first.position.node.kind === "end"
+        ? "Let the last message of the dialogue tell the hub how it has ended."
+        : `Let \`${module.role.name}\` see which way the run went: send it a different message on each path, or add it to the event at which they part.`,
+  };
+}
+
+function spanOf({ position, step }: Item, kind: Choice["kind"]): Span {
+  const event = kind === "timer" ? step?.transition?.event : sendsOf(position)[0]?.transition?.event;
+  return event?.span ?? position.node.span;
+}
+
+function timerDuty(item: Item): string {
+  const starts = startsOf(item);
+  return starts.length > 0
+    ? `must restart the timer ${printList(starts.map((name) => `after ${name}`))}`
+    : "must restart no timer";
+}
+
+function dutyOf(position: Position): string {
+  const { node } = position;
+  if (!position.acts)
+    return node.kind === "final" ? `has nothing more to do in \`${node.protocol.name}\`` : "may not act";
+  if (node.kind === "each") return `must start \`${printEach(node)}${node.within === undefined ? "" : " within …"}\``;
+  if (node.kind === "end") {
+    if (node.owner.kind === "parallel") return "must take the call to be over";
+    return node.outcome === undefined
+      ? "must put the member in no group"
+      : `must put the member into \`${node.outcome}\``;
+  }
+  if (node.kind !== "choice") return `must begin \`${stepOf(node, undefined, 0).text}\``;
+  const moves = sendsOf(position).flatMap(({ transition }) => (transition ? [printTransition(transition)] : []));
+  return `may send ${printList(moves, "or")}`;
+}

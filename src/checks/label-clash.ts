@@ -1,0 +1,24 @@
+// A label travels as a 32-bit code, so two that an agent must tell apart cannot share one.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { labelCode } from "../machine/label.js";
+import type { Analysis } from "./check.js";
+
+export function labelClashes({ modules }: Analysis): Diagnostic[] {
+  const labels = new Set<string>();
+  const byCode = new Map<number, string>();
+  for (const { positions } of modules) {
+    for (const { steps } of positions) {
+      for (const { label, transition } of steps) {
+        if (label === undefined || !transition || labels.has(label)) continue;
+        labels.add(label);
+        const code = labelCode(label);
+        const other = byCode.get(code);
+        byCode.set(code, label);
+        if (other === undefined) continue;
+        const message = `By a rare chance, \`${label}\` and \`${other}\` would look the same on the wire.`;
+        return [{ code: "limit", span: transition.event.span, message, help: "Rename either message." }];
+      }
+    }
+  }
+  return [];
+}

@@ -1,0 +1,52 @@
+// A run is complete, and an agent that cannot tell goes on waiting.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { printEvent } from "../joint/print.js";
+import type { Projection } from "../projection/projection.js";
+import type { Conflict } from "../projection/view.js";
+import type { Marker } from "../projection/witness.js";
+import type { Analysis } from "./check.js";
+import { capital, isSeen, lastUnseen, nextLine, runOf, who, witnesses } from "./evidence.js";
+import type { Fault } from "./fault.js";
+
+type Waiting = Extract<Conflict, { kind: "waiting" }>;
+
+export function* leftWaiting(analysis: Analysis, { conflicts }: Projection): Iterable<Fault> {
+  for (const conflict of conflicts) {
+    if (conflict.kind !== "waiting") continue;
+    const { module, expected } = conflict;
+    const cause = `${module.name} ${expected.transition?.event.span.start}`;
+    yield { module, causes: [cause], word: () => word(analysis, conflict) };
+  }
+}
+
+function word(analysis: Analysis, { module, view, expected, root }: Waiting): Diagnostic {
+  const tookPart: Marker = (mark, step) => (isSeen(step) ? 1 : mark);
+  const trails = witnesses(analysis).two(
+    [root],
+    [tookPart, tookPart],
+    ({ position, stack, mark }, other) =>
+      mark === 1 && !stack && position.node.kind === "final" && !position.dropped && other.position === expected.from,
+  );
+  const awaited = expected.transition?.event;
+  const ender = lastUnseen(trails?.[0])?.transition?.event;
+  const agent = who(module);
+  const start = view.kernel[0]?.position ?? expected.from;
+  return {
+    code: "left-waiting",
+    span: awaited?.span ?? expected.from.node.span,
+    message: `${capital(agent)} could wait for ever for \`${awaited && printEvent(awaited)}\`: the run can also be complete without a word to it.`,
+    related:
+      ender && ender !== awaited ? [{ span: ender.span, message: `${agent} does not see the run end here` }] : [],
+    runs: [
+      runOf(analysis, "This run is complete", trails?.[0], start),
+      runOf(
+        analysis,
+        `This run looks the same to ${agent} until its last step`,
+        trails?.[1],
+        expected.from,
+        nextLine(expected, "it is needed again"),
+      ),
+    ],
+    help: `Tell \`${module.role.name}\` when it is no longer needed, or declare \`service ${root.role.name}\` in \`${root.protocol.name}\` if it may or may not be asked again.`,
+  };
+}

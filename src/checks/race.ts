@@ -1,0 +1,38 @@
+// Several agents may send, and one of them would not hear that it has lost.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Event } from "../joint/model.js";
+import { describeNode, printEvent } from "../joint/print.js";
+import { sendsOf } from "../projection/offers.js";
+import type { Step } from "../projection/position.js";
+import { runTo } from "../reachability/runs.js";
+import type { Analysis } from "./check.js";
+import { capital, nextLine, repair, who } from "./evidence.js";
+import type { Fault } from "./fault.js";
+import { isValidSender } from "./valid-senders.js";
+
+export function* race(analysis: Analysis): Iterable<Fault> {
+  for (const module of analysis.modules) {
+    for (const position of module.positions) {
+      const own = position.acts && isValidSender(position) ? sendsOf(position)[0]?.transition?.event : undefined;
+      if (!own) continue;
+      for (const step of position.steps) {
+        const rival = step.kind === "silent" ? step.transition?.event : undefined;
+        if (rival) yield { module, causes: [rival], word: () => word(analysis, step, own, rival) };
+      }
+    }
+  }
+}
+
+function word(analysis: Analysis, step: Step, own: Event, rival: Event): Diagnostic {
+  const { module, node, seat } = step.from;
+  const name = own.anyOf ? seat.role : own.sender.text;
+  const loser = own.anyOf ? who(module) : `\`${name}\``;
+  return {
+    code: "race",
+    span: rival.span,
+    message: `${capital(loser)} may also send in ${describeNode(node)}, and would not hear that \`${printEvent(rival)}\` came first.`,
+    related: own === rival ? [] : [{ span: own.span, message: `${loser} may send this at the same time` }],
+    runs: [runTo(analysis, node, nextLine(step, `${name} does not see this, and may still send`))],
+    ...repair(rival, name),
+  };
+}

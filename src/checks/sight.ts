@@ -1,0 +1,66 @@
+// Runs the rules about what agents can see. One cause gives one finding, so later rules yield to earlier errors.
+import type { Code, Diagnostic } from "../diagnostics/diagnostic.js";
+import { LimitError } from "../diagnostics/limit-error.js";
+import type { Module } from "../projection/position.js";
+import { project, type Projection } from "../projection/projection.js";
+import { ambiguousCall } from "./ambiguous-call.js";
+import { blind } from "./blind.js";
+import type { Analysis } from "./check.js";
+import { droppedRecipient } from "./dropped-recipient.js";
+import type { Fault } from "./fault.js";
+import { hiddenChoice } from "./hidden-choice.js";
+import { labelClashes } from "./label-clash.js";
+import { leftWaiting } from "./left-waiting.js";
+import { race } from "./race.js";
+import { unknownRecipient } from "./unknown-recipient.js";
+
+/** Past this many findings of one rule, more would help nobody. */
+const MAX_FINDINGS = 100;
+
+/** Errors that leave every role of their protocol with a false picture of it. */
+const distorting = new Set<Code>(["nondeterministic", "overlap", "dead-end", "unhandled-exit", "empty-loop"]);
+
+/** Adds its findings to `diagnostics`, which holds those of the rules about structure. */
+export function checkSight(analysis: Analysis, diagnostics: Diagnostic[]): Projection | undefined {
+  // A module is at fault only along with a reported error, so to pass over it never lets a file through.
+  const faulty = new Set<Module>();
+  const blame = (start: Module): void => {
+    const work = [start];
+    for (const module of work) {
+      if (faulty.has(module)) continue;
+      faulty.add(module);
+      for (const caller of module.callers) work.push(caller.module);
+      for (const { callee } of module.positions) if (callee) work.push(callee);
+    }
+  };
+  const report = (faults: Iterable<Fault>, yields: boolean): void => {
+    const causes = new Set<unknown>();
+    const found = [...faults].filter(({ module }) => !(yields && faulty.has(module)));
+    let count = 0;
+    for (const fault of found) {
+      const known = fault.causes.some((cause) => causes.has(cause));
+      for (const cause of fault.causes) causes.add(cause);
+      if (!known && count++ < MAX_FINDINGS) diagnostics.push(fault.word());
+      blame(fault.module);
+    }
+  };
+
+  const spans = diagnostics.filter(({ code }) => distorting.has(code)).map(({ span }) => span);
+  for (const module of analysis.modules) {
+    const { source, start, end } = module.protocol.declaration.span;
+    if (spans.some((span) => span.source === source && start <= span.start && span.end <= end)) blame(module);
+  }
+  for (const rule of [blind, race, droppedRecipient]) report(rule(analysis), false);
+
+  let projection: Projection;
+  try {
+    projection = project(analysis.modules);
+  } catch (error) {
+    if (error instanceof LimitError && faulty.size > 0) return undefined;
+    throw error;
+  }
+  for (const rule of [unknownRecipient, ambiguousCall, hiddenChoice, leftWaiting])
+    report(rule(analysis, projection), true);
+  diagnostics.push(...labelClashes(analysis));
+  return projection;
+}

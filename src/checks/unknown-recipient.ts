@@ -1,0 +1,36 @@
+// An agent needs to know who a bound name stands for, and may not have been told.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { printEvent } from "../joint/print.js";
+import type { Untold } from "../projection/needs.js";
+import type { Projection } from "../projection/projection.js";
+import type { Marker } from "../projection/witness.js";
+import type { Analysis } from "./check.js";
+import { capital, runOf, who, witnesses } from "./evidence.js";
+import type { Fault } from "./fault.js";
+
+export function* unknownRecipient(analysis: Analysis, { needs }: Projection): Iterable<Fault> {
+  for (const untold of needs.untold) {
+    const { node } = untold.step.from;
+    const cause = `${node.protocol.name} ${untold.step.from.module.role.name} ${untold.name}`;
+    yield { module: untold.step.from.module, causes: [untold.use.span, cause], word: () => word(analysis, untold) };
+  }
+}
+
+function word(analysis: Analysis, { name, use, step }: Untold): Diagnostic {
+  const { module } = step.from;
+  const event = step.transition?.event;
+  const passed: Marker = (mark, taken) => (taken === step ? 1 : mark);
+  const trail = witnesses(analysis).one(module, passed, (at) => at.mark === 1 && at.position === use.position);
+  const origin = event ? `\`${printEvent(event)}\` does not tell it` : "only the hub knows who is in it";
+  const role = module.role.name;
+  return {
+    code: "unknown-recipient",
+    span: use.span,
+    message: `${capital(who(module))} must ${use.purpose} \`${name}\`, but may not know who that is: ${origin}.`,
+    related: [
+      { span: event?.span ?? (step.from.node.owner ?? step.from.node).span, message: `\`${name}\` is bound here` },
+    ],
+    runs: [runOf(analysis, "A shortest run that shows it", trail, use.position)],
+    help: `A message tells its recipients the names that it is sent to. Send one \`to {${role}, ${name}}\` first, or leave this step to an agent that knows \`${name}\`.`,
+  };
+}

@@ -1,0 +1,51 @@
+// An ending is the set of finals that an agent cannot tell apart, written `A|B`.
+import type { Pattern } from "./machine.js";
+
+/** The agent's part is over, and the run never will be. */
+export const NO_FINAL = "(none)";
+export const DROPPED = "(dropped)";
+
+export function ending(finals: Iterable<string>): string {
+  return [...new Set(finals)].sort().join("|");
+}
+
+export function finalsOf(text: string): string[] {
+  return text === "" || text === NO_FINAL || text === DROPPED ? [] : text.split("|");
+}
+
+/** For each tuple of finals that the branches so far may have reached, the lines that still match. */
+export type Matches = readonly (readonly number[])[];
+
+export function allLines(lines: readonly Pattern[]): Matches {
+  return [lines.map((_, index) => index)];
+}
+
+export function narrow(
+  matches: Matches,
+  lines: readonly Pattern[],
+  branch: number,
+  finals: readonly string[],
+): Matches {
+  const narrowed = new Map<string, number[]>();
+  for (const match of matches) {
+    for (const final of finals) {
+      const left = match.filter((line) => (lines[line]?.[branch] ?? final) === final);
+      narrowed.set(left.join(), left);
+    }
+  }
+  return [...narrowed.keys()].sort().map((key) => narrowed.get(key) ?? []);
+}
+
+export function firstLines(matches: Matches): number[] {
+  return [...new Set(matches.flatMap((match) => match.slice(0, 1)))].sort((a, b) => a - b);
+}
+
+/** The lines of a parallel call that may be taken when each branch has reached one of its `finals`. */
+export function linesTaken(lines: readonly Pattern[], finals: readonly (readonly string[])[]): number[] {
+  return firstLines(finals.reduce<Matches>((left, some, branch) => narrow(left, lines, branch, some), allLines(lines)));
+}
+
+/** The key of `Parallel.to`, from the lines taken in each call that the agent may be in. */
+export function linesKey(taken: readonly (readonly number[])[]): string {
+  return taken.map((lines) => lines.join("|")).join(" or ");
+}

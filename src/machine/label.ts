@@ -1,0 +1,28 @@
+// A label is all that a recipient sees of an event, payload and agents aside. The checker and the runtime must agree on it.
+
+/** Stands for the differences among the recipients, which reveal their members and not how they were written. */
+export const UNNAMED = "…";
+
+/** `terms` are the parts of the set of recipients, and `own` those of them that hold this recipient. */
+export function label(
+  protocol: string,
+  sender: string,
+  message: string,
+  terms: readonly string[],
+  own: readonly string[],
+): string {
+  const all = list(terms);
+  const text = `${protocol}: ${sender} ${message} to ${all}`;
+  return all.includes(",") ? `${text} as ${list(own)}` : text;
+}
+
+function list(terms: readonly string[]): string {
+  return [...new Set(terms)].sort().join(", ");
+}
+
+/** What travels in place of a label: its FNV-1a hash. The checker refuses a file in which two labels share one. */
+export function labelCode(text: string): number {
+  let hash = 0x811c9dc5;
+  for (const byte of new TextEncoder().encode(text)) hash = Math.imul(hash ^ byte, 0x01000193);
+  return hash >>> 0;
+}

@@ -1,0 +1,151 @@
+// An agent-centred machine: what one role of one protocol sees and does. Plain data, written out by the generator.
+import type { PayloadType } from "./payload-type.js";
+
+export interface Protocol {
+  /** Unique among the protocols that can call one another. */
+  readonly name: string;
+  /** Of this protocol and all that it can call. Only a protocol that can be started has one. */
+  readonly fingerprint?: string;
+  readonly roles: readonly Role[];
+}
+
+export interface Role {
+  readonly name: string;
+  /** The least size of a group. One agent has none. */
+  readonly least?: number;
+  readonly service?: boolean;
+}
+
+export interface Message {
+  readonly name: string;
+  readonly payload: PayloadType;
+}
+
+export interface Machine {
+  readonly protocol: Protocol;
+  readonly role: string;
+  /** Where the agent is if it opens the conversation or begins the call, and the slots that it then needs. */
+  readonly entry?: { readonly view: string; readonly needs: readonly string[] };
+  /** By label, the messages that can be the first of a conversation to reach the agent. */
+  readonly joins?: Readonly<Record<string, Receive>>;
+  readonly calls?: Readonly<Record<string, Call>>;
+  readonly views: Readonly<Record<string, View>>;
+}
+
+/** The places in the protocol that the agent cannot tell apart. It has at most one of the five kinds of action. */
+export interface View {
+  /** The timers that start again on arrival. */
+  readonly starts?: readonly string[];
+  /** Names that stand for this agent itself. */
+  readonly self?: readonly string[];
+  /** The names that the agent is sure to know, and that its handlers may read. */
+  readonly knows?: readonly string[];
+  readonly receives?: Readonly<Record<string, Receive>>;
+  /** The finals, as an ending, that the call may reach with nothing more for the agent to see. */
+  readonly ending?: string;
+  readonly moves?: readonly Move[];
+  readonly enter?: Enter;
+  readonly each?: Each;
+  readonly parallel?: Parallel;
+  /** A dialogue or branch that the agent leads is over: in this `into` group, or with this ending. */
+  readonly end?: { readonly outcome?: string };
+}
+
+export interface Receive {
+  readonly from: string;
+  readonly message: Message;
+  /** The slots that the message fills. */
+  readonly told?: readonly string[];
+  /** The calls that have begun unseen, outermost first. Each is a key of the machine that the one before calls. */
+  readonly push?: readonly string[];
+  /** A view of the innermost machine. */
+  readonly to: string;
+}
+
+export interface Call {
+  /** `Protocol.Role` */
+  readonly callee: string;
+  /** The caller's next view, by the callee's ending. */
+  readonly returns: Readonly<Record<string, string>>;
+}
+
+export interface Enter {
+  readonly call: string;
+  /** For those roles of the callee that the agent needs. */
+  readonly arguments: Readonly<Record<string, AgentSet>>;
+}
+
+export interface Each {
+  readonly member: string;
+  readonly group: AgentSet;
+  readonly within?: Duration;
+  readonly dialogue: string;
+  readonly intos: readonly string[];
+  readonly to: string;
+}
+
+export interface Parallel {
+  readonly branches: readonly { readonly agents: AgentSet; readonly view: string }[];
+  /** The lines of each parallel call that this may be. */
+  readonly lines: readonly (readonly Pattern[])[];
+  /** The next view, by the lines that may have been taken. */
+  readonly to: Readonly<Record<string, string>>;
+}
+
+/** One final per branch, or null for any. */
+export type Pattern = readonly (string | null)[];
+
+export interface Duration {
+  /** What an application overrides it by. */
+  readonly name: string;
+  readonly milliseconds: number;
+}
+
+export interface Move {
+  /** Its method on `send`. */
+  readonly name: string;
+  /** The handler that is asked. A guard or a timer whose move takes no argument has none. */
+  readonly handler?: string;
+  /** Set if a guard or a timer chooses the move, so that the handler only fills it in. */
+  readonly forced?: boolean;
+  readonly sender: string;
+  readonly when?: readonly Test[];
+  /** The move is enabled if none of these, by index in the view, is. */
+  readonly otherwise?: readonly number[];
+  readonly after?: Duration & { readonly timer: string };
+  readonly acts: readonly Act[];
+  readonly to: string;
+}
+
+export type Act = Send | Pick | { readonly decides: string };
+
+export interface Send {
+  readonly send: Message;
+  readonly to: readonly AgentSet[];
+  readonly tells?: readonly Tell[];
+}
+
+/** The slots that a message carries to a recipient that gets it under `label` and plays `role`. */
+export interface Tell {
+  readonly label: string;
+  readonly role: string;
+  readonly slots: readonly string[];
+}
+
+export interface Pick {
+  readonly pick: string;
+  readonly from: AgentSet;
+  /** The least size of `some`. `one` has none. */
+  readonly least?: number;
+}
+
+export type AgentSet =
+  string | { readonly union: readonly AgentSet[] } | { readonly of: AgentSet; readonly without: AgentSet };
+
+export interface Test {
+  readonly left: Amount;
+  readonly is: "==" | "!=" | "<" | "<=" | ">" | ">=";
+  readonly right: Amount;
+}
+
+export type Amount = number | { readonly times: number; readonly count: AgentSet };

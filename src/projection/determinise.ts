@@ -1,0 +1,204 @@
+// The subset construction, over all modules at once. A frame is given one next view for each ending of its callee.
+import type { Node, Transition } from "../joint/model.js";
+import { ending, finalsOf } from "../machine/ending.js";
+import type { Budget } from "./budget.js";
+import { joinsOf } from "./joins.js";
+import { disagreement, itemsAfter, itemsAtEntry, normalise } from "./kernel.js";
+import { moveKey, sendsOf } from "./offers.js";
+import { closure, entryOf, finalName, type Module, type Position, type Step } from "./position.js";
+import { Receptions, type Builder } from "./receptions.js";
+import type { SpentCalls } from "./spent.js";
+import type { Action, Conflict, Edge, Fanout, Frame, Item, View } from "./view.js";
+
+/** What is built for one module. */
+export interface Automaton {
+  readonly views: Map<string, View>;
+  /** The frames that wait for this module. */
+  readonly waiting: Frame[];
+  readonly endings: Set<string>;
+  /** Only if the agent acts first. */
+  entry: View | undefined;
+  /** Only in a protocol that can be started. */
+  joins: ReadonlyMap<string, Edge> | undefined;
+}
+
+export class Determiniser implements Builder {
+  readonly conflicts: Conflict[] = [];
+  private readonly automata = new Map<Module, Automaton>();
+  private readonly frames = new Map<string, Frame>();
+  private readonly receptions: Receptions;
+  private readonly pending: (() => void)[] = [];
+  /** By parallel call: the endings of each branch that its hub can see, and the hub's actions that wait for them. */
+  private readonly branches = new Map<Node, { endings: Set<string>[]; hubs: Set<Fanout> }>();
+  private readonly stale = new Set<Fanout>();
+
+  constructor(
+    modules: readonly Module[],
+    private readonly spent: SpentCalls,
+    private readonly budget: Budget,
+  ) {
+    this.receptions = new Receptions(this, spent, budget);
+    for (const module of modules) {
+      const automaton = this.automaton(module);
+      if (entryOf(module).acts) automaton.entry = this.view(module, itemsAtEntry(module));
+      if (module.protocol.startable) automaton.joins = this.receptions.joins(module);
+      // A subprotocol is judged on its own too.
+      else if (!automaton.entry) this.receptions.first(module);
+    }
+    while (this.pending.length > 0) {
+      for (const task of this.pending) task();
+      this.pending.length = 0;
+      for (const fanout of this.stale) this.join(fanout);
+      this.stale.clear();
+    }
+  }
+
+  automaton(module: Module): Automaton {
+    let automaton = this.automata.get(module);
+    if (!automaton) {
+      automaton = { views: new Map(), waiting: [], endings: new Set(), entry: undefined, joins: undefined };
+      this.automata.set(module, automaton);
+    }
+    return automaton;
+  }
+
+  view(module: Module, items: readonly Item[]): View {
+    const { views } = this.automaton(module);
+    const { kernel, key } = normalise(items);
+    const known = views.get(key);
+    if (known) return known;
+    this.budget.spend(20 + 4 * kernel.length, kernel[0]?.position ?? entryOf(module));
+    const view: View = { module, kernel, edges: new Map(), ending: "", action: undefined };
+    views.set(key, view);
+    this.pending.push(() => this.expand(view));
+    return view;
+  }
+
+  frame(module: Module, calls: readonly Position[], callee: Module, kind: Frame["kind"]): Frame {
+    const key = `${kind} ${callee.name} ${calls
+      .map(({ id }) => id)
+      .sort((a, b) => a - b)
+      .join()}`;
+    const known = this.frames.get(key);
+    if (known) return known;
+    const frame: Frame = { module, calls, callee, kind, returns: new Map() };
+    this.frames.set(key, frame);
+    const { waiting, endings } = this.automaton(callee);
+    waiting.push(frame);
+    for (const text of endings) this.resume(frame, text);
+    return frame;
+  }
+
+  private expand(view: View): void {
+    const { module, kernel } = view;
+    const conflict = disagreement(module, kernel);
+    // What lies beyond a conflict would only repeat it.
+    if (conflict) return void this.conflicts.push(conflict);
+    const positions = [...new Set(kernel.map(({ position }) => position))];
+    view.action = this.action(module, positions);
+    if (view.action && view.action.kind !== "send") return;
+
+    const reached = closure(positions);
+    this.budget.spend(reached.size, positions[0] ?? entryOf(module));
+    this.receptions.fill(view, reached);
+    view.ending = ending(module.finals.filter((final) => reached.has(final)).map(finalName));
+    const { waiting, endings } = this.automaton(module);
+    if (view.ending === "" || endings.has(view.ending)) return;
+    endings.add(view.ending);
+    for (const frame of waiting) this.resume(frame, view.ending);
+  }
+
+  /** All the positions offer the same, so the first speaks for them. */
+  private action(module: Module, positions: readonly Position[]): Action | undefined {
+    const [first] = positions;
+    if (!first?.acts) return undefined;
+    const after = (wanted: (step: Step) => boolean): View =>
+      this.view(module, itemsAfter(positions.flatMap(({ steps }) => steps.filter(wanted))));
+    const { node, callee } = first;
+    if (callee) {
+      const frame = this.frame(module, positions, callee, "entered");
+      return { kind: "enter", frame, to: this.view(callee, itemsAtEntry(callee)) };
+    }
+    if (node.kind === "each")
+      return {
+        kind: "each",
+        dialogue: after(({ kind }) => kind === "dialogue"),
+        to: after(({ kind }) => kind === "join"),
+      };
+    if (node.kind === "parallel") {
+      const branches = node.branches.map((_, branch) =>
+        after(({ from, to }) => from.node.kind === "parallel" && to.node === from.node.branches[branch]),
+      );
+      return this.fanOut(positions, branches);
+    }
+    if (node.kind === "end")
+      return { kind: "end", outcome: node.owner.kind === "each" ? node.outcome : this.end(positions) };
+
+    const moves = new Map<string, { transition: Transition; steps: Step[] }>();
+    for (const step of positions.flatMap(sendsOf)) {
+      if (!step.transition) continue;
+      const key = moveKey(step.transition);
+      if (!moves.get(key)?.steps.push(step)) moves.set(key, { transition: step.transition, steps: [step] });
+    }
+    return {
+      kind: "send",
+      moves: [...moves.values()].map((move) => ({ ...move, to: this.view(module, itemsAfter(move.steps)) })),
+    };
+  }
+
+  private resume(frame: Frame, text: string): void {
+    const finals = finalsOf(text);
+    const steps = frame.calls.flatMap((call) => {
+      const relation = frame.kind !== "entered" && call.callee && this.spent.through(call.callee).get(frame.callee);
+      const reached = relation ? finals.flatMap((final) => [...(relation.get(final) ?? [])]) : finals;
+      return call.steps.filter(({ via }) => via && reached.includes(finalName(via)));
+    });
+    const items = itemsAfter(steps);
+    if (frame.kind === "root" && frame.callee === frame.module) {
+      for (const position of frame.module.finals)
+        if (!position.dropped && finals.includes(finalName(position)))
+          items.push({ position, starts: [], step: undefined });
+    }
+    this.budget.spend(1 + items.length, entryOf(frame.module));
+    frame.returns.set(text, this.view(frame.module, items));
+  }
+
+  private fanOut(positions: readonly Position[], branches: readonly View[]): Fanout {
+    const calls = positions.filter(
+      (position): position is Fanout["positions"][number] => position.node.kind === "parallel",
+    );
+    const fanout: Fanout = { kind: "parallel", positions: calls, branches, to: new Map() };
+    for (const { node } of calls) this.branchesOf(node).hubs.add(fanout);
+    this.stale.add(fanout);
+    return fanout;
+  }
+
+  /** Notes how a branch has ended, as far as its hub can tell. */
+  private end(positions: readonly Position[]): string {
+    const ends = positions.flatMap(({ node }) => (node.kind === "end" ? [node] : []));
+    const text = ending(ends.map(({ outcome }) => outcome ?? ""));
+    for (const { owner, branch } of ends) {
+      const { endings, hubs } = this.branchesOf(owner);
+      if (endings[branch]?.has(text)) continue;
+      (endings[branch] ??= new Set()).add(text);
+      for (const fanout of hubs) this.stale.add(fanout);
+    }
+    return text;
+  }
+
+  private join(fanout: Fanout): void {
+    const endings = fanout.branches.map(
+      (_, branch) =>
+        new Set(fanout.positions.flatMap(({ node }) => [...(this.branchesOf(node).endings[branch] ?? [])])),
+    );
+    const module = fanout.positions[0]?.module;
+    for (const [key, steps] of joinsOf(fanout, endings, this.budget))
+      if (module) fanout.to.set(key, this.view(module, itemsAfter(steps)));
+  }
+
+  private branchesOf(node: Node): { endings: Set<string>[]; hubs: Set<Fanout> } {
+    let known = this.branches.get(node);
+    if (!known) this.branches.set(node, (known = { endings: [], hubs: new Set() }));
+    return known;
+  }
+}

@@ -1,0 +1,45 @@
+// What an agent may do at a position, as text that is equal wherever the choice is the same to it.
+import type * as tree from "../syntax/tree.js";
+import type { Transition } from "../joint/model.js";
+import { eventKey, printTrigger } from "../joint/print.js";
+import { setKey } from "../joint/sets.js";
+import { ownMemberName, type Position, type Step } from "./position.js";
+import { timerName } from "./timers.js";
+
+export function sendsOf(position: Position): Step[] {
+  return position.steps.filter(({ kind }) => kind === "sends");
+}
+
+export function moveKey({ from, trigger, event }: Transition): string {
+  if (!trigger) return eventKey(event);
+  const cause = trigger.kind === "after" ? timerName(from.protocol, trigger.timer) : printTrigger(trigger);
+  return `${cause}: ${eventKey(event)}`;
+}
+
+/** Empty if the agent can only wait. */
+export function offerKey(position: Position): string {
+  if (!position.acts) return "";
+  const { node } = position;
+  const self = `${ownMemberName(position) ?? ""}/`;
+  switch (node.kind) {
+    case "choice": {
+      const keys = sendsOf(position).flatMap(({ transition }) => (transition ? [moveKey(transition)] : []));
+      return self + [...new Set(keys)].sort().join("\n");
+    }
+    case "call":
+      return `${self}call ${position.callee?.name} ${argumentsKey(node.invoke)}`;
+    case "each":
+      return `each ${node.member} ${setKey(node.group)} ${node.within} ${node.intos.toSorted().join()}`;
+    case "parallel":
+      return `parallel ${node.branches.map(({ invoke }) => invoke.protocol.text + argumentsKey(invoke)).join()}`;
+    case "end":
+      // A branch may end in one of several finals, which only widens the view after the join.
+      return node.owner.kind === "each" ? `into ${node.outcome ?? ""}` : "end";
+    case "final":
+      return "";
+  }
+}
+
+function argumentsKey(invoke: tree.Invoke): string {
+  return `(${invoke.arguments.map(setKey).join(";")})`;
+}

@@ -1,0 +1,100 @@
+// The graph that the projection works on: where one arbitrary agent can be, and what it sees of each way on.
+import type { Arrow, Node, Protocol, Role, Timer, Transition } from "../joint/model.js";
+import type { Fork, Seat } from "../reachability/seats.js";
+
+/** One role of one protocol, whoever calls it and however deep. */
+export interface Module {
+  /** `Protocol.Role`, with the protocol's unique name. */
+  readonly name: string;
+  readonly protocol: Protocol;
+  readonly protocolName: string;
+  readonly role: Role;
+  /** The entry comes first. */
+  readonly positions: Position[];
+  readonly callers: Position[];
+  readonly finals: Position[];
+}
+
+export interface Position {
+  readonly id: number;
+  readonly module: Module;
+  readonly node: Node;
+  readonly seat: Seat;
+  /** The agent has missed a deadline, and takes no further part. */
+  readonly dropped: boolean;
+  /** The agent is the hub, and dialogues or parallel calls begin or end here. */
+  readonly leads: boolean;
+  readonly steps: Step[];
+  readonly sources: Step[];
+  /** At a call of which the agent is an argument. */
+  callee: Module | undefined;
+  /** What the agent may have had to do with the event before: a union of `Heard` bits. */
+  heard: number;
+  /** The agent has something to do before anyone else's event. */
+  acts: boolean;
+  /** Something can still involve the agent before this call returns. */
+  involves: boolean;
+  /** The module's entry leads here with nothing for the agent to see. */
+  early: boolean;
+  /** The timers that the agent may act on before they start again. */
+  timers: Set<Timer> | undefined;
+}
+
+export const Heard = {
+  nothing: 1,
+  message: 2,
+  ownEvent: 4,
+  opening: 8,
+  join: 16,
+  /** A dialogue has begun, and its hub did not send the event before. */
+  unled: 32,
+} as const;
+
+/**
+ * `sends`, `receives` and `silent` are events. `return` passes a call that the agent is in, and `skip` a call or
+ * dialogues that it is not, or no longer, in. `dialogue` goes into a dialogue or branch, and `join` takes the hub past all.
+ */
+export type StepKind = "sends" | "receives" | "silent" | "return" | "skip" | "dialogue" | "join";
+
+export interface Step {
+  readonly kind: StepKind;
+  readonly from: Position;
+  readonly to: Position;
+  readonly arrow: Arrow;
+  readonly transition?: Transition;
+  /** Of `sends` and `receives`. */
+  readonly fork?: Fork;
+  /** Of `receives`. */
+  readonly label?: string;
+  /** Of `return`: the callee's final. */
+  readonly via?: Position;
+}
+
+export function entryOf(module: Module): Position {
+  const [entry] = module.positions;
+  if (!entry) throw new Error(`${module.name} has no entry`);
+  return entry;
+}
+
+export function finalName({ node }: Position): string {
+  return node.kind === "final" ? node.name : "";
+}
+
+/** Whether the run can take the step with nothing for the agent to see or do. */
+export function isUnseen(step: Step): boolean {
+  if (step.to.dropped) return false;
+  if (step.kind === "return") return step.via?.early ?? false;
+  return step.kind === "silent" || step.kind === "skip" || (step.kind === "dialogue" && !step.from.leads);
+}
+
+/** The positions that `from` leads to unseen, themselves included. */
+export function closure(from: Iterable<Position>): Set<Position> {
+  const reached = new Set(from);
+  for (const position of reached) for (const step of position.steps) if (isUnseen(step)) reached.add(step.to);
+  return reached;
+}
+
+/** The name of the member, if the agent is the member of the dialogue that it is in. */
+export function ownMemberName({ node: { owner }, seat }: Position): string | undefined {
+  return owner?.kind === "each" && !seat.names.has(owner.hub) ? owner.member : undefined;
+}

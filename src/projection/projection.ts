@@ -1,0 +1,26 @@
+// Projects a joint specification on every role of every protocol, and gathers the conflicts met on the way.
+import { Budget } from "./budget.js";
+import { contextConflicts } from "./contexts.js";
+import { Determiniser, type Automaton } from "./determinise.js";
+import { Needs } from "./needs.js";
+import type { Module } from "./position.js";
+import { SpentCalls } from "./spent.js";
+import type { Conflict } from "./view.js";
+
+export interface Projection {
+  readonly modules: readonly Module[];
+  readonly automaton: (module: Module) => Automaton;
+  readonly needs: Needs;
+  readonly conflicts: readonly Conflict[];
+}
+
+/** The modules must have been summarised. */
+export function project(modules: readonly Module[]): Projection {
+  const budget = new Budget(modules.reduce((count, { positions }) => count + positions.length, 0));
+  const spent = new SpentCalls(budget);
+  const determiniser = new Determiniser(modules, spent, budget);
+  const automaton = (module: Module): Automaton => determiniser.automaton(module);
+  const needs = new Needs(modules, automaton, spent, budget);
+  const conflicts = [...determiniser.conflicts, ...contextConflicts(modules, automaton, budget), ...needs.conflicts];
+  return { modules, automaton, needs, conflicts };
+}

@@ -1,0 +1,94 @@
+// A call that an agent has seen nothing of, and that cannot involve it once its callee returns, is spent.
+// Any number of spent calls collapse into one relation between finals, so unseen recursion needs no stack.
+import type { Budget } from "./budget.js";
+import { closure, entryOf, finalName, type Module, type Position } from "./position.js";
+
+/** From each final of an inner module to the finals that an outer one may then reach. */
+export type Relation = ReadonlyMap<string, ReadonlySet<string>>;
+
+/** What a module can do before the agent sees anything. */
+export interface Opening {
+  readonly positions: ReadonlySet<Position>;
+  readonly spent: readonly Position[];
+  readonly unspent: readonly Position[];
+}
+
+export class SpentCalls {
+  private readonly openings = new Map<Module, Opening>();
+  private readonly relations = new Map<Module, ReadonlyMap<Module, Relation>>();
+  private readonly hops = new Map<Position, [string, string][]>();
+
+  constructor(private readonly budget: Budget) {}
+
+  opening(module: Module): Opening {
+    let opening = this.openings.get(module);
+    if (opening) return opening;
+    const positions = closure([entryOf(module)]);
+    const calls = callsAmong(positions);
+    // The agent cannot tell two calls of one module apart, so one that is not spent keeps the other on the stack.
+    const kept = new Set(calls.filter(({ steps }) => steps.some(({ to }) => to.involves)).map(({ callee }) => callee));
+    const spent = calls.filter(({ callee }) => !kept.has(callee));
+    opening = { positions, spent, unspent: calls.filter(({ callee }) => kept.has(callee)) };
+    this.openings.set(module, opening);
+    return opening;
+  }
+
+  /** The modules that can begin under any number of spent calls of `outer`, itself included. */
+  through(outer: Module): ReadonlyMap<Module, Relation> {
+    const known = this.relations.get(outer);
+    if (known) return known;
+    const identity = new Map(outer.protocol.finals.map(({ name }) => [name, new Set([name])]));
+    const relations = new Map([[outer, identity]]);
+    const work = new Set([outer]);
+    for (const module of work) {
+      work.delete(module);
+      const relation = relations.get(module);
+      for (const call of this.opening(module).spent) {
+        if (!call.callee) continue;
+        this.budget.spend(1, call);
+        const inner = relations.get(call.callee) ?? new Map<string, Set<string>>();
+        if (!relations.has(call.callee)) work.add(call.callee);
+        relations.set(call.callee, inner);
+        for (const [from, to] of this.hop(call)) {
+          const finals = inner.get(from) ?? new Set();
+          const before = finals.size;
+          for (const final of relation?.get(to) ?? []) finals.add(final);
+          inner.set(from, finals);
+          if (finals.size > before) work.add(call.callee);
+        }
+      }
+    }
+    this.relations.set(outer, relations);
+    return relations;
+  }
+
+  /** The names of the protocols whose spent calls can lie between the two. */
+  hidden(outer: Module, inner: Module): Set<string> {
+    const between = [...this.through(outer).keys()].filter((module) =>
+      this.opening(module).spent.some(({ callee }) => callee && this.through(callee).has(inner)),
+    );
+    return new Set(between.map(({ protocolName }) => protocolName));
+  }
+
+  /** Pairs of a final of the callee and a final of the caller that can follow it. */
+  private hop(call: Position): [string, string][] {
+    let pairs = this.hops.get(call);
+    if (pairs) return pairs;
+    pairs = [];
+    for (const { via, to } of call.steps) {
+      if (!via || to.dropped) continue;
+      const after = closure([to]);
+      this.budget.spend(after.size, call);
+      for (const end of after) if (end.node.kind === "final") pairs.push([finalName(via), finalName(end)]);
+    }
+    this.hops.set(call, pairs);
+    return pairs;
+  }
+}
+
+/** The calls in which the agent may see something. */
+export function callsAmong(positions: Iterable<Position>): Position[] {
+  const calls: Position[] = [];
+  for (const position of positions) if (position.callee && entryOf(position.callee).involves) calls.push(position);
+  return calls;
+}

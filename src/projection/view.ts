@@ -1,0 +1,83 @@
+// What determinising a module yields: views, the edges between them, and the frames that calls leave on the stack.
+import type { ParallelNode, Timer, Transition } from "../joint/model.js";
+import type { Module, Position, Step } from "./position.js";
+
+/** A position that the last seen event can lead to. */
+export interface Item {
+  readonly position: Position;
+  readonly starts: readonly Timer[];
+  /** How the agent came here; nothing at an entry. */
+  readonly step: Step | undefined;
+}
+
+export interface View {
+  readonly module: Module;
+  readonly kernel: readonly Item[];
+  readonly edges: Map<string, Edge>;
+  /** The finals that can be reached unseen, or the empty string. */
+  ending: string;
+  action: Action | undefined;
+}
+
+export interface Edge {
+  readonly label: string;
+  /** The receptions that bear the label. */
+  readonly steps: readonly Step[];
+  readonly push: Chain | undefined;
+  readonly to: View;
+}
+
+/** Frames, outermost first. Edges share their tails. */
+export interface Chain {
+  readonly frame: Frame;
+  readonly inner: Chain | undefined;
+}
+
+/** A caller that waits, at one of some calls, for `callee` to return. */
+export interface Frame {
+  readonly module: Module;
+  readonly calls: readonly Position[];
+  readonly callee: Module;
+  /**
+   * `entered`: the agent began the call itself. `heard`: it began unseen, and spent calls may lie between.
+   * `root`: likewise at the start of a conversation, where the callee may be the outermost call itself.
+   */
+  readonly kind: "entered" | "heard" | "root";
+  readonly returns: Map<string, View>;
+}
+
+export type Action =
+  | { readonly kind: "send"; readonly moves: readonly Move[] }
+  | { readonly kind: "enter"; readonly frame: Frame; readonly to: View }
+  | { readonly kind: "each"; readonly dialogue: View; readonly to: View }
+  | Fanout
+  | { readonly kind: "end"; readonly outcome: string | undefined };
+
+export interface Move {
+  readonly transition: Transition;
+  readonly steps: readonly Step[];
+  readonly to: View;
+}
+
+export interface Fanout {
+  readonly kind: "parallel";
+  readonly positions: readonly (Position & { readonly node: ParallelNode })[];
+  readonly branches: readonly View[];
+  readonly to: Map<string, View>;
+}
+
+/** Something that a module's agent cannot tell, and would have to. */
+export type Conflict = { readonly module: Module } & (
+  | { readonly kind: "offer" | "timer"; readonly first: Item; readonly second: Item }
+  /** One label calls for two things to be done to the stack. */
+  | { readonly kind: "stack"; readonly first: Step; readonly second: Step }
+  /** An unknown number of calls that still matter can begin unseen. */
+  | { readonly kind: "depth"; readonly call: Position }
+  | { readonly kind: "waiting"; readonly view: View; readonly expected: Step; readonly root: Module }
+);
+
+export function framesOf(chain: Chain | undefined): Frame[] {
+  const frames: Frame[] = [];
+  for (let link = chain; link; link = link.inner) frames.push(link.frame);
+  return frames;
+}
