@@ -4,7 +4,7 @@ import type { AgentSet, CallNode, Event, Protocol, Transition } from "../joint/m
 import { printCount } from "../joint/print.js";
 import { printSet, sourcesOf } from "../joint/sets.js";
 import { runTo } from "../reachability/runs.js";
-import { leastSize, shortageOf, type Shortage } from "../reachability/sizes.js";
+import { hasAtLeast, leastSize, shortageOf, type Shortage } from "../reachability/sizes.js";
 import type { Analysis } from "./check.js";
 
 export function* tooFew(analysis: Analysis): Iterable<Diagnostic> {
@@ -18,9 +18,8 @@ export function* tooFew(analysis: Analysis): Iterable<Diagnostic> {
 function* smallArguments(node: CallNode, analysis: Analysis): Iterable<Diagnostic> {
   for (const [index, argument] of node.invoke.arguments.entries()) {
     const role = node.callee.roles[index];
-    if (!role?.size) continue;
+    if (!role?.size || hasAtLeast(node, argument, role.size)) continue;
     const least = leastSize(node, argument);
-    if (least >= role.size) continue;
     const supply = least === 0 ? "be empty" : `have only ${least}`;
     yield {
       code: "too-few",

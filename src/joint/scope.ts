@@ -98,7 +98,7 @@ export class Scope {
     );
   }
 
-  private declared(): string[] {
+  declared(): string[] {
     const entries = [this.types, this.messages, this.protocols].flatMap((space) => [...space.entries.values()]);
     return entries.filter((entry) => !entry.imported).map((entry) => entry.word.text);
   }

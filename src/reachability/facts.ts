@@ -14,6 +14,7 @@ export type Claim =
 
 /** Forgetting is sound, so the oldest facts make way for new ones and the cost of a node stays bounded. */
 const maxFacts = 96;
+const maxStrangers = 8;
 /** A question that takes more steps than this gets the answer that promises nothing. */
 const maxSteps = 2000;
 
@@ -110,10 +111,13 @@ export class Facts {
     const { population } = this;
     const roles = population.rolesIn(set);
     const words = wordsOf(set);
-    const known = [
-      ...population.sized(roles, words),
-      ...this.facts.flatMap(({ claim }) => (claim.kind === "least" ? [claim] : [])),
-    ]
+    const mentioned = new Set(words.map((word) => word.text));
+    const bounds = this.facts.flatMap(({ claim, names }) => (claim.kind === "least" ? [{ claim, names }] : []));
+    // Sets that share no name with this one help only through what else is known, so just the latest few are tried.
+    const tried = bounds.filter(
+      ({ names }, index) => index >= bounds.length - maxStrangers || names.some((name) => mentioned.has(name)),
+    );
+    const known = [...population.sized(roles, words), ...tried.map(({ claim }) => claim)]
       .map((piece) => ({ set: piece.set, size: piece.size, roles: population.rolesIn(piece.set) }))
       .filter((piece) => piece.roles & roles);
     const sources = new Set(sourcesOf(set));

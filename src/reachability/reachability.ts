@@ -1,6 +1,6 @@
 // What a run can reach, guards aside. A call is summed up by the finals that its callee can reach.
 import type { Arrow, CallNode, EachNode, Joint, Node, ParallelNode, Protocol, State } from "../joint/model.js";
-import { leastSize } from "./sizes.js";
+import { hasAtLeast } from "./sizes.js";
 import { selectLines, type Selection } from "./tuples.js";
 
 export interface Reachability {
@@ -18,7 +18,7 @@ const noSelection: Selection = { selected: new Map(), missing: undefined };
 
 /** Whether the `each` can be over although no dialogue is. */
 export function canSkip(each: EachNode): boolean {
-  return each.within !== undefined || leastSize(each, each.group) === 0;
+  return each.within !== undefined || !hasAtLeast(each, each.group, 1);
 }
 
 export function reachability(joint: Joint): Reachability {

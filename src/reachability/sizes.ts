@@ -21,10 +21,16 @@ export function leastSize(node: Node, set: AgentSet): number {
   return factsAt(node).least(set);
 }
 
+/** Whether `leastSize` is at least `size`. The declarations often settle it, with no need to follow paths. */
+export function hasAtLeast(node: Node, set: AgentSet, size: number): boolean {
+  return declared(node.protocol).least(set) >= size || leastSize(node, set) >= size;
+}
+
 /** The first binder of the event that may lack members although the transition's trigger holds. */
 export function shortageOf(transition: Transition): Shortage | undefined {
-  if (bindersOf(transition.event).length === 0) return undefined;
-  return firstShortage(transition.event, triggered(transition, factsAt(transition.from)));
+  const { event, from } = transition;
+  if (bindersOf(event).length === 0 || !firstShortage(event, declared(from.protocol))) return undefined;
+  return firstShortage(event, triggered(transition, factsAt(from)));
 }
 
 /**
@@ -38,12 +44,20 @@ export function certainlyEnabled(transition: Transition): boolean {
 /** A loop could lower a bound one member at a time, so a node's facts may change only so often before bounds go. */
 const patience = 16;
 
-const solved = new WeakMap<Protocol, { readonly start: Facts; readonly at: readonly (Facts | undefined)[] }>();
+const starts = new WeakMap<Protocol, Facts>();
+const solved = new WeakMap<Protocol, readonly (Facts | undefined)[]>();
+
+/** What holds everywhere in the protocol. */
+function declared(protocol: Protocol): Facts {
+  const facts = starts.get(protocol) ?? new Facts(new Population(protocol));
+  starts.set(protocol, facts);
+  return facts;
+}
 
 function factsAt({ protocol, index }: Node): Facts {
+  const start = declared(protocol);
   let solution = solved.get(protocol);
   if (!solution) {
-    const start = new Facts(new Population(protocol));
     const changes = new Map<Node, number>();
     const meet = (known: Facts, arriving: Facts, at: Node): Facts => {
       const count = changes.get(at) ?? 0;
@@ -51,10 +65,10 @@ function factsAt({ protocol, index }: Node): Facts {
       if (met !== known) changes.set(at, count + 1);
       return met;
     };
-    solution = { start, at: solve(protocol, { start, across, meet }) };
+    solution = solve(protocol, { start, across, meet });
     solved.set(protocol, solution);
   }
-  return solution.at[index] ?? solution.start;
+  return solution[index] ?? start;
 }
 
 function across(arrow: Arrow, from: Node, facts: Facts): Facts {

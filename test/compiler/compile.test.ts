@@ -40,7 +40,7 @@ test("a thousand protocols", () => expect(codes(tower(1000, 1))).toEqual([]));
 
 test("five hundred files", () => {
   const file = (i: number) => `import { T${i + 1} } from "${i + 1}"; type T${i} = T${i + 1}[]`;
-  const files = { ...Array.from({ length: 500 }, (_, i) => file(i)), 500: "type T500 = int" };
+  const files = Object.fromEntries(Array.from({ length: 501 }, (_, i) => [i, i < 500 ? file(i) : "type T500 = int"]));
   expect(compiled(file(0), files)).toMatchObject({ ok: true, sources: { length: 501 } });
 });
 
