@@ -39,7 +39,7 @@ export interface View {
   /** Names that stand for this agent itself. */
   readonly self?: readonly string[];
   /** The names that the agent is sure to know, and that its handlers may read. */
-  readonly knows?: readonly string[];
+  readonly knows?: readonly { readonly name: string; readonly group?: boolean }[];
   readonly receives?: Readonly<Record<string, Receive>>;
   /** The finals, as an ending, that the call may reach with nothing more for the agent to see. */
   readonly ending?: string;
@@ -114,6 +114,8 @@ export interface Move {
   readonly otherwise?: readonly number[];
   readonly after?: Duration & { readonly timer: string };
   readonly acts: readonly Act[];
+  /** The acts, by index, that its arguments are for: each message with fields and each pick, in the order written. */
+  readonly takes?: readonly number[];
   readonly to: string;
 }
 

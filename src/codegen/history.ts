@@ -1,0 +1,64 @@
+// Which messages can be the last that an agent has seen in each view. This is what types `last`.
+import type { Message } from "../joint/model.js";
+import type { Module } from "../projection/position.js";
+import type { Projection } from "../projection/projection.js";
+import { framesOf, type Edge, type View } from "../projection/view.js";
+
+/** Undefined stands for no message yet. */
+export type Lasts = ReadonlySet<Message | undefined>;
+
+export interface History {
+  /** In a view, or for a module, as one of its calls begins. */
+  at(place: View | Module): Lasts;
+}
+
+export function messageOf({ steps: [step] }: Edge): Message | undefined {
+  const act = step?.transition?.event.acts[step.fork?.receives[0] ?? -1];
+  return act?.kind === "send" ? act.message : undefined;
+}
+
+/** `received` counts only messages from others, and starts afresh in each dialogue. */
+export function history({ modules, automaton }: Projection, counting: "all" | "received"): History {
+  const lasts = new Map<View | Module, Set<Message | undefined>>();
+  const flows = new Map<View | Module, (View | Module)[]>();
+  const work: [View | Module, Message | undefined][] = [];
+  const flow = (from: View, to: View | Module): unknown => flows.get(from)?.push(to) ?? flows.set(from, [to]);
+
+  for (const module of modules) {
+    const { views, joins, entry, waiting } = automaton(module);
+    if (joins) work.push([module, undefined]);
+    if (entry && (joins || waiting.length === 0)) work.push([entry, undefined]);
+    for (const edge of joins?.values() ?? []) {
+      work.push([edge.to, messageOf(edge)]);
+      for (const { callee } of framesOf(edge.push)) work.push([callee, undefined]);
+    }
+    for (const view of views.values()) {
+      const { action } = view;
+      for (const edge of view.edges.values()) {
+        work.push([edge.to, messageOf(edge)]);
+        for (const { callee } of framesOf(edge.push)) flow(view, callee);
+      }
+      for (const next of waiting.flatMap(({ returns }) => returns.get(view.ending) ?? [])) flow(view, next);
+      if (action?.kind === "send") {
+        for (const { transition, to } of action.moves) {
+          const act = counting === "all" ? transition.event.acts.find(({ kind }) => kind === "send") : undefined;
+          if (act?.kind === "send") work.push([to, act.message]);
+          else flow(view, to);
+        }
+      } else if (action?.kind === "enter") for (const to of [action.to, action.frame.callee]) flow(view, to);
+      else if (action?.kind === "each" || action?.kind === "parallel") {
+        for (const to of action.kind === "each" ? [action.to] : action.to.values()) flow(view, to);
+        for (const to of action.kind === "each" ? [action.dialogue] : action.branches)
+          if (counting === "all") flow(view, to);
+          else work.push([to, undefined]);
+      }
+    }
+  }
+  for (const [place, message] of work) {
+    const known = lasts.get(place) ?? new Set();
+    if (known.has(message)) continue;
+    lasts.set(place, known.add(message));
+    for (const next of flows.get(place) ?? []) work.push([next, message]);
+  }
+  return { at: (place) => lasts.get(place) ?? new Set([undefined]) };
+}

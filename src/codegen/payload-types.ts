@@ -1,0 +1,93 @@
+// The TypeScript types of payloads.
+import { StructureKind, type StatementStructures } from "ts-morph";
+import type { Field, Message, NamedType, Type } from "../joint/model.js";
+import type { Catalogue } from "../projection/catalogue.js";
+import { capitalised } from "../projection/naming.js";
+import type { Lasts } from "./history.js";
+import type { Identifiers } from "./identifiers.js";
+import { commentText, docComment, key, objectType, quote, union } from "./text.js";
+
+export function docs(text: string | undefined): string[] {
+  return text ? [commentText(text)] : [];
+}
+
+export class PayloadTypes {
+  private readonly names = new Map<Message | NamedType, string>();
+
+  /** The catalogue must be complete. */
+  constructor({ types, messages }: Catalogue, identifiers: Identifiers) {
+    const scoped = ({ scope, name }: Message | NamedType): string =>
+      scope === undefined ? name : scope + capitalised(name);
+    for (const type of inOrder(types.keys())) this.names.set(type, identifiers.claim(scoped(type)));
+    for (const message of inOrder(messages.keys()))
+      if (message.fields.length > 0)
+        this.names.set(message, identifiers.claim(`${capitalised(scoped(message))}Payload`));
+  }
+
+  declarations(): StatementStructures[] {
+    return [...this.names].map(([declared, name]): StatementStructures => {
+      const common = { name, isExported: true, docs: docs(declared.declaration.doc) };
+      const type: Type = "fields" in declared ? { kind: "record", fields: declared.fields } : declared.type;
+      if (type.kind !== "record") return { kind: StructureKind.TypeAlias, ...common, type: this.type(type) };
+      const properties = type.fields.map((field) => ({
+        name: key(field.name),
+        type: this.fieldType(field),
+        isReadonly: true,
+        hasQuestionToken: field.optional,
+        docs: docs(field.doc),
+      }));
+      return { kind: StructureKind.Interface, ...common, properties };
+    });
+  }
+
+  of(message: Message): string {
+    return this.names.get(message) ?? "psc.Empty";
+  }
+
+  seen(lasts: Lasts): string {
+    return union(
+      [...lasts]
+        .map((message) => (message ? `psc.Seen<${quote(message.name)}, ${this.of(message)}>` : "undefined"))
+        .sort(),
+    );
+  }
+
+  private fieldType({ type, optional }: Field): string {
+    return optional ? `${this.type(type)} | undefined` : this.type(type);
+  }
+
+  private type(type: Type): string {
+    switch (type.kind) {
+      case "string":
+        return "string";
+      case "bool":
+        return "boolean";
+      case "int":
+      case "float":
+        return "number";
+      case "bytes":
+        return "Uint8Array";
+      case "json":
+        return "psc.Json";
+      case "enum":
+        return type.values.map(quote).join(" | ");
+      case "list":
+        return `readonly ${type.of.kind === "enum" || type.of.kind === "list" ? `(${this.type(type.of)})` : this.type(type.of)}[]`;
+      case "record":
+        return objectType(
+          type.fields.map(
+            (field) =>
+              `${docComment(field.doc)}readonly ${key(field.name)}${field.optional ? "?" : ""}: ${this.fieldType(field)}`,
+          ),
+        );
+      case "named":
+        return this.names.get(type) ?? "never";
+    }
+  }
+}
+
+/** By scope and name, so that which of two clashing names gets a suffix does not depend on the order of declarations. */
+export function inOrder<T extends Message | NamedType>(declared: Iterable<T>): T[] {
+  const rank = ({ scope = "", name }: T): string => `${scope} ${name}`;
+  return [...declared].sort((a, b) => (rank(a) < rank(b) ? -1 : Number(rank(a) > rank(b))));
+}

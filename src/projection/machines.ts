@@ -1,0 +1,203 @@
+// Writes out each module's views as a machine: plain data, with names in place of references.
+import type * as joint from "../joint/model.js";
+import { wordsOf } from "../joint/sets.js";
+import type * as machine from "../machine/machine.js";
+import { parseSlot } from "../machine/slot.js";
+import { Catalogue } from "./catalogue.js";
+import { patternsOf } from "./explore.js";
+import { startsOf } from "./kernel.js";
+import { movesOf, setOf, type MoveContext } from "./moves.js";
+import { placeName } from "./naming.js";
+import { entryOf, ownMemberName, type Module, type Position, type Step } from "./position.js";
+import type { Projection } from "./projection.js";
+import { framesOf, type Action, type Edge, type Frame, type View } from "./view.js";
+
+/** The projection must be free of conflicts. */
+export class Machines implements MoveContext {
+  readonly catalogue: Catalogue;
+  /** What each move of a machine was made from. */
+  readonly origins = new Map<machine.Move, joint.Transition>();
+  private readonly machines = new Map<Module, machine.Machine>();
+  private readonly frames = new Map<Module, Frame[]>();
+  private readonly names = new Map<View | Frame, string>();
+  private readonly receptions = new Map<joint.Transition, Step[]>();
+
+  constructor(readonly projection: Projection) {
+    const { modules, automaton } = projection;
+    this.catalogue = new Catalogue(modules);
+    for (const module of modules) this.frames.set(module, []);
+    for (const module of modules) {
+      for (const frame of automaton(module).waiting) this.frames.get(frame.module)?.push(frame);
+      for (const step of module.positions.flatMap(({ steps }) => steps))
+        if (step.label !== undefined && step.transition && !this.receptions.get(step.transition)?.push(step))
+          this.receptions.set(step.transition, [step]);
+    }
+    for (const module of modules) {
+      this.name(automaton(module).views.values(), ({ kernel }) => kernel.map(({ position }) => position));
+      this.name(this.framesOf(module), ({ calls }) => calls);
+    }
+  }
+
+  /** The frames in which the module waits for a callee. */
+  framesOf(module: Module): readonly Frame[] {
+    return this.frames.get(module) ?? [];
+  }
+
+  /** The module, then all that its agent can come to play. */
+  played(module: Module): Module[] {
+    const played = new Set([module]);
+    for (const caller of played) for (const { callee } of this.framesOf(caller)) played.add(callee);
+    return [...played];
+  }
+
+  of(module: Module): machine.Machine {
+    const known = this.machines.get(module);
+    if (known) return known;
+    const { views, entry, joins } = this.projection.automaton(module);
+    const calls = this.framesOf(module).map(
+      (frame) => [this.nameOf(frame), { callee: frame.callee.name, returns: this.table(frame.returns) }] as const,
+    );
+    const made: machine.Machine = {
+      protocol: this.catalogue.protocol(module.protocol),
+      role: module.role.name,
+      entry: entry && { view: this.nameOf(entry), needs: [...this.projection.needs.at(entryOf(module))].sort() },
+      joins: joins && this.receives(joins, true),
+      calls: calls.length > 0 ? Object.fromEntries(calls) : undefined,
+      views: Object.fromEntries([...views.values()].map((view) => [this.nameOf(view), this.view(view)])),
+    };
+    this.machines.set(module, made);
+    return made;
+  }
+
+  nameOf(named: View | Frame): string {
+    return this.names.get(named) ?? "";
+  }
+
+  tells(transitions: readonly joint.Transition[], act: joint.Act): machine.Tell[] {
+    const tells = new Map<string, machine.Tell>();
+    for (const { label = "", from, transition, fork } of transitions.flatMap((one) => this.receptions.get(one) ?? [])) {
+      const carried = this.projection.needs.carried.get(label);
+      const received = transition?.event.acts[fork?.receives[0] ?? -1];
+      if (!carried || received?.kind !== "send" || act.kind !== "send" || received.message !== act.message) continue;
+      // A role that needs nothing is listed too, so that it is not sent what another needs.
+      const role = from.module.role.name;
+      tells.set(`${label} ${role}`, { label, role, slots: [...(carried.get(role) ?? [])].sort() });
+    }
+    return [...tells.values()];
+  }
+
+  private name<T extends View | Frame>(items: Iterable<T>, positionsOf: (item: T) => readonly Position[]): void {
+    const counts = new Map<string, number>();
+    for (const item of items) {
+      const places = [...new Set(positionsOf(item).map(({ node }) => placeName(node)))];
+      const base = places.length > 4 ? `${places[0]} or ${places.length - 1} others` : places.join(" or ") || "nowhere";
+      const count = (counts.get(base) ?? 0) + 1;
+      counts.set(base, count);
+      this.names.set(item, count === 1 ? base : `${base} (${count})`);
+    }
+  }
+
+  private table(views: ReadonlyMap<string, View>): Record<string, string> {
+    return Object.fromEntries([...views].map(([key, view]) => [key, this.nameOf(view)]));
+  }
+
+  private view(view: View): machine.View {
+    const [first] = view.kernel;
+    const starts = first ? startsOf(first) : [];
+    const self = first && view.action && ownMemberName(first.position);
+    return {
+      starts: starts.length > 0 ? starts : undefined,
+      self: self === undefined ? undefined : [self],
+      ...(first && view.action && this.action(view, view.action, first.position)),
+      receives: this.receives(view.edges, false),
+      ending: view.ending || undefined,
+    };
+  }
+
+  private action(view: View, action: Action, { node }: Position): machine.View {
+    switch (action.kind) {
+      case "send": {
+        const moves = movesOf(view, action.moves, this);
+        action.moves.forEach(({ transition }, index) => moves[index] && this.origins.set(moves[index], transition));
+        return { knows: this.knows(view), moves };
+      }
+      case "enter": {
+        const { callee } = action.frame;
+        const needed = this.projection.needs.at(entryOf(callee));
+        const sets = callee.protocol.roles.flatMap(({ name }, index) => {
+          const argument = node.kind === "call" && needed.has(name) ? node.invoke.arguments[index] : undefined;
+          return argument ? [[name, setOf(argument)] as const] : [];
+        });
+        return { enter: { call: this.nameOf(action.frame), arguments: Object.fromEntries(sets) } };
+      }
+      case "each": {
+        if (node.kind !== "each") return {};
+        const { member, group, intos } = node;
+        const name = `${view.module.protocolName}.${node.state?.name}.within`;
+        const within = node.within === undefined ? undefined : { name, milliseconds: node.within };
+        return {
+          each: {
+            member,
+            group: setOf(group),
+            within,
+            dialogue: this.nameOf(action.dialogue),
+            intos,
+            to: this.nameOf(action.to),
+          },
+        };
+      }
+      case "parallel": {
+        const branches = action.branches.map((branch, index) => {
+          const sets = action.positions[0]?.node.branches[index]?.invoke.arguments ?? [];
+          return { agents: { union: sets.map(setOf) }, view: this.nameOf(branch) };
+        });
+        return {
+          parallel: { branches, lines: action.positions.map((at) => patternsOf(at.node)), to: this.table(action.to) },
+        };
+      }
+      case "end":
+        return { end: { outcome: action.outcome } };
+    }
+  }
+
+  /** The names that the agent needs wherever in the view it is, and so has been told. */
+  private knows({ kernel, module }: View): machine.View["knows"] {
+    const [first] = kernel;
+    if (!first) return undefined;
+    const known = ({ position }: View["kernel"][number], name: string): boolean =>
+      this.projection.needs.at(position).has(name) ||
+      (position.node.owner?.kind === "each" && position.node.owner.member === name);
+    const names = [...first.position.node.names.keys()].filter(
+      (name) =>
+        (name === module.role.name && module.role.size === undefined) || kernel.every((item) => known(item, name)),
+    );
+    const isGroup = (name: string): boolean => kernel.some(({ position }) => position.node.names.get(name) === "group");
+    return names.length > 0 ? names.map((name) => ({ name, group: isGroup(name) || undefined })) : undefined;
+  }
+
+  private receives(edges: ReadonlyMap<string, Edge>, joining: boolean): Record<string, machine.Receive> | undefined {
+    const entries = [...edges.values()].flatMap(({ label, steps: [step], push, to }) => {
+      const event = step?.transition?.event;
+      const act = event?.acts[step?.fork?.receives[0] ?? -1];
+      if (!event || act?.kind !== "send") return [];
+      const { protocol, role } = to.module;
+      // Roles are told once, with the message that begins their call.
+      const isBound = (slot: string): boolean =>
+        !parseSlot(slot) &&
+        wordsOf(act.to).some(({ text }) => text === slot) &&
+        !protocol.roles.some(({ name }) => name === slot);
+      const told = [...(this.projection.needs.carried.get(label)?.get(role.name) ?? [])].filter(
+        (slot) => joining || push !== undefined || isBound(slot),
+      );
+      const receive: machine.Receive = {
+        from: event.sender.text,
+        message: this.catalogue.message(act.message),
+        told: told.length > 0 ? told.sort() : undefined,
+        push: push && framesOf(push).map((frame) => this.nameOf(frame)),
+        to: this.nameOf(to),
+      };
+      return [[label, receive] as const];
+    });
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  }
+}

@@ -1,0 +1,90 @@
+// A view's moves, as a machine has them.
+import type * as joint from "../joint/model.js";
+import { senderKey } from "../joint/print.js";
+import { termsOf } from "../joint/sets.js";
+import { handlerKey } from "../machine/keys.js";
+import type * as machine from "../machine/machine.js";
+import type { Catalogue } from "./catalogue.js";
+import { chooserName, moveNames } from "./naming.js";
+import { timerName } from "./timers.js";
+import type { Move, View } from "./view.js";
+
+export interface MoveContext {
+  readonly catalogue: Catalogue;
+  nameOf(view: View): string;
+  tells(transitions: readonly joint.Transition[], act: joint.Act): machine.Tell[];
+}
+
+export function setOf(set: joint.AgentSet): machine.AgentSet {
+  if (set.kind === "name") return set.name.text;
+  if (set.kind === "difference") return { of: setOf(set.left), without: setOf(set.right) };
+  const [only, ...more] = termsOf(set).map(setOf);
+  return only !== undefined && more.length === 0 ? only : { union: termsOf(set).map(setOf) };
+}
+
+export function movesOf(view: View, moves: readonly Move[], context: MoveContext): machine.Move[] {
+  const { protocol, protocolName } = view.module;
+  const names = moveNames(moves);
+  const untimed = moves.flatMap(({ transition: { trigger } }, index) =>
+    trigger?.kind === "after" ? [] : [{ trigger, index }],
+  );
+  const guarded = untimed.every(({ trigger }) => trigger);
+  const chooser = chooserName(
+    view,
+    untimed.map(({ index }) => names[index] ?? ""),
+  );
+
+  return moves.map(({ transition: { trigger, event }, steps, to }, index) => {
+    const name = names[index] ?? "";
+    const takes = argumentsOf(event);
+    const forced = guarded || trigger?.kind === "after";
+    const transitions = steps.flatMap(({ transition }) => transition ?? []);
+    const timer = trigger?.kind === "after" ? trigger.timer : undefined;
+    const complements = ({ transition: other }: Move): boolean =>
+      other.trigger?.kind === "when" && senderKey(other.event) === senderKey(event);
+    return {
+      name,
+      handler: forced ? (takes.length > 0 ? handlerKey(name) : undefined) : chooser,
+      forced: forced || undefined,
+      sender: event.sender.text,
+      when: trigger?.kind === "when" ? trigger.tests.map(testOf) : undefined,
+      otherwise:
+        trigger?.kind === "otherwise" ? moves.flatMap((other, at) => (complements(other) ? [at] : [])) : undefined,
+      after: timer && {
+        name: `${protocolName}.${timer.state.name}`,
+        milliseconds: timer.milliseconds,
+        timer: timerName(protocol, timer),
+      },
+      acts: event.acts.map((act) => actOf(act, context.catalogue, context.tells(transitions, act))),
+      takes: takes.length > 0 ? takes : undefined,
+      to: context.nameOf(to),
+    };
+  });
+}
+
+/** In the order written: in `m to one w`, the message comes before the pick. */
+function argumentsOf({ acts }: joint.Event): number[] {
+  return acts.flatMap((act, index) => {
+    if (act.kind !== "send") return act.kind === "pick" && !act.addressed ? [index] : [];
+    const before = acts[index - 1];
+    return [
+      ...(act.message.fields.length > 0 ? [index] : []),
+      ...(before?.kind === "pick" && before.addressed ? [index - 1] : []),
+    ];
+  });
+}
+
+function actOf(act: joint.Act, catalogue: Catalogue, tells: readonly machine.Tell[]): machine.Act {
+  if (act.kind === "decides") return { decides: act.word };
+  if (act.kind === "pick") return { pick: act.pick.name.text, from: setOf(act.pick.from), least: act.pick.size };
+  return {
+    send: catalogue.message(act.message),
+    to: termsOf(act.to).map(setOf),
+    tells: tells.length > 0 ? tells : undefined,
+  };
+}
+
+function testOf({ left, operator, right }: joint.Test): machine.Test {
+  const amount = ({ times, of }: joint.Test["left"]): machine.Amount => (of ? { times, count: setOf(of) } : times);
+  return { left: amount(left), is: operator, right: amount(right) };
+}

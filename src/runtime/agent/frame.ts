@@ -1,0 +1,36 @@
+// One open call on an agent's stack.
+import type { Agents } from "../../machine/agents.js";
+import type { Call, Machine, View } from "../../machine/machine.js";
+import type { Stack } from "../../machine/step.js";
+import type { Scope } from "./scope.js";
+
+const nowhere: View = {};
+
+export class Frame implements Stack {
+  readonly machine: Machine;
+  view: View = nowhere;
+  call: Call | undefined = undefined;
+  private timers: Map<string, number> | undefined = undefined;
+
+  constructor(
+    readonly scope: Scope,
+    readonly caller: Frame | undefined,
+    /** By slot. Only those that the machine needs are sure to be there, and up to date. */
+    readonly names: Map<string, Agents>,
+    /** When the agent saw the last event before the call began. */
+    private readonly born: number,
+  ) {
+    this.machine = scope.part.machine;
+  }
+
+  /** Moves to a view that the event seen at `time` has led to. */
+  visit(view: View, self: string, time: number): void {
+    this.view = view;
+    if (view.starts) for (const timer of view.starts) (this.timers ??= new Map()).set(timer, time);
+    if (view.self) for (const name of view.self) this.names.set(name, [self]);
+  }
+
+  startOf(timer: string): number {
+    return this.timers?.get(timer) ?? this.born;
+  }
+}

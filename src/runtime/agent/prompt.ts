@@ -1,0 +1,99 @@
+// One question to a handler, and what becomes of its answer.
+import type { Agents } from "../../machine/agents.js";
+import { memberKey } from "../../machine/keys.js";
+import type { Move } from "../../machine/machine.js";
+import { PASS, sendObject, type Chosen } from "./choice.js";
+import type { Frame } from "./frame.js";
+import type { Conversation, Pass, Seen } from "./handlers.js";
+
+export class Prompt {
+  choice: Chosen | undefined = undefined;
+  /** The handler has been called. */
+  asked = false;
+  /** Events have happened since then. */
+  outdated = false;
+  /** Whether the choice has happened, once that is certain. */
+  result: boolean | undefined = undefined;
+  private controller: AbortController | undefined = undefined;
+  private promise: Promise<boolean> | undefined = undefined;
+  private resolve: ((won: boolean) => void) | undefined = undefined;
+
+  constructor(
+    readonly frame: Frame,
+    /** As the frame's current view has them. */
+    public moves: readonly Move[],
+  ) {}
+
+  settle(won: boolean): void {
+    if (this.result !== undefined) return;
+    this.result = won;
+    this.resolve?.(won);
+    // Listeners are user code, which must not run in the middle of a step.
+    const { controller } = this;
+    if (!won && controller) queueMicrotask(() => controller.abort());
+  }
+
+  get signal(): AbortSignal {
+    if (!this.controller && this.result === false) return AbortSignal.abort();
+    return (this.controller ??= new AbortController()).signal;
+  }
+
+  get won(): Promise<boolean> {
+    return (this.promise ??= new Promise((resolve) => {
+      if (this.result === undefined) this.resolve = resolve;
+      else resolve(this.result);
+    }));
+  }
+}
+
+const pass = (): Pass => PASS;
+
+/** What the handler sees. Whatever costs anything is made only if it is read. */
+export class PromptContext {
+  readonly data: unknown;
+  readonly last: unknown;
+  readonly send: object;
+  readonly groups: object;
+  readonly pass: (() => Pass) | undefined;
+  readonly #prompt: Prompt;
+  readonly #known: readonly (Agents | undefined)[];
+  readonly #view: Frame["view"];
+
+  constructor(
+    prompt: Prompt,
+    readonly conversation: Conversation,
+    readonly event: Seen | undefined,
+    passable: boolean,
+  ) {
+    const { scope, names, view } = prompt.frame;
+    this.data = scope.data;
+    this.last = event?.payload;
+    this.send = sendObject(prompt.moves, names, conversation.self);
+    this.groups = scope.groups;
+    this.pass = passable ? pass : undefined;
+    this.#prompt = prompt;
+    this.#view = view;
+    this.#known = view.knows?.map(({ name }) => names.get(name)) ?? [];
+  }
+
+  /** For handlers that are made from the machine itself. */
+  static promptOf(context: PromptContext): Prompt {
+    return context.#prompt;
+  }
+
+  get names(): object {
+    const entries = (this.#view.knows ?? []).map(({ name, group }, index) => {
+      const agents = this.#known[index];
+      return [memberKey(name), group ? [...(agents ?? [])] : agents?.[0]];
+    });
+    return Object.fromEntries(entries) as object;
+  }
+
+  get signal(): AbortSignal {
+    return this.#prompt.signal;
+  }
+
+  get won(): Promise<boolean> {
+    return this.#prompt.won;
+  }
+}

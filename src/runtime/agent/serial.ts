@@ -1,0 +1,61 @@
+import type { Agenda, Job } from "../cps/agenda.js";
+
+/** Past this many waiting tasks, senders are held back. */
+const HIGH_WATER = 1024;
+
+export interface SerialOwner {
+  threw(error: unknown): void;
+  congested(on: boolean): void;
+}
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof value === "object" && value !== null && "then" in value && typeof value.then === "function";
+}
+
+/** Runs a conversation's user code in order. A task that returns a promise holds up the rest; the others cost no turn. */
+export class Serial implements Job {
+  due = false;
+  private tasks: (() => unknown)[] = [];
+  private waiting = false;
+  private congested = false;
+
+  constructor(
+    private readonly agenda: Agenda,
+    private readonly owner: SerialOwner,
+  ) {}
+
+  push(task: () => unknown): void {
+    const count = this.tasks.push(task);
+    if (!this.waiting) this.agenda.add(this);
+    else if (count >= HIGH_WATER && !this.congested) this.owner.congested((this.congested = true));
+  }
+
+  run(): void {
+    const { tasks } = this;
+    let done = 0;
+    for (let task; !this.waiting && (task = tasks[done]); done++) {
+      try {
+        const result = task();
+        if (isThenable(result)) this.await(result);
+      } catch (error) {
+        this.owner.threw(error);
+      }
+    }
+    if (done === tasks.length) tasks.length = 0;
+    else tasks.splice(0, done);
+    if (this.congested && tasks.length < HIGH_WATER / 2) this.owner.congested((this.congested = false));
+  }
+
+  private await(result: PromiseLike<unknown>): void {
+    this.waiting = true;
+    const resume = (): void => {
+      this.waiting = false;
+      this.agenda.add(this);
+      this.agenda.flush();
+    };
+    Promise.resolve(result).then(resume, (error: unknown) => {
+      this.owner.threw(error);
+      resume();
+    });
+  }
+}

@@ -1,0 +1,95 @@
+// Why a conversation could not go on, as one agent learns it and as it tells its neighbours.
+import type { Reader, Writer } from "../bytes.js";
+import type { Link, LinkEnd } from "../link/link.js";
+
+const wording = {
+  aborted: "aborted it",
+  handler: "has a handler that threw",
+  payload: "sent an invalid payload",
+  protocol: "sent what the protocol forbids",
+  silent: "stayed silent for too long",
+  restarted: "has restarted",
+  closed: "has closed",
+  unreachable: "has no known address",
+  version: "runs another version of the protocol",
+  refused: "refused it",
+  ended: "had already ended its part",
+} as const;
+
+export type AbandonReason = keyof typeof wording;
+
+export interface Cause {
+  readonly reason: AbandonReason;
+  /** The agent at fault, if this one may know it. */
+  readonly agent: string | undefined;
+  /** For a person. It is passed on, so the runtime puts no agent's name in it. */
+  readonly detail: string;
+  /** What was thrown here, if anything. */
+  readonly error?: unknown;
+}
+
+const MAX_DETAIL = 1000;
+
+/** How a conversation ends that could not go on. */
+export class AbandonedError extends Error {
+  override readonly name = "AbandonedError";
+  /** The conversation's id. */
+  readonly conversation: string;
+  readonly reason: AbandonReason;
+  /** The agent at fault. It is named only to agents that have exchanged events with it. */
+  readonly agent: string | undefined;
+
+  constructor(conversation: string, protocol: string, { reason, agent, detail, error }: Cause) {
+    const subject = agent === undefined ? "a participant" : JSON.stringify(agent);
+    const message = `The ${protocol} conversation was abandoned: ${subject} ${wording[reason]}${detail && ` (${detail})`}.`;
+    super(message, error === undefined ? undefined : { cause: error });
+    this.conversation = conversation;
+    this.reason = reason;
+    this.agent = agent;
+  }
+}
+
+const linkReasons: Record<LinkEnd, AbandonReason> = {
+  closed: "closed",
+  silent: "silent",
+  restarted: "restarted",
+  "unknown-peer": "unreachable",
+  misbehaved: "protocol",
+};
+
+export function causeOfEnd({ peer, detail }: Link, why: LinkEnd): Cause {
+  return {
+    reason: linkReasons[why],
+    agent: peer,
+    detail: "",
+    error: detail === undefined ? undefined : new Error(detail),
+  };
+}
+
+/** A notice can blame its sender or its receiver. Of anyone else it says nothing, since the receiver may not know them. */
+export function writeNotice(writer: Writer, { reason, agent, detail }: Cause, from: string, to: string): void {
+  writer.string(reason);
+  writer.byte(agent === from ? 1 : agent === to ? 2 : 0);
+  writer.string(detail.slice(0, MAX_DETAIL).toWellFormed());
+}
+
+export function readNotice(reader: Reader, from: string, to: string): Cause {
+  const reason = reader.string();
+  const agent = [undefined, from, to][reader.byte()];
+  // A later release may add reasons.
+  return { reason: isReason(reason) ? reason : "aborted", agent, detail: reader.string().slice(0, MAX_DETAIL) };
+}
+
+function isReason(text: string): text is AbandonReason {
+  return Object.hasOwn(wording, text);
+}
+
+/** A peer has sent an event that is not allowed where the conversation is. */
+export class Violation extends Error {
+  constructor(
+    message: string,
+    readonly reason: AbandonReason = "protocol",
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,260 @@
+// One agent's end of one conversation: its channels, what comes in on them, and how its part ends.
+import { Malformed, type Reader, type Writer } from "../bytes.js";
+import { causeOfEnd, readNotice, Violation, writeNotice, type Cause } from "./abandonment.js";
+import type { Agenda, Job } from "./agenda.js";
+import { Channel } from "./channel.js";
+import type { Link } from "../link/link.js";
+import { Floor } from "./floor.js";
+import { Flag, Kind, tagOf, writeOpening, type Header, type Opening } from "./packages.js";
+import { retired } from "./player.js";
+import type { Registry } from "./registry.js";
+
+/** The conversation, as the exchange reports to it. Exactly one of the three endings is called. */
+export interface Party {
+  /** The peer's role in the started protocol, or empty if it is not known. */
+  roleOf(peer: string): string;
+  /** Its part is over, and all its events have arrived. */
+  delivered(): void;
+  dropped(): void;
+  abandoned(cause: Cause): void;
+}
+
+export class Exchange implements Job {
+  due = false;
+  readonly tag: number;
+  readonly floor: Floor;
+  readonly agenda: Agenda;
+  readonly channels = new Map<string, Channel>();
+  /** The hub, while this agent is in a dialogue with a deadline. */
+  guardedBy: Channel | undefined = undefined;
+  /** `finishing` waits for acknowledgements and for the floor to be taken. `lingering` only relays. */
+  state: "open" | "finishing" | "lingering" | "over" = "open";
+  /** The run may be complete for all that this agent knows, so it waits for nobody. */
+  optional = false;
+  /** Rounds of probes since a neighbour last asked after the conversation. */
+  unprobed = Infinity;
+  private party: Party | undefined;
+  /** Channels with an event that has not been acknowledged. */
+  private outstanding = 0;
+  private withheld: Channel[] | undefined = undefined;
+
+  constructor(
+    private readonly registry: Registry,
+    readonly opening: Opening,
+    party: Party,
+    /** `pair`: the conversation can have no third agent, so nobody needs it relayed. */
+    private readonly options: { readonly opens: boolean; readonly pair: boolean },
+  ) {
+    this.tag = tagOf(opening.id);
+    this.agenda = registry.agenda;
+    this.party = party;
+    this.floor = new Floor(this, retired, options.opens);
+    registry.add(this);
+  }
+
+  known(peer: string): Channel | undefined {
+    return this.channels.get(peer);
+  }
+
+  channel(peer: string, link?: Link): Channel {
+    let channel = this.channels.get(peer);
+    if (!channel) this.channels.set(peer, (channel = new Channel(link ?? this.registry.link(peer), this.tag)));
+    return channel;
+  }
+
+  /** Whether the peer can still be sent to. If not, that is now a fault. */
+  reaches(channel: Channel): boolean {
+    const { link } = channel;
+    const cause = channel.broken ?? (link.ended && causeOfEnd(link, link.ended));
+    if (cause) this.fault(channel, cause);
+    return !cause;
+  }
+
+  beginEvent(channel: Channel, flags: number): Writer {
+    if (channel.sent > 0 || channel.received > 0) return channel.begin(Kind.event | flags, channel.sent + 1);
+    const writer = channel.begin(Kind.event | flags | Flag.opening, 1);
+    writeOpening(writer, this.opening, this.party?.roleOf(channel.peer) ?? "");
+    return writer;
+  }
+
+  /** An event to the peer has happened. */
+  count(channel: Channel): void {
+    if (channel.sent++ === channel.acknowledged) this.outstanding++;
+  }
+
+  /** An event has been taken. Its sender waits for the word, unless it has passed the floor. */
+  owe(channel: Channel, passed: boolean): void {
+    const first = !channel.owed;
+    channel.owed = true;
+    if (this.withheld) this.withheld.push(channel);
+    else if (!passed || this.state !== "open") this.registry.settleSoon(channel);
+    else if (first) channel.link.owe(channel);
+  }
+
+  /** Holds back acknowledgements, which holds back senders. */
+  withhold(on: boolean): void {
+    if (on) this.withheld ??= [];
+    else {
+      for (const channel of this.withheld ?? []) this.registry.settleSoon(channel);
+      this.withheld = undefined;
+    }
+  }
+
+  receive(channel: Channel, header: Header, body: Reader): void {
+    channel.heard = true;
+    if (channel.dropped) return;
+    try {
+      this.dispatch(channel, header, body);
+    } catch (error) {
+      this.blame(channel, error);
+    }
+  }
+
+  /** Runs a task that takes in what the peer has sent. */
+  guard(channel: Channel, task: () => void): void {
+    try {
+      if (this.state !== "over" && !channel.dropped) task();
+    } catch (error) {
+      this.blame(channel, error);
+    }
+  }
+
+  private blame(channel: Channel, error: unknown): void {
+    if (!(error instanceof Violation || error instanceof Malformed)) throw error;
+    const reason = error instanceof Violation ? error.reason : "protocol";
+    this.fault(channel, {
+      reason,
+      agent: reason === "ended" ? this.registry.name : channel.peer,
+      detail: error.message,
+    });
+  }
+
+  private dispatch(channel: Channel, { kind, flags, sequence, acknowledgement }: Header, body: Reader): void {
+    if (kind === Kind.abandon) {
+      const cause = readNotice(body, channel.peer, this.registry.name);
+      return flags & Flag.guarded ? this.lose(channel, cause) : this.fault(channel, cause, true);
+    }
+    if (kind === Kind.gone) return this.lose(channel, { reason: "ended", agent: channel.peer, detail: "" }, true);
+
+    this.floor.of(channel.peer).verdict(channel, acknowledgement, flags);
+    // A stale or impossible acknowledgement is ignored.
+    if (acknowledgement > channel.acknowledged && acknowledgement <= channel.sent) {
+      this.acknowledge(channel, acknowledgement);
+      if (acknowledgement === channel.sent) channel.floor?.acknowledged(channel, flags);
+    }
+    switch (kind) {
+      case Kind.event:
+        if (sequence !== channel.received + 1) throw new Violation("an event out of sequence");
+        return this.floor.of(channel.peer).event(channel, flags, body);
+      case Kind.request:
+      case Kind.proposal:
+        // A request is void unless it follows this agent's latest event.
+        if (acknowledgement === channel.sent) channel.floor?.requested(channel, flags, body, kind === Kind.proposal);
+        return;
+      case Kind.grant:
+        return this.floor.of(channel.peer).granted(channel, flags);
+      case Kind.probe:
+        this.unprobed = 0;
+        return;
+      case Kind.drop:
+        return this.leave();
+    }
+  }
+
+  private acknowledge(channel: Channel, count: number): void {
+    if (count === channel.sent && channel.acknowledged < count) this.outstanding--;
+    channel.acknowledged = count;
+    this.review();
+  }
+
+  /** Whether this agent, or a neighbour that asks it, is waiting for the conversation to go on. */
+  get watching(): boolean {
+    return (this.state === "open" && !this.optional) || this.state === "finishing" || this.unprobed <= 1;
+  }
+
+  /** The peer is out of reach. That matters at once only if something is expected of it. */
+  lose(channel: Channel, cause: Cause, inGoodOrder = false): void {
+    channel.broken ??= cause;
+    const floor = this.floor.of(channel.peer);
+    const owes = channel.acknowledged < channel.sent || floor.expects(channel);
+    const waiting = this.state === "open" ? !this.optional : this.unprobed <= 1;
+    if (owes || floor.guard || (!inGoodOrder && waiting && floor.awaits(channel))) this.fault(channel, cause);
+    else if (inGoodOrder) channel.goneAt ??= this.registry.clock.now();
+  }
+
+  /** The peer has failed: it is dropped if it is under a deadline, and otherwise the conversation ends. */
+  fault(channel: Channel, cause: Cause, knows = false): void {
+    if (channel.dropped) return;
+    const { guard } = this.floor.of(channel.peer);
+    if (!guard) return this.abandon(cause, knows ? channel : undefined);
+    guard.drop();
+    guard.player.dropped();
+  }
+
+  drop(peer: string): void {
+    const channel = this.channel(peer);
+    if (channel.dropped) return;
+    channel.dropped = true;
+    channel.follows = false;
+    this.acknowledge(channel, channel.sent);
+    channel.signal(Kind.drop);
+  }
+
+  /** Ends the conversation here and tells every neighbour, but for the one that it was `heardFrom`. */
+  abandon(cause: Cause, heardFrom?: Channel): void {
+    const { party, registry } = this;
+    // A member under a deadline that gives up by itself is the hub's concern alone.
+    const hub = !heardFrom && cause.agent === registry.name ? this.guardedBy : undefined;
+    for (const channel of hub ? [hub] : this.channels.values()) {
+      if (channel === heardFrom || channel.dropped) continue;
+      channel.setFlags(false, channel === hub);
+      writeNotice(channel.begin(Kind.abandon), cause, registry.name, channel.peer);
+      channel.link.commit(false);
+    }
+    this.channels.clear();
+    this.floor.close();
+    this.party = undefined;
+    registry.forget(this);
+    party?.abandoned(cause);
+  }
+
+  /** The agent's part is over. */
+  finish(): void {
+    if (this.state !== "open") return;
+    this.state = "finishing";
+    for (const channel of this.channels.values()) if (channel.owed) this.registry.settleSoon(channel);
+    this.withhold(false);
+    this.review();
+  }
+
+  review(): void {
+    if (this.state === "finishing") this.agenda.add(this);
+  }
+
+  run(): void {
+    if (this.state !== "finishing" || this.outstanding > 0) return;
+    const { party } = this;
+    this.party = undefined;
+    if (!this.floor.wanted) this.retire();
+    party?.delivered();
+  }
+
+  /** The hub has dropped this agent. */
+  private leave(): void {
+    const { party } = this;
+    if (this.state === "lingering") return;
+    this.party = undefined;
+    this.floor.close();
+    for (const channel of this.channels.values()) channel.acknowledged = channel.sent;
+    this.retire();
+    party?.dropped();
+  }
+
+  private retire(): void {
+    this.floor.player = retired;
+    let followed = false;
+    if (!this.options.pair) for (const { follows, broken } of this.channels.values()) followed ||= follows && !broken;
+    if (followed) this.registry.linger(this);
+    else this.registry.forget(this);
+  }
+}

@@ -1,0 +1,85 @@
+// The packages of a conversation. docs/wire-format.md describes them.
+import { Malformed, type Reader, type Writer } from "../bytes.js";
+
+/** The low four bits of a package's first byte. */
+export const Kind = {
+  event: 0,
+  ack: 1,
+  request: 2,
+  /** A request that carries its event, for a holder that is the only recipient. */
+  proposal: 3,
+  grant: 4,
+  probe: 5,
+  /** The answer to a probe or a request about a conversation that has been forgotten. */
+  gone: 6,
+  drop: 7,
+  abandon: 8,
+} as const;
+
+/** The high four bits. */
+export const Flag = {
+  /** The floor passes with this event. */
+  pass: 0x10,
+  /** The receiver is in a dialogue with a deadline, so its events happen only once they are acknowledged. */
+  guarded: 0x20,
+  /** The first event between the two agents; an `Opening` follows the header. */
+  opening: 0x40,
+  /** The sender may want the floor after the event that it acknowledges. */
+  wants: 0x80,
+} as const;
+
+export interface Header {
+  readonly kind: number;
+  readonly flags: number;
+  /** The first 48 bits of the conversation's id. */
+  readonly tag: number;
+  /** How many events the sender has sent to the receiver, this one included. */
+  readonly sequence: number;
+  /** How many it has taken from the receiver. */
+  readonly acknowledgement: number;
+}
+
+export interface Opening {
+  /** 128 bits in hexadecimal. */
+  readonly id: string;
+  readonly protocol: string;
+  readonly fingerprint: string;
+}
+
+export function writeHeader(
+  writer: Writer,
+  kindAndFlags: number,
+  tag: number,
+  sequence: number,
+  acknowledgement: number,
+): Writer {
+  writer.byte(kindAndFlags);
+  writer.u48(tag);
+  writer.uint(sequence);
+  writer.uint(acknowledgement);
+  return writer;
+}
+
+export function readHeader(first: number, reader: Reader): Header {
+  const kind = first & 0x0f;
+  if (kind > Kind.abandon) throw new Malformed("a package is of no known kind");
+  return { kind, flags: first & 0xf0, tag: reader.u48(), sequence: reader.uint(), acknowledgement: reader.uint() };
+}
+
+/** `role` is the receiver's in the started protocol, or empty if the receiver is known to have joined. */
+export function writeOpening(writer: Writer, { id, protocol, fingerprint }: Opening, role: string): void {
+  writer.string(id);
+  writer.string(protocol);
+  writer.string(fingerprint);
+  writer.string(role);
+}
+
+export function readOpening(reader: Reader): Opening & { readonly role: string } {
+  const [id, protocol, fingerprint, role] = [reader.string(), reader.string(), reader.string(), reader.string()];
+  if (!/^[0-9a-f]{32}$/.test(id)) throw new Malformed("a conversation's id is not 32 hexadecimal digits");
+  return { id, protocol, fingerprint, role };
+}
+
+export function tagOf(id: string): number {
+  return Number.parseInt(id.slice(0, 12), 16);
+}

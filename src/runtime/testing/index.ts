@@ -1,0 +1,1 @@
+export { memoryNetwork, type MemoryNetwork, type MemoryOptions } from "../transports/memory.js";

@@ -1,0 +1,158 @@
+// One conversation in which every role is played at random, over a network with faults.
+import type { Machine } from "../../machine/machine.js";
+import type { Socket } from "../link/socket.js";
+import { seeded } from "../random.js";
+import { withFaults, type FaultOptions, type FaultyTransport } from "../transports/faults.js";
+import { memoryNetwork } from "../transports/memory.js";
+import { udp } from "../transports/udp.js";
+import { canOpen } from "./opener.js";
+import { randomRole } from "./random-player.js";
+import { recorder, type Happening } from "./recorder.js";
+import { Tempo } from "./tempo.js";
+import { Transcript, type ReceivedMessage, type TranscriptEvent } from "./transcript.js";
+import { castFor, Troupe } from "./troupe.js";
+
+export interface RehearsalOptions extends FaultOptions {
+  /** By group. By default its least size, or 3 if that is more. */
+  readonly sizes?: Readonly<Record<string, number>>;
+  /** By default 10,000, and 100 more for each agent. */
+  readonly maxEvents?: number;
+  /** In memory, time is virtual and a seed gives the same run every time. */
+  readonly transport?: "memory" | "udp";
+}
+
+export interface Rehearsal {
+  readonly cast: Readonly<Record<string, readonly string[]>>;
+  /** In the order sent. */
+  readonly events: readonly TranscriptEvent[];
+  /** By agent, the messages that its handlers were told of. */
+  readonly views: Readonly<Record<string, readonly ReceivedMessage[]>>;
+  readonly datagrams: { readonly sent: number; readonly lost: number };
+  /** By agent that took part, the ending that it reported. */
+  readonly outcomes: ReadonlyMap<string, string>;
+  readonly abandoned: string | undefined;
+}
+
+/** Someone who sees the whole run. */
+export interface Onlooker {
+  follow(happening: Happening): void;
+  isComplete(): boolean;
+}
+
+/** Services are told when the run is complete, so they need no idle time. */
+const NEVER = 2 ** 40;
+
+/** `roles` has, for each role of the protocol, its machine and then those of all that it can come to play. */
+export async function rehearse(
+  roles: readonly (readonly Machine[])[],
+  options: RehearsalOptions,
+  onlooker: Onlooker,
+): Promise<Rehearsal> {
+  const protocol = roles[0]?.[0]?.protocol;
+  if (!protocol) throw new RangeError("a protocol has at least one role");
+  const { seed = 1, sizes = {} } = options;
+  const random = seeded(seed + 0.25);
+  const cast = castFor(protocol, sizes);
+  const parts = roles.flatMap((machines) =>
+    (cast.get(machines[0]?.role ?? "") ?? []).map((name) => ({ name, machines })),
+  );
+  const openers = parts.filter(({ name, machines }) => canOpen(machines, cast, name));
+  const opener = openers[Math.floor(random() * openers.length)];
+  if (!opener) throw new RangeError(`nobody can open ${protocol.name} with groups of these sizes`);
+  const { maxEvents = 10_000 + 100 * parts.length } = options;
+
+  const transcript = new Transcript(parts.map(({ name }) => name));
+  const tempo = new Tempo(random, options.transport === "udp" ? 100 : 2000);
+  const services = new Set(protocol.roles.flatMap(({ name, service }) => (service ? (cast.get(name) ?? []) : [])));
+  let cut = false;
+  let fault: { error: unknown } | undefined;
+  const record = recorder((happening) => {
+    if (happening.type === "dropped") transcript.drop(happening.member);
+    cut ||= happening.type === "sent" && transcript.events.length >= maxEvents;
+    if (cut) return transcript.freeze();
+    if (happening.type === "sent") transcript.add(happening.agent, happening.event);
+    if (happening.type !== "sent" || happening.strand.partner === undefined) tempo.turn();
+    try {
+      onlooker.follow(happening);
+    } catch (error) {
+      fault ??= { error };
+    }
+  });
+  const troupe = new Troupe(record, (open) => {
+    if (fault) return true;
+    return transcript.delivered && (cut || (onlooker.isComplete() && [...open].every((agent) => services.has(agent))));
+  });
+
+  const { network, sockets } = await connect(
+    parts.map(({ name }) => name),
+    options,
+  );
+  const onMessage = (agent: string, from: string, message: string): void => {
+    transcript.received(agent, from, message);
+    troupe.review();
+  };
+  tempo.turn();
+  const timers = tempo.timers(roles.flat());
+  const performers = sockets.flatMap((socket, index) => {
+    const part = parts[index];
+    if (!part) return [];
+    const role = randomRole(part.machines, {
+      random,
+      clock: socket.clock,
+      hesitate: (contested) => tempo.hesitate(contested),
+      onMessage,
+    });
+    return [
+      {
+        socket,
+        settings: { name: part.name, idle: NEVER },
+        role,
+        timers,
+        joins: part.machines[0]?.joins !== undefined,
+      },
+    ];
+  });
+  await troupe.perform(performers, opener.name, cast, protocol);
+  const datagrams = { ...network.counters };
+  const failed = [...troupe.results.values()].find((result) => "error" in result);
+  transcript.freeze();
+  cut = true;
+  await troupe.close();
+  if (fault) throw fault.error;
+  const outcomes = new Map(
+    [...troupe.results].flatMap(([agent, result]) =>
+      "outcome" in result ? [[agent, result.outcome.final] as const] : [],
+    ),
+  );
+  return {
+    cast: Object.fromEntries(cast),
+    events: transcript.events,
+    views: Object.fromEntries(transcript.views),
+    datagrams: { sent: datagrams.sent, lost: datagrams.lost },
+    outcomes,
+    abandoned: failed && (failed.error instanceof Error ? failed.error.message : String(failed.error)),
+  };
+}
+
+async function connect(
+  names: readonly string[],
+  options: RehearsalOptions,
+): Promise<{ network: FaultyTransport; sockets: Socket[] }> {
+  const addresses = new Map<string, string>();
+  const network =
+    options.transport === "udp"
+      ? withFaults(udp({ peers: (name) => addresses.get(name) }), options)
+      : memoryNetwork({ ...options, rush: true });
+  const sockets: Socket[] = [];
+  try {
+    for (const name of names) {
+      const socket = await network.open(name);
+      addresses.set(name, socket.address);
+      sockets.push(socket);
+    }
+  } catch (error) {
+    await Promise.all(sockets.map((socket) => socket.close()));
+    throw error;
+  }
+  return { network, sockets };
+}

@@ -1,0 +1,70 @@
+// What has happened in a conversation: its events in the order sent, and what each agent's handlers have been told.
+import type { TracedEvent } from "../agent/trace.js";
+
+export interface TranscriptEvent {
+  readonly from: string;
+  /** Bytes in a payload are written as lists of numbers. */
+  readonly sends: readonly { readonly message: string; readonly to: readonly string[]; readonly payload?: unknown }[];
+  readonly decides?: readonly string[];
+  readonly picks?: Readonly<Record<string, readonly string[]>>;
+}
+
+export interface ReceivedMessage {
+  readonly from: string;
+  readonly message: string;
+}
+
+export class Transcript {
+  readonly events: TranscriptEvent[] = [];
+  readonly views: ReadonlyMap<string, ReceivedMessage[]>;
+  /** By recipient and sender, the messages of `events` that no handler has been told of yet. */
+  private readonly pending = new Map<string, Map<string, number>>();
+  private readonly dropped = new Set<string>();
+  private frozen = false;
+
+  constructor(agents: readonly string[]) {
+    this.views = new Map(agents.map((agent) => [agent, []]));
+  }
+
+  /** Whether every message has reached its recipient's handlers, unless that has been dropped. */
+  get delivered(): boolean {
+    for (const agent of this.pending.keys()) if (!this.dropped.has(agent)) return false;
+    return true;
+  }
+
+  add(from: string, { move, sends, picks }: TracedEvent): void {
+    const decides = move.acts.flatMap((act) => ("decides" in act ? [act.decides] : []));
+    this.events.push({
+      from,
+      sends: sends.map(({ message, to, payload }) => ({ message, to, ...payloadOf(payload) })),
+      ...(decides.length > 0 && { decides }),
+      ...(picks.size > 0 && { picks: Object.fromEntries(picks) }),
+    });
+    for (const to of sends.flatMap((send) => send.to)) {
+      const counts = this.pending.get(to) ?? new Map<string, number>();
+      this.pending.set(to, counts.set(from, (counts.get(from) ?? 0) + 1));
+    }
+  }
+
+  drop(agent: string): void {
+    this.dropped.add(agent);
+  }
+
+  /** From now on, views take in only the messages of events that are already here. */
+  freeze(): void {
+    this.frozen = true;
+  }
+
+  received(agent: string, from: string, message: string): void {
+    const counts = this.pending.get(agent);
+    const count = counts?.get(from) ?? 0;
+    if (count > 0 || !this.frozen) this.views.get(agent)?.push({ from, message });
+    if (count > 1) counts?.set(from, count - 1);
+    else if (counts?.delete(from) && counts.size === 0) this.pending.delete(agent);
+  }
+}
+
+function payloadOf(payload: unknown): { payload?: unknown } {
+  const text = JSON.stringify(payload, (_, value: unknown) => (value instanceof Uint8Array ? [...value] : value));
+  return text === "{}" ? {} : { payload: JSON.parse(text) };
+}
