@@ -10,6 +10,100 @@ export interface AskPayload {
   readonly question: string;
 }
 
+/** What an agent does as `Asker` in `Clarification`. */
+export interface ClarificationAskerHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+  extends psc.Hooks<Input, Data, undefined, "Answered"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Asker ask to Answerer` */
+        readonly ask: (payload: AskPayload) => psc.Choice<"ask">;
+      },
+      { readonly Asker: string; readonly Answerer: string }
+    >,
+    "ask"
+  >;
+  readonly sent?: { readonly ask?: psc.Observer<NoInfer<Data>, psc.Sent<AskPayload>> };
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Creditor", "Answered">>;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data | Data2>, Data1>;
+    readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data | Data1 | Data2>, Data2>;
+  };
+}
+
+export interface ClarificationAskerShape {
+  readonly name: "Clarification.Asker";
+  readonly cast: { readonly Asker?: string; readonly Answerer: string };
+  readonly joins: false;
+  readonly final: "Answered";
+  readonly timer: never;
+}
+
+/** What an agent does as `Answerer` in `Clarification`. */
+export interface ClarificationAnswererHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+  extends psc.Hooks<Input, Data, undefined, "Answered"> {
+  readonly on?: { readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<AskPayload>> };
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Debtor", "Answered">>;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data | Data1 | Data2>, Data1>;
+    readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data1>, Data2>;
+  };
+}
+
+export interface ClarificationAnswererShape {
+  readonly name: "Clarification.Answerer";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Answered";
+  readonly timer: never;
+}
+
+/** What an agent does as `Debtor` in `Reply`. */
+export interface ReplyDebtorHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"ask", AskPayload>, "Answered"> {
+  readonly Owing: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"answer", AnswerPayload> | psc.Seen<"ask", AskPayload>,
+      {
+        /** `Debtor answer to Creditor` */
+        readonly answer: (payload: AnswerPayload) => psc.Choice<"answer">;
+        /** `Debtor ask to Creditor` */
+        readonly ask: (payload: AskPayload) => psc.Choice<"ask">;
+      },
+      { readonly Debtor: string; readonly Creditor: string }
+    >,
+    "answer" | "ask"
+  >;
+  readonly sent?: {
+    readonly answer?: psc.Observer<NoInfer<Data>, psc.Sent<AnswerPayload>>;
+    readonly ask?: psc.Observer<NoInfer<Data>, psc.Sent<AskPayload>>;
+  };
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Creditor", "Answered">>;
+}
+
+export interface ReplyDebtorShape {
+  readonly name: "Reply.Debtor";
+}
+
+/** What an agent does as `Creditor` in `Reply`. */
+export interface ReplyCreditorHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"ask", AskPayload>, "Answered"> {
+  readonly on?: {
+    readonly answer?: psc.Observer<NoInfer<Data>, psc.Received<AnswerPayload>>;
+    readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<AskPayload>>;
+  };
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Debtor", "Answered">>;
+}
+
+export interface ReplyCreditorShape {
+  readonly name: "Reply.Creditor";
+}
+
 const answerMessage: psc.Message = { name: "answer", payload: { fields: [{ name: "text", type: "string" }] } };
 
 const askMessage: psc.Message = { name: "ask", payload: { fields: [{ name: "question", type: "string" }] } };
@@ -127,127 +221,35 @@ const replyCreditorMachine: psc.Machine = {
   },
 };
 
-/** What an agent does as `Asker` in `Clarification`. */
-export interface ClarificationAskerHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never> extends psc.Hooks<Input, Data, undefined, "Answered"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Asker ask to Answerer` */
-          readonly ask: (payload: AskPayload) => psc.Choice<"ask">;
-        },
-        { readonly Asker: string; readonly Answerer: string }
-      >,
-      "ask"
-    >;
-  readonly sent?: { readonly ask?: psc.Observer<NoInfer<Data>, psc.Sent<AskPayload>> };
-  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Creditor", "Answered">>;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data | Data2>, Data1>;
-      readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data | Data1 | Data2>, Data2>;
-    };
-}
-
-export interface ClarificationAskerShape {
-  readonly name: "Clarification.Asker";
-  readonly cast: { readonly Asker?: string; readonly Answerer: string };
-  readonly joins: false;
-  readonly final: "Answered";
-  readonly timer: never;
-}
-
 /** Gives `Clarification.Asker` its handlers. */
 export const ClarificationAsker: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: ClarificationAskerHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<ClarificationAskerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ClarificationAskerShape>("Clarification.Asker", [
-  clarificationAskerMachine,
-  replyCreditorMachine,
-  replyDebtorMachine,
-]);
-
-/** What an agent does as `Answerer` in `Clarification`. */
-export interface ClarificationAnswererHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never> extends psc.Hooks<Input, Data, undefined, "Answered"> {
-  readonly on?: { readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<AskPayload>> };
-  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Debtor", "Answered">>;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data | Data1 | Data2>, Data1>;
-      readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data1>, Data2>;
-    };
-}
-
-export interface ClarificationAnswererShape {
-  readonly name: "Clarification.Answerer";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Answered";
-  readonly timer: never;
-}
+) => psc.Role<ClarificationAskerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ClarificationAskerShape>(
+    "Clarification.Asker",
+    [clarificationAskerMachine, replyCreditorMachine, replyDebtorMachine],
+  );
 
 /** Gives `Clarification.Answerer` its handlers. */
 export const ClarificationAnswerer: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: ClarificationAnswererHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<ClarificationAnswererShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ClarificationAnswererShape>("Clarification.Answerer", [
-  clarificationAnswererMachine,
-  replyDebtorMachine,
-  replyCreditorMachine,
-]);
-
-/** What an agent does as `Debtor` in `Reply`. */
-export interface ReplyDebtorHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"ask", AskPayload>, "Answered"> {
-  readonly Owing: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"answer", AnswerPayload> | psc.Seen<"ask", AskPayload>,
-        {
-          /** `Debtor answer to Creditor` */
-          readonly answer: (payload: AnswerPayload) => psc.Choice<"answer">;
-          /** `Debtor ask to Creditor` */
-          readonly ask: (payload: AskPayload) => psc.Choice<"ask">;
-        },
-        { readonly Debtor: string; readonly Creditor: string }
-      >,
-      "answer" | "ask"
-    >;
-  readonly sent?: {
-      readonly answer?: psc.Observer<NoInfer<Data>, psc.Sent<AnswerPayload>>;
-      readonly ask?: psc.Observer<NoInfer<Data>, psc.Sent<AskPayload>>;
-    };
-  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Creditor", "Answered">>;
-}
-
-export interface ReplyDebtorShape {
-  readonly name: "Reply.Debtor";
-}
+) => psc.Role<ClarificationAnswererShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ClarificationAnswererShape>(
+    "Clarification.Answerer",
+    [clarificationAnswererMachine, replyDebtorMachine, replyCreditorMachine],
+  );
 
 /** Gives `Reply.Debtor` its handlers. */
 export const ReplyDebtor: <Input = unknown, Data = Input>(
   handlers: ReplyDebtorHandlers<Input, Data>,
-) => psc.Role<ReplyDebtorShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ReplyDebtorShape>("Reply.Debtor", [
-  replyDebtorMachine,
-]);
-
-/** What an agent does as `Creditor` in `Reply`. */
-export interface ReplyCreditorHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"ask", AskPayload>, "Answered"> {
-  readonly on?: {
-      readonly answer?: psc.Observer<NoInfer<Data>, psc.Received<AnswerPayload>>;
-      readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<AskPayload>>;
-    };
-  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Debtor", "Answered">>;
-}
-
-export interface ReplyCreditorShape {
-  readonly name: "Reply.Creditor";
-}
+) => psc.Role<ReplyDebtorShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ReplyDebtorShape>("Reply.Debtor", [replyDebtorMachine]);
 
 /** Gives `Reply.Creditor` its handlers. */
 export const ReplyCreditor: <Input = unknown, Data = Input>(
   handlers: ReplyCreditorHandlers<Input, Data>,
-) => psc.Role<ReplyCreditorShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ReplyCreditorShape>("Reply.Creditor", [
-  replyCreditorMachine,
-]);
+) => psc.Role<ReplyCreditorShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ReplyCreditorShape>("Reply.Creditor", [replyCreditorMachine]);
 
 /** A question may be met with a counter-question, to any depth. The latest question is answered first. */
 export const Clarification = { Asker: ClarificationAsker, Answerer: ClarificationAnswerer } as const;

@@ -22,17 +22,172 @@ export interface ContractNetRefusePayload {
   readonly reason: string;
 }
 
+export interface ContractNetInitiatorGroups {
+  readonly Proposers: readonly psc.Member<psc.Seen<"propose", ContractNetProposePayload>>[];
+  readonly Delivered: readonly psc.Member<psc.Seen<"inform", ContractNetInformPayload>>[];
+}
+
+/** What an agent does as `Initiator` in `ContractNet`. */
+export interface ContractNetInitiatorHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Done" | "NotDone"> {
+  /** `Initiator cfp to bidder` */
+  readonly cfp: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Initiator cfp to bidder` */
+        readonly cfp: (payload: ContractNetCfpPayload) => psc.Choice<"cfp">;
+      },
+      { readonly Initiator: string; readonly bidder: string },
+      ContractNetInitiatorGroups
+    >,
+    "cfp"
+  >;
+  readonly Choosing: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Initiator picks some Winners[0..] in Proposers` */
+        readonly pickWinners: ((picked: readonly string[]) => psc.Choice<"pickWinners">) & psc.Picking<{ readonly Winners: readonly string[] }>;
+      },
+      { readonly Initiator: string; readonly Proposers: readonly string[] },
+      ContractNetInitiatorGroups
+    >,
+    "pickWinners"
+  >;
+  /** `Initiator reject to loser` */
+  readonly reject: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Initiator reject to loser` */
+        readonly reject: () => psc.Choice<"reject">;
+      },
+      { readonly Initiator: string; readonly loser: string },
+      ContractNetInitiatorGroups
+    >,
+    "reject"
+  >;
+  /** `Initiator accept to winner` */
+  readonly accept: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Initiator accept to winner` */
+        readonly accept: () => psc.Choice<"accept">;
+      },
+      { readonly Initiator: string; readonly winner: string },
+      ContractNetInitiatorGroups
+    >,
+    "accept"
+  >;
+  readonly on?: {
+    readonly propose?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetProposePayload>>;
+    readonly refuse?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetRefusePayload>>;
+    readonly inform?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetInformPayload>>;
+    readonly failure?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetFailurePayload>>;
+  };
+  readonly sent?: {
+    readonly cfp?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetCfpPayload>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly accept?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+  readonly decided?: {
+    readonly done?: psc.Observer<NoInfer<Data>, unknown>;
+    readonly giveUp?: psc.Observer<NoInfer<Data>, unknown>;
+  };
+  readonly picked?: { readonly Winners?: psc.Observer<NoInfer<Data>, psc.Picked> };
+}
+
+export interface ContractNetInitiatorShape {
+  readonly name: "ContractNet.Initiator";
+  readonly cast: { readonly Initiator?: string; readonly Participants: readonly string[] };
+  readonly joins: false;
+  readonly final: "Done" | "NotDone";
+  readonly timer: "ContractNet.Bidding.within" | "ContractNet.Rejecting.within" | "ContractNet.Working.within";
+}
+
+/** What an agent does as `Participants` in `ContractNet`. */
+export interface ContractNetParticipantsHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Done|NotDone" | "(dropped)"> {
+  /** `bidder propose to Initiator` */
+  readonly Bidding: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"cfp", ContractNetCfpPayload>,
+      {
+        /** `bidder propose to Initiator` */
+        readonly propose: (payload: ContractNetProposePayload) => psc.Choice<"propose">;
+        /** `bidder refuse to Initiator` */
+        readonly refuse: (payload: ContractNetRefusePayload) => psc.Choice<"refuse">;
+      },
+      { readonly Initiator: string; readonly bidder: string }
+    >,
+    "propose" | "refuse"
+  >;
+  /** `winner inform to Initiator` */
+  readonly Working: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"accept", psc.Empty>,
+      {
+        /** `winner inform to Initiator` */
+        readonly inform: (payload: ContractNetInformPayload) => psc.Choice<"inform">;
+        /** `winner failure to Initiator` */
+        readonly failure: (payload: ContractNetFailurePayload) => psc.Choice<"failure">;
+      },
+      { readonly Initiator: string; readonly winner: string }
+    >,
+    "inform" | "failure"
+  >;
+  readonly on?: {
+    readonly cfp?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetCfpPayload>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly accept?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly propose?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetProposePayload>>;
+    readonly refuse?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetRefusePayload>>;
+    readonly inform?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetInformPayload>>;
+    readonly failure?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetFailurePayload>>;
+  };
+}
+
+export interface ContractNetParticipantsShape {
+  readonly name: "ContractNet.Participants";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Done|NotDone" | "(dropped)";
+  readonly timer: never;
+}
+
 const contractNetAcceptMessage: psc.Message = { name: "accept", payload: { fields: [] } };
 
 const contractNetCfpMessage: psc.Message = { name: "cfp", payload: { fields: [{ name: "task", type: "string" }] } };
 
-const contractNetFailureMessage: psc.Message = { name: "failure", payload: { fields: [{ name: "reason", type: "string" }] } };
+const contractNetFailureMessage: psc.Message = {
+  name: "failure",
+  payload: { fields: [{ name: "reason", type: "string" }] },
+};
 
-const contractNetInformMessage: psc.Message = { name: "inform", payload: { fields: [{ name: "result", type: "string" }] } };
+const contractNetInformMessage: psc.Message = {
+  name: "inform",
+  payload: { fields: [{ name: "result", type: "string" }] },
+};
 
-const contractNetProposeMessage: psc.Message = { name: "propose", payload: { fields: [{ name: "price", type: { int: { min: 0 } } }] } };
+const contractNetProposeMessage: psc.Message = {
+  name: "propose",
+  payload: { fields: [{ name: "price", type: { int: { min: 0 } } }] },
+};
 
-const contractNetRefuseMessage: psc.Message = { name: "refuse", payload: { fields: [{ name: "reason", type: "string" }] } };
+const contractNetRefuseMessage: psc.Message = {
+  name: "refuse",
+  payload: { fields: [{ name: "reason", type: "string" }] },
+};
 
 const contractNetRejectMessage: psc.Message = { name: "reject", payload: { fields: [] } };
 
@@ -262,160 +417,20 @@ const contractNetParticipantsMachine: psc.Machine = {
   },
 };
 
-export interface ContractNetInitiatorGroups {
-  readonly Proposers: readonly psc.Member<psc.Seen<"propose", ContractNetProposePayload>>[];
-  readonly Delivered: readonly psc.Member<psc.Seen<"inform", ContractNetInformPayload>>[];
-}
-
-/** What an agent does as `Initiator` in `ContractNet`. */
-export interface ContractNetInitiatorHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Done" | "NotDone"> {
-  /** `Initiator cfp to bidder` */
-  readonly cfp: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Initiator cfp to bidder` */
-          readonly cfp: (payload: ContractNetCfpPayload) => psc.Choice<"cfp">;
-        },
-        { readonly Initiator: string; readonly bidder: string },
-        ContractNetInitiatorGroups
-      >,
-      "cfp"
-    >;
-  readonly Choosing: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Initiator picks some Winners[0..] in Proposers` */
-          readonly pickWinners: ((picked: readonly string[]) => psc.Choice<"pickWinners">) & psc.Picking<{ readonly Winners: readonly string[] }>;
-        },
-        { readonly Initiator: string; readonly Proposers: readonly string[] },
-        ContractNetInitiatorGroups
-      >,
-      "pickWinners"
-    >;
-  /** `Initiator reject to loser` */
-  readonly reject: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Initiator reject to loser` */
-          readonly reject: () => psc.Choice<"reject">;
-        },
-        { readonly Initiator: string; readonly loser: string },
-        ContractNetInitiatorGroups
-      >,
-      "reject"
-    >;
-  /** `Initiator accept to winner` */
-  readonly accept: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Initiator accept to winner` */
-          readonly accept: () => psc.Choice<"accept">;
-        },
-        { readonly Initiator: string; readonly winner: string },
-        ContractNetInitiatorGroups
-      >,
-      "accept"
-    >;
-  readonly on?: {
-      readonly propose?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetProposePayload>>;
-      readonly refuse?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetRefusePayload>>;
-      readonly inform?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetInformPayload>>;
-      readonly failure?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetFailurePayload>>;
-    };
-  readonly sent?: {
-      readonly cfp?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetCfpPayload>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly accept?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-  readonly decided?: {
-      readonly done?: psc.Observer<NoInfer<Data>, unknown>;
-      readonly giveUp?: psc.Observer<NoInfer<Data>, unknown>;
-    };
-  readonly picked?: { readonly Winners?: psc.Observer<NoInfer<Data>, psc.Picked> };
-}
-
-export interface ContractNetInitiatorShape {
-  readonly name: "ContractNet.Initiator";
-  readonly cast: { readonly Initiator?: string; readonly Participants: readonly string[] };
-  readonly joins: false;
-  readonly final: "Done" | "NotDone";
-  readonly timer: "ContractNet.Bidding.within" | "ContractNet.Rejecting.within" | "ContractNet.Working.within";
-}
-
 /** Gives `ContractNet.Initiator` its handlers. */
 export const ContractNetInitiator: <Input = unknown, Data = Input>(
   handlers: ContractNetInitiatorHandlers<Input, Data>,
-) => psc.Role<ContractNetInitiatorShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ContractNetInitiatorShape>("ContractNet.Initiator", [
-  contractNetInitiatorMachine,
-]);
-
-/** What an agent does as `Participants` in `ContractNet`. */
-export interface ContractNetParticipantsHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Done|NotDone" | "(dropped)"> {
-  /** `bidder propose to Initiator` */
-  readonly Bidding: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"cfp", ContractNetCfpPayload>,
-        {
-          /** `bidder propose to Initiator` */
-          readonly propose: (payload: ContractNetProposePayload) => psc.Choice<"propose">;
-          /** `bidder refuse to Initiator` */
-          readonly refuse: (payload: ContractNetRefusePayload) => psc.Choice<"refuse">;
-        },
-        { readonly Initiator: string; readonly bidder: string }
-      >,
-      "propose" | "refuse"
-    >;
-  /** `winner inform to Initiator` */
-  readonly Working: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"accept", psc.Empty>,
-        {
-          /** `winner inform to Initiator` */
-          readonly inform: (payload: ContractNetInformPayload) => psc.Choice<"inform">;
-          /** `winner failure to Initiator` */
-          readonly failure: (payload: ContractNetFailurePayload) => psc.Choice<"failure">;
-        },
-        { readonly Initiator: string; readonly winner: string }
-      >,
-      "inform" | "failure"
-    >;
-  readonly on?: {
-      readonly cfp?: psc.Observer<NoInfer<Data>, psc.Received<ContractNetCfpPayload>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly accept?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly propose?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetProposePayload>>;
-      readonly refuse?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetRefusePayload>>;
-      readonly inform?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetInformPayload>>;
-      readonly failure?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetFailurePayload>>;
-    };
-}
-
-export interface ContractNetParticipantsShape {
-  readonly name: "ContractNet.Participants";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Done|NotDone" | "(dropped)";
-  readonly timer: never;
-}
+) => psc.Role<ContractNetInitiatorShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ContractNetInitiatorShape>("ContractNet.Initiator", [contractNetInitiatorMachine]);
 
 /** Gives `ContractNet.Participants` its handlers. */
 export const ContractNetParticipants: <Input = unknown, Data = Input>(
   handlers: ContractNetParticipantsHandlers<Input, Data>,
-) => psc.Role<ContractNetParticipantsShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ContractNetParticipantsShape>("ContractNet.Participants", [
-  contractNetParticipantsMachine,
-]);
+) => psc.Role<ContractNetParticipantsShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ContractNetParticipantsShape>(
+    "ContractNet.Participants",
+    [contractNetParticipantsMachine],
+  );
 
 /**
  * The FIPA Contract Net, a reconstruction. One call for proposals; any number of them may be accepted.

@@ -50,15 +50,299 @@ export interface ToolCallShowPayload {
   readonly summary: string;
 }
 
+/** What an agent does as `User` in `ToolCall`. */
+export interface ToolCallUserHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Cancelled|Done|Failed"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `User ask to Client` */
+        readonly ask: (payload: ToolCallAskPayload) => psc.Choice<"ask">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    >,
+    "ask"
+  >;
+  readonly Eliciting: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"form", ToolCallFormPayload>,
+      {
+        /** `User accept to Client` */
+        readonly accept: (payload: ToolCallAcceptPayload) => psc.Choice<"accept">;
+        /** `User decline to Client` */
+        readonly decline: () => psc.Choice<"decline">;
+        /**
+         * `User cancel to Client`
+         * The form was closed without a choice.
+         */
+        readonly cancel: () => psc.Choice<"cancel">;
+      },
+      { readonly User: string; readonly Client: string }
+    > & psc.Passable,
+    "accept" | "decline" | "cancel"
+  >;
+  readonly on?: {
+    /** Tells the user how the call ended. */
+    readonly show?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallShowPayload>>;
+    readonly form?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallFormPayload>>;
+  };
+  readonly sent?: {
+    readonly ask?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallAskPayload>>;
+    readonly accept?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallAcceptPayload>>;
+    readonly decline?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** The form was closed without a choice. */
+    readonly cancel?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface ToolCallUserShape {
+  readonly name: "ToolCall.User";
+  readonly cast: { readonly User?: string; readonly Client: string; readonly Server: string };
+  readonly joins: false;
+  readonly final: "Cancelled" | "Cancelled|Done|Failed";
+  readonly timer: never;
+}
+
+/** What an agent does as `Client` in `ToolCall`. */
+export interface ToolCallClientHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Done" | "Failed"> {
+  /** `Client call to Server` */
+  readonly call: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"ask", ToolCallAskPayload>,
+      {
+        /** `Client call to Server` */
+        readonly call: (payload: ToolCallCallPayload) => psc.Choice<"call">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    >,
+    "call"
+  >;
+  /** Progress restarts the client's timer. */
+  readonly Running: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      (
+        | psc.Seen<"accept", ToolCallAcceptPayload>
+        | psc.Seen<"call", ToolCallCallPayload>
+        | psc.Seen<"cancel", psc.Empty>
+        | psc.Seen<"decline", psc.Empty>
+        | psc.Seen<"progress", ToolCallProgressPayload>
+      ),
+      {
+        /**
+         * `Client cancelled to Server and show to User`
+         * Tells the user how the call ended.
+         */
+        readonly cancelledAndShow: (payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload) => psc.Choice<"cancelledAndShow">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    > & psc.Passable,
+    "cancelledAndShow"
+  >;
+  /** `after 1m: Client cancelled to Server and show to User` */
+  readonly cancelledAndShow: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      (
+        | psc.Seen<"accept", ToolCallAcceptPayload>
+        | psc.Seen<"call", ToolCallCallPayload>
+        | psc.Seen<"cancel", psc.Empty>
+        | psc.Seen<"decline", psc.Empty>
+        | psc.Seen<"progress", ToolCallProgressPayload>
+      ),
+      {
+        /**
+         * `Client cancelled to Server and show to User`
+         * Tells the user how the call ended.
+         */
+        readonly cancelledAndShow: (payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload) => psc.Choice<"cancelledAndShow">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    >,
+    "cancelledAndShow"
+  >;
+  /** `Client form to User` */
+  readonly form: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"elicit", ToolCallElicitPayload>,
+      {
+        /** `Client form to User` */
+        readonly form: (payload: ToolCallFormPayload) => psc.Choice<"form">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    >,
+    "form"
+  >;
+  /** `Client show to User` */
+  readonly show: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"error", ToolCallErrorPayload> | psc.Seen<"result", ToolCallResultPayload>,
+      {
+        /**
+         * `Client show to User`
+         * Tells the user how the call ended.
+         */
+        readonly show: (payload: ToolCallShowPayload) => psc.Choice<"show">;
+      },
+      { readonly User: string; readonly Client: string }
+    >,
+    "show"
+  >;
+  readonly Eliciting: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"form", ToolCallFormPayload>,
+      {
+        /**
+         * `Client cancelled to Server and show to User`
+         * Tells the user how the call ended.
+         */
+        readonly cancelledAndShow: (payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload) => psc.Choice<"cancelledAndShow">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    > & psc.Passable,
+    "cancelledAndShow"
+  >;
+  /** `Client accept to Server` */
+  readonly accept: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"accept", ToolCallAcceptPayload>,
+      {
+        /** `Client accept to Server` */
+        readonly accept: (payload: ToolCallAcceptPayload) => psc.Choice<"accept">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    >,
+    "accept"
+  >;
+  /** `Client decline to Server` */
+  readonly decline: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"decline", psc.Empty>,
+      {
+        /** `Client decline to Server` */
+        readonly decline: () => psc.Choice<"decline">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    >,
+    "decline"
+  >;
+  /** `Client cancel to Server` */
+  readonly cancel: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"cancel", psc.Empty>,
+      {
+        /**
+         * `Client cancel to Server`
+         * The form was closed without a choice.
+         */
+        readonly cancel: () => psc.Choice<"cancel">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    >,
+    "cancel"
+  >;
+  readonly on?: {
+    readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallAskPayload>>;
+    readonly progress?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallProgressPayload>>;
+    readonly elicit?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallElicitPayload>>;
+    readonly result?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallResultPayload>>;
+    readonly error?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallErrorPayload>>;
+    readonly accept?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallAcceptPayload>>;
+    readonly decline?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** The form was closed without a choice. */
+    readonly cancel?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly call?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallCallPayload>>;
+    readonly cancelled?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallCancelledPayload>>;
+    /** Tells the user how the call ended. */
+    readonly show?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallShowPayload>>;
+    readonly form?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallFormPayload>>;
+    readonly accept?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallAcceptPayload>>;
+    readonly decline?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** The form was closed without a choice. */
+    readonly cancel?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface ToolCallClientShape {
+  readonly name: "ToolCall.Client";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Cancelled" | "Done" | "Failed";
+  readonly timer: "ToolCall.Running";
+}
+
+/** What an agent does as `Server` in `ToolCall`. */
+export interface ToolCallServerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Done" | "Failed"> {
+  /** Progress restarts the client's timer. */
+  readonly Running: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      (
+        | psc.Seen<"accept", ToolCallAcceptPayload>
+        | psc.Seen<"call", ToolCallCallPayload>
+        | psc.Seen<"cancel", psc.Empty>
+        | psc.Seen<"decline", psc.Empty>
+        | psc.Seen<"progress", ToolCallProgressPayload>
+      ),
+      {
+        /** `Server progress to Client` */
+        readonly progress: (payload: ToolCallProgressPayload) => psc.Choice<"progress">;
+        /** `Server elicit to Client` */
+        readonly elicit: (payload: ToolCallElicitPayload) => psc.Choice<"elicit">;
+        /** `Server result to Client` */
+        readonly result: (payload: ToolCallResultPayload) => psc.Choice<"result">;
+        /** `Server error to Client` */
+        readonly error: (payload: ToolCallErrorPayload) => psc.Choice<"error">;
+      },
+      { readonly Client: string; readonly Server: string }
+    > & psc.Passable,
+    "progress" | "elicit" | "result" | "error"
+  >;
+  readonly on?: {
+    readonly call?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallCallPayload>>;
+    readonly cancelled?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallCancelledPayload>>;
+    readonly accept?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallAcceptPayload>>;
+    readonly decline?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** The form was closed without a choice. */
+    readonly cancel?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly progress?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallProgressPayload>>;
+    readonly elicit?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallElicitPayload>>;
+    readonly result?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallResultPayload>>;
+    readonly error?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallErrorPayload>>;
+  };
+}
+
+export interface ToolCallServerShape {
+  readonly name: "ToolCall.Server";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Cancelled" | "Done" | "Failed";
+  readonly timer: never;
+}
+
 const toolCallAcceptMessage: psc.Message = { name: "accept", payload: { fields: [{ name: "content", type: "json" }] } };
 
 const toolCallAskMessage: psc.Message = { name: "ask", payload: { fields: [{ name: "request", type: "string" }] } };
 
 const toolCallCallMessage: psc.Message = {
   name: "call",
-  payload: {
-    fields: [{ name: "name", type: "string" }, { name: "arguments", type: "json" }],
-  },
+  payload: { fields: [{ name: "name", type: "string" }, { name: "arguments", type: "json" }] },
 };
 
 const toolCallCancelMessage: psc.Message = { name: "cancel", payload: { fields: [] } };
@@ -72,9 +356,7 @@ const toolCallDeclineMessage: psc.Message = { name: "decline", payload: { fields
 
 const toolCallElicitMessage: psc.Message = {
   name: "elicit",
-  payload: {
-    fields: [{ name: "message", type: "string" }, { name: "requestedSchema", type: "json" }],
-  },
+  payload: { fields: [{ name: "message", type: "string" }, { name: "requestedSchema", type: "json" }] },
 };
 
 const toolCallErrorMessage: psc.Message = {
@@ -84,9 +366,7 @@ const toolCallErrorMessage: psc.Message = {
 
 const toolCallFormMessage: psc.Message = {
   name: "form",
-  payload: {
-    fields: [{ name: "message", type: "string" }, { name: "requestedSchema", type: "json" }],
-  },
+  payload: { fields: [{ name: "message", type: "string" }, { name: "requestedSchema", type: "json" }] },
 };
 
 const toolCallProgressMessage: psc.Message = {
@@ -102,9 +382,7 @@ const toolCallProgressMessage: psc.Message = {
 
 const toolCallResultMessage: psc.Message = {
   name: "result",
-  payload: {
-    fields: [{ name: "content", type: "json" }, { name: "isError", type: "bool" }],
-  },
+  payload: { fields: [{ name: "content", type: "json" }, { name: "isError", type: "bool" }] },
 };
 
 const toolCallShowMessage: psc.Message = { name: "show", payload: { fields: [{ name: "summary", type: "string" }] } };
@@ -440,309 +718,23 @@ const toolCallServerMachine: psc.Machine = {
   },
 };
 
-/** What an agent does as `User` in `ToolCall`. */
-export interface ToolCallUserHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Cancelled|Done|Failed"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `User ask to Client` */
-          readonly ask: (payload: ToolCallAskPayload) => psc.Choice<"ask">;
-        },
-        { readonly User: string; readonly Client: string; readonly Server: string }
-      >,
-      "ask"
-    >;
-  readonly Eliciting: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"form", ToolCallFormPayload>,
-        {
-          /** `User accept to Client` */
-          readonly accept: (payload: ToolCallAcceptPayload) => psc.Choice<"accept">;
-          /** `User decline to Client` */
-          readonly decline: () => psc.Choice<"decline">;
-          /**
-           * `User cancel to Client`
-           * The form was closed without a choice.
-           */
-          readonly cancel: () => psc.Choice<"cancel">;
-        },
-        { readonly User: string; readonly Client: string }
-      > & psc.Passable,
-      "accept" | "decline" | "cancel"
-    >;
-  readonly on?: {
-      /** Tells the user how the call ended. */
-      readonly show?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallShowPayload>>;
-      readonly form?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallFormPayload>>;
-    };
-  readonly sent?: {
-      readonly ask?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallAskPayload>>;
-      readonly accept?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallAcceptPayload>>;
-      readonly decline?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** The form was closed without a choice. */
-      readonly cancel?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface ToolCallUserShape {
-  readonly name: "ToolCall.User";
-  readonly cast: { readonly User?: string; readonly Client: string; readonly Server: string };
-  readonly joins: false;
-  readonly final: "Cancelled" | "Cancelled|Done|Failed";
-  readonly timer: never;
-}
-
 /** Gives `ToolCall.User` its handlers. */
 export const ToolCallUser: <Input = unknown, Data = Input>(
   handlers: ToolCallUserHandlers<Input, Data>,
-) => psc.Role<ToolCallUserShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ToolCallUserShape>("ToolCall.User", [
-  toolCallUserMachine,
-]);
-
-/** What an agent does as `Client` in `ToolCall`. */
-export interface ToolCallClientHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Done" | "Failed"> {
-  /** `Client call to Server` */
-  readonly call: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"ask", ToolCallAskPayload>,
-        {
-          /** `Client call to Server` */
-          readonly call: (payload: ToolCallCallPayload) => psc.Choice<"call">;
-        },
-        { readonly User: string; readonly Client: string; readonly Server: string }
-      >,
-      "call"
-    >;
-  /** Progress restarts the client's timer. */
-  readonly Running: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        (
-          | psc.Seen<"accept", ToolCallAcceptPayload>
-          | psc.Seen<"call", ToolCallCallPayload>
-          | psc.Seen<"cancel", psc.Empty>
-          | psc.Seen<"decline", psc.Empty>
-          | psc.Seen<"progress", ToolCallProgressPayload>
-        ),
-        {
-          /**
-           * `Client cancelled to Server and show to User`
-           * Tells the user how the call ended.
-           */
-          readonly cancelledAndShow: (payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload) => psc.Choice<"cancelledAndShow">;
-        },
-        { readonly User: string; readonly Client: string; readonly Server: string }
-      > & psc.Passable,
-      "cancelledAndShow"
-    >;
-  /** `after 1m: Client cancelled to Server and show to User` */
-  readonly cancelledAndShow: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        (
-          | psc.Seen<"accept", ToolCallAcceptPayload>
-          | psc.Seen<"call", ToolCallCallPayload>
-          | psc.Seen<"cancel", psc.Empty>
-          | psc.Seen<"decline", psc.Empty>
-          | psc.Seen<"progress", ToolCallProgressPayload>
-        ),
-        {
-          /**
-           * `Client cancelled to Server and show to User`
-           * Tells the user how the call ended.
-           */
-          readonly cancelledAndShow: (payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload) => psc.Choice<"cancelledAndShow">;
-        },
-        { readonly User: string; readonly Client: string; readonly Server: string }
-      >,
-      "cancelledAndShow"
-    >;
-  /** `Client form to User` */
-  readonly form: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"elicit", ToolCallElicitPayload>,
-        {
-          /** `Client form to User` */
-          readonly form: (payload: ToolCallFormPayload) => psc.Choice<"form">;
-        },
-        { readonly User: string; readonly Client: string; readonly Server: string }
-      >,
-      "form"
-    >;
-  /** `Client show to User` */
-  readonly show: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"error", ToolCallErrorPayload> | psc.Seen<"result", ToolCallResultPayload>,
-        {
-          /**
-           * `Client show to User`
-           * Tells the user how the call ended.
-           */
-          readonly show: (payload: ToolCallShowPayload) => psc.Choice<"show">;
-        },
-        { readonly User: string; readonly Client: string }
-      >,
-      "show"
-    >;
-  readonly Eliciting: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"form", ToolCallFormPayload>,
-        {
-          /**
-           * `Client cancelled to Server and show to User`
-           * Tells the user how the call ended.
-           */
-          readonly cancelledAndShow: (payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload) => psc.Choice<"cancelledAndShow">;
-        },
-        { readonly User: string; readonly Client: string; readonly Server: string }
-      > & psc.Passable,
-      "cancelledAndShow"
-    >;
-  /** `Client accept to Server` */
-  readonly accept: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"accept", ToolCallAcceptPayload>,
-        {
-          /** `Client accept to Server` */
-          readonly accept: (payload: ToolCallAcceptPayload) => psc.Choice<"accept">;
-        },
-        { readonly User: string; readonly Client: string; readonly Server: string }
-      >,
-      "accept"
-    >;
-  /** `Client decline to Server` */
-  readonly decline: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"decline", psc.Empty>,
-        {
-          /** `Client decline to Server` */
-          readonly decline: () => psc.Choice<"decline">;
-        },
-        { readonly User: string; readonly Client: string; readonly Server: string }
-      >,
-      "decline"
-    >;
-  /** `Client cancel to Server` */
-  readonly cancel: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"cancel", psc.Empty>,
-        {
-          /**
-           * `Client cancel to Server`
-           * The form was closed without a choice.
-           */
-          readonly cancel: () => psc.Choice<"cancel">;
-        },
-        { readonly User: string; readonly Client: string; readonly Server: string }
-      >,
-      "cancel"
-    >;
-  readonly on?: {
-      readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallAskPayload>>;
-      readonly progress?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallProgressPayload>>;
-      readonly elicit?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallElicitPayload>>;
-      readonly result?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallResultPayload>>;
-      readonly error?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallErrorPayload>>;
-      readonly accept?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallAcceptPayload>>;
-      readonly decline?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** The form was closed without a choice. */
-      readonly cancel?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly call?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallCallPayload>>;
-      readonly cancelled?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallCancelledPayload>>;
-      /** Tells the user how the call ended. */
-      readonly show?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallShowPayload>>;
-      readonly form?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallFormPayload>>;
-      readonly accept?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallAcceptPayload>>;
-      readonly decline?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** The form was closed without a choice. */
-      readonly cancel?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface ToolCallClientShape {
-  readonly name: "ToolCall.Client";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Cancelled" | "Done" | "Failed";
-  readonly timer: "ToolCall.Running";
-}
+) => psc.Role<ToolCallUserShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ToolCallUserShape>("ToolCall.User", [toolCallUserMachine]);
 
 /** Gives `ToolCall.Client` its handlers. */
 export const ToolCallClient: <Input = unknown, Data = Input>(
   handlers: ToolCallClientHandlers<Input, Data>,
-) => psc.Role<ToolCallClientShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ToolCallClientShape>("ToolCall.Client", [
-  toolCallClientMachine,
-]);
-
-/** What an agent does as `Server` in `ToolCall`. */
-export interface ToolCallServerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Done" | "Failed"> {
-  /** Progress restarts the client's timer. */
-  readonly Running: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        (
-          | psc.Seen<"accept", ToolCallAcceptPayload>
-          | psc.Seen<"call", ToolCallCallPayload>
-          | psc.Seen<"cancel", psc.Empty>
-          | psc.Seen<"decline", psc.Empty>
-          | psc.Seen<"progress", ToolCallProgressPayload>
-        ),
-        {
-          /** `Server progress to Client` */
-          readonly progress: (payload: ToolCallProgressPayload) => psc.Choice<"progress">;
-          /** `Server elicit to Client` */
-          readonly elicit: (payload: ToolCallElicitPayload) => psc.Choice<"elicit">;
-          /** `Server result to Client` */
-          readonly result: (payload: ToolCallResultPayload) => psc.Choice<"result">;
-          /** `Server error to Client` */
-          readonly error: (payload: ToolCallErrorPayload) => psc.Choice<"error">;
-        },
-        { readonly Client: string; readonly Server: string }
-      > & psc.Passable,
-      "progress" | "elicit" | "result" | "error"
-    >;
-  readonly on?: {
-      readonly call?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallCallPayload>>;
-      readonly cancelled?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallCancelledPayload>>;
-      readonly accept?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallAcceptPayload>>;
-      readonly decline?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** The form was closed without a choice. */
-      readonly cancel?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly progress?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallProgressPayload>>;
-      readonly elicit?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallElicitPayload>>;
-      readonly result?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallResultPayload>>;
-      readonly error?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallErrorPayload>>;
-    };
-}
-
-export interface ToolCallServerShape {
-  readonly name: "ToolCall.Server";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Cancelled" | "Done" | "Failed";
-  readonly timer: never;
-}
+) => psc.Role<ToolCallClientShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ToolCallClientShape>("ToolCall.Client", [toolCallClientMachine]);
 
 /** Gives `ToolCall.Server` its handlers. */
 export const ToolCallServer: <Input = unknown, Data = Input>(
   handlers: ToolCallServerHandlers<Input, Data>,
-) => psc.Role<ToolCallServerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ToolCallServerShape>("ToolCall.Server", [
-  toolCallServerMachine,
-]);
+) => psc.Role<ToolCallServerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ToolCallServerShape>("ToolCall.Server", [toolCallServerMachine]);
 
 /**
  * One Model Context Protocol tool call (revision 2025-11-25) with progress, form elicitation and

@@ -27,11 +27,383 @@ export interface SuggestPayload {
   readonly terms: Terms;
 }
 
+/** What an agent does as `Opener` in `Negotiation`. */
+export interface NegotiationOpenerHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = never,
+  Data4 = never,
+  Data5 = never,
+  Data6 = never
+>
+  extends psc.Hooks<Input, Data, undefined, "Agreed" | "Rejected" | "TimedOut"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /**
+         * `Opener request to Partner`
+         * Asks about terms, without commitment.
+         */
+        readonly request: (payload: RequestPayload) => psc.Choice<"request">;
+        /**
+         * `Opener offer to Partner`
+         * Binding and final: take it or leave it.
+         */
+        readonly offer: (payload: OfferPayload) => psc.Choice<"offer">;
+        /**
+         * `Opener propose to Partner`
+         * Binding, but open to a further request.
+         */
+        readonly propose: (payload: ProposePayload) => psc.Choice<"propose">;
+      },
+      { readonly Opener: string; readonly Partner: string }
+    >,
+    "request" | "offer" | "propose"
+  >;
+  readonly sent?: {
+    /** Asks about terms, without commitment. */
+    readonly request?: psc.Observer<NoInfer<Data>, psc.Sent<RequestPayload>>;
+    /** Binding and final: take it or leave it. */
+    readonly offer?: psc.Observer<NoInfer<Data>, psc.Sent<OfferPayload>>;
+    /** Binding, but open to a further request. */
+    readonly propose?: psc.Observer<NoInfer<Data>, psc.Sent<ProposePayload>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"AfterRequest.Hearer", "Agreed" | "Rejected" | "TimedOut">
+      | psc.Returned<"AfterOffer.Hearer", "Agreed" | "Rejected" | "TimedOut">
+      | psc.Returned<"AfterProposal.Hearer", "Agreed" | "Rejected" | "TimedOut">
+    )
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data | Data4 | Data6>, Data1>;
+    readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data | Data4>, Data2>;
+    readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, NoInfer<Data | Data4>, Data3>;
+    readonly "AfterRequest.Speaker": psc.Role<{ readonly name: "AfterRequest.Speaker" }, NoInfer<Data1 | Data3>, Data4>;
+    readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data1>, Data5>;
+    readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, NoInfer<Data1>, Data6>;
+  };
+}
+
+export interface NegotiationOpenerShape {
+  readonly name: "Negotiation.Opener";
+  readonly cast: { readonly Opener?: string; readonly Partner: string };
+  readonly joins: false;
+  readonly final: "Agreed" | "Rejected" | "TimedOut";
+  readonly timer: "AfterOffer.Turn" | "AfterProposal.Turn" | "AfterRequest.Turn";
+}
+
+/** What an agent does as `Partner` in `Negotiation`. */
+export interface NegotiationPartnerHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = never,
+  Data4 = never,
+  Data5 = never,
+  Data6 = never
+>
+  extends psc.Hooks<Input, Data, undefined, "Agreed" | "Rejected" | "TimedOut"> {
+  readonly on?: {
+    /** Asks about terms, without commitment. */
+    readonly request?: psc.Observer<NoInfer<Data>, psc.Received<RequestPayload>>;
+    /** Binding and final: take it or leave it. */
+    readonly offer?: psc.Observer<NoInfer<Data>, psc.Received<OfferPayload>>;
+    /** Binding, but open to a further request. */
+    readonly propose?: psc.Observer<NoInfer<Data>, psc.Received<ProposePayload>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"AfterRequest.Speaker", "Agreed" | "Rejected" | "TimedOut">
+      | psc.Returned<"AfterOffer.Speaker", "Agreed" | "Rejected" | "TimedOut">
+      | psc.Returned<"AfterProposal.Speaker", "Agreed" | "Rejected" | "TimedOut">
+    )
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "AfterRequest.Speaker": psc.Role<{ readonly name: "AfterRequest.Speaker" }, NoInfer<Data | Data4 | Data6>, Data1>;
+    readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data | Data4>, Data2>;
+    readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, NoInfer<Data | Data4>, Data3>;
+    readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data1 | Data3>, Data4>;
+    readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data1>, Data5>;
+    readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, NoInfer<Data1>, Data6>;
+  };
+}
+
+export interface NegotiationPartnerShape {
+  readonly name: "Negotiation.Partner";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Agreed" | "Rejected" | "TimedOut";
+  readonly timer: "AfterOffer.Turn" | "AfterProposal.Turn" | "AfterRequest.Turn";
+}
+
+/** What an agent does as `Speaker` in `AfterRequest`. */
+export interface AfterRequestSpeakerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"request", RequestPayload> | psc.Seen<"suggest", SuggestPayload>,
+    "Agreed" | "Rejected" | "TimedOut"
+  > {
+  readonly Turn: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"request", RequestPayload> | psc.Seen<"suggest", SuggestPayload>,
+      {
+        /**
+         * `Speaker suggest to Hearer`
+         * Answers a request with other terms, without commitment.
+         */
+        readonly suggest: (payload: SuggestPayload) => psc.Choice<"suggest">;
+        /**
+         * `Speaker offer to Hearer`
+         * Binding and final: take it or leave it.
+         */
+        readonly offer: (payload: OfferPayload) => psc.Choice<"offer">;
+        /**
+         * `Speaker propose to Hearer`
+         * Binding, but open to a further request.
+         */
+        readonly propose: (payload: ProposePayload) => psc.Choice<"propose">;
+        /** `Speaker reject to Hearer` */
+        readonly reject: () => psc.Choice<"reject">;
+      },
+      { readonly Speaker: string; readonly Hearer: string }
+    > & psc.Passable,
+    "suggest" | "offer" | "propose" | "reject"
+  >;
+  readonly on?: {
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly timeout?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    /** Answers a request with other terms, without commitment. */
+    readonly suggest?: psc.Observer<NoInfer<Data>, psc.Sent<SuggestPayload>>;
+    /** Binding and final: take it or leave it. */
+    readonly offer?: psc.Observer<NoInfer<Data>, psc.Sent<OfferPayload>>;
+    /** Binding, but open to a further request. */
+    readonly propose?: psc.Observer<NoInfer<Data>, psc.Sent<ProposePayload>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"AfterRequest.Hearer", "Agreed" | "Rejected" | "TimedOut">
+      | psc.Returned<"AfterOffer.Hearer", "Agreed" | "Rejected" | "TimedOut">
+      | psc.Returned<"AfterProposal.Hearer", "Agreed" | "Rejected" | "TimedOut">
+    )
+  >;
+}
+
+export interface AfterRequestSpeakerShape {
+  readonly name: "AfterRequest.Speaker";
+}
+
+/** What an agent does as `Hearer` in `AfterRequest`. */
+export interface AfterRequestHearerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"request", RequestPayload> | psc.Seen<"suggest", SuggestPayload>,
+    "Agreed" | "Rejected" | "TimedOut"
+  > {
+  readonly Turn: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"request", RequestPayload> | psc.Seen<"suggest", SuggestPayload>,
+      {
+        /** `Hearer reject to Speaker` */
+        readonly reject: () => psc.Choice<"reject">;
+      },
+      { readonly Speaker: string; readonly Hearer: string }
+    > & psc.Passable,
+    "reject"
+  >;
+  readonly on?: {
+    /** Answers a request with other terms, without commitment. */
+    readonly suggest?: psc.Observer<NoInfer<Data>, psc.Received<SuggestPayload>>;
+    /** Binding and final: take it or leave it. */
+    readonly offer?: psc.Observer<NoInfer<Data>, psc.Received<OfferPayload>>;
+    /** Binding, but open to a further request. */
+    readonly propose?: psc.Observer<NoInfer<Data>, psc.Received<ProposePayload>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly timeout?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"AfterRequest.Speaker", "Agreed" | "Rejected" | "TimedOut">
+      | psc.Returned<"AfterOffer.Speaker", "Agreed" | "Rejected" | "TimedOut">
+      | psc.Returned<"AfterProposal.Speaker", "Agreed" | "Rejected" | "TimedOut">
+    )
+  >;
+}
+
+export interface AfterRequestHearerShape {
+  readonly name: "AfterRequest.Hearer";
+}
+
+/** What an agent does as `Speaker` in `AfterOffer`. */
+export interface AfterOfferSpeakerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"offer", OfferPayload>, "Agreed" | "Rejected" | "TimedOut"> {
+  readonly Turn: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"offer", OfferPayload>,
+      {
+        /** `Speaker agree to Hearer` */
+        readonly agree: () => psc.Choice<"agree">;
+        /** `Speaker reject to Hearer` */
+        readonly reject: () => psc.Choice<"reject">;
+      },
+      { readonly Speaker: string; readonly Hearer: string }
+    > & psc.Passable,
+    "agree" | "reject"
+  >;
+  readonly on?: {
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly timeout?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly agree?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface AfterOfferSpeakerShape {
+  readonly name: "AfterOffer.Speaker";
+}
+
+/** What an agent does as `Hearer` in `AfterOffer`. */
+export interface AfterOfferHearerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"offer", OfferPayload>, "Agreed" | "Rejected" | "TimedOut"> {
+  readonly Turn: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"offer", OfferPayload>,
+      {
+        /** `Hearer reject to Speaker` */
+        readonly reject: () => psc.Choice<"reject">;
+      },
+      { readonly Speaker: string; readonly Hearer: string }
+    > & psc.Passable,
+    "reject"
+  >;
+  readonly on?: {
+    readonly agree?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly timeout?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface AfterOfferHearerShape {
+  readonly name: "AfterOffer.Hearer";
+}
+
+/** What an agent does as `Speaker` in `AfterProposal`. */
+export interface AfterProposalSpeakerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"propose", ProposePayload>,
+    "Agreed" | "Rejected" | "TimedOut"
+  > {
+  readonly Turn: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"propose", ProposePayload>,
+      {
+        /** `Speaker agree to Hearer` */
+        readonly agree: () => psc.Choice<"agree">;
+        /**
+         * `Speaker request to Hearer`
+         * Asks about terms, without commitment.
+         */
+        readonly request: (payload: RequestPayload) => psc.Choice<"request">;
+        /** `Speaker reject to Hearer` */
+        readonly reject: () => psc.Choice<"reject">;
+      },
+      { readonly Speaker: string; readonly Hearer: string }
+    > & psc.Passable,
+    "agree" | "request" | "reject"
+  >;
+  readonly on?: {
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly timeout?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly agree?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** Asks about terms, without commitment. */
+    readonly request?: psc.Observer<NoInfer<Data>, psc.Sent<RequestPayload>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    psc.Returned<"AfterRequest.Hearer", "Agreed" | "Rejected" | "TimedOut">
+  >;
+}
+
+export interface AfterProposalSpeakerShape {
+  readonly name: "AfterProposal.Speaker";
+}
+
+/** What an agent does as `Hearer` in `AfterProposal`. */
+export interface AfterProposalHearerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"propose", ProposePayload>,
+    "Agreed" | "Rejected" | "TimedOut"
+  > {
+  readonly Turn: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"propose", ProposePayload>,
+      {
+        /** `Hearer reject to Speaker` */
+        readonly reject: () => psc.Choice<"reject">;
+      },
+      { readonly Speaker: string; readonly Hearer: string }
+    > & psc.Passable,
+    "reject"
+  >;
+  readonly on?: {
+    readonly agree?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** Asks about terms, without commitment. */
+    readonly request?: psc.Observer<NoInfer<Data>, psc.Received<RequestPayload>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly timeout?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    psc.Returned<"AfterRequest.Speaker", "Agreed" | "Rejected" | "TimedOut">
+  >;
+}
+
+export interface AfterProposalHearerShape {
+  readonly name: "AfterProposal.Hearer";
+}
+
 const termsType: psc.PayloadType = () => ({
-  fields: [
-    { name: "price", type: { int: { min: 0 } } },
-    { name: "details", type: "string", optional: true },
-  ],
+  fields: [{ name: "price", type: { int: { min: 0 } } }, { name: "details", type: "string", optional: true }],
 });
 
 const agreeMessage: psc.Message = { name: "agree", payload: { fields: [] } };
@@ -435,402 +807,93 @@ const afterProposalHearerMachine: psc.Machine = {
   },
 };
 
-/** What an agent does as `Opener` in `Negotiation`. */
-export interface NegotiationOpenerHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never, Data4 = never, Data5 = never, Data6 = never> extends psc.Hooks<Input, Data, undefined, "Agreed" | "Rejected" | "TimedOut"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /**
-           * `Opener request to Partner`
-           * Asks about terms, without commitment.
-           */
-          readonly request: (payload: RequestPayload) => psc.Choice<"request">;
-          /**
-           * `Opener offer to Partner`
-           * Binding and final: take it or leave it.
-           */
-          readonly offer: (payload: OfferPayload) => psc.Choice<"offer">;
-          /**
-           * `Opener propose to Partner`
-           * Binding, but open to a further request.
-           */
-          readonly propose: (payload: ProposePayload) => psc.Choice<"propose">;
-        },
-        { readonly Opener: string; readonly Partner: string }
-      >,
-      "request" | "offer" | "propose"
-    >;
-  readonly sent?: {
-      /** Asks about terms, without commitment. */
-      readonly request?: psc.Observer<NoInfer<Data>, psc.Sent<RequestPayload>>;
-      /** Binding and final: take it or leave it. */
-      readonly offer?: psc.Observer<NoInfer<Data>, psc.Sent<OfferPayload>>;
-      /** Binding, but open to a further request. */
-      readonly propose?: psc.Observer<NoInfer<Data>, psc.Sent<ProposePayload>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"AfterRequest.Hearer", "Agreed" | "Rejected" | "TimedOut">
-        | psc.Returned<"AfterOffer.Hearer", "Agreed" | "Rejected" | "TimedOut">
-        | psc.Returned<"AfterProposal.Hearer", "Agreed" | "Rejected" | "TimedOut">
-      )
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data | Data4 | Data6>, Data1>;
-      readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data | Data4>, Data2>;
-      readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, NoInfer<Data | Data4>, Data3>;
-      readonly "AfterRequest.Speaker": psc.Role<{ readonly name: "AfterRequest.Speaker" }, NoInfer<Data1 | Data3>, Data4>;
-      readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data1>, Data5>;
-      readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, NoInfer<Data1>, Data6>;
-    };
-}
-
-export interface NegotiationOpenerShape {
-  readonly name: "Negotiation.Opener";
-  readonly cast: { readonly Opener?: string; readonly Partner: string };
-  readonly joins: false;
-  readonly final: "Agreed" | "Rejected" | "TimedOut";
-  readonly timer: "AfterOffer.Turn" | "AfterProposal.Turn" | "AfterRequest.Turn";
-}
-
 /** Gives `Negotiation.Opener` its handlers. */
-export const NegotiationOpener: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never, Data4 = never, Data5 = never, Data6 = never>(
+export const NegotiationOpener: <
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = never,
+  Data4 = never,
+  Data5 = never,
+  Data6 = never
+>(
   handlers: NegotiationOpenerHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
-) => psc.Role<NegotiationOpenerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<NegotiationOpenerShape>("Negotiation.Opener", [
-  negotiationOpenerMachine,
-  afterRequestHearerMachine,
-  afterOfferHearerMachine,
-  afterProposalHearerMachine,
-  afterRequestSpeakerMachine,
-  afterOfferSpeakerMachine,
-  afterProposalSpeakerMachine,
-]);
-
-/** What an agent does as `Partner` in `Negotiation`. */
-export interface NegotiationPartnerHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never, Data4 = never, Data5 = never, Data6 = never> extends psc.Hooks<Input, Data, undefined, "Agreed" | "Rejected" | "TimedOut"> {
-  readonly on?: {
-      /** Asks about terms, without commitment. */
-      readonly request?: psc.Observer<NoInfer<Data>, psc.Received<RequestPayload>>;
-      /** Binding and final: take it or leave it. */
-      readonly offer?: psc.Observer<NoInfer<Data>, psc.Received<OfferPayload>>;
-      /** Binding, but open to a further request. */
-      readonly propose?: psc.Observer<NoInfer<Data>, psc.Received<ProposePayload>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"AfterRequest.Speaker", "Agreed" | "Rejected" | "TimedOut">
-        | psc.Returned<"AfterOffer.Speaker", "Agreed" | "Rejected" | "TimedOut">
-        | psc.Returned<"AfterProposal.Speaker", "Agreed" | "Rejected" | "TimedOut">
-      )
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "AfterRequest.Speaker": psc.Role<{ readonly name: "AfterRequest.Speaker" }, NoInfer<Data | Data4 | Data6>, Data1>;
-      readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data | Data4>, Data2>;
-      readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, NoInfer<Data | Data4>, Data3>;
-      readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data1 | Data3>, Data4>;
-      readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data1>, Data5>;
-      readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, NoInfer<Data1>, Data6>;
-    };
-}
-
-export interface NegotiationPartnerShape {
-  readonly name: "Negotiation.Partner";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Agreed" | "Rejected" | "TimedOut";
-  readonly timer: "AfterOffer.Turn" | "AfterProposal.Turn" | "AfterRequest.Turn";
-}
+) => psc.Role<NegotiationOpenerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<NegotiationOpenerShape>(
+    "Negotiation.Opener",
+    [
+      negotiationOpenerMachine,
+      afterRequestHearerMachine,
+      afterOfferHearerMachine,
+      afterProposalHearerMachine,
+      afterRequestSpeakerMachine,
+      afterOfferSpeakerMachine,
+      afterProposalSpeakerMachine,
+    ],
+  );
 
 /** Gives `Negotiation.Partner` its handlers. */
-export const NegotiationPartner: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never, Data4 = never, Data5 = never, Data6 = never>(
+export const NegotiationPartner: <
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = never,
+  Data4 = never,
+  Data5 = never,
+  Data6 = never
+>(
   handlers: NegotiationPartnerHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
-) => psc.Role<NegotiationPartnerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<NegotiationPartnerShape>("Negotiation.Partner", [
-  negotiationPartnerMachine,
-  afterRequestSpeakerMachine,
-  afterOfferSpeakerMachine,
-  afterProposalSpeakerMachine,
-  afterRequestHearerMachine,
-  afterOfferHearerMachine,
-  afterProposalHearerMachine,
-]);
-
-/** What an agent does as `Speaker` in `AfterRequest`. */
-export interface AfterRequestSpeakerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"request", RequestPayload> | psc.Seen<"suggest", SuggestPayload>, "Agreed" | "Rejected" | "TimedOut"> {
-  readonly Turn: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"request", RequestPayload> | psc.Seen<"suggest", SuggestPayload>,
-        {
-          /**
-           * `Speaker suggest to Hearer`
-           * Answers a request with other terms, without commitment.
-           */
-          readonly suggest: (payload: SuggestPayload) => psc.Choice<"suggest">;
-          /**
-           * `Speaker offer to Hearer`
-           * Binding and final: take it or leave it.
-           */
-          readonly offer: (payload: OfferPayload) => psc.Choice<"offer">;
-          /**
-           * `Speaker propose to Hearer`
-           * Binding, but open to a further request.
-           */
-          readonly propose: (payload: ProposePayload) => psc.Choice<"propose">;
-          /** `Speaker reject to Hearer` */
-          readonly reject: () => psc.Choice<"reject">;
-        },
-        { readonly Speaker: string; readonly Hearer: string }
-      > & psc.Passable,
-      "suggest" | "offer" | "propose" | "reject"
-    >;
-  readonly on?: {
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly timeout?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      /** Answers a request with other terms, without commitment. */
-      readonly suggest?: psc.Observer<NoInfer<Data>, psc.Sent<SuggestPayload>>;
-      /** Binding and final: take it or leave it. */
-      readonly offer?: psc.Observer<NoInfer<Data>, psc.Sent<OfferPayload>>;
-      /** Binding, but open to a further request. */
-      readonly propose?: psc.Observer<NoInfer<Data>, psc.Sent<ProposePayload>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"AfterRequest.Hearer", "Agreed" | "Rejected" | "TimedOut">
-        | psc.Returned<"AfterOffer.Hearer", "Agreed" | "Rejected" | "TimedOut">
-        | psc.Returned<"AfterProposal.Hearer", "Agreed" | "Rejected" | "TimedOut">
-      )
-    >;
-}
-
-export interface AfterRequestSpeakerShape {
-  readonly name: "AfterRequest.Speaker";
-}
+) => psc.Role<NegotiationPartnerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<NegotiationPartnerShape>(
+    "Negotiation.Partner",
+    [
+      negotiationPartnerMachine,
+      afterRequestSpeakerMachine,
+      afterOfferSpeakerMachine,
+      afterProposalSpeakerMachine,
+      afterRequestHearerMachine,
+      afterOfferHearerMachine,
+      afterProposalHearerMachine,
+    ],
+  );
 
 /** Gives `AfterRequest.Speaker` its handlers. */
 export const AfterRequestSpeaker: <Input = unknown, Data = Input>(
   handlers: AfterRequestSpeakerHandlers<Input, Data>,
-) => psc.Role<AfterRequestSpeakerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AfterRequestSpeakerShape>("AfterRequest.Speaker", [
-  afterRequestSpeakerMachine,
-]);
-
-/** What an agent does as `Hearer` in `AfterRequest`. */
-export interface AfterRequestHearerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"request", RequestPayload> | psc.Seen<"suggest", SuggestPayload>, "Agreed" | "Rejected" | "TimedOut"> {
-  readonly Turn: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"request", RequestPayload> | psc.Seen<"suggest", SuggestPayload>,
-        {
-          /** `Hearer reject to Speaker` */
-          readonly reject: () => psc.Choice<"reject">;
-        },
-        { readonly Speaker: string; readonly Hearer: string }
-      > & psc.Passable,
-      "reject"
-    >;
-  readonly on?: {
-      /** Answers a request with other terms, without commitment. */
-      readonly suggest?: psc.Observer<NoInfer<Data>, psc.Received<SuggestPayload>>;
-      /** Binding and final: take it or leave it. */
-      readonly offer?: psc.Observer<NoInfer<Data>, psc.Received<OfferPayload>>;
-      /** Binding, but open to a further request. */
-      readonly propose?: psc.Observer<NoInfer<Data>, psc.Received<ProposePayload>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly timeout?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"AfterRequest.Speaker", "Agreed" | "Rejected" | "TimedOut">
-        | psc.Returned<"AfterOffer.Speaker", "Agreed" | "Rejected" | "TimedOut">
-        | psc.Returned<"AfterProposal.Speaker", "Agreed" | "Rejected" | "TimedOut">
-      )
-    >;
-}
-
-export interface AfterRequestHearerShape {
-  readonly name: "AfterRequest.Hearer";
-}
+) => psc.Role<AfterRequestSpeakerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AfterRequestSpeakerShape>("AfterRequest.Speaker", [afterRequestSpeakerMachine]);
 
 /** Gives `AfterRequest.Hearer` its handlers. */
 export const AfterRequestHearer: <Input = unknown, Data = Input>(
   handlers: AfterRequestHearerHandlers<Input, Data>,
-) => psc.Role<AfterRequestHearerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AfterRequestHearerShape>("AfterRequest.Hearer", [
-  afterRequestHearerMachine,
-]);
-
-/** What an agent does as `Speaker` in `AfterOffer`. */
-export interface AfterOfferSpeakerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"offer", OfferPayload>, "Agreed" | "Rejected" | "TimedOut"> {
-  readonly Turn: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"offer", OfferPayload>,
-        {
-          /** `Speaker agree to Hearer` */
-          readonly agree: () => psc.Choice<"agree">;
-          /** `Speaker reject to Hearer` */
-          readonly reject: () => psc.Choice<"reject">;
-        },
-        { readonly Speaker: string; readonly Hearer: string }
-      > & psc.Passable,
-      "agree" | "reject"
-    >;
-  readonly on?: {
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly timeout?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly agree?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface AfterOfferSpeakerShape {
-  readonly name: "AfterOffer.Speaker";
-}
+) => psc.Role<AfterRequestHearerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AfterRequestHearerShape>("AfterRequest.Hearer", [afterRequestHearerMachine]);
 
 /** Gives `AfterOffer.Speaker` its handlers. */
 export const AfterOfferSpeaker: <Input = unknown, Data = Input>(
   handlers: AfterOfferSpeakerHandlers<Input, Data>,
-) => psc.Role<AfterOfferSpeakerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AfterOfferSpeakerShape>("AfterOffer.Speaker", [
-  afterOfferSpeakerMachine,
-]);
-
-/** What an agent does as `Hearer` in `AfterOffer`. */
-export interface AfterOfferHearerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"offer", OfferPayload>, "Agreed" | "Rejected" | "TimedOut"> {
-  readonly Turn: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"offer", OfferPayload>,
-        {
-          /** `Hearer reject to Speaker` */
-          readonly reject: () => psc.Choice<"reject">;
-        },
-        { readonly Speaker: string; readonly Hearer: string }
-      > & psc.Passable,
-      "reject"
-    >;
-  readonly on?: {
-      readonly agree?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly timeout?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface AfterOfferHearerShape {
-  readonly name: "AfterOffer.Hearer";
-}
+) => psc.Role<AfterOfferSpeakerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AfterOfferSpeakerShape>("AfterOffer.Speaker", [afterOfferSpeakerMachine]);
 
 /** Gives `AfterOffer.Hearer` its handlers. */
 export const AfterOfferHearer: <Input = unknown, Data = Input>(
   handlers: AfterOfferHearerHandlers<Input, Data>,
-) => psc.Role<AfterOfferHearerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AfterOfferHearerShape>("AfterOffer.Hearer", [
-  afterOfferHearerMachine,
-]);
-
-/** What an agent does as `Speaker` in `AfterProposal`. */
-export interface AfterProposalSpeakerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"propose", ProposePayload>, "Agreed" | "Rejected" | "TimedOut"> {
-  readonly Turn: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"propose", ProposePayload>,
-        {
-          /** `Speaker agree to Hearer` */
-          readonly agree: () => psc.Choice<"agree">;
-          /**
-           * `Speaker request to Hearer`
-           * Asks about terms, without commitment.
-           */
-          readonly request: (payload: RequestPayload) => psc.Choice<"request">;
-          /** `Speaker reject to Hearer` */
-          readonly reject: () => psc.Choice<"reject">;
-        },
-        { readonly Speaker: string; readonly Hearer: string }
-      > & psc.Passable,
-      "agree" | "request" | "reject"
-    >;
-  readonly on?: {
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly timeout?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly agree?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** Asks about terms, without commitment. */
-      readonly request?: psc.Observer<NoInfer<Data>, psc.Sent<RequestPayload>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      psc.Returned<"AfterRequest.Hearer", "Agreed" | "Rejected" | "TimedOut">
-    >;
-}
-
-export interface AfterProposalSpeakerShape {
-  readonly name: "AfterProposal.Speaker";
-}
+) => psc.Role<AfterOfferHearerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AfterOfferHearerShape>("AfterOffer.Hearer", [afterOfferHearerMachine]);
 
 /** Gives `AfterProposal.Speaker` its handlers. */
 export const AfterProposalSpeaker: <Input = unknown, Data = Input>(
   handlers: AfterProposalSpeakerHandlers<Input, Data>,
-) => psc.Role<AfterProposalSpeakerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AfterProposalSpeakerShape>("AfterProposal.Speaker", [
-  afterProposalSpeakerMachine,
-]);
-
-/** What an agent does as `Hearer` in `AfterProposal`. */
-export interface AfterProposalHearerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"propose", ProposePayload>, "Agreed" | "Rejected" | "TimedOut"> {
-  readonly Turn: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"propose", ProposePayload>,
-        {
-          /** `Hearer reject to Speaker` */
-          readonly reject: () => psc.Choice<"reject">;
-        },
-        { readonly Speaker: string; readonly Hearer: string }
-      > & psc.Passable,
-      "reject"
-    >;
-  readonly on?: {
-      readonly agree?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** Asks about terms, without commitment. */
-      readonly request?: psc.Observer<NoInfer<Data>, psc.Received<RequestPayload>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly timeout?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      psc.Returned<"AfterRequest.Speaker", "Agreed" | "Rejected" | "TimedOut">
-    >;
-}
-
-export interface AfterProposalHearerShape {
-  readonly name: "AfterProposal.Hearer";
-}
+) => psc.Role<AfterProposalSpeakerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AfterProposalSpeakerShape>("AfterProposal.Speaker", [afterProposalSpeakerMachine]);
 
 /** Gives `AfterProposal.Hearer` its handlers. */
 export const AfterProposalHearer: <Input = unknown, Data = Input>(
   handlers: AfterProposalHearerHandlers<Input, Data>,
-) => psc.Role<AfterProposalHearerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AfterProposalHearerShape>("AfterProposal.Hearer", [
-  afterProposalHearerMachine,
-]);
+) => psc.Role<AfterProposalHearerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AfterProposalHearerShape>("AfterProposal.Hearer", [afterProposalHearerMachine]);
 
 /** Bilateral negotiation, a reconstruction. The parties swap roles at every turn. */
 export const Negotiation = { Opener: NegotiationOpener, Partner: NegotiationPartner } as const;

@@ -58,6 +58,279 @@ export interface AuthorizationCodeTokenPayload {
   readonly refreshToken?: string | undefined;
 }
 
+/** What an agent does as `Client` in `AuthorizationCode`. */
+export interface AuthorizationCodeClientHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Denied" | "Failed" | "Served"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Client open to Browser` */
+        readonly open: (payload: AuthorizationCodeOpenPayload) => psc.Choice<"open">;
+      },
+      {
+        readonly Client: string;
+        readonly Browser: string;
+        readonly AuthServer: string;
+        readonly ResourceServer: string;
+      }
+    >,
+    "open"
+  >;
+  /** The client discards a callback whose state or issuer is wrong, and tells nobody. */
+  readonly CalledBack: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"code", AuthorizationCodeCodePayload>,
+      {
+        /** `Client exchange to AuthServer` */
+        readonly exchange: (payload: AuthorizationCodeExchangePayload) => psc.Choice<"exchange">;
+        /** `Client decides discard` */
+        readonly discard: () => psc.Choice<"discard">;
+      },
+      { readonly Client: string; readonly AuthServer: string; readonly ResourceServer: string }
+    >,
+    "exchange" | "discard"
+  >;
+  /** `Client fetch to ResourceServer` */
+  readonly fetch: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"token", AuthorizationCodeTokenPayload>,
+      {
+        /** `Client fetch to ResourceServer` */
+        readonly fetch: (payload: AuthorizationCodeFetchPayload) => psc.Choice<"fetch">;
+      },
+      { readonly Client: string; readonly ResourceServer: string }
+    >,
+    "fetch"
+  >;
+  readonly on?: {
+    /** Sent to the browser as a redirect, which carries it on to the client. */
+    readonly code?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeCodePayload>>;
+    readonly error?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeErrorPayload>>;
+    readonly token?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeTokenPayload>>;
+    readonly invalidGrant?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly resource?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeResourcePayload>>;
+    readonly unauthorized?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly open?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeOpenPayload>>;
+    readonly exchange?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeExchangePayload>>;
+    readonly fetch?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeFetchPayload>>;
+  };
+  readonly decided?: { readonly discard?: psc.Observer<NoInfer<Data>, unknown> };
+}
+
+export interface AuthorizationCodeClientShape {
+  readonly name: "AuthorizationCode.Client";
+  readonly cast: {
+    readonly Client?: string;
+    readonly Browser: string;
+    readonly AuthServer: string;
+    readonly ResourceServer: string;
+  };
+  readonly joins: false;
+  readonly final: "Denied" | "Failed" | "Served";
+  readonly timer: never;
+}
+
+/** What an agent does as `Browser` in `AuthorizationCode`. */
+export interface AuthorizationCodeBrowserHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Denied" | "Failed|Served"> {
+  /** `Browser authorize to AuthServer` */
+  readonly authorize: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"open", AuthorizationCodeOpenPayload>,
+      {
+        /** `Browser authorize to AuthServer` */
+        readonly authorize: (payload: AuthorizationCodeAuthorizePayload) => psc.Choice<"authorize">;
+      },
+      { readonly Client: string; readonly Browser: string; readonly AuthServer: string }
+    >,
+    "authorize"
+  >;
+  readonly Consenting: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"consentPage", AuthorizationCodeConsentPagePayload>,
+      {
+        /** `Browser approve to AuthServer` */
+        readonly approve: (payload: AuthorizationCodeApprovePayload) => psc.Choice<"approve">;
+        /** `Browser deny to AuthServer` */
+        readonly deny: () => psc.Choice<"deny">;
+      },
+      { readonly Client: string; readonly Browser: string; readonly AuthServer: string }
+    >,
+    "approve" | "deny"
+  >;
+  /** `Browser code to Client` */
+  readonly code: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"code", AuthorizationCodeCodePayload>,
+      {
+        /**
+         * `Browser code to Client`
+         * Sent to the browser as a redirect, which carries it on to the client.
+         */
+        readonly code: (payload: AuthorizationCodeCodePayload) => psc.Choice<"code">;
+      },
+      { readonly Client: string; readonly Browser: string }
+    >,
+    "code"
+  >;
+  /** `Browser error to Client` */
+  readonly error: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"error", AuthorizationCodeErrorPayload>,
+      {
+        /** `Browser error to Client` */
+        readonly error: (payload: AuthorizationCodeErrorPayload) => psc.Choice<"error">;
+      },
+      { readonly Client: string; readonly Browser: string }
+    >,
+    "error"
+  >;
+  readonly on?: {
+    readonly open?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeOpenPayload>>;
+    readonly consentPage?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeConsentPagePayload>>;
+    /** Sent to the browser as a redirect, which carries it on to the client. */
+    readonly code?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeCodePayload>>;
+    readonly error?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeErrorPayload>>;
+  };
+  readonly sent?: {
+    readonly authorize?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeAuthorizePayload>>;
+    readonly approve?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeApprovePayload>>;
+    readonly deny?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** Sent to the browser as a redirect, which carries it on to the client. */
+    readonly code?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeCodePayload>>;
+    readonly error?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeErrorPayload>>;
+  };
+}
+
+export interface AuthorizationCodeBrowserShape {
+  readonly name: "AuthorizationCode.Browser";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Denied" | "Failed|Served";
+  readonly timer: never;
+}
+
+/** What an agent does as `AuthServer` in `AuthorizationCode`. */
+export interface AuthorizationCodeAuthServerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Denied" | "Failed" | "Failed|Served"> {
+  /** The server may ask the user, again if need be, or rely on earlier consent. */
+  readonly Authorizing: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      (
+        | psc.Seen<"approve", AuthorizationCodeApprovePayload>
+        | psc.Seen<"authorize", AuthorizationCodeAuthorizePayload>
+      ),
+      {
+        /** `AuthServer consentPage to Browser` */
+        readonly consentPage: (payload: AuthorizationCodeConsentPagePayload) => psc.Choice<"consentPage">;
+        /**
+         * `AuthServer code to Browser`
+         * Sent to the browser as a redirect, which carries it on to the client.
+         */
+        readonly code: (payload: AuthorizationCodeCodePayload) => psc.Choice<"code">;
+        /** `AuthServer error to Browser` */
+        readonly error: (payload: AuthorizationCodeErrorPayload) => psc.Choice<"error">;
+      },
+      { readonly Browser: string; readonly AuthServer: string }
+    >,
+    "consentPage" | "code" | "error"
+  >;
+  /** `AuthServer error to Browser` */
+  readonly error: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"deny", psc.Empty>,
+      {
+        /** `AuthServer error to Browser` */
+        readonly error: (payload: AuthorizationCodeErrorPayload) => psc.Choice<"error">;
+      },
+      { readonly Browser: string; readonly AuthServer: string }
+    >,
+    "error"
+  >;
+  readonly Exchanging: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"exchange", AuthorizationCodeExchangePayload>,
+      {
+        /** `AuthServer token to Client` */
+        readonly token: (payload: AuthorizationCodeTokenPayload) => psc.Choice<"token">;
+        /** `AuthServer invalidGrant to Client` */
+        readonly invalidGrant: () => psc.Choice<"invalidGrant">;
+      },
+      { readonly Client: string; readonly AuthServer: string }
+    >,
+    "token" | "invalidGrant"
+  >;
+  readonly on?: {
+    readonly authorize?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeAuthorizePayload>>;
+    readonly approve?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeApprovePayload>>;
+    readonly deny?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly exchange?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeExchangePayload>>;
+  };
+  readonly sent?: {
+    readonly consentPage?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeConsentPagePayload>>;
+    /** Sent to the browser as a redirect, which carries it on to the client. */
+    readonly code?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeCodePayload>>;
+    readonly error?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeErrorPayload>>;
+    readonly token?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeTokenPayload>>;
+    readonly invalidGrant?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface AuthorizationCodeAuthServerShape {
+  readonly name: "AuthorizationCode.AuthServer";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Denied" | "Failed" | "Failed|Served";
+  readonly timer: never;
+}
+
+/** What an agent does as `ResourceServer` in `AuthorizationCode`. */
+export interface AuthorizationCodeResourceServerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Failed" | "Served"> {
+  readonly Fetching: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"fetch", AuthorizationCodeFetchPayload>,
+      {
+        /** `ResourceServer resource to Client` */
+        readonly resource: (payload: AuthorizationCodeResourcePayload) => psc.Choice<"resource">;
+        /** `ResourceServer unauthorized to Client` */
+        readonly unauthorized: () => psc.Choice<"unauthorized">;
+      },
+      { readonly Client: string; readonly ResourceServer: string }
+    >,
+    "resource" | "unauthorized"
+  >;
+  readonly on?: {
+    readonly fetch?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeFetchPayload>>;
+  };
+  readonly sent?: {
+    readonly resource?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeResourcePayload>>;
+    readonly unauthorized?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface AuthorizationCodeResourceServerShape {
+  readonly name: "AuthorizationCode.ResourceServer";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Failed" | "Served";
+  readonly timer: never;
+}
+
 const authorizationCodeRequestType: psc.PayloadType = () => ({
   fields: [
     { name: "clientId", type: "string" },
@@ -68,7 +341,10 @@ const authorizationCodeRequestType: psc.PayloadType = () => ({
   ],
 });
 
-const authorizationCodeApproveMessage: psc.Message = { name: "approve", payload: { fields: [{ name: "credentials", type: "string" }] } };
+const authorizationCodeApproveMessage: psc.Message = {
+  name: "approve",
+  payload: { fields: [{ name: "credentials", type: "string" }] },
+};
 
 const authorizationCodeAuthorizeMessage: psc.Message = {
   name: "authorize",
@@ -78,43 +354,30 @@ const authorizationCodeAuthorizeMessage: psc.Message = {
 const authorizationCodeCodeMessage: psc.Message = {
   name: "code",
   payload: {
-    fields: [
-      { name: "code", type: "string" },
-      { name: "state", type: "string" },
-      { name: "iss", type: "string" },
-    ],
+    fields: [{ name: "code", type: "string" }, { name: "state", type: "string" }, { name: "iss", type: "string" }],
   },
 };
 
-const authorizationCodeConsentPageMessage: psc.Message = { name: "consentPage", payload: { fields: [{ name: "scope", type: "string" }] } };
+const authorizationCodeConsentPageMessage: psc.Message = {
+  name: "consentPage",
+  payload: { fields: [{ name: "scope", type: "string" }] },
+};
 
 const authorizationCodeDenyMessage: psc.Message = { name: "deny", payload: { fields: [] } };
 
 const authorizationCodeErrorMessage: psc.Message = {
   name: "error",
-  payload: {
-    fields: [{ name: "error", type: "string" }, { name: "state", type: "string" }],
-  },
+  payload: { fields: [{ name: "error", type: "string" }, { name: "state", type: "string" }] },
 };
 
 const authorizationCodeExchangeMessage: psc.Message = {
   name: "exchange",
-  payload: {
-    fields: [
-      { name: "code", type: "string" },
-      { name: "codeVerifier", type: "string" },
-    ],
-  },
+  payload: { fields: [{ name: "code", type: "string" }, { name: "codeVerifier", type: "string" }] },
 };
 
 const authorizationCodeFetchMessage: psc.Message = {
   name: "fetch",
-  payload: {
-    fields: [
-      { name: "accessToken", type: "string" },
-      { name: "path", type: "string" },
-    ],
-  },
+  payload: { fields: [{ name: "accessToken", type: "string" }, { name: "path", type: "string" }] },
 };
 
 const authorizationCodeInvalidGrantMessage: psc.Message = { name: "invalidGrant", payload: { fields: [] } };
@@ -124,7 +387,10 @@ const authorizationCodeOpenMessage: psc.Message = {
   payload: { fields: [{ name: "request", type: authorizationCodeRequestType }] },
 };
 
-const authorizationCodeResourceMessage: psc.Message = { name: "resource", payload: { fields: [{ name: "body", type: "bytes" }] } };
+const authorizationCodeResourceMessage: psc.Message = {
+  name: "resource",
+  payload: { fields: [{ name: "body", type: "bytes" }] },
+};
 
 const authorizationCodeTokenMessage: psc.Message = {
   name: "token",
@@ -167,11 +433,7 @@ const authorizationCodeClientMachine: psc.Machine = {
               send: authorizationCodeOpenMessage,
               to: ["Browser"],
               tells: [
-                {
-                  label: "AuthorizationCode: Client open to Browser",
-                  role: "Browser",
-                  slots: ["AuthServer"],
-                },
+                { label: "AuthorizationCode: Client open to Browser", role: "Browser", slots: ["AuthServer"] },
               ],
             },
           ],
@@ -512,302 +774,41 @@ const authorizationCodeResourceServerMachine: psc.Machine = {
   },
 };
 
-/** What an agent does as `Client` in `AuthorizationCode`. */
-export interface AuthorizationCodeClientHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Denied" | "Failed" | "Served"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Client open to Browser` */
-          readonly open: (payload: AuthorizationCodeOpenPayload) => psc.Choice<"open">;
-        },
-        {
-          readonly Client: string;
-          readonly Browser: string;
-          readonly AuthServer: string;
-          readonly ResourceServer: string;
-        }
-      >,
-      "open"
-    >;
-  /** The client discards a callback whose state or issuer is wrong, and tells nobody. */
-  readonly CalledBack: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"code", AuthorizationCodeCodePayload>,
-        {
-          /** `Client exchange to AuthServer` */
-          readonly exchange: (payload: AuthorizationCodeExchangePayload) => psc.Choice<"exchange">;
-          /** `Client decides discard` */
-          readonly discard: () => psc.Choice<"discard">;
-        },
-        { readonly Client: string; readonly AuthServer: string; readonly ResourceServer: string }
-      >,
-      "exchange" | "discard"
-    >;
-  /** `Client fetch to ResourceServer` */
-  readonly fetch: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"token", AuthorizationCodeTokenPayload>,
-        {
-          /** `Client fetch to ResourceServer` */
-          readonly fetch: (payload: AuthorizationCodeFetchPayload) => psc.Choice<"fetch">;
-        },
-        { readonly Client: string; readonly ResourceServer: string }
-      >,
-      "fetch"
-    >;
-  readonly on?: {
-      /** Sent to the browser as a redirect, which carries it on to the client. */
-      readonly code?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeCodePayload>>;
-      readonly error?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeErrorPayload>>;
-      readonly token?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeTokenPayload>>;
-      readonly invalidGrant?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly resource?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeResourcePayload>>;
-      readonly unauthorized?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly open?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeOpenPayload>>;
-      readonly exchange?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeExchangePayload>>;
-      readonly fetch?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeFetchPayload>>;
-    };
-  readonly decided?: { readonly discard?: psc.Observer<NoInfer<Data>, unknown> };
-}
-
-export interface AuthorizationCodeClientShape {
-  readonly name: "AuthorizationCode.Client";
-  readonly cast: {
-      readonly Client?: string;
-      readonly Browser: string;
-      readonly AuthServer: string;
-      readonly ResourceServer: string;
-    };
-  readonly joins: false;
-  readonly final: "Denied" | "Failed" | "Served";
-  readonly timer: never;
-}
-
 /** Gives `AuthorizationCode.Client` its handlers. */
 export const AuthorizationCodeClient: <Input = unknown, Data = Input>(
   handlers: AuthorizationCodeClientHandlers<Input, Data>,
-) => psc.Role<AuthorizationCodeClientShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AuthorizationCodeClientShape>("AuthorizationCode.Client", [
-  authorizationCodeClientMachine,
-]);
-
-/** What an agent does as `Browser` in `AuthorizationCode`. */
-export interface AuthorizationCodeBrowserHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Denied" | "Failed|Served"> {
-  /** `Browser authorize to AuthServer` */
-  readonly authorize: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"open", AuthorizationCodeOpenPayload>,
-        {
-          /** `Browser authorize to AuthServer` */
-          readonly authorize: (payload: AuthorizationCodeAuthorizePayload) => psc.Choice<"authorize">;
-        },
-        { readonly Client: string; readonly Browser: string; readonly AuthServer: string }
-      >,
-      "authorize"
-    >;
-  readonly Consenting: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"consentPage", AuthorizationCodeConsentPagePayload>,
-        {
-          /** `Browser approve to AuthServer` */
-          readonly approve: (payload: AuthorizationCodeApprovePayload) => psc.Choice<"approve">;
-          /** `Browser deny to AuthServer` */
-          readonly deny: () => psc.Choice<"deny">;
-        },
-        { readonly Client: string; readonly Browser: string; readonly AuthServer: string }
-      >,
-      "approve" | "deny"
-    >;
-  /** `Browser code to Client` */
-  readonly code: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"code", AuthorizationCodeCodePayload>,
-        {
-          /**
-           * `Browser code to Client`
-           * Sent to the browser as a redirect, which carries it on to the client.
-           */
-          readonly code: (payload: AuthorizationCodeCodePayload) => psc.Choice<"code">;
-        },
-        { readonly Client: string; readonly Browser: string }
-      >,
-      "code"
-    >;
-  /** `Browser error to Client` */
-  readonly error: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"error", AuthorizationCodeErrorPayload>,
-        {
-          /** `Browser error to Client` */
-          readonly error: (payload: AuthorizationCodeErrorPayload) => psc.Choice<"error">;
-        },
-        { readonly Client: string; readonly Browser: string }
-      >,
-      "error"
-    >;
-  readonly on?: {
-      readonly open?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeOpenPayload>>;
-      readonly consentPage?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeConsentPagePayload>>;
-      /** Sent to the browser as a redirect, which carries it on to the client. */
-      readonly code?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeCodePayload>>;
-      readonly error?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeErrorPayload>>;
-    };
-  readonly sent?: {
-      readonly authorize?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeAuthorizePayload>>;
-      readonly approve?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeApprovePayload>>;
-      readonly deny?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** Sent to the browser as a redirect, which carries it on to the client. */
-      readonly code?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeCodePayload>>;
-      readonly error?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeErrorPayload>>;
-    };
-}
-
-export interface AuthorizationCodeBrowserShape {
-  readonly name: "AuthorizationCode.Browser";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Denied" | "Failed|Served";
-  readonly timer: never;
-}
+) => psc.Role<AuthorizationCodeClientShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AuthorizationCodeClientShape>(
+    "AuthorizationCode.Client",
+    [authorizationCodeClientMachine],
+  );
 
 /** Gives `AuthorizationCode.Browser` its handlers. */
 export const AuthorizationCodeBrowser: <Input = unknown, Data = Input>(
   handlers: AuthorizationCodeBrowserHandlers<Input, Data>,
-) => psc.Role<AuthorizationCodeBrowserShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AuthorizationCodeBrowserShape>("AuthorizationCode.Browser", [
-  authorizationCodeBrowserMachine,
-]);
-
-/** What an agent does as `AuthServer` in `AuthorizationCode`. */
-export interface AuthorizationCodeAuthServerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Denied" | "Failed" | "Failed|Served"> {
-  /** The server may ask the user, again if need be, or rely on earlier consent. */
-  readonly Authorizing: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        (
-          | psc.Seen<"approve", AuthorizationCodeApprovePayload>
-          | psc.Seen<"authorize", AuthorizationCodeAuthorizePayload>
-        ),
-        {
-          /** `AuthServer consentPage to Browser` */
-          readonly consentPage: (payload: AuthorizationCodeConsentPagePayload) => psc.Choice<"consentPage">;
-          /**
-           * `AuthServer code to Browser`
-           * Sent to the browser as a redirect, which carries it on to the client.
-           */
-          readonly code: (payload: AuthorizationCodeCodePayload) => psc.Choice<"code">;
-          /** `AuthServer error to Browser` */
-          readonly error: (payload: AuthorizationCodeErrorPayload) => psc.Choice<"error">;
-        },
-        { readonly Browser: string; readonly AuthServer: string }
-      >,
-      "consentPage" | "code" | "error"
-    >;
-  /** `AuthServer error to Browser` */
-  readonly error: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"deny", psc.Empty>,
-        {
-          /** `AuthServer error to Browser` */
-          readonly error: (payload: AuthorizationCodeErrorPayload) => psc.Choice<"error">;
-        },
-        { readonly Browser: string; readonly AuthServer: string }
-      >,
-      "error"
-    >;
-  readonly Exchanging: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"exchange", AuthorizationCodeExchangePayload>,
-        {
-          /** `AuthServer token to Client` */
-          readonly token: (payload: AuthorizationCodeTokenPayload) => psc.Choice<"token">;
-          /** `AuthServer invalidGrant to Client` */
-          readonly invalidGrant: () => psc.Choice<"invalidGrant">;
-        },
-        { readonly Client: string; readonly AuthServer: string }
-      >,
-      "token" | "invalidGrant"
-    >;
-  readonly on?: {
-      readonly authorize?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeAuthorizePayload>>;
-      readonly approve?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeApprovePayload>>;
-      readonly deny?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly exchange?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeExchangePayload>>;
-    };
-  readonly sent?: {
-      readonly consentPage?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeConsentPagePayload>>;
-      /** Sent to the browser as a redirect, which carries it on to the client. */
-      readonly code?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeCodePayload>>;
-      readonly error?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeErrorPayload>>;
-      readonly token?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeTokenPayload>>;
-      readonly invalidGrant?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface AuthorizationCodeAuthServerShape {
-  readonly name: "AuthorizationCode.AuthServer";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Denied" | "Failed" | "Failed|Served";
-  readonly timer: never;
-}
+) => psc.Role<AuthorizationCodeBrowserShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AuthorizationCodeBrowserShape>(
+    "AuthorizationCode.Browser",
+    [authorizationCodeBrowserMachine],
+  );
 
 /** Gives `AuthorizationCode.AuthServer` its handlers. */
 export const AuthorizationCodeAuthServer: <Input = unknown, Data = Input>(
   handlers: AuthorizationCodeAuthServerHandlers<Input, Data>,
-) => psc.Role<AuthorizationCodeAuthServerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AuthorizationCodeAuthServerShape>("AuthorizationCode.AuthServer", [
-  authorizationCodeAuthServerMachine,
-]);
-
-/** What an agent does as `ResourceServer` in `AuthorizationCode`. */
-export interface AuthorizationCodeResourceServerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Failed" | "Served"> {
-  readonly Fetching: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"fetch", AuthorizationCodeFetchPayload>,
-        {
-          /** `ResourceServer resource to Client` */
-          readonly resource: (payload: AuthorizationCodeResourcePayload) => psc.Choice<"resource">;
-          /** `ResourceServer unauthorized to Client` */
-          readonly unauthorized: () => psc.Choice<"unauthorized">;
-        },
-        { readonly Client: string; readonly ResourceServer: string }
-      >,
-      "resource" | "unauthorized"
-    >;
-  readonly on?: {
-      readonly fetch?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeFetchPayload>>;
-    };
-  readonly sent?: {
-      readonly resource?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeResourcePayload>>;
-      readonly unauthorized?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface AuthorizationCodeResourceServerShape {
-  readonly name: "AuthorizationCode.ResourceServer";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Failed" | "Served";
-  readonly timer: never;
-}
+) => psc.Role<AuthorizationCodeAuthServerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AuthorizationCodeAuthServerShape>(
+    "AuthorizationCode.AuthServer",
+    [authorizationCodeAuthServerMachine],
+  );
 
 /** Gives `AuthorizationCode.ResourceServer` its handlers. */
 export const AuthorizationCodeResourceServer: <Input = unknown, Data = Input>(
   handlers: AuthorizationCodeResourceServerHandlers<Input, Data>,
-) => psc.Role<AuthorizationCodeResourceServerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AuthorizationCodeResourceServerShape>("AuthorizationCode.ResourceServer", [
-  authorizationCodeResourceServerMachine,
-]);
+) => psc.Role<AuthorizationCodeResourceServerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AuthorizationCodeResourceServerShape>(
+    "AuthorizationCode.ResourceServer",
+    [authorizationCodeResourceServerMachine],
+  );
 
 /**
  * The OAuth authorization code grant with PKCE, and one use of the token; a reconstruction.

@@ -18,17 +18,147 @@ export interface PurchaseRequestPayload {
   readonly item: string;
 }
 
+/** What an agent does as `Buyer` in `Purchase`. */
+export interface PurchaseBuyerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Declined" | "Sold"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Buyer request to Seller` */
+        readonly request: (payload: PurchaseRequestPayload) => psc.Choice<"request">;
+      },
+      { readonly Buyer: string; readonly Seller: string; readonly Advisor: string }
+    >,
+    "request"
+  >;
+  readonly Quoted: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"quote", PurchaseQuotePayload>,
+      {
+        /** `Buyer ask to Advisor` */
+        readonly ask: (payload: PurchaseAskPayload) => psc.Choice<"ask">;
+        /** `Buyer accept to Seller` */
+        readonly accept: () => psc.Choice<"accept">;
+        /** `Buyer reject to Seller` */
+        readonly reject: () => psc.Choice<"reject">;
+      },
+      { readonly Buyer: string; readonly Seller: string; readonly Advisor: string }
+    >,
+    "ask" | "accept" | "reject"
+  >;
+  readonly Advised: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"advice", PurchaseAdvicePayload>,
+      {
+        /** `Buyer accept to Seller` */
+        readonly accept: () => psc.Choice<"accept">;
+        /** `Buyer reject to Seller` */
+        readonly reject: () => psc.Choice<"reject">;
+      },
+      { readonly Buyer: string; readonly Seller: string }
+    >,
+    "accept" | "reject"
+  >;
+  readonly on?: {
+    readonly quote?: psc.Observer<NoInfer<Data>, psc.Received<PurchaseQuotePayload>>;
+    readonly advice?: psc.Observer<NoInfer<Data>, psc.Received<PurchaseAdvicePayload>>;
+  };
+  readonly sent?: {
+    readonly request?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseRequestPayload>>;
+    readonly ask?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseAskPayload>>;
+    readonly accept?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface PurchaseBuyerShape {
+  readonly name: "Purchase.Buyer";
+  readonly cast: { readonly Buyer?: string; readonly Seller: string; readonly Advisor: string };
+  readonly joins: false;
+  readonly final: "Declined" | "Sold";
+  readonly timer: never;
+}
+
+/** What an agent does as `Seller` in `Purchase`. */
+export interface PurchaseSellerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Declined" | "Sold"> {
+  /** `Seller quote to Buyer` */
+  readonly quote: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"request", PurchaseRequestPayload>,
+      {
+        /** `Seller quote to Buyer` */
+        readonly quote: (payload: PurchaseQuotePayload) => psc.Choice<"quote">;
+      },
+      { readonly Buyer: string; readonly Seller: string }
+    >,
+    "quote"
+  >;
+  readonly on?: {
+    readonly request?: psc.Observer<NoInfer<Data>, psc.Received<PurchaseRequestPayload>>;
+    readonly accept?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: { readonly quote?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseQuotePayload>> };
+}
+
+export interface PurchaseSellerShape {
+  readonly name: "Purchase.Seller";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Declined" | "Sold";
+  readonly timer: never;
+}
+
+/** What an agent does as `Advisor` in `Purchase`. */
+export interface PurchaseAdvisorHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Declined|Sold"> {
+  readonly Consulting: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"ask", PurchaseAskPayload>,
+      {
+        /** `Advisor advice to Buyer` */
+        readonly advice: (payload: PurchaseAdvicePayload) => psc.Choice<"advice">;
+      },
+      { readonly Buyer: string; readonly Advisor: string }
+    >,
+    "advice"
+  >;
+  readonly on?: { readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<PurchaseAskPayload>> };
+  readonly sent?: { readonly advice?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseAdvicePayload>> };
+}
+
+export interface PurchaseAdvisorShape {
+  readonly name: "Purchase.Advisor";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Declined|Sold";
+  readonly timer: never;
+}
+
 const purchaseAcceptMessage: psc.Message = { name: "accept", payload: { fields: [] } };
 
 const purchaseAdviceMessage: psc.Message = { name: "advice", payload: { fields: [{ name: "buy", type: "bool" }] } };
 
 const purchaseAskMessage: psc.Message = { name: "ask", payload: { fields: [{ name: "price", type: "int" }] } };
 
-const purchaseQuoteMessage: psc.Message = { name: "quote", payload: { fields: [{ name: "price", type: { int: { min: 0 } } }] } };
+const purchaseQuoteMessage: psc.Message = {
+  name: "quote",
+  payload: { fields: [{ name: "price", type: { int: { min: 0 } } }] },
+};
 
 const purchaseRejectMessage: psc.Message = { name: "reject", payload: { fields: [] } };
 
-const purchaseRequestMessage: psc.Message = { name: "request", payload: { fields: [{ name: "item", type: "string" }] } };
+const purchaseRequestMessage: psc.Message = {
+  name: "request",
+  payload: { fields: [{ name: "item", type: "string" }] },
+};
 
 const purchaseProtocol: psc.Protocol = {
   name: "Purchase",
@@ -88,11 +218,7 @@ const purchaseBuyerMachine: psc.Machine = {
     },
     Consulting: {
       receives: {
-        "Purchase: Advisor advice to Buyer": {
-          from: "Advisor",
-          message: purchaseAdviceMessage,
-          to: "Advised",
-        },
+        "Purchase: Advisor advice to Buyer": { from: "Advisor", message: purchaseAdviceMessage, to: "Advised" },
       },
     },
     Sold: { ending: "Sold" },
@@ -123,11 +249,7 @@ const purchaseSellerMachine: psc.Machine = {
   protocol: purchaseProtocol,
   role: "Seller",
   joins: {
-    "Purchase: Buyer request to Seller": {
-      from: "Buyer",
-      message: purchaseRequestMessage,
-      to: "before quote",
-    },
+    "Purchase: Buyer request to Seller": { from: "Buyer", message: purchaseRequestMessage, to: "before quote" },
   },
   views: {
     "before quote": {
@@ -176,147 +298,23 @@ const purchaseAdvisorMachine: psc.Machine = {
   },
 };
 
-/** What an agent does as `Buyer` in `Purchase`. */
-export interface PurchaseBuyerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Declined" | "Sold"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Buyer request to Seller` */
-          readonly request: (payload: PurchaseRequestPayload) => psc.Choice<"request">;
-        },
-        { readonly Buyer: string; readonly Seller: string; readonly Advisor: string }
-      >,
-      "request"
-    >;
-  readonly Quoted: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"quote", PurchaseQuotePayload>,
-        {
-          /** `Buyer ask to Advisor` */
-          readonly ask: (payload: PurchaseAskPayload) => psc.Choice<"ask">;
-          /** `Buyer accept to Seller` */
-          readonly accept: () => psc.Choice<"accept">;
-          /** `Buyer reject to Seller` */
-          readonly reject: () => psc.Choice<"reject">;
-        },
-        { readonly Buyer: string; readonly Seller: string; readonly Advisor: string }
-      >,
-      "ask" | "accept" | "reject"
-    >;
-  readonly Advised: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"advice", PurchaseAdvicePayload>,
-        {
-          /** `Buyer accept to Seller` */
-          readonly accept: () => psc.Choice<"accept">;
-          /** `Buyer reject to Seller` */
-          readonly reject: () => psc.Choice<"reject">;
-        },
-        { readonly Buyer: string; readonly Seller: string }
-      >,
-      "accept" | "reject"
-    >;
-  readonly on?: {
-      readonly quote?: psc.Observer<NoInfer<Data>, psc.Received<PurchaseQuotePayload>>;
-      readonly advice?: psc.Observer<NoInfer<Data>, psc.Received<PurchaseAdvicePayload>>;
-    };
-  readonly sent?: {
-      readonly request?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseRequestPayload>>;
-      readonly ask?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseAskPayload>>;
-      readonly accept?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface PurchaseBuyerShape {
-  readonly name: "Purchase.Buyer";
-  readonly cast: { readonly Buyer?: string; readonly Seller: string; readonly Advisor: string };
-  readonly joins: false;
-  readonly final: "Declined" | "Sold";
-  readonly timer: never;
-}
-
 /** Gives `Purchase.Buyer` its handlers. */
 export const PurchaseBuyer: <Input = unknown, Data = Input>(
   handlers: PurchaseBuyerHandlers<Input, Data>,
-) => psc.Role<PurchaseBuyerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<PurchaseBuyerShape>("Purchase.Buyer", [
-  purchaseBuyerMachine,
-]);
-
-/** What an agent does as `Seller` in `Purchase`. */
-export interface PurchaseSellerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Declined" | "Sold"> {
-  /** `Seller quote to Buyer` */
-  readonly quote: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"request", PurchaseRequestPayload>,
-        {
-          /** `Seller quote to Buyer` */
-          readonly quote: (payload: PurchaseQuotePayload) => psc.Choice<"quote">;
-        },
-        { readonly Buyer: string; readonly Seller: string }
-      >,
-      "quote"
-    >;
-  readonly on?: {
-      readonly request?: psc.Observer<NoInfer<Data>, psc.Received<PurchaseRequestPayload>>;
-      readonly accept?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly reject?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: { readonly quote?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseQuotePayload>> };
-}
-
-export interface PurchaseSellerShape {
-  readonly name: "Purchase.Seller";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Declined" | "Sold";
-  readonly timer: never;
-}
+) => psc.Role<PurchaseBuyerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<PurchaseBuyerShape>("Purchase.Buyer", [purchaseBuyerMachine]);
 
 /** Gives `Purchase.Seller` its handlers. */
 export const PurchaseSeller: <Input = unknown, Data = Input>(
   handlers: PurchaseSellerHandlers<Input, Data>,
-) => psc.Role<PurchaseSellerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<PurchaseSellerShape>("Purchase.Seller", [
-  purchaseSellerMachine,
-]);
-
-/** What an agent does as `Advisor` in `Purchase`. */
-export interface PurchaseAdvisorHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Declined|Sold"> {
-  readonly Consulting: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"ask", PurchaseAskPayload>,
-        {
-          /** `Advisor advice to Buyer` */
-          readonly advice: (payload: PurchaseAdvicePayload) => psc.Choice<"advice">;
-        },
-        { readonly Buyer: string; readonly Advisor: string }
-      >,
-      "advice"
-    >;
-  readonly on?: { readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<PurchaseAskPayload>> };
-  readonly sent?: { readonly advice?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseAdvicePayload>> };
-}
-
-export interface PurchaseAdvisorShape {
-  readonly name: "Purchase.Advisor";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Declined|Sold";
-  readonly timer: never;
-}
+) => psc.Role<PurchaseSellerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<PurchaseSellerShape>("Purchase.Seller", [purchaseSellerMachine]);
 
 /** Gives `Purchase.Advisor` its handlers. */
 export const PurchaseAdvisor: <Input = unknown, Data = Input>(
   handlers: PurchaseAdvisorHandlers<Input, Data>,
-) => psc.Role<PurchaseAdvisorShape, Input, Data> = /* @__PURE__ */ psc.defineRole<PurchaseAdvisorShape>("Purchase.Advisor", [
-  purchaseAdvisorMachine,
-]);
+) => psc.Role<PurchaseAdvisorShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<PurchaseAdvisorShape>("Purchase.Advisor", [purchaseAdvisorMachine]);
 
 /** A buyer may take private advice before answering a quote. */
 export const Purchase = { Buyer: PurchaseBuyer, Seller: PurchaseSeller, Advisor: PurchaseAdvisor } as const;

@@ -26,25 +26,216 @@ export interface RequestRequestPayload {
   readonly action: string;
 }
 
+/** What an agent does as `Initiator` in `Request`. */
+export interface RequestInitiatorHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    undefined,
+    "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused"
+  > {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Initiator request to Participant` */
+        readonly request: (payload: RequestRequestPayload) => psc.Choice<"request">;
+      },
+      { readonly Initiator: string; readonly Participant: string }
+    >,
+    "request"
+  >;
+  /** Agreeing is optional: a quick participant may just report. */
+  readonly Requested: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"cancelFailed", RequestCancelFailedPayload> | psc.Seen<"request", RequestRequestPayload>,
+      {
+        /** `Initiator cancel to Participant` */
+        readonly cancel: () => psc.Choice<"cancel">;
+        /** `Initiator notUnderstood to Participant` */
+        readonly notUnderstood: (payload: RequestNotUnderstoodPayload) => psc.Choice<"notUnderstood">;
+      },
+      { readonly Initiator: string; readonly Participant: string }
+    > & psc.Passable,
+    "cancel" | "notUnderstood"
+  >;
+  readonly Agreed: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"agree", psc.Empty> | psc.Seen<"cancelFailed", RequestCancelFailedPayload>,
+      {
+        /** `Initiator cancel to Participant` */
+        readonly cancel: () => psc.Choice<"cancel">;
+        /** `Initiator notUnderstood to Participant` */
+        readonly notUnderstood: (payload: RequestNotUnderstoodPayload) => psc.Choice<"notUnderstood">;
+      },
+      { readonly Initiator: string; readonly Participant: string }
+    > & psc.Passable,
+    "cancel" | "notUnderstood"
+  >;
+  readonly on?: {
+    readonly refuse?: psc.Observer<NoInfer<Data>, psc.Received<RequestRefusePayload>>;
+    readonly agree?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly informDone?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly informResult?: psc.Observer<NoInfer<Data>, psc.Received<RequestInformResultPayload>>;
+    readonly failure?: psc.Observer<NoInfer<Data>, psc.Received<RequestFailurePayload>>;
+    readonly notUnderstood?: psc.Observer<NoInfer<Data>, psc.Received<RequestNotUnderstoodPayload>>;
+    readonly cancelFailed?: psc.Observer<NoInfer<Data>, psc.Received<RequestCancelFailedPayload>>;
+    readonly cancelDone?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly request?: psc.Observer<NoInfer<Data>, psc.Sent<RequestRequestPayload>>;
+    readonly cancel?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly notUnderstood?: psc.Observer<NoInfer<Data>, psc.Sent<RequestNotUnderstoodPayload>>;
+  };
+}
+
+export interface RequestInitiatorShape {
+  readonly name: "Request.Initiator";
+  readonly cast: { readonly Initiator?: string; readonly Participant: string };
+  readonly joins: false;
+  readonly final: "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused";
+  readonly timer: never;
+}
+
+/** What an agent does as `Participant` in `Request`. */
+export interface RequestParticipantHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    undefined,
+    "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused"
+  > {
+  /** Agreeing is optional: a quick participant may just report. */
+  readonly Requested: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"cancelFailed", RequestCancelFailedPayload> | psc.Seen<"request", RequestRequestPayload>,
+      {
+        /** `Participant refuse to Initiator` */
+        readonly refuse: (payload: RequestRefusePayload) => psc.Choice<"refuse">;
+        /** `Participant agree to Initiator` */
+        readonly agree: () => psc.Choice<"agree">;
+        /** `Participant informDone to Initiator` */
+        readonly informDone: () => psc.Choice<"informDone">;
+        /** `Participant informResult to Initiator` */
+        readonly informResult: (payload: RequestInformResultPayload) => psc.Choice<"informResult">;
+        /** `Participant failure to Initiator` */
+        readonly failure: (payload: RequestFailurePayload) => psc.Choice<"failure">;
+        /** `Participant notUnderstood to Initiator` */
+        readonly notUnderstood: (payload: RequestNotUnderstoodPayload) => psc.Choice<"notUnderstood">;
+      },
+      { readonly Initiator: string; readonly Participant: string }
+    > & psc.Passable,
+    "refuse" | "agree" | "informDone" | "informResult" | "failure" | "notUnderstood"
+  >;
+  readonly Agreed: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"agree", psc.Empty> | psc.Seen<"cancelFailed", RequestCancelFailedPayload>,
+      {
+        /** `Participant informDone to Initiator` */
+        readonly informDone: () => psc.Choice<"informDone">;
+        /** `Participant informResult to Initiator` */
+        readonly informResult: (payload: RequestInformResultPayload) => psc.Choice<"informResult">;
+        /** `Participant failure to Initiator` */
+        readonly failure: (payload: RequestFailurePayload) => psc.Choice<"failure">;
+        /** `Participant notUnderstood to Initiator` */
+        readonly notUnderstood: (payload: RequestNotUnderstoodPayload) => psc.Choice<"notUnderstood">;
+      },
+      { readonly Initiator: string; readonly Participant: string }
+    > & psc.Passable,
+    "informDone" | "informResult" | "failure" | "notUnderstood"
+  >;
+  readonly CancellingRequested: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"cancel", psc.Empty>,
+      {
+        /** `Participant cancelFailed to Initiator` */
+        readonly cancelFailed: (payload: RequestCancelFailedPayload) => psc.Choice<"cancelFailed">;
+        /** `Participant cancelDone to Initiator` */
+        readonly cancelDone: () => psc.Choice<"cancelDone">;
+      },
+      { readonly Initiator: string; readonly Participant: string }
+    >,
+    "cancelFailed" | "cancelDone"
+  >;
+  readonly CancellingAgreed: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"cancel", psc.Empty>,
+      {
+        /** `Participant cancelFailed to Initiator` */
+        readonly cancelFailed: (payload: RequestCancelFailedPayload) => psc.Choice<"cancelFailed">;
+        /** `Participant cancelDone to Initiator` */
+        readonly cancelDone: () => psc.Choice<"cancelDone">;
+      },
+      { readonly Initiator: string; readonly Participant: string }
+    >,
+    "cancelFailed" | "cancelDone"
+  >;
+  readonly on?: {
+    readonly request?: psc.Observer<NoInfer<Data>, psc.Received<RequestRequestPayload>>;
+    readonly cancel?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly notUnderstood?: psc.Observer<NoInfer<Data>, psc.Received<RequestNotUnderstoodPayload>>;
+  };
+  readonly sent?: {
+    readonly refuse?: psc.Observer<NoInfer<Data>, psc.Sent<RequestRefusePayload>>;
+    readonly agree?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly informDone?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly informResult?: psc.Observer<NoInfer<Data>, psc.Sent<RequestInformResultPayload>>;
+    readonly failure?: psc.Observer<NoInfer<Data>, psc.Sent<RequestFailurePayload>>;
+    readonly notUnderstood?: psc.Observer<NoInfer<Data>, psc.Sent<RequestNotUnderstoodPayload>>;
+    readonly cancelFailed?: psc.Observer<NoInfer<Data>, psc.Sent<RequestCancelFailedPayload>>;
+    readonly cancelDone?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface RequestParticipantShape {
+  readonly name: "Request.Participant";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused";
+  readonly timer: never;
+}
+
 const requestAgreeMessage: psc.Message = { name: "agree", payload: { fields: [] } };
 
 const requestCancelMessage: psc.Message = { name: "cancel", payload: { fields: [] } };
 
 const requestCancelDoneMessage: psc.Message = { name: "cancelDone", payload: { fields: [] } };
 
-const requestCancelFailedMessage: psc.Message = { name: "cancelFailed", payload: { fields: [{ name: "reason", type: "string" }] } };
+const requestCancelFailedMessage: psc.Message = {
+  name: "cancelFailed",
+  payload: { fields: [{ name: "reason", type: "string" }] },
+};
 
-const requestFailureMessage: psc.Message = { name: "failure", payload: { fields: [{ name: "reason", type: "string" }] } };
+const requestFailureMessage: psc.Message = {
+  name: "failure",
+  payload: { fields: [{ name: "reason", type: "string" }] },
+};
 
 const requestInformDoneMessage: psc.Message = { name: "informDone", payload: { fields: [] } };
 
-const requestInformResultMessage: psc.Message = { name: "informResult", payload: { fields: [{ name: "result", type: "string" }] } };
+const requestInformResultMessage: psc.Message = {
+  name: "informResult",
+  payload: { fields: [{ name: "result", type: "string" }] },
+};
 
-const requestNotUnderstoodMessage: psc.Message = { name: "notUnderstood", payload: { fields: [{ name: "reason", type: "string" }] } };
+const requestNotUnderstoodMessage: psc.Message = {
+  name: "notUnderstood",
+  payload: { fields: [{ name: "reason", type: "string" }] },
+};
 
 const requestRefuseMessage: psc.Message = { name: "refuse", payload: { fields: [{ name: "reason", type: "string" }] } };
 
-const requestRequestMessage: psc.Message = { name: "request", payload: { fields: [{ name: "action", type: "string" }] } };
+const requestRequestMessage: psc.Message = {
+  name: "request",
+  payload: { fields: [{ name: "action", type: "string" }] },
+};
 
 const requestProtocol: psc.Protocol = {
   name: "Request",
@@ -370,183 +561,17 @@ const requestParticipantMachine: psc.Machine = {
   },
 };
 
-/** What an agent does as `Initiator` in `Request`. */
-export interface RequestInitiatorHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Initiator request to Participant` */
-          readonly request: (payload: RequestRequestPayload) => psc.Choice<"request">;
-        },
-        { readonly Initiator: string; readonly Participant: string }
-      >,
-      "request"
-    >;
-  /** Agreeing is optional: a quick participant may just report. */
-  readonly Requested: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"cancelFailed", RequestCancelFailedPayload> | psc.Seen<"request", RequestRequestPayload>,
-        {
-          /** `Initiator cancel to Participant` */
-          readonly cancel: () => psc.Choice<"cancel">;
-          /** `Initiator notUnderstood to Participant` */
-          readonly notUnderstood: (payload: RequestNotUnderstoodPayload) => psc.Choice<"notUnderstood">;
-        },
-        { readonly Initiator: string; readonly Participant: string }
-      > & psc.Passable,
-      "cancel" | "notUnderstood"
-    >;
-  readonly Agreed: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"agree", psc.Empty> | psc.Seen<"cancelFailed", RequestCancelFailedPayload>,
-        {
-          /** `Initiator cancel to Participant` */
-          readonly cancel: () => psc.Choice<"cancel">;
-          /** `Initiator notUnderstood to Participant` */
-          readonly notUnderstood: (payload: RequestNotUnderstoodPayload) => psc.Choice<"notUnderstood">;
-        },
-        { readonly Initiator: string; readonly Participant: string }
-      > & psc.Passable,
-      "cancel" | "notUnderstood"
-    >;
-  readonly on?: {
-      readonly refuse?: psc.Observer<NoInfer<Data>, psc.Received<RequestRefusePayload>>;
-      readonly agree?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly informDone?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly informResult?: psc.Observer<NoInfer<Data>, psc.Received<RequestInformResultPayload>>;
-      readonly failure?: psc.Observer<NoInfer<Data>, psc.Received<RequestFailurePayload>>;
-      readonly notUnderstood?: psc.Observer<NoInfer<Data>, psc.Received<RequestNotUnderstoodPayload>>;
-      readonly cancelFailed?: psc.Observer<NoInfer<Data>, psc.Received<RequestCancelFailedPayload>>;
-      readonly cancelDone?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly request?: psc.Observer<NoInfer<Data>, psc.Sent<RequestRequestPayload>>;
-      readonly cancel?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly notUnderstood?: psc.Observer<NoInfer<Data>, psc.Sent<RequestNotUnderstoodPayload>>;
-    };
-}
-
-export interface RequestInitiatorShape {
-  readonly name: "Request.Initiator";
-  readonly cast: { readonly Initiator?: string; readonly Participant: string };
-  readonly joins: false;
-  readonly final: "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused";
-  readonly timer: never;
-}
-
 /** Gives `Request.Initiator` its handlers. */
 export const RequestInitiator: <Input = unknown, Data = Input>(
   handlers: RequestInitiatorHandlers<Input, Data>,
-) => psc.Role<RequestInitiatorShape, Input, Data> = /* @__PURE__ */ psc.defineRole<RequestInitiatorShape>("Request.Initiator", [
-  requestInitiatorMachine,
-]);
-
-/** What an agent does as `Participant` in `Request`. */
-export interface RequestParticipantHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused"> {
-  /** Agreeing is optional: a quick participant may just report. */
-  readonly Requested: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"cancelFailed", RequestCancelFailedPayload> | psc.Seen<"request", RequestRequestPayload>,
-        {
-          /** `Participant refuse to Initiator` */
-          readonly refuse: (payload: RequestRefusePayload) => psc.Choice<"refuse">;
-          /** `Participant agree to Initiator` */
-          readonly agree: () => psc.Choice<"agree">;
-          /** `Participant informDone to Initiator` */
-          readonly informDone: () => psc.Choice<"informDone">;
-          /** `Participant informResult to Initiator` */
-          readonly informResult: (payload: RequestInformResultPayload) => psc.Choice<"informResult">;
-          /** `Participant failure to Initiator` */
-          readonly failure: (payload: RequestFailurePayload) => psc.Choice<"failure">;
-          /** `Participant notUnderstood to Initiator` */
-          readonly notUnderstood: (payload: RequestNotUnderstoodPayload) => psc.Choice<"notUnderstood">;
-        },
-        { readonly Initiator: string; readonly Participant: string }
-      > & psc.Passable,
-      "refuse" | "agree" | "informDone" | "informResult" | "failure" | "notUnderstood"
-    >;
-  readonly Agreed: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"agree", psc.Empty> | psc.Seen<"cancelFailed", RequestCancelFailedPayload>,
-        {
-          /** `Participant informDone to Initiator` */
-          readonly informDone: () => psc.Choice<"informDone">;
-          /** `Participant informResult to Initiator` */
-          readonly informResult: (payload: RequestInformResultPayload) => psc.Choice<"informResult">;
-          /** `Participant failure to Initiator` */
-          readonly failure: (payload: RequestFailurePayload) => psc.Choice<"failure">;
-          /** `Participant notUnderstood to Initiator` */
-          readonly notUnderstood: (payload: RequestNotUnderstoodPayload) => psc.Choice<"notUnderstood">;
-        },
-        { readonly Initiator: string; readonly Participant: string }
-      > & psc.Passable,
-      "informDone" | "informResult" | "failure" | "notUnderstood"
-    >;
-  readonly CancellingRequested: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"cancel", psc.Empty>,
-        {
-          /** `Participant cancelFailed to Initiator` */
-          readonly cancelFailed: (payload: RequestCancelFailedPayload) => psc.Choice<"cancelFailed">;
-          /** `Participant cancelDone to Initiator` */
-          readonly cancelDone: () => psc.Choice<"cancelDone">;
-        },
-        { readonly Initiator: string; readonly Participant: string }
-      >,
-      "cancelFailed" | "cancelDone"
-    >;
-  readonly CancellingAgreed: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"cancel", psc.Empty>,
-        {
-          /** `Participant cancelFailed to Initiator` */
-          readonly cancelFailed: (payload: RequestCancelFailedPayload) => psc.Choice<"cancelFailed">;
-          /** `Participant cancelDone to Initiator` */
-          readonly cancelDone: () => psc.Choice<"cancelDone">;
-        },
-        { readonly Initiator: string; readonly Participant: string }
-      >,
-      "cancelFailed" | "cancelDone"
-    >;
-  readonly on?: {
-      readonly request?: psc.Observer<NoInfer<Data>, psc.Received<RequestRequestPayload>>;
-      readonly cancel?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly notUnderstood?: psc.Observer<NoInfer<Data>, psc.Received<RequestNotUnderstoodPayload>>;
-    };
-  readonly sent?: {
-      readonly refuse?: psc.Observer<NoInfer<Data>, psc.Sent<RequestRefusePayload>>;
-      readonly agree?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly informDone?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly informResult?: psc.Observer<NoInfer<Data>, psc.Sent<RequestInformResultPayload>>;
-      readonly failure?: psc.Observer<NoInfer<Data>, psc.Sent<RequestFailurePayload>>;
-      readonly notUnderstood?: psc.Observer<NoInfer<Data>, psc.Sent<RequestNotUnderstoodPayload>>;
-      readonly cancelFailed?: psc.Observer<NoInfer<Data>, psc.Sent<RequestCancelFailedPayload>>;
-      readonly cancelDone?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface RequestParticipantShape {
-  readonly name: "Request.Participant";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused";
-  readonly timer: never;
-}
+) => psc.Role<RequestInitiatorShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<RequestInitiatorShape>("Request.Initiator", [requestInitiatorMachine]);
 
 /** Gives `Request.Participant` its handlers. */
 export const RequestParticipant: <Input = unknown, Data = Input>(
   handlers: RequestParticipantHandlers<Input, Data>,
-) => psc.Role<RequestParticipantShape, Input, Data> = /* @__PURE__ */ psc.defineRole<RequestParticipantShape>("Request.Participant", [
-  requestParticipantMachine,
-]);
+) => psc.Role<RequestParticipantShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<RequestParticipantShape>("Request.Participant", [requestParticipantMachine]);
 
 /** FIPA Request with the cancel meta-protocol, a reconstruction. */
 export const Request = { Initiator: RequestInitiator, Participant: RequestParticipant } as const;

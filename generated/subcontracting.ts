@@ -14,6 +14,142 @@ export interface OrderPayload {
   readonly task: string;
 }
 
+/** What an agent does as `Customer` in `Subcontracting`. */
+export interface SubcontractingCustomerHandlers<Input = unknown, Data = Input, Data1 = never>
+  extends psc.Hooks<Input, Data, undefined, "Delivered" | "Failed"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Customer order to one prime in Firms` */
+        readonly order: ((payload: OrderPayload, picked: string) => psc.Choice<"order">) & psc.Picking<{ readonly prime: readonly string[] }>;
+      },
+      { readonly Customer: string; readonly Firms: readonly string[] }
+    >,
+    "order"
+  >;
+  readonly sent?: { readonly order?: psc.Observer<NoInfer<Data>, psc.Sent<OrderPayload>> };
+  readonly picked?: { readonly prime?: psc.Observer<NoInfer<Data>, psc.Picked> };
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Perform.Client", "Delivered" | "Failed">>;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls?: {
+    readonly "Perform.Client"?: psc.Role<{ readonly name: "Perform.Client" }, NoInfer<Data>, Data1>;
+  };
+}
+
+export interface SubcontractingCustomerShape {
+  readonly name: "Subcontracting.Customer";
+  readonly cast: { readonly Customer?: string; readonly Firms: readonly string[] };
+  readonly joins: false;
+  readonly final: "Delivered" | "Failed";
+  readonly timer: never;
+}
+
+/** What an agent does as `Firms` in `Subcontracting`. */
+export interface SubcontractingFirmsHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = never
+>
+  extends psc.Hooks<Input, Data, undefined, "Delivered" | "Delivered|Failed" | "Failed"> {
+  readonly on?: { readonly order?: psc.Observer<NoInfer<Data>, psc.Received<OrderPayload>> };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"Perform.Contractor", "Delivered" | "Failed">
+      | psc.Returned<"Perform.Pool", "Delivered|Failed">
+    )
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Perform.Contractor": psc.Role<{ readonly name: "Perform.Contractor" }, NoInfer<Data | Data2>, Data1>;
+    readonly "Perform.Pool"?: psc.Role<{ readonly name: "Perform.Pool" }, NoInfer<Data>, Data2>;
+    readonly "Perform.Client"?: psc.Role<{ readonly name: "Perform.Client" }, NoInfer<Data1>, Data3>;
+  };
+}
+
+export interface SubcontractingFirmsShape {
+  readonly name: "Subcontracting.Firms";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Delivered" | "Delivered|Failed" | "Failed";
+  readonly timer: never;
+}
+
+/** What an agent does as `Client` in `Perform`. */
+export interface PerformClientHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"order", OrderPayload>, "Delivered" | "Failed"> {
+  readonly on?: {
+    readonly deliver?: psc.Observer<NoInfer<Data>, psc.Received<DeliverPayload>>;
+    readonly fail?: psc.Observer<NoInfer<Data>, psc.Received<FailPayload>>;
+  };
+}
+
+export interface PerformClientShape {
+  readonly name: "Perform.Client";
+}
+
+/** What an agent does as `Contractor` in `Perform`. */
+export interface PerformContractorHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"order", OrderPayload>, "Delivered" | "Failed"> {
+  readonly Deciding: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"order", OrderPayload>,
+      {
+        /** `Contractor deliver to Client` */
+        readonly deliver: (payload: DeliverPayload) => psc.Choice<"deliver">;
+        /** `Contractor fail to Client` */
+        readonly fail: (payload: FailPayload) => psc.Choice<"fail">;
+        /** `Contractor order to one hired in Pool` */
+        readonly order?: ((payload: OrderPayload, picked: string) => psc.Choice<"order">) & psc.Picking<{ readonly hired: readonly string[] }>;
+      },
+      { readonly Client: string; readonly Contractor: string; readonly Pool: readonly string[] }
+    >,
+    "deliver" | "fail" | "order"
+  >;
+  /** The contractor may reject what was delivered, or make good a failure itself. */
+  readonly Finishing: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"deliver", DeliverPayload> | psc.Seen<"fail", FailPayload>,
+      {
+        /** `Contractor deliver to Client` */
+        readonly deliver: (payload: DeliverPayload) => psc.Choice<"deliver">;
+        /** `Contractor fail to Client` */
+        readonly fail: (payload: FailPayload) => psc.Choice<"fail">;
+      },
+      { readonly Client: string; readonly Contractor: string }
+    >,
+    "deliver" | "fail"
+  >;
+  readonly sent?: {
+    readonly deliver?: psc.Observer<NoInfer<Data>, psc.Sent<DeliverPayload>>;
+    readonly fail?: psc.Observer<NoInfer<Data>, psc.Sent<FailPayload>>;
+    readonly order?: psc.Observer<NoInfer<Data>, psc.Sent<OrderPayload>>;
+  };
+  readonly picked?: { readonly hired?: psc.Observer<NoInfer<Data>, psc.Picked> };
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Perform.Client", "Delivered" | "Failed">>;
+}
+
+export interface PerformContractorShape {
+  readonly name: "Perform.Contractor";
+}
+
+/** What an agent does as `Pool` in `Perform`. */
+export interface PerformPoolHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Delivered|Failed"> {
+  readonly on?: { readonly order?: psc.Observer<NoInfer<Data>, psc.Received<OrderPayload>> };
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Perform.Contractor", "Delivered" | "Failed">>;
+}
+
+export interface PerformPoolShape {
+  readonly name: "Perform.Pool";
+}
+
 const deliverMessage: psc.Message = { name: "deliver", payload: { fields: [{ name: "result", type: "string" }] } };
 
 const failMessage: psc.Message = { name: "fail", payload: { fields: [{ name: "reason", type: "string" }] } };
@@ -50,11 +186,7 @@ const subcontractingCustomerMachine: psc.Machine = {
               send: orderMessage,
               to: ["prime"],
               tells: [
-                {
-                  label: "Subcontracting: Customer order to prime",
-                  role: "Firms",
-                  slots: ["Firms", "prime"],
-                },
+                { label: "Subcontracting: Customer order to prime", role: "Firms", slots: ["Firms", "prime"] },
               ],
             },
           ],
@@ -108,10 +240,7 @@ const subcontractingFirmsMachine: psc.Machine = {
   },
   views: {
     Ordered: {
-      enter: {
-        call: "Ordered",
-        arguments: { Client: "Customer", Pool: { of: "Firms", without: "prime" } },
-      },
+      enter: { call: "Ordered", arguments: { Client: "Customer", Pool: { of: "Firms", without: "prime" } } },
     },
     Delivered: { ending: "Delivered" },
     Failed: { ending: "Failed" },
@@ -215,178 +344,47 @@ const performPoolMachine: psc.Machine = {
   calls: { Delegated: { callee: "Perform.Contractor", returns: { Delivered: "Finishing", Failed: "Finishing" } } },
   views: {
     Delegated: {
-      enter: {
-        call: "Delegated",
-        arguments: { Client: "Contractor", Pool: { of: "Pool", without: "hired" } },
-      },
+      enter: { call: "Delegated", arguments: { Client: "Contractor", Pool: { of: "Pool", without: "hired" } } },
     },
     Finishing: { ending: "Delivered|Failed" },
   },
 };
 
-/** What an agent does as `Customer` in `Subcontracting`. */
-export interface SubcontractingCustomerHandlers<Input = unknown, Data = Input, Data1 = never> extends psc.Hooks<Input, Data, undefined, "Delivered" | "Failed"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Customer order to one prime in Firms` */
-          readonly order: ((payload: OrderPayload, picked: string) => psc.Choice<"order">) & psc.Picking<{ readonly prime: readonly string[] }>;
-        },
-        { readonly Customer: string; readonly Firms: readonly string[] }
-      >,
-      "order"
-    >;
-  readonly sent?: { readonly order?: psc.Observer<NoInfer<Data>, psc.Sent<OrderPayload>> };
-  readonly picked?: { readonly prime?: psc.Observer<NoInfer<Data>, psc.Picked> };
-  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Perform.Client", "Delivered" | "Failed">>;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls?: {
-      readonly "Perform.Client"?: psc.Role<{ readonly name: "Perform.Client" }, NoInfer<Data>, Data1>;
-    };
-}
-
-export interface SubcontractingCustomerShape {
-  readonly name: "Subcontracting.Customer";
-  readonly cast: { readonly Customer?: string; readonly Firms: readonly string[] };
-  readonly joins: false;
-  readonly final: "Delivered" | "Failed";
-  readonly timer: never;
-}
-
 /** Gives `Subcontracting.Customer` its handlers. */
 export const SubcontractingCustomer: <Input = unknown, Data = Input, Data1 = never>(
   handlers: SubcontractingCustomerHandlers<Input, Data, Data1>,
-) => psc.Role<SubcontractingCustomerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<SubcontractingCustomerShape>("Subcontracting.Customer", [
-  subcontractingCustomerMachine,
-  performClientMachine,
-]);
-
-/** What an agent does as `Firms` in `Subcontracting`. */
-export interface SubcontractingFirmsHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never> extends psc.Hooks<Input, Data, undefined, "Delivered" | "Delivered|Failed" | "Failed"> {
-  readonly on?: { readonly order?: psc.Observer<NoInfer<Data>, psc.Received<OrderPayload>> };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"Perform.Contractor", "Delivered" | "Failed">
-        | psc.Returned<"Perform.Pool", "Delivered|Failed">
-      )
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Perform.Contractor": psc.Role<{ readonly name: "Perform.Contractor" }, NoInfer<Data | Data2>, Data1>;
-      readonly "Perform.Pool"?: psc.Role<{ readonly name: "Perform.Pool" }, NoInfer<Data>, Data2>;
-      readonly "Perform.Client"?: psc.Role<{ readonly name: "Perform.Client" }, NoInfer<Data1>, Data3>;
-    };
-}
-
-export interface SubcontractingFirmsShape {
-  readonly name: "Subcontracting.Firms";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Delivered" | "Delivered|Failed" | "Failed";
-  readonly timer: never;
-}
+) => psc.Role<SubcontractingCustomerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<SubcontractingCustomerShape>(
+    "Subcontracting.Customer",
+    [subcontractingCustomerMachine, performClientMachine],
+  );
 
 /** Gives `Subcontracting.Firms` its handlers. */
 export const SubcontractingFirms: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never>(
   handlers: SubcontractingFirmsHandlers<Input, Data, Data1, Data2, Data3>,
-) => psc.Role<SubcontractingFirmsShape, Input, Data> = /* @__PURE__ */ psc.defineRole<SubcontractingFirmsShape>("Subcontracting.Firms", [
-  subcontractingFirmsMachine,
-  performContractorMachine,
-  performPoolMachine,
-  performClientMachine,
-]);
-
-/** What an agent does as `Client` in `Perform`. */
-export interface PerformClientHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"order", OrderPayload>, "Delivered" | "Failed"> {
-  readonly on?: {
-      readonly deliver?: psc.Observer<NoInfer<Data>, psc.Received<DeliverPayload>>;
-      readonly fail?: psc.Observer<NoInfer<Data>, psc.Received<FailPayload>>;
-    };
-}
-
-export interface PerformClientShape {
-  readonly name: "Perform.Client";
-}
+) => psc.Role<SubcontractingFirmsShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<SubcontractingFirmsShape>(
+    "Subcontracting.Firms",
+    [subcontractingFirmsMachine, performContractorMachine, performPoolMachine, performClientMachine],
+  );
 
 /** Gives `Perform.Client` its handlers. */
 export const PerformClient: <Input = unknown, Data = Input>(
   handlers: PerformClientHandlers<Input, Data>,
-) => psc.Role<PerformClientShape, Input, Data> = /* @__PURE__ */ psc.defineRole<PerformClientShape>("Perform.Client", [
-  performClientMachine,
-]);
-
-/** What an agent does as `Contractor` in `Perform`. */
-export interface PerformContractorHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"order", OrderPayload>, "Delivered" | "Failed"> {
-  readonly Deciding: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"order", OrderPayload>,
-        {
-          /** `Contractor deliver to Client` */
-          readonly deliver: (payload: DeliverPayload) => psc.Choice<"deliver">;
-          /** `Contractor fail to Client` */
-          readonly fail: (payload: FailPayload) => psc.Choice<"fail">;
-          /** `Contractor order to one hired in Pool` */
-          readonly order?: ((payload: OrderPayload, picked: string) => psc.Choice<"order">) & psc.Picking<{ readonly hired: readonly string[] }>;
-        },
-        { readonly Client: string; readonly Contractor: string; readonly Pool: readonly string[] }
-      >,
-      "deliver" | "fail" | "order"
-    >;
-  /** The contractor may reject what was delivered, or make good a failure itself. */
-  readonly Finishing: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"deliver", DeliverPayload> | psc.Seen<"fail", FailPayload>,
-        {
-          /** `Contractor deliver to Client` */
-          readonly deliver: (payload: DeliverPayload) => psc.Choice<"deliver">;
-          /** `Contractor fail to Client` */
-          readonly fail: (payload: FailPayload) => psc.Choice<"fail">;
-        },
-        { readonly Client: string; readonly Contractor: string }
-      >,
-      "deliver" | "fail"
-    >;
-  readonly sent?: {
-      readonly deliver?: psc.Observer<NoInfer<Data>, psc.Sent<DeliverPayload>>;
-      readonly fail?: psc.Observer<NoInfer<Data>, psc.Sent<FailPayload>>;
-      readonly order?: psc.Observer<NoInfer<Data>, psc.Sent<OrderPayload>>;
-    };
-  readonly picked?: { readonly hired?: psc.Observer<NoInfer<Data>, psc.Picked> };
-  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Perform.Client", "Delivered" | "Failed">>;
-}
-
-export interface PerformContractorShape {
-  readonly name: "Perform.Contractor";
-}
+) => psc.Role<PerformClientShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<PerformClientShape>("Perform.Client", [performClientMachine]);
 
 /** Gives `Perform.Contractor` its handlers. */
 export const PerformContractor: <Input = unknown, Data = Input>(
   handlers: PerformContractorHandlers<Input, Data>,
-) => psc.Role<PerformContractorShape, Input, Data> = /* @__PURE__ */ psc.defineRole<PerformContractorShape>("Perform.Contractor", [
-  performContractorMachine,
-]);
-
-/** What an agent does as `Pool` in `Perform`. */
-export interface PerformPoolHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Delivered|Failed"> {
-  readonly on?: { readonly order?: psc.Observer<NoInfer<Data>, psc.Received<OrderPayload>> };
-  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Perform.Contractor", "Delivered" | "Failed">>;
-}
-
-export interface PerformPoolShape {
-  readonly name: "Perform.Pool";
-}
+) => psc.Role<PerformContractorShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<PerformContractorShape>("Perform.Contractor", [performContractorMachine]);
 
 /** Gives `Perform.Pool` its handlers. */
 export const PerformPool: <Input = unknown, Data = Input>(
   handlers: PerformPoolHandlers<Input, Data>,
-) => psc.Role<PerformPoolShape, Input, Data> = /* @__PURE__ */ psc.defineRole<PerformPoolShape>("Perform.Pool", [
-  performPoolMachine,
-]);
+) => psc.Role<PerformPoolShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<PerformPoolShape>("Perform.Pool", [performPoolMachine]);
 
 /** A job passes down a chain of firms, none of them twice, and the result passes back up. */
 export const Subcontracting = { Customer: SubcontractingCustomer, Firms: SubcontractingFirms } as const;

@@ -56,7 +56,621 @@ export interface TeamworkFormedPayload {
   readonly goal: string;
 }
 
-const allocateAssignMessage: psc.Message = { name: "assign", payload: { fields: [{ name: "action", type: "string" }] } };
+export interface TeamworkInitiatorGroups {
+  readonly Candidates: readonly psc.Member<psc.Seen<"profile", InquireProfilePayload>>[];
+  readonly Intending: readonly psc.Member<psc.Seen<"concede", psc.Empty>>[];
+  readonly Owners: readonly psc.Member<psc.Seen<"commit", psc.Empty>>[];
+  readonly Finishers: readonly psc.Member<psc.Seen<"done", TeamworkDonePayload>>[];
+}
+
+/** What an agent does as `Initiator` in `Teamwork`. */
+export interface TeamworkInitiatorHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = never,
+  Data4 = never,
+  Data5 = never,
+  Data6 = never
+>
+  extends psc.Hooks<Input, Data, undefined, "Abandoned" | "Achieved" | "NoTeam"> {
+  readonly Choosing: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Initiator picks some Group[1..] in Candidates` */
+        readonly pickGroup?: ((picked: readonly string[]) => psc.Choice<"pickGroup">) & psc.Picking<{ readonly Group: readonly string[] }>;
+        /** `Initiator release to Candidates` */
+        readonly release: () => psc.Choice<"release">;
+      },
+      { readonly Initiator: string; readonly Candidates: readonly string[] },
+      TeamworkInitiatorGroups
+    >,
+    "pickGroup" | "release"
+  >;
+  /** `when count(Intending) == count(Group): Initiator formed to Group and release to Candidates - Group` */
+  readonly formedAndRelease: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /**
+         * `Initiator formed to Group and release to Candidates - Group`
+         * Every member intends the goal: the intention is now collective.
+         */
+        readonly formedAndRelease: (payload: TeamworkFormedPayload) => psc.Choice<"formedAndRelease">;
+      },
+      {
+        readonly Initiator: string;
+        readonly Group: readonly string[];
+        readonly Candidates: readonly string[];
+        readonly Intending: readonly string[];
+      },
+      TeamworkInitiatorGroups
+    >,
+    "formedAndRelease"
+  >;
+  readonly Allocation: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"shared", SettleSharedPayload>,
+      {
+        /**
+         * `any head in {Initiator, Group} coordinate to {Initiator, Group} - head`
+         * Claims the lead for action allocation and team action.
+         */
+        readonly coordinate: () => psc.Choice<"coordinate">;
+      },
+      { readonly Initiator: string; readonly Group: readonly string[] },
+      TeamworkInitiatorGroups
+    > & psc.Passable,
+    "coordinate"
+  >;
+  /** `when count(Owners) == count({Initiator, Group} - head): head allocated to {Initiator, Group} - head` */
+  readonly allocated: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"coordinate", psc.Empty>,
+      {
+        /**
+         * `head allocated to {Initiator, Group} - head`
+         * Every action has an owner: the commitment is now collective.
+         */
+        readonly allocated: (payload: TeamworkAllocatedPayload) => psc.Choice<"allocated">;
+      },
+      {
+        readonly Initiator: string;
+        readonly Group: readonly string[];
+        readonly head: string;
+        readonly Owners: readonly string[];
+      },
+      TeamworkInitiatorGroups
+    >,
+    "allocated"
+  >;
+  /** `otherwise: head abandon to {Initiator, Group} - head` */
+  readonly abandon: psc.Handler<
+    (
+      | psc.Prompt<
+        NoInfer<Data>,
+        psc.Seen<"coordinate", psc.Empty>,
+        {
+          /** `head abandon to {Initiator, Group} - head` */
+          readonly abandon: (payload: TeamworkAbandonPayload) => psc.Choice<"abandon">;
+        },
+        {
+          readonly Initiator: string;
+          readonly Group: readonly string[];
+          readonly head: string;
+          readonly Owners: readonly string[];
+        },
+        TeamworkInitiatorGroups
+      >
+      | psc.Prompt<
+        NoInfer<Data>,
+        psc.Seen<"allocated", TeamworkAllocatedPayload>,
+        {
+          /** `head abandon to {Initiator, Group} - head` */
+          readonly abandon: (payload: TeamworkAbandonPayload) => psc.Choice<"abandon">;
+        },
+        {
+          readonly Initiator: string;
+          readonly Group: readonly string[];
+          readonly head: string;
+          readonly Finishers: readonly string[];
+        },
+        TeamworkInitiatorGroups
+      >
+    ),
+    "abandon"
+  >;
+  /** `member done to head` */
+  readonly Acting: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"allocated", TeamworkAllocatedPayload>,
+      {
+        /** `member done to head` */
+        readonly done: (payload: TeamworkDonePayload) => psc.Choice<"done">;
+        /** `member failed to head` */
+        readonly failed: (payload: TeamworkFailedPayload) => psc.Choice<"failed">;
+      },
+      { readonly Initiator: string; readonly head: string; readonly member: string },
+      TeamworkInitiatorGroups
+    >,
+    "done" | "failed"
+  >;
+  readonly on?: {
+    /** Claims the lead for action allocation and team action. */
+    readonly coordinate?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly done?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkDonePayload>>;
+    readonly failed?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkFailedPayload>>;
+    /** Every action has an owner: the commitment is now collective. */
+    readonly allocated?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkAllocatedPayload>>;
+    readonly abandon?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkAbandonPayload>>;
+    readonly achieved?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly release?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** Every member intends the goal: the intention is now collective. */
+    readonly formed?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkFormedPayload>>;
+    /** Claims the lead for action allocation and team action. */
+    readonly coordinate?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** Every action has an owner: the commitment is now collective. */
+    readonly allocated?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkAllocatedPayload>>;
+    readonly abandon?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkAbandonPayload>>;
+    readonly achieved?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly done?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkDonePayload>>;
+    readonly failed?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkFailedPayload>>;
+  };
+  readonly decided?: { readonly tryAgain?: psc.Observer<NoInfer<Data>, unknown> };
+  readonly picked?: { readonly Group?: psc.Observer<NoInfer<Data>, psc.Picked> };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"Inquire.Seeker", "Unwilling" | "Willing">
+      | psc.Returned<"Persuade.Speaker", "Convinced" | "Unconvinced">
+      | psc.Returned<"Settle.Team", "Settled" | "Unsettled">
+      | psc.Returned<"Allocate.Coordinator", "Committed" | "Declined">
+      | psc.Returned<"Allocate.Member", "Committed" | "Declined">
+    )
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Inquire.Seeker": psc.Role<{ readonly name: "Inquire.Seeker" }, NoInfer<Data>, Data1>;
+    readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data | Data3>, Data2>;
+    readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, Data3>;
+    readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
+    readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
+    readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data3>, Data6>;
+  };
+}
+
+export interface TeamworkInitiatorShape {
+  readonly name: "Teamwork.Initiator";
+  readonly cast: { readonly Initiator?: string; readonly Agents: readonly string[] };
+  readonly joins: false;
+  readonly final: "Abandoned" | "Achieved" | "NoTeam";
+  readonly timer: never;
+}
+
+export interface TeamworkAgentsGroups {
+  readonly Owners: readonly psc.Member<psc.Seen<"commit", psc.Empty>>[];
+  readonly Finishers: readonly psc.Member<psc.Seen<"done", TeamworkDonePayload>>[];
+}
+
+/** What an agent does as `Agents` in `Teamwork`. */
+export interface TeamworkAgentsHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = never,
+  Data4 = never,
+  Data5 = never,
+  Data6 = never
+>
+  extends psc.Hooks<
+    Input,
+    Data,
+    undefined,
+    "Abandoned" | "Abandoned|Achieved" | "Abandoned|Achieved|NoTeam" | "Achieved" | "NoTeam"
+  > {
+  readonly Allocation: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"shared", SettleSharedPayload>,
+      {
+        /**
+         * `any head in {Initiator, Group} coordinate to {Initiator, Group} - head`
+         * Claims the lead for action allocation and team action.
+         */
+        readonly coordinate: () => psc.Choice<"coordinate">;
+      },
+      { readonly Initiator: string; readonly Group: readonly string[] },
+      TeamworkAgentsGroups
+    > & psc.Passable,
+    "coordinate"
+  >;
+  /** `when count(Owners) == count({Initiator, Group} - head): head allocated to {Initiator, Group} - head` */
+  readonly allocated: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"coordinate", psc.Empty>,
+      {
+        /**
+         * `head allocated to {Initiator, Group} - head`
+         * Every action has an owner: the commitment is now collective.
+         */
+        readonly allocated: (payload: TeamworkAllocatedPayload) => psc.Choice<"allocated">;
+      },
+      {
+        readonly Initiator: string;
+        readonly Group: readonly string[];
+        readonly head: string;
+        readonly Owners: readonly string[];
+      },
+      TeamworkAgentsGroups
+    >,
+    "allocated"
+  >;
+  /** `otherwise: head abandon to {Initiator, Group} - head` */
+  readonly abandon: psc.Handler<
+    (
+      | psc.Prompt<
+        NoInfer<Data>,
+        psc.Seen<"coordinate", psc.Empty>,
+        {
+          /** `head abandon to {Initiator, Group} - head` */
+          readonly abandon: (payload: TeamworkAbandonPayload) => psc.Choice<"abandon">;
+        },
+        {
+          readonly Initiator: string;
+          readonly Group: readonly string[];
+          readonly head: string;
+          readonly Owners: readonly string[];
+        },
+        TeamworkAgentsGroups
+      >
+      | psc.Prompt<
+        NoInfer<Data>,
+        psc.Seen<"allocated", TeamworkAllocatedPayload>,
+        {
+          /** `head abandon to {Initiator, Group} - head` */
+          readonly abandon: (payload: TeamworkAbandonPayload) => psc.Choice<"abandon">;
+        },
+        {
+          readonly Initiator: string;
+          readonly Group: readonly string[];
+          readonly head: string;
+          readonly Finishers: readonly string[];
+        },
+        TeamworkAgentsGroups
+      >
+    ),
+    "abandon"
+  >;
+  /** `member done to head` */
+  readonly Acting: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"allocated", TeamworkAllocatedPayload>,
+      {
+        /** `member done to head` */
+        readonly done: (payload: TeamworkDonePayload) => psc.Choice<"done">;
+        /** `member failed to head` */
+        readonly failed: (payload: TeamworkFailedPayload) => psc.Choice<"failed">;
+      },
+      { readonly head: string; readonly member: string },
+      TeamworkAgentsGroups
+    >,
+    "done" | "failed"
+  >;
+  readonly on?: {
+    readonly release?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** Every member intends the goal: the intention is now collective. */
+    readonly formed?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkFormedPayload>>;
+    /** Claims the lead for action allocation and team action. */
+    readonly coordinate?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly done?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkDonePayload>>;
+    readonly failed?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkFailedPayload>>;
+    /** Every action has an owner: the commitment is now collective. */
+    readonly allocated?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkAllocatedPayload>>;
+    readonly abandon?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkAbandonPayload>>;
+    readonly achieved?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    /** Claims the lead for action allocation and team action. */
+    readonly coordinate?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** Every action has an owner: the commitment is now collective. */
+    readonly allocated?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkAllocatedPayload>>;
+    readonly abandon?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkAbandonPayload>>;
+    readonly achieved?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly done?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkDonePayload>>;
+    readonly failed?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkFailedPayload>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"Inquire.Source", "Unwilling" | "Willing">
+      | psc.Returned<"Persuade.Hearer", "Convinced" | "Unconvinced">
+      | psc.Returned<"Settle.Team", "Settled" | "Unsettled">
+      | psc.Returned<"Allocate.Coordinator", "Committed" | "Declined">
+      | psc.Returned<"Allocate.Member", "Committed" | "Declined">
+    )
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Inquire.Source": psc.Role<{ readonly name: "Inquire.Source" }, NoInfer<Data>, Data1>;
+    readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data | Data3>, Data2>;
+    readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, Data3>;
+    readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
+    readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
+    readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data3>, Data6>;
+  };
+}
+
+export interface TeamworkAgentsShape {
+  readonly name: "Teamwork.Agents";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Abandoned" | "Abandoned|Achieved" | "Abandoned|Achieved|NoTeam" | "Achieved" | "NoTeam";
+  readonly timer: never;
+}
+
+/** What an agent does as `Seeker` in `Inquire`. */
+export interface InquireSeekerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Unwilling" | "Willing"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Seeker inquire to Source` */
+        readonly inquire: (payload: InquireInquirePayload) => psc.Choice<"inquire">;
+      },
+      { readonly Seeker: string; readonly Source: string }
+    >,
+    "inquire"
+  >;
+  readonly on?: {
+    readonly profile?: psc.Observer<NoInfer<Data>, psc.Received<InquireProfilePayload>>;
+    readonly unwilling?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: { readonly inquire?: psc.Observer<NoInfer<Data>, psc.Sent<InquireInquirePayload>> };
+}
+
+export interface InquireSeekerShape {
+  readonly name: "Inquire.Seeker";
+}
+
+/** What an agent does as `Source` in `Inquire`. */
+export interface InquireSourceHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Unwilling" | "Willing"> {
+  readonly Asked: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"inquire", InquireInquirePayload>,
+      {
+        /** `Source profile to Seeker` */
+        readonly profile: (payload: InquireProfilePayload) => psc.Choice<"profile">;
+        /** `Source unwilling to Seeker` */
+        readonly unwilling: () => psc.Choice<"unwilling">;
+      },
+      { readonly Seeker: string; readonly Source: string }
+    >,
+    "profile" | "unwilling"
+  >;
+  readonly on?: { readonly inquire?: psc.Observer<NoInfer<Data>, psc.Received<InquireInquirePayload>> };
+  readonly sent?: {
+    readonly profile?: psc.Observer<NoInfer<Data>, psc.Sent<InquireProfilePayload>>;
+    readonly unwilling?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface InquireSourceShape {
+  readonly name: "Inquire.Source";
+}
+
+/** What an agent does as `Speaker` in `Persuade`. */
+export interface PersuadeSpeakerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"lead", SettleLeadPayload> | undefined,
+    "Convinced" | "Unconvinced"
+  > {
+  readonly Speaking: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"challenge", PersuadeChallengePayload> | psc.Seen<"lead", SettleLeadPayload> | undefined,
+      {
+        /** `Speaker argue to Hearer` */
+        readonly argue: (payload: PersuadeArguePayload) => psc.Choice<"argue">;
+      },
+      { readonly Speaker: string; readonly Hearer: string }
+    >,
+    "argue"
+  >;
+  readonly on?: {
+    readonly challenge?: psc.Observer<NoInfer<Data>, psc.Received<PersuadeChallengePayload>>;
+    readonly concede?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly dissent?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: { readonly argue?: psc.Observer<NoInfer<Data>, psc.Sent<PersuadeArguePayload>> };
+}
+
+export interface PersuadeSpeakerShape {
+  readonly name: "Persuade.Speaker";
+}
+
+/** What an agent does as `Hearer` in `Persuade`. */
+export interface PersuadeHearerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    (
+      | psc.Seen<"concede", psc.Empty>
+      | psc.Seen<"dissent", psc.Empty>
+      | psc.Seen<"lead", SettleLeadPayload>
+      | psc.Seen<"profile", InquireProfilePayload>
+    ),
+    "Convinced" | "Unconvinced"
+  > {
+  readonly Weighing: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"argue", PersuadeArguePayload>,
+      {
+        /** `Hearer challenge to Speaker` */
+        readonly challenge: (payload: PersuadeChallengePayload) => psc.Choice<"challenge">;
+        /** `Hearer concede to Speaker` */
+        readonly concede: () => psc.Choice<"concede">;
+        /** `Hearer dissent to Speaker` */
+        readonly dissent: () => psc.Choice<"dissent">;
+      },
+      { readonly Speaker: string; readonly Hearer: string }
+    >,
+    "challenge" | "concede" | "dissent"
+  >;
+  readonly on?: { readonly argue?: psc.Observer<NoInfer<Data>, psc.Received<PersuadeArguePayload>> };
+  readonly sent?: {
+    readonly challenge?: psc.Observer<NoInfer<Data>, psc.Sent<PersuadeChallengePayload>>;
+    readonly concede?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly dissent?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface PersuadeHearerShape {
+  readonly name: "Persuade.Hearer";
+}
+
+export interface SettleTeamGroups {
+  readonly Believers: readonly psc.Member<psc.Seen<"concede", psc.Empty>>[];
+}
+
+/** What an agent does as `Team` in `Settle`. */
+export interface SettleTeamHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"formed", TeamworkFormedPayload> | psc.Seen<"shared", SettleSharedPayload>,
+    "Settled" | "Unsettled"
+  > {
+  readonly Open: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"formed", TeamworkFormedPayload> | psc.Seen<"shared", SettleSharedPayload>,
+      {
+        /** `any leader in Team lead to Team - leader` */
+        readonly lead: (payload: SettleLeadPayload) => psc.Choice<"lead">;
+      },
+      { readonly Team: readonly string[] },
+      SettleTeamGroups
+    > & psc.Passable,
+    "lead"
+  >;
+  /** `when count(Believers) == count(Team - leader): leader shared to Team - leader` */
+  readonly shared: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"lead", SettleLeadPayload>,
+      {
+        /** `leader shared to Team - leader` */
+        readonly shared: (payload: SettleSharedPayload) => psc.Choice<"shared">;
+      },
+      {
+        readonly Team: readonly string[];
+        readonly leader: string;
+        readonly Believers: readonly string[];
+      },
+      SettleTeamGroups
+    >,
+    "shared"
+  >;
+  readonly on?: {
+    readonly lead?: psc.Observer<NoInfer<Data>, psc.Received<SettleLeadPayload>>;
+    readonly shared?: psc.Observer<NoInfer<Data>, psc.Received<SettleSharedPayload>>;
+    readonly deadlock?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly lead?: psc.Observer<NoInfer<Data>, psc.Sent<SettleLeadPayload>>;
+    readonly shared?: psc.Observer<NoInfer<Data>, psc.Sent<SettleSharedPayload>>;
+    readonly deadlock?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"Persuade.Speaker", "Convinced" | "Unconvinced">
+      | psc.Returned<"Persuade.Hearer", "Convinced" | "Unconvinced">
+    )
+  >;
+}
+
+export interface SettleTeamShape {
+  readonly name: "Settle.Team";
+}
+
+/** What an agent does as `Coordinator` in `Allocate`. */
+export interface AllocateCoordinatorHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"coordinate", psc.Empty>, "Committed" | "Declined"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"coordinate", psc.Empty>,
+      {
+        /** `Coordinator assign to Member` */
+        readonly assign: (payload: AllocateAssignPayload) => psc.Choice<"assign">;
+      },
+      { readonly Coordinator: string; readonly Member: string }
+    >,
+    "assign"
+  >;
+  readonly on?: {
+    readonly commit?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly decline?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: { readonly assign?: psc.Observer<NoInfer<Data>, psc.Sent<AllocateAssignPayload>> };
+}
+
+export interface AllocateCoordinatorShape {
+  readonly name: "Allocate.Coordinator";
+}
+
+/** What an agent does as `Member` in `Allocate`. */
+export interface AllocateMemberHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"coordinate", psc.Empty>, "Committed" | "Declined"> {
+  readonly Assigned: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"assign", AllocateAssignPayload>,
+      {
+        /** `Member commit to Coordinator` */
+        readonly commit: () => psc.Choice<"commit">;
+        /** `Member decline to Coordinator` */
+        readonly decline: () => psc.Choice<"decline">;
+      },
+      { readonly Coordinator: string; readonly Member: string }
+    >,
+    "commit" | "decline"
+  >;
+  readonly on?: { readonly assign?: psc.Observer<NoInfer<Data>, psc.Received<AllocateAssignPayload>> };
+  readonly sent?: {
+    readonly commit?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly decline?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface AllocateMemberShape {
+  readonly name: "Allocate.Member";
+}
+
+const allocateAssignMessage: psc.Message = {
+  name: "assign",
+  payload: { fields: [{ name: "action", type: "string" }] },
+};
 
 const allocateCommitMessage: psc.Message = { name: "commit", payload: { fields: [] } };
 
@@ -79,15 +693,13 @@ const inquireUnwillingMessage: psc.Message = { name: "unwilling", payload: { fie
 
 const persuadeArgueMessage: psc.Message = {
   name: "argue",
-  payload: {
-    fields: [
-      { name: "claim", type: "string" },
-      { name: "grounds", type: "string" },
-    ],
-  },
+  payload: { fields: [{ name: "claim", type: "string" }, { name: "grounds", type: "string" }] },
 };
 
-const persuadeChallengeMessage: psc.Message = { name: "challenge", payload: { fields: [{ name: "doubt", type: "string" }] } };
+const persuadeChallengeMessage: psc.Message = {
+  name: "challenge",
+  payload: { fields: [{ name: "doubt", type: "string" }] },
+};
 
 const persuadeConcedeMessage: psc.Message = { name: "concede", payload: { fields: [] } };
 
@@ -97,23 +709,22 @@ const settleDeadlockMessage: psc.Message = { name: "deadlock", payload: { fields
 
 const settleLeadMessage: psc.Message = {
   name: "lead",
-  payload: {
-    fields: [
-      {
-        name: "step",
-        type: { oneOf: ["task division", "means-end analysis"] },
-      },
-    ],
-  },
+  payload: { fields: [{ name: "step", type: { oneOf: ["task division", "means-end analysis"] } }] },
 };
 
 const settleSharedMessage: psc.Message = { name: "shared", payload: { fields: [{ name: "belief", type: "string" }] } };
 
-const teamworkAbandonMessage: psc.Message = { name: "abandon", payload: { fields: [{ name: "reason", type: "string" }] } };
+const teamworkAbandonMessage: psc.Message = {
+  name: "abandon",
+  payload: { fields: [{ name: "reason", type: "string" }] },
+};
 
 const teamworkAchievedMessage: psc.Message = { name: "achieved", payload: { fields: [] } };
 
-const teamworkAllocatedMessage: psc.Message = { name: "allocated", payload: { fields: [{ name: "plan", type: "string" }] } };
+const teamworkAllocatedMessage: psc.Message = {
+  name: "allocated",
+  payload: { fields: [{ name: "plan", type: "string" }] },
+};
 
 const teamworkCoordinateMessage: psc.Message = { name: "coordinate", payload: { fields: [] } };
 
@@ -121,12 +732,7 @@ const teamworkDoneMessage: psc.Message = { name: "done", payload: { fields: [{ n
 
 const teamworkFailedMessage: psc.Message = {
   name: "failed",
-  payload: {
-    fields: [
-      { name: "action", type: "string" },
-      { name: "reason", type: "string" },
-    ],
-  },
+  payload: { fields: [{ name: "action", type: "string" }, { name: "reason", type: "string" }] },
 };
 
 const teamworkFormedMessage: psc.Message = { name: "formed", payload: { fields: [{ name: "goal", type: "string" }] } };
@@ -182,10 +788,7 @@ const teamworkInitiatorMachine: psc.Machine = {
       },
     },
     "PotentialRecognition: Inquire": {
-      enter: {
-        call: "PotentialRecognition: Inquire",
-        arguments: { Source: "agent" },
-      },
+      enter: { call: "PotentialRecognition: Inquire", arguments: { Source: "agent" } },
     },
     Choosing: {
       knows: [{ name: "Initiator" }, { name: "Candidates", group: true }],
@@ -268,10 +871,7 @@ const teamworkInitiatorMachine: psc.Machine = {
           handler: "Allocation",
           sender: "head",
           acts: [
-            {
-              send: teamworkCoordinateMessage,
-              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
-            },
+            { send: teamworkCoordinateMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
           ],
           to: "Allocating",
         },
@@ -325,10 +925,7 @@ const teamworkInitiatorMachine: psc.Machine = {
             },
           ],
           acts: [
-            {
-              send: teamworkAllocatedMessage,
-              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
-            },
+            { send: teamworkAllocatedMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
           ],
           takes: [0],
           to: "Acting",
@@ -424,10 +1021,7 @@ const teamworkInitiatorMachine: psc.Machine = {
             },
           ],
           acts: [
-            {
-              send: teamworkAchievedMessage,
-              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
-            },
+            { send: teamworkAchievedMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
           ],
           to: "Achieved",
         },
@@ -579,10 +1173,7 @@ const teamworkAgentsMachine: psc.Machine = {
           handler: "Allocation",
           sender: "head",
           acts: [
-            {
-              send: teamworkCoordinateMessage,
-              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
-            },
+            { send: teamworkCoordinateMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
           ],
           to: "Allocating",
         },
@@ -636,10 +1227,7 @@ const teamworkAgentsMachine: psc.Machine = {
             },
           ],
           acts: [
-            {
-              send: teamworkAllocatedMessage,
-              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
-            },
+            { send: teamworkAllocatedMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
           ],
           takes: [0],
           to: "Acting",
@@ -735,10 +1323,7 @@ const teamworkAgentsMachine: psc.Machine = {
             },
           ],
           acts: [
-            {
-              send: teamworkAchievedMessage,
-              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
-            },
+            { send: teamworkAchievedMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
           ],
           to: "Achieved",
         },
@@ -901,11 +1486,7 @@ const persuadeHearerMachine: psc.Machine = {
     },
     Speaking: {
       receives: {
-        "Persuade: Speaker argue to Hearer": {
-          from: "Speaker",
-          message: persuadeArgueMessage,
-          to: "Weighing",
-        },
+        "Persuade: Speaker argue to Hearer": { from: "Speaker", message: persuadeArgueMessage, to: "Weighing" },
       },
     },
     Convinced: { ending: "Convinced" },
@@ -941,11 +1522,7 @@ const settleTeamMachine: psc.Machine = {
         },
       ],
       receives: {
-        "Settle: leader lead to …": {
-          from: "leader",
-          message: settleLeadMessage,
-          to: "Deliberating: Persuade",
-        },
+        "Settle: leader lead to …": { from: "leader", message: settleLeadMessage, to: "Deliberating: Persuade" },
       },
     },
     Deliberating: {
@@ -1081,644 +1658,99 @@ const allocateMemberMachine: psc.Machine = {
   },
 };
 
-export interface TeamworkInitiatorGroups {
-  readonly Candidates: readonly psc.Member<psc.Seen<"profile", InquireProfilePayload>>[];
-  readonly Intending: readonly psc.Member<psc.Seen<"concede", psc.Empty>>[];
-  readonly Owners: readonly psc.Member<psc.Seen<"commit", psc.Empty>>[];
-  readonly Finishers: readonly psc.Member<psc.Seen<"done", TeamworkDonePayload>>[];
-}
-
-/** What an agent does as `Initiator` in `Teamwork`. */
-export interface TeamworkInitiatorHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never, Data4 = never, Data5 = never, Data6 = never> extends psc.Hooks<Input, Data, undefined, "Abandoned" | "Achieved" | "NoTeam"> {
-  readonly Choosing: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Initiator picks some Group[1..] in Candidates` */
-          readonly pickGroup?: ((picked: readonly string[]) => psc.Choice<"pickGroup">) & psc.Picking<{ readonly Group: readonly string[] }>;
-          /** `Initiator release to Candidates` */
-          readonly release: () => psc.Choice<"release">;
-        },
-        { readonly Initiator: string; readonly Candidates: readonly string[] },
-        TeamworkInitiatorGroups
-      >,
-      "pickGroup" | "release"
-    >;
-  /** `when count(Intending) == count(Group): Initiator formed to Group and release to Candidates - Group` */
-  readonly formedAndRelease: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /**
-           * `Initiator formed to Group and release to Candidates - Group`
-           * Every member intends the goal: the intention is now collective.
-           */
-          readonly formedAndRelease: (payload: TeamworkFormedPayload) => psc.Choice<"formedAndRelease">;
-        },
-        {
-          readonly Initiator: string;
-          readonly Group: readonly string[];
-          readonly Candidates: readonly string[];
-          readonly Intending: readonly string[];
-        },
-        TeamworkInitiatorGroups
-      >,
-      "formedAndRelease"
-    >;
-  readonly Allocation: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"shared", SettleSharedPayload>,
-        {
-          /**
-           * `any head in {Initiator, Group} coordinate to {Initiator, Group} - head`
-           * Claims the lead for action allocation and team action.
-           */
-          readonly coordinate: () => psc.Choice<"coordinate">;
-        },
-        { readonly Initiator: string; readonly Group: readonly string[] },
-        TeamworkInitiatorGroups
-      > & psc.Passable,
-      "coordinate"
-    >;
-  /** `when count(Owners) == count({Initiator, Group} - head): head allocated to {Initiator, Group} - head` */
-  readonly allocated: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"coordinate", psc.Empty>,
-        {
-          /**
-           * `head allocated to {Initiator, Group} - head`
-           * Every action has an owner: the commitment is now collective.
-           */
-          readonly allocated: (payload: TeamworkAllocatedPayload) => psc.Choice<"allocated">;
-        },
-        {
-          readonly Initiator: string;
-          readonly Group: readonly string[];
-          readonly head: string;
-          readonly Owners: readonly string[];
-        },
-        TeamworkInitiatorGroups
-      >,
-      "allocated"
-    >;
-  /** `otherwise: head abandon to {Initiator, Group} - head` */
-  readonly abandon: psc.Handler<
-      (
-        | psc.Prompt<
-          NoInfer<Data>,
-          psc.Seen<"coordinate", psc.Empty>,
-          {
-            /** `head abandon to {Initiator, Group} - head` */
-            readonly abandon: (payload: TeamworkAbandonPayload) => psc.Choice<"abandon">;
-          },
-          {
-            readonly Initiator: string;
-            readonly Group: readonly string[];
-            readonly head: string;
-            readonly Owners: readonly string[];
-          },
-          TeamworkInitiatorGroups
-        >
-        | psc.Prompt<
-          NoInfer<Data>,
-          psc.Seen<"allocated", TeamworkAllocatedPayload>,
-          {
-            /** `head abandon to {Initiator, Group} - head` */
-            readonly abandon: (payload: TeamworkAbandonPayload) => psc.Choice<"abandon">;
-          },
-          {
-            readonly Initiator: string;
-            readonly Group: readonly string[];
-            readonly head: string;
-            readonly Finishers: readonly string[];
-          },
-          TeamworkInitiatorGroups
-        >
-      ),
-      "abandon"
-    >;
-  /** `member done to head` */
-  readonly Acting: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"allocated", TeamworkAllocatedPayload>,
-        {
-          /** `member done to head` */
-          readonly done: (payload: TeamworkDonePayload) => psc.Choice<"done">;
-          /** `member failed to head` */
-          readonly failed: (payload: TeamworkFailedPayload) => psc.Choice<"failed">;
-        },
-        { readonly Initiator: string; readonly head: string; readonly member: string },
-        TeamworkInitiatorGroups
-      >,
-      "done" | "failed"
-    >;
-  readonly on?: {
-      /** Claims the lead for action allocation and team action. */
-      readonly coordinate?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly done?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkDonePayload>>;
-      readonly failed?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkFailedPayload>>;
-      /** Every action has an owner: the commitment is now collective. */
-      readonly allocated?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkAllocatedPayload>>;
-      readonly abandon?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkAbandonPayload>>;
-      readonly achieved?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly release?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** Every member intends the goal: the intention is now collective. */
-      readonly formed?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkFormedPayload>>;
-      /** Claims the lead for action allocation and team action. */
-      readonly coordinate?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** Every action has an owner: the commitment is now collective. */
-      readonly allocated?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkAllocatedPayload>>;
-      readonly abandon?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkAbandonPayload>>;
-      readonly achieved?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly done?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkDonePayload>>;
-      readonly failed?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkFailedPayload>>;
-    };
-  readonly decided?: { readonly tryAgain?: psc.Observer<NoInfer<Data>, unknown> };
-  readonly picked?: { readonly Group?: psc.Observer<NoInfer<Data>, psc.Picked> };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"Inquire.Seeker", "Unwilling" | "Willing">
-        | psc.Returned<"Persuade.Speaker", "Convinced" | "Unconvinced">
-        | psc.Returned<"Settle.Team", "Settled" | "Unsettled">
-        | psc.Returned<"Allocate.Coordinator", "Committed" | "Declined">
-        | psc.Returned<"Allocate.Member", "Committed" | "Declined">
-      )
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Inquire.Seeker": psc.Role<{ readonly name: "Inquire.Seeker" }, NoInfer<Data>, Data1>;
-      readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data | Data3>, Data2>;
-      readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, Data3>;
-      readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
-      readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
-      readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data3>, Data6>;
-    };
-}
-
-export interface TeamworkInitiatorShape {
-  readonly name: "Teamwork.Initiator";
-  readonly cast: { readonly Initiator?: string; readonly Agents: readonly string[] };
-  readonly joins: false;
-  readonly final: "Abandoned" | "Achieved" | "NoTeam";
-  readonly timer: never;
-}
-
 /** Gives `Teamwork.Initiator` its handlers. */
-export const TeamworkInitiator: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never, Data4 = never, Data5 = never, Data6 = never>(
+export const TeamworkInitiator: <
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = never,
+  Data4 = never,
+  Data5 = never,
+  Data6 = never
+>(
   handlers: TeamworkInitiatorHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
-) => psc.Role<TeamworkInitiatorShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TeamworkInitiatorShape>("Teamwork.Initiator", [
-  teamworkInitiatorMachine,
-  inquireSeekerMachine,
-  persuadeSpeakerMachine,
-  settleTeamMachine,
-  allocateCoordinatorMachine,
-  allocateMemberMachine,
-  persuadeHearerMachine,
-]);
-
-export interface TeamworkAgentsGroups {
-  readonly Owners: readonly psc.Member<psc.Seen<"commit", psc.Empty>>[];
-  readonly Finishers: readonly psc.Member<psc.Seen<"done", TeamworkDonePayload>>[];
-}
-
-/** What an agent does as `Agents` in `Teamwork`. */
-export interface TeamworkAgentsHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never, Data4 = never, Data5 = never, Data6 = never> extends psc.Hooks<Input, Data, undefined, "Abandoned" | "Abandoned|Achieved" | "Abandoned|Achieved|NoTeam" | "Achieved" | "NoTeam"> {
-  readonly Allocation: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"shared", SettleSharedPayload>,
-        {
-          /**
-           * `any head in {Initiator, Group} coordinate to {Initiator, Group} - head`
-           * Claims the lead for action allocation and team action.
-           */
-          readonly coordinate: () => psc.Choice<"coordinate">;
-        },
-        { readonly Initiator: string; readonly Group: readonly string[] },
-        TeamworkAgentsGroups
-      > & psc.Passable,
-      "coordinate"
-    >;
-  /** `when count(Owners) == count({Initiator, Group} - head): head allocated to {Initiator, Group} - head` */
-  readonly allocated: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"coordinate", psc.Empty>,
-        {
-          /**
-           * `head allocated to {Initiator, Group} - head`
-           * Every action has an owner: the commitment is now collective.
-           */
-          readonly allocated: (payload: TeamworkAllocatedPayload) => psc.Choice<"allocated">;
-        },
-        {
-          readonly Initiator: string;
-          readonly Group: readonly string[];
-          readonly head: string;
-          readonly Owners: readonly string[];
-        },
-        TeamworkAgentsGroups
-      >,
-      "allocated"
-    >;
-  /** `otherwise: head abandon to {Initiator, Group} - head` */
-  readonly abandon: psc.Handler<
-      (
-        | psc.Prompt<
-          NoInfer<Data>,
-          psc.Seen<"coordinate", psc.Empty>,
-          {
-            /** `head abandon to {Initiator, Group} - head` */
-            readonly abandon: (payload: TeamworkAbandonPayload) => psc.Choice<"abandon">;
-          },
-          {
-            readonly Initiator: string;
-            readonly Group: readonly string[];
-            readonly head: string;
-            readonly Owners: readonly string[];
-          },
-          TeamworkAgentsGroups
-        >
-        | psc.Prompt<
-          NoInfer<Data>,
-          psc.Seen<"allocated", TeamworkAllocatedPayload>,
-          {
-            /** `head abandon to {Initiator, Group} - head` */
-            readonly abandon: (payload: TeamworkAbandonPayload) => psc.Choice<"abandon">;
-          },
-          {
-            readonly Initiator: string;
-            readonly Group: readonly string[];
-            readonly head: string;
-            readonly Finishers: readonly string[];
-          },
-          TeamworkAgentsGroups
-        >
-      ),
-      "abandon"
-    >;
-  /** `member done to head` */
-  readonly Acting: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"allocated", TeamworkAllocatedPayload>,
-        {
-          /** `member done to head` */
-          readonly done: (payload: TeamworkDonePayload) => psc.Choice<"done">;
-          /** `member failed to head` */
-          readonly failed: (payload: TeamworkFailedPayload) => psc.Choice<"failed">;
-        },
-        { readonly head: string; readonly member: string },
-        TeamworkAgentsGroups
-      >,
-      "done" | "failed"
-    >;
-  readonly on?: {
-      readonly release?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** Every member intends the goal: the intention is now collective. */
-      readonly formed?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkFormedPayload>>;
-      /** Claims the lead for action allocation and team action. */
-      readonly coordinate?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly done?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkDonePayload>>;
-      readonly failed?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkFailedPayload>>;
-      /** Every action has an owner: the commitment is now collective. */
-      readonly allocated?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkAllocatedPayload>>;
-      readonly abandon?: psc.Observer<NoInfer<Data>, psc.Received<TeamworkAbandonPayload>>;
-      readonly achieved?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      /** Claims the lead for action allocation and team action. */
-      readonly coordinate?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** Every action has an owner: the commitment is now collective. */
-      readonly allocated?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkAllocatedPayload>>;
-      readonly abandon?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkAbandonPayload>>;
-      readonly achieved?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly done?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkDonePayload>>;
-      readonly failed?: psc.Observer<NoInfer<Data>, psc.Sent<TeamworkFailedPayload>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"Inquire.Source", "Unwilling" | "Willing">
-        | psc.Returned<"Persuade.Hearer", "Convinced" | "Unconvinced">
-        | psc.Returned<"Settle.Team", "Settled" | "Unsettled">
-        | psc.Returned<"Allocate.Coordinator", "Committed" | "Declined">
-        | psc.Returned<"Allocate.Member", "Committed" | "Declined">
-      )
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Inquire.Source": psc.Role<{ readonly name: "Inquire.Source" }, NoInfer<Data>, Data1>;
-      readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data | Data3>, Data2>;
-      readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, Data3>;
-      readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
-      readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
-      readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data3>, Data6>;
-    };
-}
-
-export interface TeamworkAgentsShape {
-  readonly name: "Teamwork.Agents";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Abandoned" | "Abandoned|Achieved" | "Abandoned|Achieved|NoTeam" | "Achieved" | "NoTeam";
-  readonly timer: never;
-}
+) => psc.Role<TeamworkInitiatorShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TeamworkInitiatorShape>(
+    "Teamwork.Initiator",
+    [
+      teamworkInitiatorMachine,
+      inquireSeekerMachine,
+      persuadeSpeakerMachine,
+      settleTeamMachine,
+      allocateCoordinatorMachine,
+      allocateMemberMachine,
+      persuadeHearerMachine,
+    ],
+  );
 
 /** Gives `Teamwork.Agents` its handlers. */
-export const TeamworkAgents: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never, Data4 = never, Data5 = never, Data6 = never>(
+export const TeamworkAgents: <
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = never,
+  Data4 = never,
+  Data5 = never,
+  Data6 = never
+>(
   handlers: TeamworkAgentsHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
-) => psc.Role<TeamworkAgentsShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TeamworkAgentsShape>("Teamwork.Agents", [
-  teamworkAgentsMachine,
-  inquireSourceMachine,
-  persuadeHearerMachine,
-  settleTeamMachine,
-  allocateCoordinatorMachine,
-  allocateMemberMachine,
-  persuadeSpeakerMachine,
-]);
-
-/** What an agent does as `Seeker` in `Inquire`. */
-export interface InquireSeekerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Unwilling" | "Willing"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Seeker inquire to Source` */
-          readonly inquire: (payload: InquireInquirePayload) => psc.Choice<"inquire">;
-        },
-        { readonly Seeker: string; readonly Source: string }
-      >,
-      "inquire"
-    >;
-  readonly on?: {
-      readonly profile?: psc.Observer<NoInfer<Data>, psc.Received<InquireProfilePayload>>;
-      readonly unwilling?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: { readonly inquire?: psc.Observer<NoInfer<Data>, psc.Sent<InquireInquirePayload>> };
-}
-
-export interface InquireSeekerShape {
-  readonly name: "Inquire.Seeker";
-}
+) => psc.Role<TeamworkAgentsShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TeamworkAgentsShape>(
+    "Teamwork.Agents",
+    [
+      teamworkAgentsMachine,
+      inquireSourceMachine,
+      persuadeHearerMachine,
+      settleTeamMachine,
+      allocateCoordinatorMachine,
+      allocateMemberMachine,
+      persuadeSpeakerMachine,
+    ],
+  );
 
 /** Gives `Inquire.Seeker` its handlers. */
 export const InquireSeeker: <Input = unknown, Data = Input>(
   handlers: InquireSeekerHandlers<Input, Data>,
-) => psc.Role<InquireSeekerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<InquireSeekerShape>("Inquire.Seeker", [
-  inquireSeekerMachine,
-]);
-
-/** What an agent does as `Source` in `Inquire`. */
-export interface InquireSourceHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Unwilling" | "Willing"> {
-  readonly Asked: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"inquire", InquireInquirePayload>,
-        {
-          /** `Source profile to Seeker` */
-          readonly profile: (payload: InquireProfilePayload) => psc.Choice<"profile">;
-          /** `Source unwilling to Seeker` */
-          readonly unwilling: () => psc.Choice<"unwilling">;
-        },
-        { readonly Seeker: string; readonly Source: string }
-      >,
-      "profile" | "unwilling"
-    >;
-  readonly on?: { readonly inquire?: psc.Observer<NoInfer<Data>, psc.Received<InquireInquirePayload>> };
-  readonly sent?: {
-      readonly profile?: psc.Observer<NoInfer<Data>, psc.Sent<InquireProfilePayload>>;
-      readonly unwilling?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface InquireSourceShape {
-  readonly name: "Inquire.Source";
-}
+) => psc.Role<InquireSeekerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<InquireSeekerShape>("Inquire.Seeker", [inquireSeekerMachine]);
 
 /** Gives `Inquire.Source` its handlers. */
 export const InquireSource: <Input = unknown, Data = Input>(
   handlers: InquireSourceHandlers<Input, Data>,
-) => psc.Role<InquireSourceShape, Input, Data> = /* @__PURE__ */ psc.defineRole<InquireSourceShape>("Inquire.Source", [
-  inquireSourceMachine,
-]);
-
-/** What an agent does as `Speaker` in `Persuade`. */
-export interface PersuadeSpeakerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"lead", SettleLeadPayload> | undefined, "Convinced" | "Unconvinced"> {
-  readonly Speaking: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"challenge", PersuadeChallengePayload> | psc.Seen<"lead", SettleLeadPayload> | undefined,
-        {
-          /** `Speaker argue to Hearer` */
-          readonly argue: (payload: PersuadeArguePayload) => psc.Choice<"argue">;
-        },
-        { readonly Speaker: string; readonly Hearer: string }
-      >,
-      "argue"
-    >;
-  readonly on?: {
-      readonly challenge?: psc.Observer<NoInfer<Data>, psc.Received<PersuadeChallengePayload>>;
-      readonly concede?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly dissent?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: { readonly argue?: psc.Observer<NoInfer<Data>, psc.Sent<PersuadeArguePayload>> };
-}
-
-export interface PersuadeSpeakerShape {
-  readonly name: "Persuade.Speaker";
-}
+) => psc.Role<InquireSourceShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<InquireSourceShape>("Inquire.Source", [inquireSourceMachine]);
 
 /** Gives `Persuade.Speaker` its handlers. */
 export const PersuadeSpeaker: <Input = unknown, Data = Input>(
   handlers: PersuadeSpeakerHandlers<Input, Data>,
-) => psc.Role<PersuadeSpeakerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<PersuadeSpeakerShape>("Persuade.Speaker", [
-  persuadeSpeakerMachine,
-]);
-
-/** What an agent does as `Hearer` in `Persuade`. */
-export interface PersuadeHearerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, (
-    | psc.Seen<"concede", psc.Empty>
-    | psc.Seen<"dissent", psc.Empty>
-    | psc.Seen<"lead", SettleLeadPayload>
-    | psc.Seen<"profile", InquireProfilePayload>
-  ), "Convinced" | "Unconvinced"> {
-  readonly Weighing: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"argue", PersuadeArguePayload>,
-        {
-          /** `Hearer challenge to Speaker` */
-          readonly challenge: (payload: PersuadeChallengePayload) => psc.Choice<"challenge">;
-          /** `Hearer concede to Speaker` */
-          readonly concede: () => psc.Choice<"concede">;
-          /** `Hearer dissent to Speaker` */
-          readonly dissent: () => psc.Choice<"dissent">;
-        },
-        { readonly Speaker: string; readonly Hearer: string }
-      >,
-      "challenge" | "concede" | "dissent"
-    >;
-  readonly on?: { readonly argue?: psc.Observer<NoInfer<Data>, psc.Received<PersuadeArguePayload>> };
-  readonly sent?: {
-      readonly challenge?: psc.Observer<NoInfer<Data>, psc.Sent<PersuadeChallengePayload>>;
-      readonly concede?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly dissent?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface PersuadeHearerShape {
-  readonly name: "Persuade.Hearer";
-}
+) => psc.Role<PersuadeSpeakerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<PersuadeSpeakerShape>("Persuade.Speaker", [persuadeSpeakerMachine]);
 
 /** Gives `Persuade.Hearer` its handlers. */
 export const PersuadeHearer: <Input = unknown, Data = Input>(
   handlers: PersuadeHearerHandlers<Input, Data>,
-) => psc.Role<PersuadeHearerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<PersuadeHearerShape>("Persuade.Hearer", [
-  persuadeHearerMachine,
-]);
-
-export interface SettleTeamGroups {
-  readonly Believers: readonly psc.Member<psc.Seen<"concede", psc.Empty>>[];
-}
-
-/** What an agent does as `Team` in `Settle`. */
-export interface SettleTeamHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"formed", TeamworkFormedPayload> | psc.Seen<"shared", SettleSharedPayload>, "Settled" | "Unsettled"> {
-  readonly Open: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"formed", TeamworkFormedPayload> | psc.Seen<"shared", SettleSharedPayload>,
-        {
-          /** `any leader in Team lead to Team - leader` */
-          readonly lead: (payload: SettleLeadPayload) => psc.Choice<"lead">;
-        },
-        { readonly Team: readonly string[] },
-        SettleTeamGroups
-      > & psc.Passable,
-      "lead"
-    >;
-  /** `when count(Believers) == count(Team - leader): leader shared to Team - leader` */
-  readonly shared: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"lead", SettleLeadPayload>,
-        {
-          /** `leader shared to Team - leader` */
-          readonly shared: (payload: SettleSharedPayload) => psc.Choice<"shared">;
-        },
-        {
-          readonly Team: readonly string[];
-          readonly leader: string;
-          readonly Believers: readonly string[];
-        },
-        SettleTeamGroups
-      >,
-      "shared"
-    >;
-  readonly on?: {
-      readonly lead?: psc.Observer<NoInfer<Data>, psc.Received<SettleLeadPayload>>;
-      readonly shared?: psc.Observer<NoInfer<Data>, psc.Received<SettleSharedPayload>>;
-      readonly deadlock?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly lead?: psc.Observer<NoInfer<Data>, psc.Sent<SettleLeadPayload>>;
-      readonly shared?: psc.Observer<NoInfer<Data>, psc.Sent<SettleSharedPayload>>;
-      readonly deadlock?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"Persuade.Speaker", "Convinced" | "Unconvinced">
-        | psc.Returned<"Persuade.Hearer", "Convinced" | "Unconvinced">
-      )
-    >;
-}
-
-export interface SettleTeamShape {
-  readonly name: "Settle.Team";
-}
+) => psc.Role<PersuadeHearerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<PersuadeHearerShape>("Persuade.Hearer", [persuadeHearerMachine]);
 
 /** Gives `Settle.Team` its handlers. */
 export const SettleTeam: <Input = unknown, Data = Input>(
   handlers: SettleTeamHandlers<Input, Data>,
-) => psc.Role<SettleTeamShape, Input, Data> = /* @__PURE__ */ psc.defineRole<SettleTeamShape>("Settle.Team", [
-  settleTeamMachine,
-]);
-
-/** What an agent does as `Coordinator` in `Allocate`. */
-export interface AllocateCoordinatorHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"coordinate", psc.Empty>, "Committed" | "Declined"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"coordinate", psc.Empty>,
-        {
-          /** `Coordinator assign to Member` */
-          readonly assign: (payload: AllocateAssignPayload) => psc.Choice<"assign">;
-        },
-        { readonly Coordinator: string; readonly Member: string }
-      >,
-      "assign"
-    >;
-  readonly on?: {
-      readonly commit?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly decline?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: { readonly assign?: psc.Observer<NoInfer<Data>, psc.Sent<AllocateAssignPayload>> };
-}
-
-export interface AllocateCoordinatorShape {
-  readonly name: "Allocate.Coordinator";
-}
+) => psc.Role<SettleTeamShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<SettleTeamShape>("Settle.Team", [settleTeamMachine]);
 
 /** Gives `Allocate.Coordinator` its handlers. */
 export const AllocateCoordinator: <Input = unknown, Data = Input>(
   handlers: AllocateCoordinatorHandlers<Input, Data>,
-) => psc.Role<AllocateCoordinatorShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AllocateCoordinatorShape>("Allocate.Coordinator", [
-  allocateCoordinatorMachine,
-]);
-
-/** What an agent does as `Member` in `Allocate`. */
-export interface AllocateMemberHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"coordinate", psc.Empty>, "Committed" | "Declined"> {
-  readonly Assigned: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"assign", AllocateAssignPayload>,
-        {
-          /** `Member commit to Coordinator` */
-          readonly commit: () => psc.Choice<"commit">;
-          /** `Member decline to Coordinator` */
-          readonly decline: () => psc.Choice<"decline">;
-        },
-        { readonly Coordinator: string; readonly Member: string }
-      >,
-      "commit" | "decline"
-    >;
-  readonly on?: { readonly assign?: psc.Observer<NoInfer<Data>, psc.Received<AllocateAssignPayload>> };
-  readonly sent?: {
-      readonly commit?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly decline?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface AllocateMemberShape {
-  readonly name: "Allocate.Member";
-}
+) => psc.Role<AllocateCoordinatorShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AllocateCoordinatorShape>("Allocate.Coordinator", [allocateCoordinatorMachine]);
 
 /** Gives `Allocate.Member` its handlers. */
 export const AllocateMember: <Input = unknown, Data = Input>(
   handlers: AllocateMemberHandlers<Input, Data>,
-) => psc.Role<AllocateMemberShape, Input, Data> = /* @__PURE__ */ psc.defineRole<AllocateMemberShape>("Allocate.Member", [
-  allocateMemberMachine,
-]);
+) => psc.Role<AllocateMemberShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<AllocateMemberShape>("Allocate.Member", [allocateMemberMachine]);
 
 /**
  * The four stages of cooperative problem solving, a reconstruction from their description in prose.

@@ -41,9 +41,343 @@ export interface TripSorryPayload {
   readonly reason: string;
 }
 
+/** What an agent does as `Traveller` in `Trip`. */
+export interface TripTravellerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Traveller book to Agency` */
+        readonly book: (payload: TripBookPayload) => psc.Choice<"book">;
+      },
+      {
+        readonly Traveller: string;
+        readonly Agency: string;
+        readonly Airline: string;
+        readonly Hotel: string;
+        readonly Bank: string;
+      }
+    >,
+    "book"
+  >;
+  readonly on?: {
+    readonly sorry?: psc.Observer<NoInfer<Data>, psc.Received<TripSorryPayload>>;
+    readonly booked?: psc.Observer<NoInfer<Data>, psc.Received<TripBookedPayload>>;
+  };
+  readonly sent?: { readonly book?: psc.Observer<NoInfer<Data>, psc.Sent<TripBookPayload>> };
+}
+
+export interface TripTravellerShape {
+  readonly name: "Trip.Traveller";
+  readonly cast: {
+    readonly Traveller?: string;
+    readonly Agency: string;
+    readonly Airline: string;
+    readonly Hotel: string;
+    readonly Bank: string;
+  };
+  readonly joins: false;
+  readonly final: "Booked" | "NotBooked";
+  readonly timer: never;
+}
+
+/** What an agent does as `Agency` in `Trip`. */
+export interface TripAgencyHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+  extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
+  readonly Apologising: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      (
+        | psc.Seen<"book", TripBookPayload>
+        | psc.Seen<"declined", TripDeclinedPayload>
+        | psc.Seen<"undone", psc.Empty>
+      ),
+      {
+        /** `Agency sorry to Traveller` */
+        readonly sorry: (payload: TripSorryPayload) => psc.Choice<"sorry">;
+      },
+      { readonly Traveller: string; readonly Agency: string }
+    >,
+    "sorry"
+  >;
+  readonly Paying: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"book", TripBookPayload>,
+      {
+        /** `Agency charge to Bank` */
+        readonly charge: (payload: TripChargePayload) => psc.Choice<"charge">;
+      },
+      {
+        readonly Traveller: string;
+        readonly Agency: string;
+        readonly Airline: string;
+        readonly Hotel: string;
+        readonly Bank: string;
+      }
+    >,
+    "charge"
+  >;
+  /** `Agency booked to Traveller` */
+  readonly booked: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"paid", TripPaidPayload>,
+      {
+        /** `Agency booked to Traveller` */
+        readonly booked: (payload: TripBookedPayload) => psc.Choice<"booked">;
+      },
+      { readonly Traveller: string; readonly Agency: string }
+    >,
+    "booked"
+  >;
+  readonly on?: {
+    readonly book?: psc.Observer<NoInfer<Data>, psc.Received<TripBookPayload>>;
+    readonly paid?: psc.Observer<NoInfer<Data>, psc.Received<TripPaidPayload>>;
+    readonly declined?: psc.Observer<NoInfer<Data>, psc.Received<TripDeclinedPayload>>;
+  };
+  readonly sent?: {
+    readonly sorry?: psc.Observer<NoInfer<Data>, psc.Sent<TripSorryPayload>>;
+    readonly charge?: psc.Observer<NoInfer<Data>, psc.Sent<TripChargePayload>>;
+    readonly booked?: psc.Observer<NoInfer<Data>, psc.Sent<TripBookedPayload>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    psc.Returned<"Reserve.Customer", "Held" | "NotHeld"> | psc.Returned<"Compensate.Customer", "Undone">
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Reserve.Customer": psc.Role<{ readonly name: "Reserve.Customer" }, NoInfer<Data>, Data1>;
+    readonly "Compensate.Customer": psc.Role<{ readonly name: "Compensate.Customer" }, NoInfer<Data>, Data2>;
+  };
+}
+
+export interface TripAgencyShape {
+  readonly name: "Trip.Agency";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Booked" | "NotBooked";
+  readonly timer: "Compensate.Pausing" | "Reserve.Asked";
+}
+
+/** What an agent does as `Airline` in `Trip`. */
+export interface TripAirlineHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+  extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    psc.Returned<"Reserve.Supplier", "Held" | "NotHeld"> | psc.Returned<"Compensate.Supplier", "Undone">
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Reserve.Supplier": psc.Role<{ readonly name: "Reserve.Supplier" }, NoInfer<Data>, Data1>;
+    readonly "Compensate.Supplier": psc.Role<{ readonly name: "Compensate.Supplier" }, NoInfer<Data>, Data2>;
+  };
+}
+
+export interface TripAirlineShape {
+  readonly name: "Trip.Airline";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Booked" | "NotBooked";
+  readonly timer: never;
+}
+
+/** What an agent does as `Hotel` in `Trip`. */
+export interface TripHotelHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+  extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    psc.Returned<"Reserve.Supplier", "Held" | "NotHeld"> | psc.Returned<"Compensate.Supplier", "Undone">
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Reserve.Supplier": psc.Role<{ readonly name: "Reserve.Supplier" }, NoInfer<Data>, Data1>;
+    readonly "Compensate.Supplier": psc.Role<{ readonly name: "Compensate.Supplier" }, NoInfer<Data>, Data2>;
+  };
+}
+
+export interface TripHotelShape {
+  readonly name: "Trip.Hotel";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Booked" | "NotBooked";
+  readonly timer: never;
+}
+
+/** What an agent does as `Bank` in `Trip`. */
+export interface TripBankHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
+  readonly Charging: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"charge", TripChargePayload>,
+      {
+        /** `Bank paid to Agency` */
+        readonly paid: (payload: TripPaidPayload) => psc.Choice<"paid">;
+        /** `Bank declined to Agency` */
+        readonly declined: (payload: TripDeclinedPayload) => psc.Choice<"declined">;
+      },
+      { readonly Agency: string; readonly Bank: string }
+    >,
+    "paid" | "declined"
+  >;
+  readonly on?: { readonly charge?: psc.Observer<NoInfer<Data>, psc.Received<TripChargePayload>> };
+  readonly sent?: {
+    readonly paid?: psc.Observer<NoInfer<Data>, psc.Sent<TripPaidPayload>>;
+    readonly declined?: psc.Observer<NoInfer<Data>, psc.Sent<TripDeclinedPayload>>;
+  };
+}
+
+export interface TripBankShape {
+  readonly name: "Trip.Bank";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Booked" | "NotBooked";
+  readonly timer: never;
+}
+
+/** What an agent does as `Customer` in `Reserve`. */
+export interface ReserveCustomerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"book", TripBookPayload>, "Held" | "NotHeld"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"book", TripBookPayload>,
+      {
+        /** `Customer reserve to Supplier` */
+        readonly reserve: (payload: ReserveReservePayload) => psc.Choice<"reserve">;
+      },
+      { readonly Customer: string; readonly Supplier: string }
+    >,
+    "reserve"
+  >;
+  readonly on?: {
+    readonly held?: psc.Observer<NoInfer<Data>, psc.Received<ReserveHeldPayload>>;
+    readonly unavailable?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly reserve?: psc.Observer<NoInfer<Data>, psc.Sent<ReserveReservePayload>>;
+    /** Too late: the supplier must release anything it has set aside. */
+    readonly abandon?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface ReserveCustomerShape {
+  readonly name: "Reserve.Customer";
+}
+
+/** What an agent does as `Supplier` in `Reserve`. */
+export interface ReserveSupplierHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Held" | "NotHeld"> {
+  readonly Asked: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"reserve", ReserveReservePayload>,
+      {
+        /** `Supplier held to Customer` */
+        readonly held: (payload: ReserveHeldPayload) => psc.Choice<"held">;
+        /** `Supplier unavailable to Customer` */
+        readonly unavailable: () => psc.Choice<"unavailable">;
+      },
+      { readonly Customer: string; readonly Supplier: string }
+    > & psc.Passable,
+    "held" | "unavailable"
+  >;
+  readonly on?: {
+    readonly reserve?: psc.Observer<NoInfer<Data>, psc.Received<ReserveReservePayload>>;
+    /** Too late: the supplier must release anything it has set aside. */
+    readonly abandon?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly held?: psc.Observer<NoInfer<Data>, psc.Sent<ReserveHeldPayload>>;
+    readonly unavailable?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface ReserveSupplierShape {
+  readonly name: "Reserve.Supplier";
+}
+
+/** What an agent does as `Customer` in `Compensate`. */
+export interface CompensateCustomerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"book", TripBookPayload> | psc.Seen<"declined", TripDeclinedPayload>,
+    "Undone"
+  > {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"book", TripBookPayload> | psc.Seen<"declined", TripDeclinedPayload>,
+      {
+        /** `Customer undo to Supplier` */
+        readonly undo: (payload: CompensateUndoPayload) => psc.Choice<"undo">;
+      },
+      { readonly Customer: string; readonly Supplier: string }
+    >,
+    "undo"
+  >;
+  /** `after 5s: Customer undo to Supplier` */
+  readonly undo: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"busy", psc.Empty>,
+      {
+        /** `Customer undo to Supplier` */
+        readonly undo: (payload: CompensateUndoPayload) => psc.Choice<"undo">;
+      },
+      { readonly Customer: string; readonly Supplier: string }
+    >,
+    "undo"
+  >;
+  readonly on?: {
+    readonly undone?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly busy?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: { readonly undo?: psc.Observer<NoInfer<Data>, psc.Sent<CompensateUndoPayload>> };
+}
+
+export interface CompensateCustomerShape {
+  readonly name: "Compensate.Customer";
+}
+
+/** What an agent does as `Supplier` in `Compensate`. */
+export interface CompensateSupplierHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, psc.Seen<"held", ReserveHeldPayload>, "Undone"> {
+  readonly Asked: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"undo", CompensateUndoPayload>,
+      {
+        /** `Supplier undone to Customer` */
+        readonly undone: () => psc.Choice<"undone">;
+        /** `Supplier busy to Customer` */
+        readonly busy: () => psc.Choice<"busy">;
+      },
+      { readonly Customer: string; readonly Supplier: string }
+    >,
+    "undone" | "busy"
+  >;
+  readonly on?: { readonly undo?: psc.Observer<NoInfer<Data>, psc.Received<CompensateUndoPayload>> };
+  readonly sent?: {
+    readonly undone?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly busy?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface CompensateSupplierShape {
+  readonly name: "Compensate.Supplier";
+}
+
 const compensateBusyMessage: psc.Message = { name: "busy", payload: { fields: [] } };
 
-const compensateUndoMessage: psc.Message = { name: "undo", payload: { fields: [{ name: "reference", type: "string" }] } };
+const compensateUndoMessage: psc.Message = {
+  name: "undo",
+  payload: { fields: [{ name: "reference", type: "string" }] },
+};
 
 const compensateUndoneMessage: psc.Message = { name: "undone", payload: { fields: [] } };
 
@@ -51,38 +385,35 @@ const reserveAbandonMessage: psc.Message = { name: "abandon", payload: { fields:
 
 const reserveHeldMessage: psc.Message = {
   name: "held",
-  payload: {
-    fields: [
-      { name: "reference", type: "string" },
-      { name: "price", type: { int: { min: 0 } } },
-    ],
-  },
+  payload: { fields: [{ name: "reference", type: "string" }, { name: "price", type: { int: { min: 0 } } }] },
 };
 
-const reserveReserveMessage: psc.Message = { name: "reserve", payload: { fields: [{ name: "details", type: "string" }] } };
+const reserveReserveMessage: psc.Message = {
+  name: "reserve",
+  payload: { fields: [{ name: "details", type: "string" }] },
+};
 
 const reserveUnavailableMessage: psc.Message = { name: "unavailable", payload: { fields: [] } };
 
 const tripBookMessage: psc.Message = {
   name: "book",
-  payload: {
-    fields: [
-      { name: "destination", type: "string" },
-      { name: "nights", type: { int: { min: 1 } } },
-    ],
-  },
+  payload: { fields: [{ name: "destination", type: "string" }, { name: "nights", type: { int: { min: 1 } } }] },
 };
 
 const tripBookedMessage: psc.Message = {
   name: "booked",
-  payload: {
-    fields: [{ name: "flight", type: "string" }, { name: "room", type: "string" }],
-  },
+  payload: { fields: [{ name: "flight", type: "string" }, { name: "room", type: "string" }] },
 };
 
-const tripChargeMessage: psc.Message = { name: "charge", payload: { fields: [{ name: "amount", type: { int: { min: 0 } } }] } };
+const tripChargeMessage: psc.Message = {
+  name: "charge",
+  payload: { fields: [{ name: "amount", type: { int: { min: 0 } } }] },
+};
 
-const tripDeclinedMessage: psc.Message = { name: "declined", payload: { fields: [{ name: "reason", type: "string" }] } };
+const tripDeclinedMessage: psc.Message = {
+  name: "declined",
+  payload: { fields: [{ name: "reason", type: "string" }] },
+};
 
 const tripPaidMessage: psc.Message = { name: "paid", payload: { fields: [{ name: "receipt", type: "string" }] } };
 
@@ -121,11 +452,7 @@ const tripTravellerMachine: psc.Machine = {
               send: tripBookMessage,
               to: ["Agency"],
               tells: [
-                {
-                  label: "Trip: Traveller book to Agency",
-                  role: "Agency",
-                  slots: ["Airline", "Bank", "Hotel"],
-                },
+                { label: "Trip: Traveller book to Agency", role: "Agency", slots: ["Airline", "Bank", "Hotel"] },
               ],
             },
           ],
@@ -511,401 +838,74 @@ const compensateSupplierMachine: psc.Machine = {
     Undone: { ending: "Undone" },
     Pausing: {
       receives: {
-        "Compensate: Customer undo to Supplier": {
-          from: "Customer",
-          message: compensateUndoMessage,
-          to: "Asked",
-        },
+        "Compensate: Customer undo to Supplier": { from: "Customer", message: compensateUndoMessage, to: "Asked" },
       },
     },
   },
 };
 
-/** What an agent does as `Traveller` in `Trip`. */
-export interface TripTravellerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Traveller book to Agency` */
-          readonly book: (payload: TripBookPayload) => psc.Choice<"book">;
-        },
-        {
-          readonly Traveller: string;
-          readonly Agency: string;
-          readonly Airline: string;
-          readonly Hotel: string;
-          readonly Bank: string;
-        }
-      >,
-      "book"
-    >;
-  readonly on?: {
-      readonly sorry?: psc.Observer<NoInfer<Data>, psc.Received<TripSorryPayload>>;
-      readonly booked?: psc.Observer<NoInfer<Data>, psc.Received<TripBookedPayload>>;
-    };
-  readonly sent?: { readonly book?: psc.Observer<NoInfer<Data>, psc.Sent<TripBookPayload>> };
-}
-
-export interface TripTravellerShape {
-  readonly name: "Trip.Traveller";
-  readonly cast: {
-      readonly Traveller?: string;
-      readonly Agency: string;
-      readonly Airline: string;
-      readonly Hotel: string;
-      readonly Bank: string;
-    };
-  readonly joins: false;
-  readonly final: "Booked" | "NotBooked";
-  readonly timer: never;
-}
-
 /** Gives `Trip.Traveller` its handlers. */
 export const TripTraveller: <Input = unknown, Data = Input>(
   handlers: TripTravellerHandlers<Input, Data>,
-) => psc.Role<TripTravellerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TripTravellerShape>("Trip.Traveller", [
-  tripTravellerMachine,
-]);
-
-/** What an agent does as `Agency` in `Trip`. */
-export interface TripAgencyHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never> extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
-  readonly Apologising: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        (
-          | psc.Seen<"book", TripBookPayload>
-          | psc.Seen<"declined", TripDeclinedPayload>
-          | psc.Seen<"undone", psc.Empty>
-        ),
-        {
-          /** `Agency sorry to Traveller` */
-          readonly sorry: (payload: TripSorryPayload) => psc.Choice<"sorry">;
-        },
-        { readonly Traveller: string; readonly Agency: string }
-      >,
-      "sorry"
-    >;
-  readonly Paying: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"book", TripBookPayload>,
-        {
-          /** `Agency charge to Bank` */
-          readonly charge: (payload: TripChargePayload) => psc.Choice<"charge">;
-        },
-        {
-          readonly Traveller: string;
-          readonly Agency: string;
-          readonly Airline: string;
-          readonly Hotel: string;
-          readonly Bank: string;
-        }
-      >,
-      "charge"
-    >;
-  /** `Agency booked to Traveller` */
-  readonly booked: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"paid", TripPaidPayload>,
-        {
-          /** `Agency booked to Traveller` */
-          readonly booked: (payload: TripBookedPayload) => psc.Choice<"booked">;
-        },
-        { readonly Traveller: string; readonly Agency: string }
-      >,
-      "booked"
-    >;
-  readonly on?: {
-      readonly book?: psc.Observer<NoInfer<Data>, psc.Received<TripBookPayload>>;
-      readonly paid?: psc.Observer<NoInfer<Data>, psc.Received<TripPaidPayload>>;
-      readonly declined?: psc.Observer<NoInfer<Data>, psc.Received<TripDeclinedPayload>>;
-    };
-  readonly sent?: {
-      readonly sorry?: psc.Observer<NoInfer<Data>, psc.Sent<TripSorryPayload>>;
-      readonly charge?: psc.Observer<NoInfer<Data>, psc.Sent<TripChargePayload>>;
-      readonly booked?: psc.Observer<NoInfer<Data>, psc.Sent<TripBookedPayload>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      psc.Returned<"Reserve.Customer", "Held" | "NotHeld"> | psc.Returned<"Compensate.Customer", "Undone">
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Reserve.Customer": psc.Role<{ readonly name: "Reserve.Customer" }, NoInfer<Data>, Data1>;
-      readonly "Compensate.Customer": psc.Role<{ readonly name: "Compensate.Customer" }, NoInfer<Data>, Data2>;
-    };
-}
-
-export interface TripAgencyShape {
-  readonly name: "Trip.Agency";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Booked" | "NotBooked";
-  readonly timer: "Compensate.Pausing" | "Reserve.Asked";
-}
+) => psc.Role<TripTravellerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TripTravellerShape>("Trip.Traveller", [tripTravellerMachine]);
 
 /** Gives `Trip.Agency` its handlers. */
 export const TripAgency: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: TripAgencyHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<TripAgencyShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TripAgencyShape>("Trip.Agency", [
-  tripAgencyMachine,
-  reserveCustomerMachine,
-  compensateCustomerMachine,
-]);
-
-/** What an agent does as `Airline` in `Trip`. */
-export interface TripAirlineHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never> extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      psc.Returned<"Reserve.Supplier", "Held" | "NotHeld"> | psc.Returned<"Compensate.Supplier", "Undone">
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Reserve.Supplier": psc.Role<{ readonly name: "Reserve.Supplier" }, NoInfer<Data>, Data1>;
-      readonly "Compensate.Supplier": psc.Role<{ readonly name: "Compensate.Supplier" }, NoInfer<Data>, Data2>;
-    };
-}
-
-export interface TripAirlineShape {
-  readonly name: "Trip.Airline";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Booked" | "NotBooked";
-  readonly timer: never;
-}
+) => psc.Role<TripAgencyShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TripAgencyShape>(
+    "Trip.Agency",
+    [tripAgencyMachine, reserveCustomerMachine, compensateCustomerMachine],
+  );
 
 /** Gives `Trip.Airline` its handlers. */
 export const TripAirline: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: TripAirlineHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<TripAirlineShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TripAirlineShape>("Trip.Airline", [
-  tripAirlineMachine,
-  reserveSupplierMachine,
-  compensateSupplierMachine,
-]);
-
-/** What an agent does as `Hotel` in `Trip`. */
-export interface TripHotelHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never> extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      psc.Returned<"Reserve.Supplier", "Held" | "NotHeld"> | psc.Returned<"Compensate.Supplier", "Undone">
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Reserve.Supplier": psc.Role<{ readonly name: "Reserve.Supplier" }, NoInfer<Data>, Data1>;
-      readonly "Compensate.Supplier": psc.Role<{ readonly name: "Compensate.Supplier" }, NoInfer<Data>, Data2>;
-    };
-}
-
-export interface TripHotelShape {
-  readonly name: "Trip.Hotel";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Booked" | "NotBooked";
-  readonly timer: never;
-}
+) => psc.Role<TripAirlineShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TripAirlineShape>(
+    "Trip.Airline",
+    [tripAirlineMachine, reserveSupplierMachine, compensateSupplierMachine],
+  );
 
 /** Gives `Trip.Hotel` its handlers. */
 export const TripHotel: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: TripHotelHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<TripHotelShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TripHotelShape>("Trip.Hotel", [
-  tripHotelMachine,
-  reserveSupplierMachine,
-  compensateSupplierMachine,
-]);
-
-/** What an agent does as `Bank` in `Trip`. */
-export interface TripBankHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
-  readonly Charging: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"charge", TripChargePayload>,
-        {
-          /** `Bank paid to Agency` */
-          readonly paid: (payload: TripPaidPayload) => psc.Choice<"paid">;
-          /** `Bank declined to Agency` */
-          readonly declined: (payload: TripDeclinedPayload) => psc.Choice<"declined">;
-        },
-        { readonly Agency: string; readonly Bank: string }
-      >,
-      "paid" | "declined"
-    >;
-  readonly on?: { readonly charge?: psc.Observer<NoInfer<Data>, psc.Received<TripChargePayload>> };
-  readonly sent?: {
-      readonly paid?: psc.Observer<NoInfer<Data>, psc.Sent<TripPaidPayload>>;
-      readonly declined?: psc.Observer<NoInfer<Data>, psc.Sent<TripDeclinedPayload>>;
-    };
-}
-
-export interface TripBankShape {
-  readonly name: "Trip.Bank";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Booked" | "NotBooked";
-  readonly timer: never;
-}
+) => psc.Role<TripHotelShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TripHotelShape>(
+    "Trip.Hotel",
+    [tripHotelMachine, reserveSupplierMachine, compensateSupplierMachine],
+  );
 
 /** Gives `Trip.Bank` its handlers. */
 export const TripBank: <Input = unknown, Data = Input>(
   handlers: TripBankHandlers<Input, Data>,
-) => psc.Role<TripBankShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TripBankShape>("Trip.Bank", [
-  tripBankMachine,
-]);
-
-/** What an agent does as `Customer` in `Reserve`. */
-export interface ReserveCustomerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"book", TripBookPayload>, "Held" | "NotHeld"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"book", TripBookPayload>,
-        {
-          /** `Customer reserve to Supplier` */
-          readonly reserve: (payload: ReserveReservePayload) => psc.Choice<"reserve">;
-        },
-        { readonly Customer: string; readonly Supplier: string }
-      >,
-      "reserve"
-    >;
-  readonly on?: {
-      readonly held?: psc.Observer<NoInfer<Data>, psc.Received<ReserveHeldPayload>>;
-      readonly unavailable?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly reserve?: psc.Observer<NoInfer<Data>, psc.Sent<ReserveReservePayload>>;
-      /** Too late: the supplier must release anything it has set aside. */
-      readonly abandon?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface ReserveCustomerShape {
-  readonly name: "Reserve.Customer";
-}
+) => psc.Role<TripBankShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TripBankShape>("Trip.Bank", [tripBankMachine]);
 
 /** Gives `Reserve.Customer` its handlers. */
 export const ReserveCustomer: <Input = unknown, Data = Input>(
   handlers: ReserveCustomerHandlers<Input, Data>,
-) => psc.Role<ReserveCustomerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ReserveCustomerShape>("Reserve.Customer", [
-  reserveCustomerMachine,
-]);
-
-/** What an agent does as `Supplier` in `Reserve`. */
-export interface ReserveSupplierHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Held" | "NotHeld"> {
-  readonly Asked: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"reserve", ReserveReservePayload>,
-        {
-          /** `Supplier held to Customer` */
-          readonly held: (payload: ReserveHeldPayload) => psc.Choice<"held">;
-          /** `Supplier unavailable to Customer` */
-          readonly unavailable: () => psc.Choice<"unavailable">;
-        },
-        { readonly Customer: string; readonly Supplier: string }
-      > & psc.Passable,
-      "held" | "unavailable"
-    >;
-  readonly on?: {
-      readonly reserve?: psc.Observer<NoInfer<Data>, psc.Received<ReserveReservePayload>>;
-      /** Too late: the supplier must release anything it has set aside. */
-      readonly abandon?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly held?: psc.Observer<NoInfer<Data>, psc.Sent<ReserveHeldPayload>>;
-      readonly unavailable?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface ReserveSupplierShape {
-  readonly name: "Reserve.Supplier";
-}
+) => psc.Role<ReserveCustomerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ReserveCustomerShape>("Reserve.Customer", [reserveCustomerMachine]);
 
 /** Gives `Reserve.Supplier` its handlers. */
 export const ReserveSupplier: <Input = unknown, Data = Input>(
   handlers: ReserveSupplierHandlers<Input, Data>,
-) => psc.Role<ReserveSupplierShape, Input, Data> = /* @__PURE__ */ psc.defineRole<ReserveSupplierShape>("Reserve.Supplier", [
-  reserveSupplierMachine,
-]);
-
-/** What an agent does as `Customer` in `Compensate`. */
-export interface CompensateCustomerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"book", TripBookPayload> | psc.Seen<"declined", TripDeclinedPayload>, "Undone"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"book", TripBookPayload> | psc.Seen<"declined", TripDeclinedPayload>,
-        {
-          /** `Customer undo to Supplier` */
-          readonly undo: (payload: CompensateUndoPayload) => psc.Choice<"undo">;
-        },
-        { readonly Customer: string; readonly Supplier: string }
-      >,
-      "undo"
-    >;
-  /** `after 5s: Customer undo to Supplier` */
-  readonly undo: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"busy", psc.Empty>,
-        {
-          /** `Customer undo to Supplier` */
-          readonly undo: (payload: CompensateUndoPayload) => psc.Choice<"undo">;
-        },
-        { readonly Customer: string; readonly Supplier: string }
-      >,
-      "undo"
-    >;
-  readonly on?: {
-      readonly undone?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly busy?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: { readonly undo?: psc.Observer<NoInfer<Data>, psc.Sent<CompensateUndoPayload>> };
-}
-
-export interface CompensateCustomerShape {
-  readonly name: "Compensate.Customer";
-}
+) => psc.Role<ReserveSupplierShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<ReserveSupplierShape>("Reserve.Supplier", [reserveSupplierMachine]);
 
 /** Gives `Compensate.Customer` its handlers. */
 export const CompensateCustomer: <Input = unknown, Data = Input>(
   handlers: CompensateCustomerHandlers<Input, Data>,
-) => psc.Role<CompensateCustomerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<CompensateCustomerShape>("Compensate.Customer", [
-  compensateCustomerMachine,
-]);
-
-/** What an agent does as `Supplier` in `Compensate`. */
-export interface CompensateSupplierHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"held", ReserveHeldPayload>, "Undone"> {
-  readonly Asked: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"undo", CompensateUndoPayload>,
-        {
-          /** `Supplier undone to Customer` */
-          readonly undone: () => psc.Choice<"undone">;
-          /** `Supplier busy to Customer` */
-          readonly busy: () => psc.Choice<"busy">;
-        },
-        { readonly Customer: string; readonly Supplier: string }
-      >,
-      "undone" | "busy"
-    >;
-  readonly on?: { readonly undo?: psc.Observer<NoInfer<Data>, psc.Received<CompensateUndoPayload>> };
-  readonly sent?: {
-      readonly undone?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly busy?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface CompensateSupplierShape {
-  readonly name: "Compensate.Supplier";
-}
+) => psc.Role<CompensateCustomerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<CompensateCustomerShape>("Compensate.Customer", [compensateCustomerMachine]);
 
 /** Gives `Compensate.Supplier` its handlers. */
 export const CompensateSupplier: <Input = unknown, Data = Input>(
   handlers: CompensateSupplierHandlers<Input, Data>,
-) => psc.Role<CompensateSupplierShape, Input, Data> = /* @__PURE__ */ psc.defineRole<CompensateSupplierShape>("Compensate.Supplier", [
-  compensateSupplierMachine,
-]);
+) => psc.Role<CompensateSupplierShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<CompensateSupplierShape>("Compensate.Supplier", [compensateSupplierMachine]);
 
 /**
  * A saga: reserve a flight and a room side by side, take payment, and undo what was done if a step fails.

@@ -23,15 +23,155 @@ export interface TwoBuyerTitlePayload {
   readonly book: string;
 }
 
-const twoBuyerDeliveryMessage: psc.Message = { name: "delivery", payload: { fields: [{ name: "date", type: "string" }] } };
+/** What an agent does as `Alice` in `TwoBuyer`. */
+export interface TwoBuyerAliceHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Bought|Declined"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Alice title to Seller` */
+        readonly title: (payload: TwoBuyerTitlePayload) => psc.Choice<"title">;
+      },
+      { readonly Alice: string; readonly Bob: string; readonly Seller: string }
+    >,
+    "title"
+  >;
+  /** `Alice share to Bob` */
+  readonly share: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"quote", TwoBuyerQuotePayload>,
+      {
+        /**
+         * `Alice share to Bob`
+         * What Alice will pay towards the book.
+         */
+        readonly share: (payload: TwoBuyerSharePayload) => psc.Choice<"share">;
+      },
+      { readonly Alice: string; readonly Bob: string }
+    >,
+    "share"
+  >;
+  readonly on?: { readonly quote?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerQuotePayload>> };
+  readonly sent?: {
+    readonly title?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerTitlePayload>>;
+    /** What Alice will pay towards the book. */
+    readonly share?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerSharePayload>>;
+  };
+}
+
+export interface TwoBuyerAliceShape {
+  readonly name: "TwoBuyer.Alice";
+  readonly cast: { readonly Alice?: string; readonly Bob: string; readonly Seller: string };
+  readonly joins: false;
+  readonly final: "Bought|Declined";
+  readonly timer: never;
+}
+
+/** What an agent does as `Bob` in `TwoBuyer`. */
+export interface TwoBuyerBobHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Bought" | "Declined"> {
+  readonly Deciding: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"share", TwoBuyerSharePayload>,
+      {
+        /** `Bob ok to Seller` */
+        readonly ok: (payload: TwoBuyerOkPayload) => psc.Choice<"ok">;
+        /** `Bob quit to Seller` */
+        readonly quit: () => psc.Choice<"quit">;
+      },
+      { readonly Bob: string; readonly Seller: string }
+    >,
+    "ok" | "quit"
+  >;
+  readonly on?: {
+    readonly quote?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerQuotePayload>>;
+    /** What Alice will pay towards the book. */
+    readonly share?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerSharePayload>>;
+    readonly delivery?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerDeliveryPayload>>;
+  };
+  readonly sent?: {
+    readonly ok?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerOkPayload>>;
+    readonly quit?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface TwoBuyerBobShape {
+  readonly name: "TwoBuyer.Bob";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Bought" | "Declined";
+  readonly timer: never;
+}
+
+/** What an agent does as `Seller` in `TwoBuyer`. */
+export interface TwoBuyerSellerHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Bought" | "Declined"> {
+  /** `Seller quote to {Alice, Bob}` */
+  readonly quote: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"title", TwoBuyerTitlePayload>,
+      {
+        /** `Seller quote to {Alice, Bob}` */
+        readonly quote: (payload: TwoBuyerQuotePayload) => psc.Choice<"quote">;
+      },
+      { readonly Alice: string; readonly Bob: string; readonly Seller: string }
+    >,
+    "quote"
+  >;
+  readonly Ordered: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"ok", TwoBuyerOkPayload>,
+      {
+        /** `Seller delivery to Bob` */
+        readonly delivery: (payload: TwoBuyerDeliveryPayload) => psc.Choice<"delivery">;
+      },
+      { readonly Bob: string; readonly Seller: string }
+    >,
+    "delivery"
+  >;
+  readonly on?: {
+    readonly title?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerTitlePayload>>;
+    readonly ok?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerOkPayload>>;
+    readonly quit?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly quote?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerQuotePayload>>;
+    readonly delivery?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerDeliveryPayload>>;
+  };
+}
+
+export interface TwoBuyerSellerShape {
+  readonly name: "TwoBuyer.Seller";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Bought" | "Declined";
+  readonly timer: never;
+}
+
+const twoBuyerDeliveryMessage: psc.Message = {
+  name: "delivery",
+  payload: { fields: [{ name: "date", type: "string" }] },
+};
 
 const twoBuyerOkMessage: psc.Message = { name: "ok", payload: { fields: [{ name: "address", type: "string" }] } };
 
 const twoBuyerQuitMessage: psc.Message = { name: "quit", payload: { fields: [] } };
 
-const twoBuyerQuoteMessage: psc.Message = { name: "quote", payload: { fields: [{ name: "price", type: { int: { min: 0 } } }] } };
+const twoBuyerQuoteMessage: psc.Message = {
+  name: "quote",
+  payload: { fields: [{ name: "price", type: { int: { min: 0 } } }] },
+};
 
-const twoBuyerShareMessage: psc.Message = { name: "share", payload: { fields: [{ name: "amount", type: { int: { min: 0 } } }] } };
+const twoBuyerShareMessage: psc.Message = {
+  name: "share",
+  payload: { fields: [{ name: "amount", type: { int: { min: 0 } } }] },
+};
 
 const twoBuyerTitleMessage: psc.Message = { name: "title", payload: { fields: [{ name: "book", type: "string" }] } };
 
@@ -127,11 +267,7 @@ const twoBuyerBobMachine: psc.Machine = {
     },
     Ordered: {
       receives: {
-        "TwoBuyer: Seller delivery to Bob": {
-          from: "Seller",
-          message: twoBuyerDeliveryMessage,
-          to: "Bought",
-        },
+        "TwoBuyer: Seller delivery to Bob": { from: "Seller", message: twoBuyerDeliveryMessage, to: "Bought" },
       },
     },
     Declined: { ending: "Declined" },
@@ -188,154 +324,23 @@ const twoBuyerSellerMachine: psc.Machine = {
   },
 };
 
-/** What an agent does as `Alice` in `TwoBuyer`. */
-export interface TwoBuyerAliceHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Bought|Declined"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Alice title to Seller` */
-          readonly title: (payload: TwoBuyerTitlePayload) => psc.Choice<"title">;
-        },
-        { readonly Alice: string; readonly Bob: string; readonly Seller: string }
-      >,
-      "title"
-    >;
-  /** `Alice share to Bob` */
-  readonly share: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"quote", TwoBuyerQuotePayload>,
-        {
-          /**
-           * `Alice share to Bob`
-           * What Alice will pay towards the book.
-           */
-          readonly share: (payload: TwoBuyerSharePayload) => psc.Choice<"share">;
-        },
-        { readonly Alice: string; readonly Bob: string }
-      >,
-      "share"
-    >;
-  readonly on?: { readonly quote?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerQuotePayload>> };
-  readonly sent?: {
-      readonly title?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerTitlePayload>>;
-      /** What Alice will pay towards the book. */
-      readonly share?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerSharePayload>>;
-    };
-}
-
-export interface TwoBuyerAliceShape {
-  readonly name: "TwoBuyer.Alice";
-  readonly cast: { readonly Alice?: string; readonly Bob: string; readonly Seller: string };
-  readonly joins: false;
-  readonly final: "Bought|Declined";
-  readonly timer: never;
-}
-
 /** Gives `TwoBuyer.Alice` its handlers. */
 export const TwoBuyerAlice: <Input = unknown, Data = Input>(
   handlers: TwoBuyerAliceHandlers<Input, Data>,
-) => psc.Role<TwoBuyerAliceShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TwoBuyerAliceShape>("TwoBuyer.Alice", [
-  twoBuyerAliceMachine,
-]);
-
-/** What an agent does as `Bob` in `TwoBuyer`. */
-export interface TwoBuyerBobHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Bought" | "Declined"> {
-  readonly Deciding: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"share", TwoBuyerSharePayload>,
-        {
-          /** `Bob ok to Seller` */
-          readonly ok: (payload: TwoBuyerOkPayload) => psc.Choice<"ok">;
-          /** `Bob quit to Seller` */
-          readonly quit: () => psc.Choice<"quit">;
-        },
-        { readonly Bob: string; readonly Seller: string }
-      >,
-      "ok" | "quit"
-    >;
-  readonly on?: {
-      readonly quote?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerQuotePayload>>;
-      /** What Alice will pay towards the book. */
-      readonly share?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerSharePayload>>;
-      readonly delivery?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerDeliveryPayload>>;
-    };
-  readonly sent?: {
-      readonly ok?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerOkPayload>>;
-      readonly quit?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface TwoBuyerBobShape {
-  readonly name: "TwoBuyer.Bob";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Bought" | "Declined";
-  readonly timer: never;
-}
+) => psc.Role<TwoBuyerAliceShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TwoBuyerAliceShape>("TwoBuyer.Alice", [twoBuyerAliceMachine]);
 
 /** Gives `TwoBuyer.Bob` its handlers. */
 export const TwoBuyerBob: <Input = unknown, Data = Input>(
   handlers: TwoBuyerBobHandlers<Input, Data>,
-) => psc.Role<TwoBuyerBobShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TwoBuyerBobShape>("TwoBuyer.Bob", [
-  twoBuyerBobMachine,
-]);
-
-/** What an agent does as `Seller` in `TwoBuyer`. */
-export interface TwoBuyerSellerHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Bought" | "Declined"> {
-  /** `Seller quote to {Alice, Bob}` */
-  readonly quote: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"title", TwoBuyerTitlePayload>,
-        {
-          /** `Seller quote to {Alice, Bob}` */
-          readonly quote: (payload: TwoBuyerQuotePayload) => psc.Choice<"quote">;
-        },
-        { readonly Alice: string; readonly Bob: string; readonly Seller: string }
-      >,
-      "quote"
-    >;
-  readonly Ordered: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"ok", TwoBuyerOkPayload>,
-        {
-          /** `Seller delivery to Bob` */
-          readonly delivery: (payload: TwoBuyerDeliveryPayload) => psc.Choice<"delivery">;
-        },
-        { readonly Bob: string; readonly Seller: string }
-      >,
-      "delivery"
-    >;
-  readonly on?: {
-      readonly title?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerTitlePayload>>;
-      readonly ok?: psc.Observer<NoInfer<Data>, psc.Received<TwoBuyerOkPayload>>;
-      readonly quit?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly quote?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerQuotePayload>>;
-      readonly delivery?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerDeliveryPayload>>;
-    };
-}
-
-export interface TwoBuyerSellerShape {
-  readonly name: "TwoBuyer.Seller";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Bought" | "Declined";
-  readonly timer: never;
-}
+) => psc.Role<TwoBuyerBobShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TwoBuyerBobShape>("TwoBuyer.Bob", [twoBuyerBobMachine]);
 
 /** Gives `TwoBuyer.Seller` its handlers. */
 export const TwoBuyerSeller: <Input = unknown, Data = Input>(
   handlers: TwoBuyerSellerHandlers<Input, Data>,
-) => psc.Role<TwoBuyerSellerShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TwoBuyerSellerShape>("TwoBuyer.Seller", [
-  twoBuyerSellerMachine,
-]);
+) => psc.Role<TwoBuyerSellerShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TwoBuyerSellerShape>("TwoBuyer.Seller", [twoBuyerSellerMachine]);
 
 /** The two-buyer example of multiparty session types, a reconstruction. */
 export const TwoBuyer = { Alice: TwoBuyerAlice, Bob: TwoBuyerBob, Seller: TwoBuyerSeller } as const;

@@ -10,6 +10,144 @@ export interface TwoPhaseCommitPreparePayload {
   readonly transaction: string;
 }
 
+export interface TwoPhaseCommitCoordinatorGroups {
+  readonly Prepared: readonly psc.Member<psc.Seen<"yes", psc.Empty>>[];
+}
+
+/** What an agent does as `Coordinator` in `TwoPhaseCommit`. */
+export interface TwoPhaseCommitCoordinatorHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Aborted" | "Committed"> {
+  /** `Coordinator prepare to voter` */
+  readonly prepare: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Coordinator prepare to voter` */
+        readonly prepare: (payload: TwoPhaseCommitPreparePayload) => psc.Choice<"prepare">;
+      },
+      { readonly Coordinator: string; readonly voter: string },
+      TwoPhaseCommitCoordinatorGroups
+    >,
+    "prepare"
+  >;
+  /** `Coordinator commit to member` */
+  readonly commit: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Coordinator commit to member` */
+        readonly commit: () => psc.Choice<"commit">;
+      },
+      { readonly Coordinator: string; readonly member: string },
+      TwoPhaseCommitCoordinatorGroups
+    >,
+    "commit"
+  >;
+  /** `Coordinator abort to member` */
+  readonly abort: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /** `Coordinator abort to member` */
+        readonly abort: () => psc.Choice<"abort">;
+      },
+      { readonly Coordinator: string; readonly member: string },
+      TwoPhaseCommitCoordinatorGroups
+    >,
+    "abort"
+  >;
+  readonly on?: {
+    readonly yes?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly no?: psc.Observer<NoInfer<Data>, psc.Received<TwoPhaseCommitNoPayload>>;
+    /** The decision has been applied. */
+    readonly ack?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly prepare?: psc.Observer<NoInfer<Data>, psc.Sent<TwoPhaseCommitPreparePayload>>;
+    readonly commit?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly abort?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+  readonly decided?: {
+    readonly commit?: psc.Observer<NoInfer<Data>, unknown>;
+    readonly abort?: psc.Observer<NoInfer<Data>, unknown>;
+  };
+}
+
+export interface TwoPhaseCommitCoordinatorShape {
+  readonly name: "TwoPhaseCommit.Coordinator";
+  readonly cast: { readonly Coordinator?: string; readonly Participants: readonly string[] };
+  readonly joins: false;
+  readonly final: "Aborted" | "Committed";
+  readonly timer: (
+    | "TwoPhaseCommit.Aborting.within"
+    | "TwoPhaseCommit.Committing.within"
+    | "TwoPhaseCommit.Voting.within"
+  );
+}
+
+/** What an agent does as `Participants` in `TwoPhaseCommit`. */
+export interface TwoPhaseCommitParticipantsHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    undefined,
+    "Aborted" | "Aborted|Committed" | "Committed" | "(dropped)"
+  > {
+  /** `voter yes to Coordinator` */
+  readonly Voting: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"prepare", TwoPhaseCommitPreparePayload>,
+      {
+        /** `voter yes to Coordinator` */
+        readonly yes: () => psc.Choice<"yes">;
+        /** `voter no to Coordinator` */
+        readonly no: (payload: TwoPhaseCommitNoPayload) => psc.Choice<"no">;
+      },
+      { readonly Coordinator: string; readonly voter: string }
+    >,
+    "yes" | "no"
+  >;
+  /** `member ack to Coordinator` */
+  readonly ack: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"abort", psc.Empty> | psc.Seen<"commit", psc.Empty>,
+      {
+        /**
+         * `member ack to Coordinator`
+         * The decision has been applied.
+         */
+        readonly ack: () => psc.Choice<"ack">;
+      },
+      { readonly Coordinator: string; readonly member: string }
+    >,
+    "ack"
+  >;
+  readonly on?: {
+    readonly prepare?: psc.Observer<NoInfer<Data>, psc.Received<TwoPhaseCommitPreparePayload>>;
+    readonly commit?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly abort?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    readonly yes?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly no?: psc.Observer<NoInfer<Data>, psc.Sent<TwoPhaseCommitNoPayload>>;
+    /** The decision has been applied. */
+    readonly ack?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+}
+
+export interface TwoPhaseCommitParticipantsShape {
+  readonly name: "TwoPhaseCommit.Participants";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Aborted" | "Aborted|Committed" | "Committed" | "(dropped)";
+  readonly timer: never;
+}
+
 const twoPhaseCommitAbortMessage: psc.Message = { name: "abort", payload: { fields: [] } };
 
 const twoPhaseCommitAckMessage: psc.Message = { name: "ack", payload: { fields: [] } };
@@ -18,7 +156,10 @@ const twoPhaseCommitCommitMessage: psc.Message = { name: "commit", payload: { fi
 
 const twoPhaseCommitNoMessage: psc.Message = { name: "no", payload: { fields: [{ name: "reason", type: "string" }] } };
 
-const twoPhaseCommitPrepareMessage: psc.Message = { name: "prepare", payload: { fields: [{ name: "transaction", type: "string" }] } };
+const twoPhaseCommitPrepareMessage: psc.Message = {
+  name: "prepare",
+  payload: { fields: [{ name: "transaction", type: "string" }] },
+};
 
 const twoPhaseCommitYesMessage: psc.Message = { name: "yes", payload: { fields: [] } };
 
@@ -240,150 +381,23 @@ const twoPhaseCommitParticipantsMachine: psc.Machine = {
   },
 };
 
-export interface TwoPhaseCommitCoordinatorGroups {
-  readonly Prepared: readonly psc.Member<psc.Seen<"yes", psc.Empty>>[];
-}
-
-/** What an agent does as `Coordinator` in `TwoPhaseCommit`. */
-export interface TwoPhaseCommitCoordinatorHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Aborted" | "Committed"> {
-  /** `Coordinator prepare to voter` */
-  readonly prepare: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Coordinator prepare to voter` */
-          readonly prepare: (payload: TwoPhaseCommitPreparePayload) => psc.Choice<"prepare">;
-        },
-        { readonly Coordinator: string; readonly voter: string },
-        TwoPhaseCommitCoordinatorGroups
-      >,
-      "prepare"
-    >;
-  /** `Coordinator commit to member` */
-  readonly commit: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Coordinator commit to member` */
-          readonly commit: () => psc.Choice<"commit">;
-        },
-        { readonly Coordinator: string; readonly member: string },
-        TwoPhaseCommitCoordinatorGroups
-      >,
-      "commit"
-    >;
-  /** `Coordinator abort to member` */
-  readonly abort: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /** `Coordinator abort to member` */
-          readonly abort: () => psc.Choice<"abort">;
-        },
-        { readonly Coordinator: string; readonly member: string },
-        TwoPhaseCommitCoordinatorGroups
-      >,
-      "abort"
-    >;
-  readonly on?: {
-      readonly yes?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly no?: psc.Observer<NoInfer<Data>, psc.Received<TwoPhaseCommitNoPayload>>;
-      /** The decision has been applied. */
-      readonly ack?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly prepare?: psc.Observer<NoInfer<Data>, psc.Sent<TwoPhaseCommitPreparePayload>>;
-      readonly commit?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly abort?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-  readonly decided?: {
-      readonly commit?: psc.Observer<NoInfer<Data>, unknown>;
-      readonly abort?: psc.Observer<NoInfer<Data>, unknown>;
-    };
-}
-
-export interface TwoPhaseCommitCoordinatorShape {
-  readonly name: "TwoPhaseCommit.Coordinator";
-  readonly cast: { readonly Coordinator?: string; readonly Participants: readonly string[] };
-  readonly joins: false;
-  readonly final: "Aborted" | "Committed";
-  readonly timer: (
-      | "TwoPhaseCommit.Aborting.within"
-      | "TwoPhaseCommit.Committing.within"
-      | "TwoPhaseCommit.Voting.within"
-    );
-}
-
 /** Gives `TwoPhaseCommit.Coordinator` its handlers. */
 export const TwoPhaseCommitCoordinator: <Input = unknown, Data = Input>(
   handlers: TwoPhaseCommitCoordinatorHandlers<Input, Data>,
-) => psc.Role<TwoPhaseCommitCoordinatorShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TwoPhaseCommitCoordinatorShape>("TwoPhaseCommit.Coordinator", [
-  twoPhaseCommitCoordinatorMachine,
-]);
-
-/** What an agent does as `Participants` in `TwoPhaseCommit`. */
-export interface TwoPhaseCommitParticipantsHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Aborted" | "Aborted|Committed" | "Committed" | "(dropped)"> {
-  /** `voter yes to Coordinator` */
-  readonly Voting: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"prepare", TwoPhaseCommitPreparePayload>,
-        {
-          /** `voter yes to Coordinator` */
-          readonly yes: () => psc.Choice<"yes">;
-          /** `voter no to Coordinator` */
-          readonly no: (payload: TwoPhaseCommitNoPayload) => psc.Choice<"no">;
-        },
-        { readonly Coordinator: string; readonly voter: string }
-      >,
-      "yes" | "no"
-    >;
-  /** `member ack to Coordinator` */
-  readonly ack: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"abort", psc.Empty> | psc.Seen<"commit", psc.Empty>,
-        {
-          /**
-           * `member ack to Coordinator`
-           * The decision has been applied.
-           */
-          readonly ack: () => psc.Choice<"ack">;
-        },
-        { readonly Coordinator: string; readonly member: string }
-      >,
-      "ack"
-    >;
-  readonly on?: {
-      readonly prepare?: psc.Observer<NoInfer<Data>, psc.Received<TwoPhaseCommitPreparePayload>>;
-      readonly commit?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly abort?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      readonly yes?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly no?: psc.Observer<NoInfer<Data>, psc.Sent<TwoPhaseCommitNoPayload>>;
-      /** The decision has been applied. */
-      readonly ack?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-}
-
-export interface TwoPhaseCommitParticipantsShape {
-  readonly name: "TwoPhaseCommit.Participants";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Aborted" | "Aborted|Committed" | "Committed" | "(dropped)";
-  readonly timer: never;
-}
+) => psc.Role<TwoPhaseCommitCoordinatorShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TwoPhaseCommitCoordinatorShape>(
+    "TwoPhaseCommit.Coordinator",
+    [twoPhaseCommitCoordinatorMachine],
+  );
 
 /** Gives `TwoPhaseCommit.Participants` its handlers. */
 export const TwoPhaseCommitParticipants: <Input = unknown, Data = Input>(
   handlers: TwoPhaseCommitParticipantsHandlers<Input, Data>,
-) => psc.Role<TwoPhaseCommitParticipantsShape, Input, Data> = /* @__PURE__ */ psc.defineRole<TwoPhaseCommitParticipantsShape>("TwoPhaseCommit.Participants", [
-  twoPhaseCommitParticipantsMachine,
-]);
+) => psc.Role<TwoPhaseCommitParticipantsShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<TwoPhaseCommitParticipantsShape>(
+    "TwoPhaseCommit.Participants",
+    [twoPhaseCommitParticipantsMachine],
+  );
 
 /** Textbook two-phase commit, a reconstruction. A participant that dies is dropped; its recovery is not described. */
 export const TwoPhaseCommit = {

@@ -22,6 +22,395 @@ export interface MovePayload {
   readonly text: string;
 }
 
+/** What an agent does as `Chair` in `Voting`. */
+export interface VotingChairHandlers<Input = unknown, Data = Input, Data1 = never>
+  extends psc.Hooks<Input, Data, undefined, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
+  readonly on?: {
+    /** Puts a proposal before the meeting. */
+    readonly move?: psc.Observer<NoInfer<Data>, psc.Received<MovePayload>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    psc.Returned<"Motion.Chair", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Motion.Chair": psc.Role<{ readonly name: "Motion.Chair" }, NoInfer<Data | Data1>, Data1>;
+  };
+}
+
+export interface VotingChairShape {
+  readonly name: "Voting.Chair";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
+  readonly timer: "Motion.Balloting" | "Motion.Debate" | "Motion.Pending";
+}
+
+/** What an agent does as `Mover` in `Voting`. */
+export interface VotingMoverHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+  extends psc.Hooks<Input, Data, undefined, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      undefined,
+      {
+        /**
+         * `Mover move to {Chair, Others}`
+         * Puts a proposal before the meeting.
+         */
+        readonly move: (payload: MovePayload) => psc.Choice<"move">;
+      },
+      { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
+    >,
+    "move"
+  >;
+  readonly sent?: {
+    /** Puts a proposal before the meeting. */
+    readonly move?: psc.Observer<NoInfer<Data>, psc.Sent<MovePayload>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    psc.Returned<"Motion.Mover", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data | Data1 | Data2>, Data1>;
+    readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data1 | Data2>, Data2>;
+  };
+}
+
+export interface VotingMoverShape {
+  readonly name: "Voting.Mover";
+  readonly cast: { readonly Chair: string; readonly Mover?: string; readonly Others: readonly string[] };
+  readonly joins: false;
+  readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
+  readonly timer: never;
+}
+
+/** What an agent does as `Others` in `Voting`. */
+export interface VotingOthersHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+  extends psc.Hooks<Input, Data, undefined, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
+  readonly on?: {
+    /** Puts a proposal before the meeting. */
+    readonly move?: psc.Observer<NoInfer<Data>, psc.Received<MovePayload>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    psc.Returned<"Motion.Others", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
+  >;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data | Data1 | Data2>, Data1>;
+    readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data1 | Data2>, Data2>;
+  };
+}
+
+export interface VotingOthersShape {
+  readonly name: "Voting.Others";
+  readonly cast: never;
+  readonly joins: true;
+  readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
+  readonly timer: never;
+}
+
+export interface MotionChairGroups {
+  readonly Ayes: readonly psc.Member<psc.Seen<"aye", psc.Empty>>[];
+  readonly Noes: readonly psc.Member<psc.Seen<"nay", psc.Empty>>[];
+}
+
+/** What an agent does as `Chair` in `Motion`. */
+export interface MotionChairHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>,
+    "Carried" | "Defeated" | "Lapsed" | "Withdrawn"
+  > {
+  /** `when count(Ayes) > count(Noes): Chair carried to {Mover, Others}` */
+  readonly carried: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"ballot", psc.Empty>,
+      {
+        /** `Chair carried to {Mover, Others}` */
+        readonly carried: (payload: CarriedPayload) => psc.Choice<"carried">;
+      },
+      {
+        readonly Chair: string;
+        readonly Mover: string;
+        readonly Others: readonly string[];
+        readonly Ayes: readonly string[];
+        readonly Noes: readonly string[];
+      },
+      MotionChairGroups
+    >,
+    "carried"
+  >;
+  /** `otherwise: Chair defeated to {Mover, Others}` */
+  readonly defeated: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"ballot", psc.Empty>,
+      {
+        /** `Chair defeated to {Mover, Others}` */
+        readonly defeated: (payload: DefeatedPayload) => psc.Choice<"defeated">;
+      },
+      {
+        readonly Chair: string;
+        readonly Mover: string;
+        readonly Others: readonly string[];
+        readonly Ayes: readonly string[];
+        readonly Noes: readonly string[];
+      },
+      MotionChairGroups
+    >,
+    "defeated"
+  >;
+  readonly Closed: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"carried", CarriedPayload>,
+      {
+        /** `Chair ballot to {Mover, Others}` */
+        readonly ballot: () => psc.Choice<"ballot">;
+      },
+      { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] },
+      MotionChairGroups
+    >,
+    "ballot"
+  >;
+  readonly on?: {
+    readonly second?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly withdraw?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** Moves new wording for the motion under debate. */
+    readonly amend?: psc.Observer<NoInfer<Data>, psc.Received<AmendPayload>>;
+    /** Moves that debate end and the vote be taken. */
+    readonly closure?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly aye?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly nay?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly abstain?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+  };
+  readonly sent?: {
+    /** Nobody seconded in time. */
+    readonly lapse?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly ballot?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** The member did not vote in time, but stays in the meeting. */
+    readonly missed?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly carried?: psc.Observer<NoInfer<Data>, psc.Sent<CarriedPayload>>;
+    readonly defeated?: psc.Observer<NoInfer<Data>, psc.Sent<DefeatedPayload>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    psc.Returned<"Motion.Chair", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
+  >;
+}
+
+export interface MotionChairShape {
+  readonly name: "Motion.Chair";
+}
+
+/** What an agent does as `Mover` in `Motion`. */
+export interface MotionMoverHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>,
+    "Carried" | "Defeated" | "Lapsed" | "Withdrawn"
+  > {
+  readonly Pending: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>,
+      {
+        /** `Mover withdraw to {Chair, Others}` */
+        readonly withdraw: () => psc.Choice<"withdraw">;
+      },
+      { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
+    > & psc.Passable,
+    "withdraw"
+  >;
+  readonly Debate: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      (
+        | psc.Seen<"carried", CarriedPayload>
+        | psc.Seen<"defeated", DefeatedPayload>
+        | psc.Seen<"lapse", psc.Empty>
+        | psc.Seen<"second", psc.Empty>
+        | psc.Seen<"withdraw", psc.Empty>
+      ),
+      {
+        /**
+         * `any member in {Mover, Others} amend to {Chair, Mover, Others} - member`
+         * Moves new wording for the motion under debate.
+         */
+        readonly amend: (payload: AmendPayload) => psc.Choice<"amend">;
+        /**
+         * `any member in {Mover, Others} closure to {Chair, Mover, Others} - member`
+         * Moves that debate end and the vote be taken.
+         */
+        readonly closure: () => psc.Choice<"closure">;
+      },
+      { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
+    > & psc.Passable,
+    "amend" | "closure"
+  >;
+  /** `voter aye to Chair` */
+  readonly Balloting: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"ballot", psc.Empty>,
+      {
+        /** `voter aye to Chair` */
+        readonly aye: () => psc.Choice<"aye">;
+        /** `voter nay to Chair` */
+        readonly nay: () => psc.Choice<"nay">;
+        /** `voter abstain to Chair` */
+        readonly abstain: () => psc.Choice<"abstain">;
+      },
+      { readonly Chair: string; readonly Mover: string; readonly voter: string }
+    > & psc.Passable,
+    "aye" | "nay" | "abstain"
+  >;
+  readonly on?: {
+    readonly second?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** Nobody seconded in time. */
+    readonly lapse?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** Moves new wording for the motion under debate. */
+    readonly amend?: psc.Observer<NoInfer<Data>, psc.Received<AmendPayload>>;
+    /** Moves that debate end and the vote be taken. */
+    readonly closure?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly ballot?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** The member did not vote in time, but stays in the meeting. */
+    readonly missed?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly carried?: psc.Observer<NoInfer<Data>, psc.Received<CarriedPayload>>;
+    readonly defeated?: psc.Observer<NoInfer<Data>, psc.Received<DefeatedPayload>>;
+  };
+  readonly sent?: {
+    readonly withdraw?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** Moves new wording for the motion under debate. */
+    readonly amend?: psc.Observer<NoInfer<Data>, psc.Sent<AmendPayload>>;
+    /** Moves that debate end and the vote be taken. */
+    readonly closure?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly aye?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly nay?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly abstain?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"Motion.Mover", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
+      | psc.Returned<"Motion.Others", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
+    )
+  >;
+}
+
+export interface MotionMoverShape {
+  readonly name: "Motion.Mover";
+}
+
+/** What an agent does as `Others` in `Motion`. */
+export interface MotionOthersHandlers<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>,
+    "Carried" | "Defeated" | "Lapsed" | "Withdrawn"
+  > {
+  readonly Pending: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>,
+      {
+        /** `any seconder in Others second to {Chair, Mover, Others - seconder}` */
+        readonly second: () => psc.Choice<"second">;
+      },
+      { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
+    > & psc.Passable,
+    "second"
+  >;
+  readonly Debate: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      (
+        | psc.Seen<"carried", CarriedPayload>
+        | psc.Seen<"defeated", DefeatedPayload>
+        | psc.Seen<"lapse", psc.Empty>
+        | psc.Seen<"second", psc.Empty>
+        | psc.Seen<"withdraw", psc.Empty>
+      ),
+      {
+        /**
+         * `any member in {Mover, Others} amend to {Chair, Mover, Others} - member`
+         * Moves new wording for the motion under debate.
+         */
+        readonly amend: (payload: AmendPayload) => psc.Choice<"amend">;
+        /**
+         * `any member in {Mover, Others} closure to {Chair, Mover, Others} - member`
+         * Moves that debate end and the vote be taken.
+         */
+        readonly closure: () => psc.Choice<"closure">;
+      },
+      { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
+    > & psc.Passable,
+    "amend" | "closure"
+  >;
+  /** `voter aye to Chair` */
+  readonly Balloting: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"ballot", psc.Empty>,
+      {
+        /** `voter aye to Chair` */
+        readonly aye: () => psc.Choice<"aye">;
+        /** `voter nay to Chair` */
+        readonly nay: () => psc.Choice<"nay">;
+        /** `voter abstain to Chair` */
+        readonly abstain: () => psc.Choice<"abstain">;
+      },
+      { readonly Chair: string; readonly voter: string }
+    > & psc.Passable,
+    "aye" | "nay" | "abstain"
+  >;
+  readonly on?: {
+    readonly second?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly withdraw?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** Nobody seconded in time. */
+    readonly lapse?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** Moves new wording for the motion under debate. */
+    readonly amend?: psc.Observer<NoInfer<Data>, psc.Received<AmendPayload>>;
+    /** Moves that debate end and the vote be taken. */
+    readonly closure?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly ballot?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** The member did not vote in time, but stays in the meeting. */
+    readonly missed?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly carried?: psc.Observer<NoInfer<Data>, psc.Received<CarriedPayload>>;
+    readonly defeated?: psc.Observer<NoInfer<Data>, psc.Received<DefeatedPayload>>;
+  };
+  readonly sent?: {
+    readonly second?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** Moves new wording for the motion under debate. */
+    readonly amend?: psc.Observer<NoInfer<Data>, psc.Sent<AmendPayload>>;
+    /** Moves that debate end and the vote be taken. */
+    readonly closure?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly aye?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly nay?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly abstain?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+  };
+  readonly returned?: psc.Observer<
+    NoInfer<Data>,
+    (
+      | psc.Returned<"Motion.Mover", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
+      | psc.Returned<"Motion.Others", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
+    )
+  >;
+}
+
+export interface MotionOthersShape {
+  readonly name: "Motion.Others";
+}
+
 const abstainMessage: psc.Message = { name: "abstain", payload: { fields: [] } };
 
 const amendMessage: psc.Message = { name: "amend", payload: { fields: [{ name: "text", type: "string" }] } };
@@ -32,24 +421,14 @@ const ballotMessage: psc.Message = { name: "ballot", payload: { fields: [] } };
 
 const carriedMessage: psc.Message = {
   name: "carried",
-  payload: {
-    fields: [
-      { name: "ayes", type: { int: { min: 0 } } },
-      { name: "noes", type: { int: { min: 0 } } },
-    ],
-  },
+  payload: { fields: [{ name: "ayes", type: { int: { min: 0 } } }, { name: "noes", type: { int: { min: 0 } } }] },
 };
 
 const closureMessage: psc.Message = { name: "closure", payload: { fields: [] } };
 
 const defeatedMessage: psc.Message = {
   name: "defeated",
-  payload: {
-    fields: [
-      { name: "ayes", type: { int: { min: 0 } } },
-      { name: "noes", type: { int: { min: 0 } } },
-    ],
-  },
+  payload: { fields: [{ name: "ayes", type: { int: { min: 0 } } }, { name: "noes", type: { int: { min: 0 } } }] },
 };
 
 const lapseMessage: psc.Message = { name: "lapse", payload: { fields: [] } };
@@ -701,420 +1080,47 @@ const motionOthersMachine: psc.Machine = {
   },
 };
 
-/** What an agent does as `Chair` in `Voting`. */
-export interface VotingChairHandlers<Input = unknown, Data = Input, Data1 = never> extends psc.Hooks<Input, Data, undefined, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
-  readonly on?: {
-      /** Puts a proposal before the meeting. */
-      readonly move?: psc.Observer<NoInfer<Data>, psc.Received<MovePayload>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      psc.Returned<"Motion.Chair", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Motion.Chair": psc.Role<{ readonly name: "Motion.Chair" }, NoInfer<Data | Data1>, Data1>;
-    };
-}
-
-export interface VotingChairShape {
-  readonly name: "Voting.Chair";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
-  readonly timer: "Motion.Balloting" | "Motion.Debate" | "Motion.Pending";
-}
-
 /** Gives `Voting.Chair` its handlers. */
 export const VotingChair: <Input = unknown, Data = Input, Data1 = never>(
   handlers: VotingChairHandlers<Input, Data, Data1>,
-) => psc.Role<VotingChairShape, Input, Data> = /* @__PURE__ */ psc.defineRole<VotingChairShape>("Voting.Chair", [
-  votingChairMachine,
-  motionChairMachine,
-]);
-
-/** What an agent does as `Mover` in `Voting`. */
-export interface VotingMoverHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never> extends psc.Hooks<Input, Data, undefined, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
-  readonly Start: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        undefined,
-        {
-          /**
-           * `Mover move to {Chair, Others}`
-           * Puts a proposal before the meeting.
-           */
-          readonly move: (payload: MovePayload) => psc.Choice<"move">;
-        },
-        { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
-      >,
-      "move"
-    >;
-  readonly sent?: {
-      /** Puts a proposal before the meeting. */
-      readonly move?: psc.Observer<NoInfer<Data>, psc.Sent<MovePayload>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      psc.Returned<"Motion.Mover", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data | Data1 | Data2>, Data1>;
-      readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data1 | Data2>, Data2>;
-    };
-}
-
-export interface VotingMoverShape {
-  readonly name: "Voting.Mover";
-  readonly cast: { readonly Chair: string; readonly Mover?: string; readonly Others: readonly string[] };
-  readonly joins: false;
-  readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
-  readonly timer: never;
-}
+) => psc.Role<VotingChairShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<VotingChairShape>("Voting.Chair", [votingChairMachine, motionChairMachine]);
 
 /** Gives `Voting.Mover` its handlers. */
 export const VotingMover: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: VotingMoverHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<VotingMoverShape, Input, Data> = /* @__PURE__ */ psc.defineRole<VotingMoverShape>("Voting.Mover", [
-  votingMoverMachine,
-  motionMoverMachine,
-  motionOthersMachine,
-]);
-
-/** What an agent does as `Others` in `Voting`. */
-export interface VotingOthersHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never> extends psc.Hooks<Input, Data, undefined, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
-  readonly on?: {
-      /** Puts a proposal before the meeting. */
-      readonly move?: psc.Observer<NoInfer<Data>, psc.Received<MovePayload>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      psc.Returned<"Motion.Others", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
-    >;
-  /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-      readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data | Data1 | Data2>, Data1>;
-      readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data1 | Data2>, Data2>;
-    };
-}
-
-export interface VotingOthersShape {
-  readonly name: "Voting.Others";
-  readonly cast: never;
-  readonly joins: true;
-  readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
-  readonly timer: never;
-}
+) => psc.Role<VotingMoverShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<VotingMoverShape>(
+    "Voting.Mover",
+    [votingMoverMachine, motionMoverMachine, motionOthersMachine],
+  );
 
 /** Gives `Voting.Others` its handlers. */
 export const VotingOthers: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: VotingOthersHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<VotingOthersShape, Input, Data> = /* @__PURE__ */ psc.defineRole<VotingOthersShape>("Voting.Others", [
-  votingOthersMachine,
-  motionOthersMachine,
-  motionMoverMachine,
-]);
-
-export interface MotionChairGroups {
-  readonly Ayes: readonly psc.Member<psc.Seen<"aye", psc.Empty>>[];
-  readonly Noes: readonly psc.Member<psc.Seen<"nay", psc.Empty>>[];
-}
-
-/** What an agent does as `Chair` in `Motion`. */
-export interface MotionChairHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
-  /** `when count(Ayes) > count(Noes): Chair carried to {Mover, Others}` */
-  readonly carried: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"ballot", psc.Empty>,
-        {
-          /** `Chair carried to {Mover, Others}` */
-          readonly carried: (payload: CarriedPayload) => psc.Choice<"carried">;
-        },
-        {
-          readonly Chair: string;
-          readonly Mover: string;
-          readonly Others: readonly string[];
-          readonly Ayes: readonly string[];
-          readonly Noes: readonly string[];
-        },
-        MotionChairGroups
-      >,
-      "carried"
-    >;
-  /** `otherwise: Chair defeated to {Mover, Others}` */
-  readonly defeated: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"ballot", psc.Empty>,
-        {
-          /** `Chair defeated to {Mover, Others}` */
-          readonly defeated: (payload: DefeatedPayload) => psc.Choice<"defeated">;
-        },
-        {
-          readonly Chair: string;
-          readonly Mover: string;
-          readonly Others: readonly string[];
-          readonly Ayes: readonly string[];
-          readonly Noes: readonly string[];
-        },
-        MotionChairGroups
-      >,
-      "defeated"
-    >;
-  readonly Closed: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"carried", CarriedPayload>,
-        {
-          /** `Chair ballot to {Mover, Others}` */
-          readonly ballot: () => psc.Choice<"ballot">;
-        },
-        { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] },
-        MotionChairGroups
-      >,
-      "ballot"
-    >;
-  readonly on?: {
-      readonly second?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly withdraw?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** Moves new wording for the motion under debate. */
-      readonly amend?: psc.Observer<NoInfer<Data>, psc.Received<AmendPayload>>;
-      /** Moves that debate end and the vote be taken. */
-      readonly closure?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly aye?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly nay?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly abstain?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    };
-  readonly sent?: {
-      /** Nobody seconded in time. */
-      readonly lapse?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly ballot?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** The member did not vote in time, but stays in the meeting. */
-      readonly missed?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly carried?: psc.Observer<NoInfer<Data>, psc.Sent<CarriedPayload>>;
-      readonly defeated?: psc.Observer<NoInfer<Data>, psc.Sent<DefeatedPayload>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      psc.Returned<"Motion.Chair", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
-    >;
-}
-
-export interface MotionChairShape {
-  readonly name: "Motion.Chair";
-}
+) => psc.Role<VotingOthersShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<VotingOthersShape>(
+    "Voting.Others",
+    [votingOthersMachine, motionOthersMachine, motionMoverMachine],
+  );
 
 /** Gives `Motion.Chair` its handlers. */
 export const MotionChair: <Input = unknown, Data extends Input = Input>(
   handlers: MotionChairHandlers<Input, Data>,
-) => psc.Role<MotionChairShape, Input, Data> = /* @__PURE__ */ psc.defineRole<MotionChairShape>("Motion.Chair", [
-  motionChairMachine,
-]);
-
-/** What an agent does as `Mover` in `Motion`. */
-export interface MotionMoverHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
-  readonly Pending: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>,
-        {
-          /** `Mover withdraw to {Chair, Others}` */
-          readonly withdraw: () => psc.Choice<"withdraw">;
-        },
-        { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
-      > & psc.Passable,
-      "withdraw"
-    >;
-  readonly Debate: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        (
-          | psc.Seen<"carried", CarriedPayload>
-          | psc.Seen<"defeated", DefeatedPayload>
-          | psc.Seen<"lapse", psc.Empty>
-          | psc.Seen<"second", psc.Empty>
-          | psc.Seen<"withdraw", psc.Empty>
-        ),
-        {
-          /**
-           * `any member in {Mover, Others} amend to {Chair, Mover, Others} - member`
-           * Moves new wording for the motion under debate.
-           */
-          readonly amend: (payload: AmendPayload) => psc.Choice<"amend">;
-          /**
-           * `any member in {Mover, Others} closure to {Chair, Mover, Others} - member`
-           * Moves that debate end and the vote be taken.
-           */
-          readonly closure: () => psc.Choice<"closure">;
-        },
-        { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
-      > & psc.Passable,
-      "amend" | "closure"
-    >;
-  /** `voter aye to Chair` */
-  readonly Balloting: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"ballot", psc.Empty>,
-        {
-          /** `voter aye to Chair` */
-          readonly aye: () => psc.Choice<"aye">;
-          /** `voter nay to Chair` */
-          readonly nay: () => psc.Choice<"nay">;
-          /** `voter abstain to Chair` */
-          readonly abstain: () => psc.Choice<"abstain">;
-        },
-        { readonly Chair: string; readonly Mover: string; readonly voter: string }
-      > & psc.Passable,
-      "aye" | "nay" | "abstain"
-    >;
-  readonly on?: {
-      readonly second?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** Nobody seconded in time. */
-      readonly lapse?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** Moves new wording for the motion under debate. */
-      readonly amend?: psc.Observer<NoInfer<Data>, psc.Received<AmendPayload>>;
-      /** Moves that debate end and the vote be taken. */
-      readonly closure?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly ballot?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** The member did not vote in time, but stays in the meeting. */
-      readonly missed?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly carried?: psc.Observer<NoInfer<Data>, psc.Received<CarriedPayload>>;
-      readonly defeated?: psc.Observer<NoInfer<Data>, psc.Received<DefeatedPayload>>;
-    };
-  readonly sent?: {
-      readonly withdraw?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** Moves new wording for the motion under debate. */
-      readonly amend?: psc.Observer<NoInfer<Data>, psc.Sent<AmendPayload>>;
-      /** Moves that debate end and the vote be taken. */
-      readonly closure?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly aye?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly nay?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly abstain?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"Motion.Mover", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
-        | psc.Returned<"Motion.Others", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
-      )
-    >;
-}
-
-export interface MotionMoverShape {
-  readonly name: "Motion.Mover";
-}
+) => psc.Role<MotionChairShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<MotionChairShape>("Motion.Chair", [motionChairMachine]);
 
 /** Gives `Motion.Mover` its handlers. */
 export const MotionMover: <Input = unknown, Data extends Input = Input>(
   handlers: MotionMoverHandlers<Input, Data>,
-) => psc.Role<MotionMoverShape, Input, Data> = /* @__PURE__ */ psc.defineRole<MotionMoverShape>("Motion.Mover", [
-  motionMoverMachine,
-]);
-
-/** What an agent does as `Others` in `Motion`. */
-export interface MotionOthersHandlers<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
-  readonly Pending: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"amend", AmendPayload> | psc.Seen<"closure", psc.Empty> | psc.Seen<"move", MovePayload>,
-        {
-          /** `any seconder in Others second to {Chair, Mover, Others - seconder}` */
-          readonly second: () => psc.Choice<"second">;
-        },
-        { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
-      > & psc.Passable,
-      "second"
-    >;
-  readonly Debate: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        (
-          | psc.Seen<"carried", CarriedPayload>
-          | psc.Seen<"defeated", DefeatedPayload>
-          | psc.Seen<"lapse", psc.Empty>
-          | psc.Seen<"second", psc.Empty>
-          | psc.Seen<"withdraw", psc.Empty>
-        ),
-        {
-          /**
-           * `any member in {Mover, Others} amend to {Chair, Mover, Others} - member`
-           * Moves new wording for the motion under debate.
-           */
-          readonly amend: (payload: AmendPayload) => psc.Choice<"amend">;
-          /**
-           * `any member in {Mover, Others} closure to {Chair, Mover, Others} - member`
-           * Moves that debate end and the vote be taken.
-           */
-          readonly closure: () => psc.Choice<"closure">;
-        },
-        { readonly Chair: string; readonly Mover: string; readonly Others: readonly string[] }
-      > & psc.Passable,
-      "amend" | "closure"
-    >;
-  /** `voter aye to Chair` */
-  readonly Balloting: psc.Handler<
-      psc.Prompt<
-        NoInfer<Data>,
-        psc.Seen<"ballot", psc.Empty>,
-        {
-          /** `voter aye to Chair` */
-          readonly aye: () => psc.Choice<"aye">;
-          /** `voter nay to Chair` */
-          readonly nay: () => psc.Choice<"nay">;
-          /** `voter abstain to Chair` */
-          readonly abstain: () => psc.Choice<"abstain">;
-        },
-        { readonly Chair: string; readonly voter: string }
-      > & psc.Passable,
-      "aye" | "nay" | "abstain"
-    >;
-  readonly on?: {
-      readonly second?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly withdraw?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** Nobody seconded in time. */
-      readonly lapse?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** Moves new wording for the motion under debate. */
-      readonly amend?: psc.Observer<NoInfer<Data>, psc.Received<AmendPayload>>;
-      /** Moves that debate end and the vote be taken. */
-      readonly closure?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly ballot?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      /** The member did not vote in time, but stays in the meeting. */
-      readonly missed?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-      readonly carried?: psc.Observer<NoInfer<Data>, psc.Received<CarriedPayload>>;
-      readonly defeated?: psc.Observer<NoInfer<Data>, psc.Received<DefeatedPayload>>;
-    };
-  readonly sent?: {
-      readonly second?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      /** Moves new wording for the motion under debate. */
-      readonly amend?: psc.Observer<NoInfer<Data>, psc.Sent<AmendPayload>>;
-      /** Moves that debate end and the vote be taken. */
-      readonly closure?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly aye?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly nay?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-      readonly abstain?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    };
-  readonly returned?: psc.Observer<
-      NoInfer<Data>,
-      (
-        | psc.Returned<"Motion.Mover", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
-        | psc.Returned<"Motion.Others", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
-      )
-    >;
-}
-
-export interface MotionOthersShape {
-  readonly name: "Motion.Others";
-}
+) => psc.Role<MotionMoverShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<MotionMoverShape>("Motion.Mover", [motionMoverMachine]);
 
 /** Gives `Motion.Others` its handlers. */
 export const MotionOthers: <Input = unknown, Data extends Input = Input>(
   handlers: MotionOthersHandlers<Input, Data>,
-) => psc.Role<MotionOthersShape, Input, Data> = /* @__PURE__ */ psc.defineRole<MotionOthersShape>("Motion.Others", [
-  motionOthersMachine,
-]);
+) => psc.Role<MotionOthersShape, Input, Data> =
+  /* @__PURE__ */ psc.defineRole<MotionOthersShape>("Motion.Others", [motionOthersMachine]);
 
 /** Multilateral voting, a reconstruction. The chair keeps time and counts, and has no vote. */
 export const Voting = { Chair: VotingChair, Mover: VotingMover, Others: VotingOthers } as const;

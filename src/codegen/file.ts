@@ -13,8 +13,8 @@ import { capitalised } from "../projection/naming.js";
 import type { Projection } from "../projection/projection.js";
 import { history } from "./history.js";
 import { Identifiers, uncapitalised } from "./identifiers.js";
-import { inOrder, PayloadTypes } from "./payload-types.js";
-import { roleStatements, type RoleContext } from "./role.js";
+import { inOrder, PayloadTypes, unindented } from "./payload-types.js";
+import { roleStatements, stuckModules, type RoleContext } from "./role.js";
 import { fill } from "./templates.js";
 import { bracket, commentText, docComment, key, literal } from "./text.js";
 
@@ -34,15 +34,20 @@ export function generateFile(projection: Projection, origin: string): string {
 
   const constants = new Map<unknown, string>();
   const data: (() => string)[] = [];
-  const constant = (value: unknown, wanted: string, type: string, text = () => literal(value, constants, 24)): void => {
+  const constant = (
+    value: unknown,
+    wanted: string,
+    type: string,
+    text = (lead: number) => literal(value, constants, lead),
+  ): void => {
     const name = values.claim(uncapitalised(wanted));
     constants.set(value, name);
-    data.push(() => `const ${name}: ${type} = ${text()};`);
+    data.push(() => `const ${name}: ${type} = ${text(name.length + type.length + 8)};`);
   };
   for (const type of inOrder(catalogue.types.keys())) {
     const open = catalogue.type(type);
     const body = catalogue.type(type.type);
-    const text = (): string => `() => (${constants.get(body) ?? literal(body, constants, 24)})`;
+    const text = (lead: number): string => `() => (${constants.get(body) ?? literal(body, constants, lead + 8)})`;
     constant(open, `${type.scope ?? ""}${capitalised(type.name)}Type`, "psc.PayloadType", text);
   }
   for (const message of inOrder(catalogue.messages.keys()))
@@ -50,7 +55,7 @@ export function generateFile(projection: Projection, origin: string): string {
   for (const protocol of catalogue.protocols.values()) constant(protocol, `${protocol.name}Protocol`, "psc.Protocol");
   for (const [module, name] of factories) {
     const machine = machines.of(module);
-    constant(machine, `${name}Machine`, "psc.Machine", () => literal(machine, constants));
+    constant(machine, `${name}Machine`, "psc.Machine");
   }
 
   const payloads = new PayloadTypes(catalogue, types);
@@ -62,26 +67,34 @@ export function generateFile(projection: Projection, origin: string): string {
     types,
     factories,
     constants,
+    stuck: stuckModules(machines),
     deadlines: [...protocols.keys()].some(({ nodes }) =>
       nodes.some((node) => node.kind === "each" && node.within !== undefined),
     ),
   };
+  const roles = modules.map((module) => roleStatements(module, context));
+  // Types come first, for the reader. The functions must follow the machines that they are made from.
+  const texts = [
+    ...roles.flatMap((role) => role.types),
+    ...data.map((text) => text()),
+    ...roles.map((role) => role.factory),
+  ];
   const statements: (StatementStructures | string)[] = [
     fill("header.txt", { origin: commentText(origin).replaceAll("\n", " ") }),
     ...payloads.declarations(),
-    ...data.map((text) => `\n${text()}`),
-    ...modules.flatMap((module) => roleStatements(module, context)),
+    ...texts.map((text) => `\n${text}`),
   ];
+  const members = new Map([...protocols.keys()].map((protocol) => [protocol, new Array<string>()]));
+  for (const [{ protocol, role }, factory] of factories)
+    members.get(protocol)?.push(`${key(memberKey(role.name))}: ${factory}`);
   for (const [protocol, name] of protocols) {
-    const roles = modules
-      .filter((module) => module.protocol === protocol)
-      .map((module) => `${key(memberKey(module.role.name))}: ${factories.get(module)}`);
+    const object = bracket("{", members.get(protocol) ?? [], ",", "}", name.length + 26);
     statements.push({
       kind: StructureKind.VariableStatement,
       leadingTrivia: `\n${docComment(protocol.declaration.doc)}`,
       isExported: true,
       declarationKind: VariableDeclarationKind.Const,
-      declarations: [{ name, initializer: `${bracket("{", roles, ",", "}", name.length + 26)} as const` }],
+      declarations: [{ name, initializer: unindented(`${object} as const`) }],
     });
   }
 

@@ -32,13 +32,16 @@ export function history({ modules, automaton }: Projection, counting: "all" | "r
       work.push([edge.to, messageOf(edge)]);
       for (const { callee } of framesOf(edge.push)) work.push([callee, undefined]);
     }
+    const returns = new Map<string, Set<View>>();
+    for (const [ending, next] of waiting.flatMap((frame) => [...frame.returns]))
+      returns.set(ending, (returns.get(ending) ?? new Set<View>()).add(next));
     for (const view of views.values()) {
       const { action } = view;
       for (const edge of view.edges.values()) {
         work.push([edge.to, messageOf(edge)]);
         for (const { callee } of framesOf(edge.push)) flow(view, callee);
       }
-      for (const next of waiting.flatMap(({ returns }) => returns.get(view.ending) ?? [])) flow(view, next);
+      for (const next of returns.get(view.ending) ?? []) flow(view, next);
       if (action?.kind === "send") {
         for (const { transition, to } of action.moves) {
           const act = counting === "all" ? transition.event.acts.find(({ kind }) => kind === "send") : undefined;

@@ -18,7 +18,7 @@ export function observerMembers(module: Module, { machines, payloads }: TypeCont
     }
   }
   const observer = (name: string, detail: string, doc?: string): string =>
-    `${docComment(doc)}readonly ${key(memberKey(name))}?: ${generic("psc.Observer", ["NoInfer<Data>", detail])}`;
+    `${docComment(doc)}readonly ${key(memberKey(name))}?: ${generic("psc.Observer", ["NoInfer<Data>", detail], name.length + 16)}`;
   const ofMessages = (messages: Set<Message>, detail: string): string[] =>
     [...messages].map((message) =>
       observer(message.name, `${detail}<${payloads.of(message)}>`, message.declaration.doc),

@@ -1,5 +1,5 @@
 // The TypeScript types of payloads.
-import { StructureKind, type StatementStructures } from "ts-morph";
+import { StructureKind, type StatementStructures, type WriterFunction } from "ts-morph";
 import type { Field, Message, NamedType, Type } from "../joint/model.js";
 import type { Catalogue } from "../projection/catalogue.js";
 import { capitalised } from "../projection/naming.js";
@@ -7,8 +7,13 @@ import type { Lasts } from "./history.js";
 import type { Identifiers } from "./identifiers.js";
 import { commentText, docComment, key, objectType, quote, union } from "./text.js";
 
-export function docs(text: string | undefined): string[] {
+function docs(text: string | undefined): string[] {
   return text ? [commentText(text)] : [];
+}
+
+/** Given a string, ts-morph would indent every line but the first once more. */
+export function unindented(text: string): WriterFunction {
+  return (writer) => void writer.setIndentationLevel(0).queueIndentationLevel(0).write(text);
 }
 
 export class PayloadTypes {
@@ -26,12 +31,13 @@ export class PayloadTypes {
 
   declarations(): StatementStructures[] {
     return [...this.names].map(([declared, name]): StatementStructures => {
-      const common = { name, isExported: true, docs: docs(declared.declaration.doc) };
+      const common = { name, leadingTrivia: "\n", isExported: true, docs: docs(declared.declaration.doc) };
       const type: Type = "fields" in declared ? { kind: "record", fields: declared.fields } : declared.type;
-      if (type.kind !== "record") return { kind: StructureKind.TypeAlias, ...common, type: this.type(type) };
+      if (type.kind !== "record")
+        return { kind: StructureKind.TypeAlias, ...common, type: unindented(this.type(type)) };
       const properties = type.fields.map((field) => ({
         name: key(field.name),
-        type: this.fieldType(field),
+        type: unindented(this.fieldType(field)),
         isReadonly: true,
         hasQuestionToken: field.optional,
         docs: docs(field.doc),
@@ -70,7 +76,7 @@ export class PayloadTypes {
       case "json":
         return "psc.Json";
       case "enum":
-        return type.values.map(quote).join(" | ");
+        return union(type.values.map(quote));
       case "list":
         return `readonly ${type.of.kind === "enum" || type.of.kind === "list" ? `(${this.type(type.of)})` : this.type(type.of)}[]`;
       case "record":

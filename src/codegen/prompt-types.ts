@@ -77,7 +77,11 @@ export function promptMembers(module: Module, groups: string | undefined, contex
       const last = payloads.seen(new Set(where.flatMap((view) => [...seen.at(view)])));
       return generic("psc.Prompt", ["NoInfer<Data>", last, ...rest]) + (passable ? " & psc.Passable" : "");
     });
-    return { name, type: generic("psc.Handler", [union(given), union(moves)]), doc: [...docs].join("\n") };
+    return {
+      name,
+      type: generic("psc.Handler", [union(given), union(moves)], name.length + 12),
+      doc: [...docs].join("\n"),
+    };
   });
 }
 

@@ -1,15 +1,13 @@
 // All that a generated file declares for one role of one protocol.
-import { StructureKind, type InterfaceDeclarationStructure, type StatementStructures } from "ts-morph";
 import { DROPPED, NO_FINAL } from "../machine/ending.js";
 import { memberKey } from "../machine/keys.js";
-import type { Machines } from "../projection/machines.js";
 import type { Module } from "../projection/position.js";
+import { callTypes } from "./call-types.js";
 import type { Identifiers } from "./identifiers.js";
 import { groupMembers, observerMembers } from "./observer-types.js";
-import { docs } from "./payload-types.js";
 import { agentsType, promptMembers, type Member, type TypeContext } from "./prompt-types.js";
 import { fill } from "./templates.js";
-import { bracket, docComment, generic, key, objectType, quote, union } from "./text.js";
+import { bracket, docComment, fits, generic, indent, key, objectType, quote, union } from "./text.js";
 
 export interface RoleContext extends TypeContext {
   readonly types: Identifiers;
@@ -18,15 +16,17 @@ export interface RoleContext extends TypeContext {
   readonly constants: ReadonlyMap<unknown, string>;
   /** Some `each` of the file has a deadline, which can cut a call short. */
   readonly deadlines: boolean;
+  /** The modules that can come, themselves or in a call, to a view with neither a way on nor an ending. */
+  readonly stuck: ReadonlySet<Module>;
 }
 
-export function roleStatements(module: Module, context: RoleContext): (StatementStructures | string)[] {
+export function roleStatements(module: Module, context: RoleContext): { types: string[]; factory: string } {
   const { machines, payloads, seen, types, factories, constants } = context;
   const name = factories.get(module) ?? "";
   const startable = module.protocol.startable;
   // The handlers of all calls are given once, to the role of the started protocol.
   const played = startable ? machines.played(module) : [module];
-  const { parameters, names, calls } = callTypes(module, played, machines);
+  const { parameters, names, inputs, calls } = callTypes(module, played, machines);
   const groups = groupMembers(module, context);
   const groupsName = groups.length > 0 ? types.claim(`${name}Groups`) : undefined;
   const [handlersName, shapeName] = [types.claim(`${name}Handlers`), types.claim(`${name}Shape`)];
@@ -34,101 +34,67 @@ export function roleStatements(module: Module, context: RoleContext): (Statement
   const finals = endings(module, context, called || !startable);
 
   const members = [...promptMembers(module, groupsName, context), ...observerMembers(module, context), ...calls];
+  const own = ["Input = unknown", "Data = Input", ...names.map((parameter) => `${parameter} = never`), ...inputs];
+  const head = handlersName + bracket("<", own, ",", ">", handlersName.length + 24);
+  const hooks = generic("psc.Hooks", ["Input", "Data", payloads.seen(seen.at(module)), finals]);
+  const flat = `${head} extends ${hooks}`;
   const handlers = declare(
-    handlersName,
+    fits(flat, 16) ? flat : `${head}\n${indent(`extends ${hooks}`)}`,
     members,
     `What an agent does as \`${module.role.name}\` in \`${module.protocol.name}\`.`,
   );
-  handlers.typeParameters = ["Input = unknown", "Data = Input", ...names.map((parameter) => `${parameter} = never`)];
-  handlers.extends = [`psc.Hooks<Input, Data, ${payloads.seen(seen.at(module))}, ${finals}>`];
+  const playedNames = played.map((other) => constants.get(machines.of(other)) ?? "");
+  const given = [quote(module.name), bracket("[", playedNames, ",", "]", 4)];
   const factory = fill("role.txt", {
     doc: docComment(module.role.declaration.doc ?? `Gives \`${module.name}\` its handlers.`),
     name,
-    parameters: `<${parameters.join(", ")}>`,
-    handlers: `${handlersName}<${["Input", "Data", ...names].join(", ")}>`,
+    parameters: bracket("<", parameters, ",", ">", name.length + 12),
+    handlers: indent(generic(handlersName, ["Input", "Data", ...names])).trimStart(),
     shape: shapeName,
-    role: quote(module.name),
-    machines: bracket(
-      "[",
-      played.map((other) => constants.get(machines.of(other)) ?? ""),
-      ",",
-      "]",
-      110,
-    ),
+    arguments: bracket("", given, ",", "", shapeName.length + 34).replaceAll("\n", "\n  "),
   });
   const shape = [
     { name: "name", type: quote(module.name) },
     ...(startable ? shapeMembers(module, played, context) : []),
   ];
-  return [...(groupsName ? [declare(groupsName, groups)] : []), handlers, declare(shapeName, shape), `\n${factory}`];
+  return {
+    types: [...(groupsName ? [declare(groupsName, groups)] : []), handlers, declare(shapeName, shape)],
+    factory,
+  };
 }
 
-function declare(name: string, members: readonly Member[], doc?: string): InterfaceDeclarationStructure {
-  const properties = members.map((member) => ({
-    name: key(member.name),
-    type: member.type,
-    isReadonly: true,
-    hasQuestionToken: member.optional,
-    docs: docs(member.doc),
-  }));
-  return { kind: StructureKind.Interface, name, isExported: true, docs: docs(doc), properties };
+/** As text, since ts-morph neither breaks a long head nor keeps the indentation of one that is broken. */
+function declare(head: string, members: readonly Member[], doc?: string): string {
+  const lines = members.map(
+    (member) =>
+      `${indent(`${docComment(member.doc)}readonly ${key(member.name)}${member.optional ? "?" : ""}: ${member.type};`)}\n`,
+  );
+  return `${docComment(doc)}export interface ${head} {\n${lines.join("")}}`;
 }
 
-/** A callee's `init` is given its caller's data, so each callee has a type parameter for its own. */
-function callTypes(
-  root: Module,
-  played: readonly Module[],
-  machines: Machines,
-): { parameters: string[]; names: string[]; calls: Member[] } {
-  const dataOf = new Map(played.map((module, index) => [module, index === 0 ? "Data" : `Data${index}`]));
-  const callers = new Map(played.map((module) => [module, new Set<Module>()]));
-  for (const caller of played) for (const { callee } of machines.framesOf(caller)) callers.get(callee)?.add(caller);
-  const required = new Set(
-    played.filter((module) =>
-      Object.values(machines.of(module).views).some(({ moves }) => moves?.some(({ handler }) => handler)),
+export function stuckModules({ projection: { modules, automaton } }: TypeContext["machines"]): Set<Module> {
+  const stuck = new Set(
+    modules.filter((module) =>
+      [...automaton(module).views.values()].some(({ edges, action, ending }) => edges.size === 0 && !action && !ending),
     ),
   );
-  // A callee that is given no handlers hands its caller's data on.
-  const feeders = (module: Module): Module[] => {
-    const found = new Set(callers.get(module));
-    for (const caller of found)
-      if (caller !== root && !required.has(caller)) for (const outer of callers.get(caller) ?? []) found.add(outer);
-    return played.filter((other) => found.has(other));
-  };
-  const feedRoot = new Set(feeders(root));
-  const parameters = played.map(
-    (module) =>
-      `${dataOf.get(module)}${feedRoot.has(module) ? " extends Input" : ""} = ${module === root ? "Input" : "never"}`,
-  );
-  const entries = played.slice(1).map((module) => {
-    const input = `NoInfer<${feeders(module)
-      .map((caller) => dataOf.get(caller))
-      .join(" | ")}>`;
-    const role = generic("psc.Role", [`{ readonly name: ${quote(module.name)} }`, input, dataOf.get(module) ?? ""]);
-    return `readonly ${quote(module.name)}${required.has(module) ? "" : "?"}: ${role}`;
-  });
-  const optional = played.slice(1).every((module) => !required.has(module));
-  const doc = "The handlers of the roles that it can come to play in calls.";
-  return {
-    parameters: ["Input = unknown", ...parameters],
-    names: [...dataOf.values()].slice(1),
-    calls: entries.length > 0 ? [{ name: "calls", optional, type: objectType(entries), doc }] : [],
-  };
+  for (const callee of stuck) for (const frame of automaton(callee).waiting) stuck.add(frame.module);
+  return stuck;
 }
 
-function endings(module: Module, { machines, deadlines }: RoleContext, asCallee: boolean): string {
+function endings(module: Module, { machines, deadlines, stuck }: RoleContext, asCallee: boolean): string {
   const { automaton } = machines.projection;
   const views = [...automaton(module).views.values()];
   const finals = views
     .filter(({ edges }) => asCallee || module.role.service || edges.size === 0)
     .map(({ ending }) => ending);
-  const played = machines.played(module);
-  const stuck = played.some((inner) =>
-    [...automaton(inner).views.values()].some(({ edges, action, ending }) => edges.size === 0 && !action && !ending),
-  );
-  const dropped = asCallee ? deadlines : played.some(({ positions }) => positions.some((position) => position.dropped));
+  const dropped = asCallee
+    ? deadlines
+    : machines.played(module).some(({ positions }) => positions.some((position) => position.dropped));
   return union(
-    [...finals.filter(Boolean).sort(), ...(dropped ? [DROPPED] : []), ...(stuck ? [NO_FINAL] : [])].map(quote),
+    [...finals.filter(Boolean).sort(), ...(dropped ? [DROPPED] : []), ...(stuck.has(module) ? [NO_FINAL] : [])].map(
+      quote,
+    ),
   );
 }
 

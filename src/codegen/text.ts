@@ -50,18 +50,21 @@ export function bracket(open: string, items: readonly string[], separator: strin
   return `${open}\n${indent(items.join(`${separator}\n`))}${close === ">" ? "" : separator}\n${close}`;
 }
 
-export function objectType(members: readonly string[]): string {
-  return members.length === 0 ? "psc.Empty" : bracket("{", members, ";", "}");
+export function objectType(members: readonly string[], margin?: number): string {
+  return members.length === 0 ? "psc.Empty" : bracket("{", members, ";", "}", margin);
 }
 
-export function generic(name: string, parameters: readonly string[]): string {
-  return bracket(`${name}<`, parameters, ",", ">");
+export function generic(name: string, parameters: readonly string[], margin?: number): string {
+  return bracket(`${name}<`, parameters, ",", ">", margin);
 }
 
-/** Data as an expression. `constants` names the objects that are declared elsewhere; undefined fields are left out. */
-export function literal(value: unknown, constants: ReadonlyMap<unknown, string>, margin = 0): string {
+/**
+ * Data as an expression, indented by `margin` and after `lead` more columns on its first line.
+ * `constants` names the objects that are declared elsewhere; undefined fields are left out.
+ */
+export function literal(value: unknown, constants: ReadonlyMap<unknown, string>, lead = 0, margin = 0): string {
   const inner = (item: unknown, width: number): string =>
-    constants.get(item) ?? literal(item, constants, margin + 2 + width);
+    constants.get(item) ?? literal(item, constants, width, margin + 2);
   if (typeof value === "string") return quote(value);
   if (Array.isArray(value))
     return bracket(
@@ -69,23 +72,22 @@ export function literal(value: unknown, constants: ReadonlyMap<unknown, string>,
       value.map((item) => inner(item, 0)),
       ",",
       "]",
-      margin,
+      margin + lead,
     );
   if (typeof value !== "object" || value === null) return String(value);
   const fields = Object.entries(value).filter(([, item]) => item !== undefined);
   const items = fields.map(([name, item]) => {
     // Written plainly, this one key would set the prototype.
     const text = name === "__proto__" ? `[${quote(name)}]` : key(name);
-    const flat = inner(item, 0);
-    return `${text}: ${fits(flat, margin + text.length + 4) || flat.includes("\n") ? flat : inner(item, text.length + 2)}`;
+    return `${text}: ${inner(item, text.length + 2)}`;
   });
-  return bracket("{", items, ",", "}", margin);
+  return bracket("{", items, ",", "}", margin + lead);
 }
 
-function fits(text: string, margin: number): boolean {
+export function fits(text: string, margin: number): boolean {
   return text.length + margin <= WIDTH && !text.includes("\n");
 }
 
-function indent(text: string): string {
+export function indent(text: string): string {
   return `  ${text.replaceAll("\n", "\n  ")}`;
 }
