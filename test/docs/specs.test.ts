@@ -1,0 +1,18 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { levels } from "../../src/diagnostics/diagnostic.js";
+import { compile } from "../../src/index.js";
+import { blocksOf, pages } from "./pages.js";
+
+const specs = pages.flatMap(blocksOf).filter(({ language }) => language === "psc");
+
+test.each(specs)("the specification at $place gets its verdict", ({ text }) => {
+  const expected = /^\/\/ expect: (\S+)/.exec(text)?.slice(1) ?? [];
+  const { diagnostics } = compile({ path: "example.psc", text });
+  expect([...new Set(diagnostics.map(({ code }) => code))]).toEqual(expected);
+});
+
+test("every code is explained", () => {
+  const page = readFileSync("docs/checks.md", "utf8");
+  expect(Object.keys(levels).filter((code) => !page.includes(`\`${code}\``))).toEqual([]);
+});
