@@ -3,17 +3,14 @@
 /** Stands for the differences among the recipients, which reveal their members and not how they were written. */
 export const UNNAMED = "…";
 
-/** `terms` are the parts of the set of recipients, and `own` those of them that hold this recipient. */
-export function label(
-  protocol: string,
-  sender: string,
-  message: string,
-  terms: readonly string[],
-  own: readonly string[],
-): string {
-  const all = list(terms);
-  const text = `${protocol}: ${sender} ${message} to ${all}`;
-  return all.includes(",") ? `${text} as ${list(own)}` : text;
+/** The part of a label that all recipients of a send share. `terms` are the parts of its set of recipients. */
+export function labelStem(protocol: string, sender: string, message: string, terms: readonly string[]): string {
+  return `${protocol}: ${sender} ${message} to ${list(terms)}`;
+}
+
+/** `own` are the terms that hold this recipient. */
+export function label(stem: string, own: readonly string[]): string {
+  return stem.includes(",") ? `${stem} as ${list(own)}` : stem;
 }
 
 function list(terms: readonly string[]): string {

@@ -3,7 +3,7 @@ import { LimitError } from "../diagnostics/limit-error.js";
 import type * as joint from "../joint/model.js";
 import { contains, termsOf } from "../joint/sets.js";
 import { linesTaken } from "../machine/ending.js";
-import { label, UNNAMED } from "../machine/label.js";
+import { label, labelStem, UNNAMED } from "../machine/label.js";
 import type { Pattern } from "../machine/machine.js";
 import type { Reachability } from "../reachability/reachability.js";
 import type { Fork, Seat, Seats } from "../reachability/seats.js";
@@ -42,6 +42,7 @@ class Explorer implements Exploration {
   /** By module, then by node index. */
   private readonly known = new Map<Module, (Position[] | undefined)[]>();
   private readonly pending: Position[] = [];
+  private readonly stems = new Map<joint.Act, string>();
 
   constructor(
     spec: joint.Joint,
@@ -150,9 +151,13 @@ class Explorer implements Exploration {
     else if (from.dropped) this.recalls.push({ position: from, transition, fork });
     else if (act?.kind === "send") {
       const terms = termsOf(act.to);
-      const own = terms.filter((term) => contains(term, fork.at[index ?? 0] ?? from.seat.names));
+      const names = fork.at[index ?? 0] ?? from.seat.names;
+      const own = terms.filter((term) => contains(term, names)).map(termName);
       const sender = transition.event.sender.text;
-      const text = label(from.module.protocolName, sender, act.message.name, terms.map(termName), own.map(termName));
+      const stem =
+        this.stems.get(act) ?? labelStem(from.module.protocolName, sender, act.message.name, terms.map(termName));
+      this.stems.set(act, stem);
+      const text = label(stem, own);
       this.step("receives", from, transition, fork.after, { transition, fork, label: text });
     } else this.step("sends", from, transition, fork.after, { transition, fork });
   }

@@ -60,7 +60,7 @@ export class Machines implements MoveContext {
     const made: machine.Machine = {
       protocol: this.catalogue.protocol(module.protocol),
       role: module.role.name,
-      entry: entry && { view: this.nameOf(entry), needs: [...this.projection.needs.at(entryOf(module))].sort() },
+      entry: entry && { view: this.nameOf(entry), needs: this.projection.needs.at(entryOf(module)).sort() },
       joins: joins && this.receives(joins, true),
       calls: calls.length > 0 ? Object.fromEntries(calls) : undefined,
       views: Object.fromEntries([...views.values()].map((view) => [this.nameOf(view), this.view(view)])),
@@ -125,7 +125,7 @@ export class Machines implements MoveContext {
         const { callee } = action.frame;
         const needed = this.projection.needs.at(entryOf(callee));
         const sets = callee.protocol.roles.flatMap(({ name }, index) => {
-          const argument = node.kind === "call" && needed.has(name) ? node.invoke.arguments[index] : undefined;
+          const argument = node.kind === "call" && needed.includes(name) ? node.invoke.arguments[index] : undefined;
           return argument ? [[name, setOf(argument)] as const] : [];
         });
         return { enter: { call: this.nameOf(action.frame), arguments: Object.fromEntries(sets) } };
@@ -165,7 +165,7 @@ export class Machines implements MoveContext {
     const [first] = kernel;
     if (!first) return undefined;
     const known = ({ position }: View["kernel"][number], name: string): boolean =>
-      this.projection.needs.at(position).has(name) ||
+      this.projection.needs.has(position, name) ||
       (position.node.owner?.kind === "each" && position.node.owner.member === name);
     const names = [...first.position.node.names.keys()].filter(
       (name) =>

@@ -8,6 +8,7 @@ import { namesBound } from "../reachability/liveness.js";
 import type { Budget } from "./budget.js";
 import type { Automaton } from "./determinise.js";
 import { entryOf, ownMemberName, type Module, type Position, type Step } from "./position.js";
+import { RoleNeeds } from "./role-needs.js";
 import type { SpentCalls } from "./spent.js";
 import { framesOf, type Conflict, type Edge, type Frame } from "./view.js";
 
@@ -28,16 +29,24 @@ export interface Untold {
   readonly step: Step;
 }
 
-type Watcher = (slot: string, use: Use) => void;
+/** Where one transition is sent from, and the slots that its messages are known to carry. */
+interface Senders {
+  readonly positions: Position[];
+  readonly slots: Set<string>;
+}
+
+/** Hears of each role that comes to be needed at a position. */
+type Watcher = (slot: string) => void;
 
 export class Needs {
   readonly untold: Untold[] = [];
   readonly conflicts: Conflict[] = [];
   /** By label, then by the recipient's role, the slots that a message carries. */
   readonly carried = new Map<string, Map<string, Set<string>>>();
-  private readonly slots = new Map<Position, Set<string>>();
+  private readonly roles: RoleNeeds;
+  private readonly names = new Map<Position, Set<string>>();
   private readonly watchers = new Map<Position, Watcher[]>();
-  private readonly senders = new Map<string, Set<Position>>();
+  private readonly senders = new Map<string, Set<Senders>>();
   private readonly work: [Position, string, Use][] = [];
 
   constructor(
@@ -46,6 +55,10 @@ export class Needs {
     private readonly spent: SpentCalls,
     private readonly budget: Budget,
   ) {
+    this.roles = new RoleNeeds(
+      modules.reduce((count, { positions }) => count + positions.length, 0),
+      budget,
+    );
     this.findSenders(modules);
     for (const module of modules) {
       const { views, joins } = automaton(module);
@@ -53,21 +66,32 @@ export class Needs {
       for (const { edges } of views.values()) for (const edge of edges.values()) if (edge.push) this.watchEdge(edge, 1);
     }
     for (const { positions } of modules) for (const position of positions) if (position.acts) this.use(position);
-    for (const [position, slot, use] of this.work) this.spread(position, slot, use);
+    const watched = (position: Position): boolean =>
+      position === entryOf(position.module) || this.watchers.has(position);
+    this.roles.flow(watched, (position, slot) => this.roleNeeded(position, slot));
+    for (const [position, name, use] of this.work) this.spread(position, name, use);
   }
 
-  at(position: Position): ReadonlySet<string> {
-    return this.slots.get(position) ?? new Set();
+  at(position: Position): string[] {
+    return [...this.roles.at(position), ...(this.names.get(position) ?? [])];
   }
 
-  private need(position: Position, slot: string, use: Use): void {
+  has(position: Position, slot: string): boolean {
+    return this.roles.has(position, slot) || (this.names.get(position)?.has(slot) ?? false);
+  }
+
+  private needRole(position: Position, slot: string): void {
     const { role } = position.module;
-    if (position.dropped || slot === ownMemberName(position) || (slot === role.name && role.size === undefined)) return;
-    const slots = this.slots.get(position);
-    if (slots?.has(slot)) return;
-    this.budget.spend(1, position);
-    if (!slots?.add(slot)) this.slots.set(position, new Set([slot]));
-    this.work.push([position, slot, use]);
+    if (slot !== role.name || role.size !== undefined) this.roles.need(position, slot);
+  }
+
+  private need(position: Position, name: string, use: Use): void {
+    if (isRole(position.module, name)) return this.needRole(position, name);
+    const names = this.names.get(position);
+    if (position.dropped || name === ownMemberName(position) || names?.has(name)) return;
+    this.budget.spend(4, position);
+    if (!names?.add(name)) this.names.set(position, new Set([name]));
+    this.work.push([position, name, use]);
   }
 
   private use(position: Position): void {
@@ -95,14 +119,17 @@ export class Needs {
     }
   }
 
-  private spread(position: Position, slot: string, use: Use): void {
-    for (const watcher of this.watchers.get(position) ?? []) watcher(slot, use);
+  private spread(position: Position, name: string, use: Use): void {
     for (const step of position.sources) {
-      const source = sourceOf(step, slot);
-      if (source === "earlier") this.need(step.from, slot, use);
-      else if (source === "recipients") this.carry(step.label ?? "", position.module, slot);
-      else if (source === "unseen") this.untold.push({ name: slot, use, step });
+      const source = sourceOf(step, name);
+      if (source === "earlier") this.need(step.from, name, use);
+      else if (source === "recipients") this.carry(step.label ?? "", position.module, name);
+      else if (source === "unseen") this.untold.push({ name, use, step });
     }
+  }
+
+  private roleNeeded(position: Position, slot: string): void {
+    for (const watcher of this.watchers.get(position) ?? []) watcher(slot);
     const { module } = position;
     if (position !== entryOf(module)) return;
     const index = module.protocol.roles.findIndex(({ name }) => name === slot);
@@ -110,7 +137,7 @@ export class Needs {
       if (!caller.acts || caller.node.kind !== "call") continue;
       const argument = caller.node.invoke.arguments[index];
       const outer = slotOfCaller(slot, caller.module.protocolName);
-      if (outer !== undefined) this.need(caller, outer, use);
+      if (outer !== undefined) this.needRole(caller, outer);
       for (const { text, span } of argument ? wordsOf(argument) : [])
         this.need(caller, text, { position: caller, span, purpose: "pass on" });
     }
@@ -126,24 +153,25 @@ export class Needs {
     const target = edge.to.module;
     const frames = framesOf(edge.push);
     this.budget.spend(frames.length, entryOf(target));
-    const tell = (slot: string, use: Use): void => {
+    const tell = (slot: string): void => {
       this.carry(edge.label, target, slot);
-      for (const sender of this.senders.get(edge.label) ?? []) this.need(sender, slot, use);
+      for (const { positions, slots } of this.senders.get(edge.label) ?? [])
+        if (slots.size < slots.add(slot).size) for (const sender of positions) this.needRole(sender, slot);
     };
     // Nothing lies around the outermost call, unless unseen recursion has been folded into it.
     const outermost = root !== undefined && this.spent.hidden(root, root).size === 0;
     for (const step of edge.steps) {
-      this.watch(step.to, (slot, use) => {
-        const wanted = parseSlot(slot) ? !(outermost && frames.length === 0) : isRole(target, slot);
-        if (wanted && slot !== step.transition?.event.sender.text) tell(slot, use);
+      this.watch(step.to, (slot) => {
+        const wanted = !(parseSlot(slot) && outermost && frames.length === 0);
+        if (wanted && slot !== step.transition?.event.sender.text) tell(slot);
       });
     }
     frames.forEach((frame, index) => {
       if (index < firstNew) return;
-      const watcher: Watcher = (slot, use) => {
-        if (parseSlot(slot) ? outermost && index === 0 : !isRole(frame.module, slot)) return;
+      const watcher: Watcher = (slot) => {
+        if (parseSlot(slot) && outermost && index === 0) return;
         const shifted = this.shift(slot, frames.slice(index));
-        if (shifted !== undefined) tell(shifted, use);
+        if (shifted !== undefined) tell(shifted);
       };
       for (const { steps } of frame.calls) for (const { to } of steps) this.watch(to, watcher);
     });
@@ -173,21 +201,15 @@ export class Needs {
   }
 
   private findSenders(modules: readonly Module[]): void {
-    const byTransition = new Map<Transition, Position[]>();
-    const receptions: Step[] = [];
+    const byTransition = new Map<Transition, Senders>();
     for (const { positions } of modules) {
-      for (const { steps } of positions) {
-        for (const step of steps) {
-          if (step.kind === "receives") receptions.push(step);
-          if (step.kind !== "sends" || !step.transition) continue;
-          if (!byTransition.get(step.transition)?.push(step.from)) byTransition.set(step.transition, [step.from]);
-        }
+      for (const { kind, transition, from, label } of positions.flatMap(({ steps }) => steps)) {
+        if (!transition || kind === "silent") continue;
+        const senders = byTransition.get(transition) ?? { positions: [], slots: new Set() };
+        byTransition.set(transition, senders);
+        if (label === undefined) senders.positions.push(from);
+        else if (!this.senders.get(label)?.add(senders)) this.senders.set(label, new Set([senders]));
       }
-    }
-    for (const { label = "", transition } of receptions) {
-      const senders = this.senders.get(label) ?? new Set();
-      for (const sender of (transition && byTransition.get(transition)) ?? []) senders.add(sender);
-      this.senders.set(label, senders);
     }
   }
 }
@@ -196,7 +218,7 @@ function isRole({ protocol }: Module, slot: string): boolean {
   return protocol.roles.some(({ name }) => name === slot);
 }
 
-/** Where the agent has a slot's value from, after a step. */
+/** Where the agent has a bound name's value from, after a step. */
 function sourceOf(step: Step, slot: string): "earlier" | "itself" | "recipients" | "unseen" {
   const { kind, from, transition, fork } = step;
   if (!transition) {
@@ -213,8 +235,7 @@ function sourceOf(step: Step, slot: string): "earlier" | "itself" | "recipients"
   const act = event.acts[index];
   const named = act?.kind === "send" && termsOf(act.to).some((term) => term.kind === "name" && term.name.text === slot);
   if (slot === event.sender.text && !pickedFrom(event, 0, slot)) return "itself";
-  // Roles come with a call's first message, so that later ones carry no lists of members.
-  if (named && !pickedFrom(event, index, slot) && !isRole(from.module, slot)) return "recipients";
+  if (named && !pickedFrom(event, index, slot)) return "recipients";
   return bound ? "unseen" : "earlier";
 }
 

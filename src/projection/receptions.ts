@@ -12,6 +12,8 @@ export interface Builder {
 }
 
 export class Receptions {
+  /** Many views can lead unseen to one reception. */
+  private readonly edges = new Map<Step, Edge>();
   private readonly firsts = new Map<Module, ReadonlyMap<string, Edge>>();
 
   constructor(
@@ -77,8 +79,18 @@ export class Receptions {
         else byLabel.set(step.label, [step]);
       }
     }
-    for (const [label, steps] of byLabel)
-      edges.set(label, { label, steps, push: undefined, to: this.builder.view(module, itemsAfter(steps)) });
+    this.budget.spend(2 * byLabel.size, entryOf(module));
+    for (const [label, steps] of byLabel) {
+      const only = steps.length === 1 ? steps[0] : undefined;
+      const edge = (only && this.edges.get(only)) ?? {
+        label,
+        steps,
+        push: undefined,
+        to: this.builder.view(module, itemsAfter(steps)),
+      };
+      if (only) this.edges.set(only, edge);
+      edges.set(label, edge);
+    }
   }
 
   private addInner(

@@ -1,8 +1,8 @@
 // Shortest runs that show a conflict, found by following one agent with an explicit stack.
 import { entryOf, type Module, type Position, type Step } from "./position.js";
 
-/** Runs can be exponentially long, so a search gives up after this many configurations, and all of them after ten times. */
-const MAX_VISITS = 150_000;
+/** Runs can be exponentially long, so a search gives up after this many configurations, and all of them after five times as many. */
+const MAX_VISITS = 60_000;
 
 interface Stack {
   readonly id: number;
@@ -27,7 +27,7 @@ export type Marker = (mark: number, step: Step) => number;
 type Seen = (step: Step) => string | undefined;
 
 export class Witnesses {
-  private allowance = 10 * MAX_VISITS;
+  private allowance = 5 * MAX_VISITS;
   private readonly stacks = new Map<string, Stack>();
 
   constructor(private readonly seen: Seen) {}

@@ -1,6 +1,6 @@
 // An event on the wire: a label's code, the slots that the recipient is told, and the payload.
 import { evaluate, type Agents, type Names } from "../../machine/agents.js";
-import { label, labelCode, UNNAMED } from "../../machine/label.js";
+import { label, labelCode, labelStem, UNNAMED } from "../../machine/label.js";
 import type { Move, Receive, Send, Tell } from "../../machine/machine.js";
 import { Malformed, Writer, type Reader } from "../bytes.js";
 import { Violation } from "../cps/abandonment.js";
@@ -79,10 +79,7 @@ function labelOf(protocol: string, sender: string, act: Send, terms: string): La
   if (labelled) return labelled;
   const all = act.to.map((term) => (typeof term === "string" ? term : UNNAMED));
   const text = label(
-    protocol,
-    sender,
-    act.send.name,
-    all,
+    labelStem(protocol, sender, act.send.name, all),
     terms.split(",").map((index) => all[Number(index)] ?? ""),
   );
   const code = labelCode(text);

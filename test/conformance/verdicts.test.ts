@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { compile } from "../../src/compiler/compile.js";
+import { levels } from "../../src/diagnostics/diagnostic.js";
+
+const files = ["test/conformance/rules", "specs"].flatMap((folder) =>
+  readdirSync(folder)
+    .filter((name) => name.endsWith(".psc") && !name.startsWith("property-failed"))
+    .map((name) => `${folder}/${name}`),
+);
+
+const aboutRuns = ["blind", "race", "dropped-recipient", "unknown-recipient"];
+const aboutTwoRuns = ["hidden-choice", "left-waiting", "ambiguous-call"];
+
+test.each(files)("%s", (path) => {
+  const text = readFileSync(path, "utf8");
+  const verdict = /^\/\/ expect: (\S+)/.exec(text)?.[1] ?? "ok";
+  const { diagnostics, ok } = compile({ path, text });
+  expect([...new Set(diagnostics.map(({ code }) => code))]).toEqual(verdict === "ok" ? [] : [verdict]);
+  expect(ok).toBe(levels[verdict] !== "error");
+  for (const { code, runs, help } of diagnostics.filter(({ code }) => [...aboutRuns, ...aboutTwoRuns].includes(code))) {
+    expect(runs).toHaveLength(aboutRuns.includes(code) ? 1 : 2);
+    expect(help).toBeTruthy();
+  }
+});

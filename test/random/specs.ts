@@ -1,0 +1,20 @@
+import { compile } from "../../src/compiler/compile.js";
+import { parsed } from "../reference/parsed.js";
+import { randomSpec } from "../reference/random-spec.js";
+
+export const modes = {
+  plain: {},
+  calls: { calls: true },
+  groups: { groups: true },
+  "calls and groups": { calls: true, groups: true },
+};
+
+/** Set RANDOM_SCALE to try that many times more specifications. */
+const scale = Number(process.env.RANDOM_SCALE ?? 1);
+
+export function* randomSpecs(mode: string, count: number) {
+  for (let seed = 0; seed < count * scale; seed++) {
+    const text = randomSpec(seed, modes[mode]);
+    yield { seed, text, file: parsed(text), compilation: compile({ path: `${mode} ${seed}`, text }) };
+  }
+}
