@@ -224,7 +224,7 @@ const replyCreditorMachine: psc.Machine = {
 /** Gives `Clarification.Asker` its handlers. */
 export const ClarificationAsker: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: ClarificationAskerHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<ClarificationAskerShape, Input, Data> =
+) => psc.Role<ClarificationAskerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ClarificationAskerShape>(
     "Clarification.Asker",
     [clarificationAskerMachine, replyCreditorMachine, replyDebtorMachine],
@@ -233,7 +233,7 @@ export const ClarificationAsker: <Input = unknown, Data = Input, Data1 = never, 
 /** Gives `Clarification.Answerer` its handlers. */
 export const ClarificationAnswerer: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: ClarificationAnswererHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<ClarificationAnswererShape, Input, Data> =
+) => psc.Role<ClarificationAnswererShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ClarificationAnswererShape>(
     "Clarification.Answerer",
     [clarificationAnswererMachine, replyDebtorMachine, replyCreditorMachine],
@@ -242,13 +242,13 @@ export const ClarificationAnswerer: <Input = unknown, Data = Input, Data1 = neve
 /** Gives `Reply.Debtor` its handlers. */
 export const ReplyDebtor: <Input = unknown, Data = Input>(
   handlers: ReplyDebtorHandlers<Input, Data>,
-) => psc.Role<ReplyDebtorShape, Input, Data> =
+) => psc.Role<ReplyDebtorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ReplyDebtorShape>("Reply.Debtor", [replyDebtorMachine]);
 
 /** Gives `Reply.Creditor` its handlers. */
 export const ReplyCreditor: <Input = unknown, Data = Input>(
   handlers: ReplyCreditorHandlers<Input, Data>,
-) => psc.Role<ReplyCreditorShape, Input, Data> =
+) => psc.Role<ReplyCreditorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ReplyCreditorShape>("Reply.Creditor", [replyCreditorMachine]);
 
 /** A question may be met with a counter-question, to any depth. The latest question is answered first. */

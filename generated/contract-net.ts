@@ -50,7 +50,8 @@ export interface ContractNetInitiatorHandlers<Input = unknown, Data = Input>
       undefined,
       {
         /** `Initiator picks some Winners[0..] in Proposers` */
-        readonly pickWinners: ((picked: readonly string[]) => psc.Choice<"pickWinners">) & psc.Picking<{ readonly Winners: readonly string[] }>;
+        readonly pickWinners: ((picked: readonly string[]) => psc.Choice<"pickWinners">) &
+          psc.Picking<{ readonly Winners: readonly string[] }>;
       },
       { readonly Initiator: string; readonly Proposers: readonly string[] },
       ContractNetInitiatorGroups
@@ -420,13 +421,13 @@ const contractNetParticipantsMachine: psc.Machine = {
 /** Gives `ContractNet.Initiator` its handlers. */
 export const ContractNetInitiator: <Input = unknown, Data = Input>(
   handlers: ContractNetInitiatorHandlers<Input, Data>,
-) => psc.Role<ContractNetInitiatorShape, Input, Data> =
+) => psc.Role<ContractNetInitiatorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ContractNetInitiatorShape>("ContractNet.Initiator", [contractNetInitiatorMachine]);
 
 /** Gives `ContractNet.Participants` its handlers. */
 export const ContractNetParticipants: <Input = unknown, Data = Input>(
   handlers: ContractNetParticipantsHandlers<Input, Data>,
-) => psc.Role<ContractNetParticipantsShape, Input, Data> =
+) => psc.Role<ContractNetParticipantsShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ContractNetParticipantsShape>(
     "ContractNet.Participants",
     [contractNetParticipantsMachine],

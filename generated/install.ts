@@ -594,7 +594,7 @@ const resolveRegistryMachine: psc.Machine = {
 /** Gives `Install.Developer` its handlers. */
 export const InstallDeveloper: <Input = unknown, Data = Input, Data1 = never>(
   handlers: InstallDeveloperHandlers<Input, Data, Data1>,
-) => psc.Role<InstallDeveloperShape, Input, Data> =
+) => psc.Role<InstallDeveloperShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<InstallDeveloperShape>(
     "Install.Developer",
     [installDeveloperMachine, resolveDeveloperMachine],
@@ -603,7 +603,7 @@ export const InstallDeveloper: <Input = unknown, Data = Input, Data1 = never>(
 /** Gives `Install.Installer` its handlers. */
 export const InstallInstaller: <Input = unknown, Data = Input, Data1 = never>(
   handlers: InstallInstallerHandlers<Input, Data, Data1>,
-) => psc.Role<InstallInstallerShape, Input, Data> =
+) => psc.Role<InstallInstallerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<InstallInstallerShape>(
     "Install.Installer",
     [installInstallerMachine, resolveInstallerMachine],
@@ -612,7 +612,7 @@ export const InstallInstaller: <Input = unknown, Data = Input, Data1 = never>(
 /** Gives `Install.Registry` its handlers. */
 export const InstallRegistry: <Input = unknown, Data = Input, Data1 = never>(
   handlers: InstallRegistryHandlers<Input, Data, Data1>,
-) => psc.Role<InstallRegistryShape, Input, Data> =
+) => psc.Role<InstallRegistryShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<InstallRegistryShape>(
     "Install.Registry",
     [installRegistryMachine, resolveRegistryMachine],
@@ -621,19 +621,19 @@ export const InstallRegistry: <Input = unknown, Data = Input, Data1 = never>(
 /** Gives `Resolve.Developer` its handlers. */
 export const ResolveDeveloper: <Input = unknown, Data extends Input = Input>(
   handlers: ResolveDeveloperHandlers<Input, Data>,
-) => psc.Role<ResolveDeveloperShape, Input, Data> =
+) => psc.Role<ResolveDeveloperShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ResolveDeveloperShape>("Resolve.Developer", [resolveDeveloperMachine]);
 
 /** Gives `Resolve.Installer` its handlers. */
 export const ResolveInstaller: <Input = unknown, Data extends Input = Input>(
   handlers: ResolveInstallerHandlers<Input, Data>,
-) => psc.Role<ResolveInstallerShape, Input, Data> =
+) => psc.Role<ResolveInstallerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ResolveInstallerShape>("Resolve.Installer", [resolveInstallerMachine]);
 
 /** Gives `Resolve.Registry` its handlers. */
 export const ResolveRegistry: <Input = unknown, Data extends Input = Input>(
   handlers: ResolveRegistryHandlers<Input, Data>,
-) => psc.Role<ResolveRegistryShape, Input, Data> =
+) => psc.Role<ResolveRegistryShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ResolveRegistryShape>("Resolve.Registry", [resolveRegistryMachine]);
 
 /** A package is installed with its dependencies, to any depth. The developer may veto a licence. */

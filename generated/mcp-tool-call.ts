@@ -138,7 +138,10 @@ export interface ToolCallClientHandlers<Input = unknown, Data = Input>
          * `Client cancelled to Server and show to User`
          * Tells the user how the call ended.
          */
-        readonly cancelledAndShow: (payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload) => psc.Choice<"cancelledAndShow">;
+        readonly cancelledAndShow: (
+          payload1: ToolCallCancelledPayload,
+          payload2: ToolCallShowPayload,
+        ) => psc.Choice<"cancelledAndShow">;
       },
       { readonly User: string; readonly Client: string; readonly Server: string }
     > & psc.Passable,
@@ -160,7 +163,10 @@ export interface ToolCallClientHandlers<Input = unknown, Data = Input>
          * `Client cancelled to Server and show to User`
          * Tells the user how the call ended.
          */
-        readonly cancelledAndShow: (payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload) => psc.Choice<"cancelledAndShow">;
+        readonly cancelledAndShow: (
+          payload1: ToolCallCancelledPayload,
+          payload2: ToolCallShowPayload,
+        ) => psc.Choice<"cancelledAndShow">;
       },
       { readonly User: string; readonly Client: string; readonly Server: string }
     >,
@@ -204,7 +210,10 @@ export interface ToolCallClientHandlers<Input = unknown, Data = Input>
          * `Client cancelled to Server and show to User`
          * Tells the user how the call ended.
          */
-        readonly cancelledAndShow: (payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload) => psc.Choice<"cancelledAndShow">;
+        readonly cancelledAndShow: (
+          payload1: ToolCallCancelledPayload,
+          payload2: ToolCallShowPayload,
+        ) => psc.Choice<"cancelledAndShow">;
       },
       { readonly User: string; readonly Client: string; readonly Server: string }
     > & psc.Passable,
@@ -721,19 +730,19 @@ const toolCallServerMachine: psc.Machine = {
 /** Gives `ToolCall.User` its handlers. */
 export const ToolCallUser: <Input = unknown, Data = Input>(
   handlers: ToolCallUserHandlers<Input, Data>,
-) => psc.Role<ToolCallUserShape, Input, Data> =
+) => psc.Role<ToolCallUserShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ToolCallUserShape>("ToolCall.User", [toolCallUserMachine]);
 
 /** Gives `ToolCall.Client` its handlers. */
 export const ToolCallClient: <Input = unknown, Data = Input>(
   handlers: ToolCallClientHandlers<Input, Data>,
-) => psc.Role<ToolCallClientShape, Input, Data> =
+) => psc.Role<ToolCallClientShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ToolCallClientShape>("ToolCall.Client", [toolCallClientMachine]);
 
 /** Gives `ToolCall.Server` its handlers. */
 export const ToolCallServer: <Input = unknown, Data = Input>(
   handlers: ToolCallServerHandlers<Input, Data>,
-) => psc.Role<ToolCallServerShape, Input, Data> =
+) => psc.Role<ToolCallServerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ToolCallServerShape>("ToolCall.Server", [toolCallServerMachine]);
 
 /**

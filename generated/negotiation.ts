@@ -82,10 +82,22 @@ export interface NegotiationOpenerHandlers<
   >;
   /** The handlers of the roles that it can come to play in calls. */
   readonly calls: {
-    readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data | Data4 | Data6>, Data1>;
+    readonly "AfterRequest.Hearer": psc.Role<
+      { readonly name: "AfterRequest.Hearer" },
+      NoInfer<Data | Data4 | Data6>,
+      Data1
+    >;
     readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data | Data4>, Data2>;
-    readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, NoInfer<Data | Data4>, Data3>;
-    readonly "AfterRequest.Speaker": psc.Role<{ readonly name: "AfterRequest.Speaker" }, NoInfer<Data1 | Data3>, Data4>;
+    readonly "AfterProposal.Hearer": psc.Role<
+      { readonly name: "AfterProposal.Hearer" },
+      NoInfer<Data | Data4>,
+      Data3
+    >;
+    readonly "AfterRequest.Speaker": psc.Role<
+      { readonly name: "AfterRequest.Speaker" },
+      NoInfer<Data1 | Data3>,
+      Data4
+    >;
     readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data1>, Data5>;
     readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, NoInfer<Data1>, Data6>;
   };
@@ -129,9 +141,17 @@ export interface NegotiationPartnerHandlers<
   >;
   /** The handlers of the roles that it can come to play in calls. */
   readonly calls: {
-    readonly "AfterRequest.Speaker": psc.Role<{ readonly name: "AfterRequest.Speaker" }, NoInfer<Data | Data4 | Data6>, Data1>;
+    readonly "AfterRequest.Speaker": psc.Role<
+      { readonly name: "AfterRequest.Speaker" },
+      NoInfer<Data | Data4 | Data6>,
+      Data1
+    >;
     readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data | Data4>, Data2>;
-    readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, NoInfer<Data | Data4>, Data3>;
+    readonly "AfterProposal.Speaker": psc.Role<
+      { readonly name: "AfterProposal.Speaker" },
+      NoInfer<Data | Data4>,
+      Data3
+    >;
     readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data1 | Data3>, Data4>;
     readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data1>, Data5>;
     readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, NoInfer<Data1>, Data6>;
@@ -819,7 +839,7 @@ export const NegotiationOpener: <
   Data6 = never
 >(
   handlers: NegotiationOpenerHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
-) => psc.Role<NegotiationOpenerShape, Input, Data> =
+) => psc.Role<NegotiationOpenerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<NegotiationOpenerShape>(
     "Negotiation.Opener",
     [
@@ -845,7 +865,7 @@ export const NegotiationPartner: <
   Data6 = never
 >(
   handlers: NegotiationPartnerHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
-) => psc.Role<NegotiationPartnerShape, Input, Data> =
+) => psc.Role<NegotiationPartnerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<NegotiationPartnerShape>(
     "Negotiation.Partner",
     [
@@ -862,37 +882,37 @@ export const NegotiationPartner: <
 /** Gives `AfterRequest.Speaker` its handlers. */
 export const AfterRequestSpeaker: <Input = unknown, Data = Input>(
   handlers: AfterRequestSpeakerHandlers<Input, Data>,
-) => psc.Role<AfterRequestSpeakerShape, Input, Data> =
+) => psc.Role<AfterRequestSpeakerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AfterRequestSpeakerShape>("AfterRequest.Speaker", [afterRequestSpeakerMachine]);
 
 /** Gives `AfterRequest.Hearer` its handlers. */
 export const AfterRequestHearer: <Input = unknown, Data = Input>(
   handlers: AfterRequestHearerHandlers<Input, Data>,
-) => psc.Role<AfterRequestHearerShape, Input, Data> =
+) => psc.Role<AfterRequestHearerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AfterRequestHearerShape>("AfterRequest.Hearer", [afterRequestHearerMachine]);
 
 /** Gives `AfterOffer.Speaker` its handlers. */
 export const AfterOfferSpeaker: <Input = unknown, Data = Input>(
   handlers: AfterOfferSpeakerHandlers<Input, Data>,
-) => psc.Role<AfterOfferSpeakerShape, Input, Data> =
+) => psc.Role<AfterOfferSpeakerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AfterOfferSpeakerShape>("AfterOffer.Speaker", [afterOfferSpeakerMachine]);
 
 /** Gives `AfterOffer.Hearer` its handlers. */
 export const AfterOfferHearer: <Input = unknown, Data = Input>(
   handlers: AfterOfferHearerHandlers<Input, Data>,
-) => psc.Role<AfterOfferHearerShape, Input, Data> =
+) => psc.Role<AfterOfferHearerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AfterOfferHearerShape>("AfterOffer.Hearer", [afterOfferHearerMachine]);
 
 /** Gives `AfterProposal.Speaker` its handlers. */
 export const AfterProposalSpeaker: <Input = unknown, Data = Input>(
   handlers: AfterProposalSpeakerHandlers<Input, Data>,
-) => psc.Role<AfterProposalSpeakerShape, Input, Data> =
+) => psc.Role<AfterProposalSpeakerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AfterProposalSpeakerShape>("AfterProposal.Speaker", [afterProposalSpeakerMachine]);
 
 /** Gives `AfterProposal.Hearer` its handlers. */
 export const AfterProposalHearer: <Input = unknown, Data = Input>(
   handlers: AfterProposalHearerHandlers<Input, Data>,
-) => psc.Role<AfterProposalHearerShape, Input, Data> =
+) => psc.Role<AfterProposalHearerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AfterProposalHearerShape>("AfterProposal.Hearer", [afterProposalHearerMachine]);
 
 /** Bilateral negotiation, a reconstruction. The parties swap roles at every turn. */

@@ -777,7 +777,7 @@ const authorizationCodeResourceServerMachine: psc.Machine = {
 /** Gives `AuthorizationCode.Client` its handlers. */
 export const AuthorizationCodeClient: <Input = unknown, Data = Input>(
   handlers: AuthorizationCodeClientHandlers<Input, Data>,
-) => psc.Role<AuthorizationCodeClientShape, Input, Data> =
+) => psc.Role<AuthorizationCodeClientShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AuthorizationCodeClientShape>(
     "AuthorizationCode.Client",
     [authorizationCodeClientMachine],
@@ -786,7 +786,7 @@ export const AuthorizationCodeClient: <Input = unknown, Data = Input>(
 /** Gives `AuthorizationCode.Browser` its handlers. */
 export const AuthorizationCodeBrowser: <Input = unknown, Data = Input>(
   handlers: AuthorizationCodeBrowserHandlers<Input, Data>,
-) => psc.Role<AuthorizationCodeBrowserShape, Input, Data> =
+) => psc.Role<AuthorizationCodeBrowserShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AuthorizationCodeBrowserShape>(
     "AuthorizationCode.Browser",
     [authorizationCodeBrowserMachine],
@@ -795,7 +795,7 @@ export const AuthorizationCodeBrowser: <Input = unknown, Data = Input>(
 /** Gives `AuthorizationCode.AuthServer` its handlers. */
 export const AuthorizationCodeAuthServer: <Input = unknown, Data = Input>(
   handlers: AuthorizationCodeAuthServerHandlers<Input, Data>,
-) => psc.Role<AuthorizationCodeAuthServerShape, Input, Data> =
+) => psc.Role<AuthorizationCodeAuthServerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AuthorizationCodeAuthServerShape>(
     "AuthorizationCode.AuthServer",
     [authorizationCodeAuthServerMachine],
@@ -804,7 +804,7 @@ export const AuthorizationCodeAuthServer: <Input = unknown, Data = Input>(
 /** Gives `AuthorizationCode.ResourceServer` its handlers. */
 export const AuthorizationCodeResourceServer: <Input = unknown, Data = Input>(
   handlers: AuthorizationCodeResourceServerHandlers<Input, Data>,
-) => psc.Role<AuthorizationCodeResourceServerShape, Input, Data> =
+) => psc.Role<AuthorizationCodeResourceServerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AuthorizationCodeResourceServerShape>(
     "AuthorizationCode.ResourceServer",
     [authorizationCodeResourceServerMachine],

@@ -301,19 +301,19 @@ const purchaseAdvisorMachine: psc.Machine = {
 /** Gives `Purchase.Buyer` its handlers. */
 export const PurchaseBuyer: <Input = unknown, Data = Input>(
   handlers: PurchaseBuyerHandlers<Input, Data>,
-) => psc.Role<PurchaseBuyerShape, Input, Data> =
+) => psc.Role<PurchaseBuyerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<PurchaseBuyerShape>("Purchase.Buyer", [purchaseBuyerMachine]);
 
 /** Gives `Purchase.Seller` its handlers. */
 export const PurchaseSeller: <Input = unknown, Data = Input>(
   handlers: PurchaseSellerHandlers<Input, Data>,
-) => psc.Role<PurchaseSellerShape, Input, Data> =
+) => psc.Role<PurchaseSellerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<PurchaseSellerShape>("Purchase.Seller", [purchaseSellerMachine]);
 
 /** Gives `Purchase.Advisor` its handlers. */
 export const PurchaseAdvisor: <Input = unknown, Data = Input>(
   handlers: PurchaseAdvisorHandlers<Input, Data>,
-) => psc.Role<PurchaseAdvisorShape, Input, Data> =
+) => psc.Role<PurchaseAdvisorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<PurchaseAdvisorShape>("Purchase.Advisor", [purchaseAdvisorMachine]);
 
 /** A buyer may take private advice before answering a quote. */

@@ -564,13 +564,13 @@ const requestParticipantMachine: psc.Machine = {
 /** Gives `Request.Initiator` its handlers. */
 export const RequestInitiator: <Input = unknown, Data = Input>(
   handlers: RequestInitiatorHandlers<Input, Data>,
-) => psc.Role<RequestInitiatorShape, Input, Data> =
+) => psc.Role<RequestInitiatorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<RequestInitiatorShape>("Request.Initiator", [requestInitiatorMachine]);
 
 /** Gives `Request.Participant` its handlers. */
 export const RequestParticipant: <Input = unknown, Data = Input>(
   handlers: RequestParticipantHandlers<Input, Data>,
-) => psc.Role<RequestParticipantShape, Input, Data> =
+) => psc.Role<RequestParticipantShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<RequestParticipantShape>("Request.Participant", [requestParticipantMachine]);
 
 /** FIPA Request with the cancel meta-protocol, a reconstruction. */

@@ -23,7 +23,8 @@ export interface SubcontractingCustomerHandlers<Input = unknown, Data = Input, D
       undefined,
       {
         /** `Customer order to one prime in Firms` */
-        readonly order: ((payload: OrderPayload, picked: string) => psc.Choice<"order">) & psc.Picking<{ readonly prime: readonly string[] }>;
+        readonly order: ((payload: OrderPayload, picked: string) => psc.Choice<"order">) &
+          psc.Picking<{ readonly prime: readonly string[] }>;
       },
       { readonly Customer: string; readonly Firms: readonly string[] }
     >,
@@ -105,7 +106,8 @@ export interface PerformContractorHandlers<Input = unknown, Data = Input>
         /** `Contractor fail to Client` */
         readonly fail: (payload: FailPayload) => psc.Choice<"fail">;
         /** `Contractor order to one hired in Pool` */
-        readonly order?: ((payload: OrderPayload, picked: string) => psc.Choice<"order">) & psc.Picking<{ readonly hired: readonly string[] }>;
+        readonly order?: ((payload: OrderPayload, picked: string) => psc.Choice<"order">) &
+          psc.Picking<{ readonly hired: readonly string[] }>;
       },
       { readonly Client: string; readonly Contractor: string; readonly Pool: readonly string[] }
     >,
@@ -353,7 +355,7 @@ const performPoolMachine: psc.Machine = {
 /** Gives `Subcontracting.Customer` its handlers. */
 export const SubcontractingCustomer: <Input = unknown, Data = Input, Data1 = never>(
   handlers: SubcontractingCustomerHandlers<Input, Data, Data1>,
-) => psc.Role<SubcontractingCustomerShape, Input, Data> =
+) => psc.Role<SubcontractingCustomerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<SubcontractingCustomerShape>(
     "Subcontracting.Customer",
     [subcontractingCustomerMachine, performClientMachine],
@@ -362,7 +364,7 @@ export const SubcontractingCustomer: <Input = unknown, Data = Input, Data1 = nev
 /** Gives `Subcontracting.Firms` its handlers. */
 export const SubcontractingFirms: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never>(
   handlers: SubcontractingFirmsHandlers<Input, Data, Data1, Data2, Data3>,
-) => psc.Role<SubcontractingFirmsShape, Input, Data> =
+) => psc.Role<SubcontractingFirmsShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<SubcontractingFirmsShape>(
     "Subcontracting.Firms",
     [subcontractingFirmsMachine, performContractorMachine, performPoolMachine, performClientMachine],
@@ -371,19 +373,19 @@ export const SubcontractingFirms: <Input = unknown, Data = Input, Data1 = never,
 /** Gives `Perform.Client` its handlers. */
 export const PerformClient: <Input = unknown, Data = Input>(
   handlers: PerformClientHandlers<Input, Data>,
-) => psc.Role<PerformClientShape, Input, Data> =
+) => psc.Role<PerformClientShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<PerformClientShape>("Perform.Client", [performClientMachine]);
 
 /** Gives `Perform.Contractor` its handlers. */
 export const PerformContractor: <Input = unknown, Data = Input>(
   handlers: PerformContractorHandlers<Input, Data>,
-) => psc.Role<PerformContractorShape, Input, Data> =
+) => psc.Role<PerformContractorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<PerformContractorShape>("Perform.Contractor", [performContractorMachine]);
 
 /** Gives `Perform.Pool` its handlers. */
 export const PerformPool: <Input = unknown, Data = Input>(
   handlers: PerformPoolHandlers<Input, Data>,
-) => psc.Role<PerformPoolShape, Input, Data> =
+) => psc.Role<PerformPoolShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<PerformPoolShape>("Perform.Pool", [performPoolMachine]);
 
 /** A job passes down a chain of firms, none of them twice, and the result passes back up. */

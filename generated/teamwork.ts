@@ -81,7 +81,8 @@ export interface TeamworkInitiatorHandlers<
       undefined,
       {
         /** `Initiator picks some Group[1..] in Candidates` */
-        readonly pickGroup?: ((picked: readonly string[]) => psc.Choice<"pickGroup">) & psc.Picking<{ readonly Group: readonly string[] }>;
+        readonly pickGroup?: ((picked: readonly string[]) => psc.Choice<"pickGroup">) &
+          psc.Picking<{ readonly Group: readonly string[] }>;
         /** `Initiator release to Candidates` */
         readonly release: () => psc.Choice<"release">;
       },
@@ -1670,7 +1671,7 @@ export const TeamworkInitiator: <
   Data6 = never
 >(
   handlers: TeamworkInitiatorHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
-) => psc.Role<TeamworkInitiatorShape, Input, Data> =
+) => psc.Role<TeamworkInitiatorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TeamworkInitiatorShape>(
     "Teamwork.Initiator",
     [
@@ -1696,7 +1697,7 @@ export const TeamworkAgents: <
   Data6 = never
 >(
   handlers: TeamworkAgentsHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
-) => psc.Role<TeamworkAgentsShape, Input, Data> =
+) => psc.Role<TeamworkAgentsShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TeamworkAgentsShape>(
     "Teamwork.Agents",
     [
@@ -1713,43 +1714,43 @@ export const TeamworkAgents: <
 /** Gives `Inquire.Seeker` its handlers. */
 export const InquireSeeker: <Input = unknown, Data = Input>(
   handlers: InquireSeekerHandlers<Input, Data>,
-) => psc.Role<InquireSeekerShape, Input, Data> =
+) => psc.Role<InquireSeekerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<InquireSeekerShape>("Inquire.Seeker", [inquireSeekerMachine]);
 
 /** Gives `Inquire.Source` its handlers. */
 export const InquireSource: <Input = unknown, Data = Input>(
   handlers: InquireSourceHandlers<Input, Data>,
-) => psc.Role<InquireSourceShape, Input, Data> =
+) => psc.Role<InquireSourceShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<InquireSourceShape>("Inquire.Source", [inquireSourceMachine]);
 
 /** Gives `Persuade.Speaker` its handlers. */
 export const PersuadeSpeaker: <Input = unknown, Data = Input>(
   handlers: PersuadeSpeakerHandlers<Input, Data>,
-) => psc.Role<PersuadeSpeakerShape, Input, Data> =
+) => psc.Role<PersuadeSpeakerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<PersuadeSpeakerShape>("Persuade.Speaker", [persuadeSpeakerMachine]);
 
 /** Gives `Persuade.Hearer` its handlers. */
 export const PersuadeHearer: <Input = unknown, Data = Input>(
   handlers: PersuadeHearerHandlers<Input, Data>,
-) => psc.Role<PersuadeHearerShape, Input, Data> =
+) => psc.Role<PersuadeHearerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<PersuadeHearerShape>("Persuade.Hearer", [persuadeHearerMachine]);
 
 /** Gives `Settle.Team` its handlers. */
 export const SettleTeam: <Input = unknown, Data = Input>(
   handlers: SettleTeamHandlers<Input, Data>,
-) => psc.Role<SettleTeamShape, Input, Data> =
+) => psc.Role<SettleTeamShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<SettleTeamShape>("Settle.Team", [settleTeamMachine]);
 
 /** Gives `Allocate.Coordinator` its handlers. */
 export const AllocateCoordinator: <Input = unknown, Data = Input>(
   handlers: AllocateCoordinatorHandlers<Input, Data>,
-) => psc.Role<AllocateCoordinatorShape, Input, Data> =
+) => psc.Role<AllocateCoordinatorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AllocateCoordinatorShape>("Allocate.Coordinator", [allocateCoordinatorMachine]);
 
 /** Gives `Allocate.Member` its handlers. */
 export const AllocateMember: <Input = unknown, Data = Input>(
   handlers: AllocateMemberHandlers<Input, Data>,
-) => psc.Role<AllocateMemberShape, Input, Data> =
+) => psc.Role<AllocateMemberShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<AllocateMemberShape>("Allocate.Member", [allocateMemberMachine]);
 
 /**

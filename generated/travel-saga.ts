@@ -847,13 +847,13 @@ const compensateSupplierMachine: psc.Machine = {
 /** Gives `Trip.Traveller` its handlers. */
 export const TripTraveller: <Input = unknown, Data = Input>(
   handlers: TripTravellerHandlers<Input, Data>,
-) => psc.Role<TripTravellerShape, Input, Data> =
+) => psc.Role<TripTravellerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TripTravellerShape>("Trip.Traveller", [tripTravellerMachine]);
 
 /** Gives `Trip.Agency` its handlers. */
 export const TripAgency: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: TripAgencyHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<TripAgencyShape, Input, Data> =
+) => psc.Role<TripAgencyShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TripAgencyShape>(
     "Trip.Agency",
     [tripAgencyMachine, reserveCustomerMachine, compensateCustomerMachine],
@@ -862,7 +862,7 @@ export const TripAgency: <Input = unknown, Data = Input, Data1 = never, Data2 = 
 /** Gives `Trip.Airline` its handlers. */
 export const TripAirline: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: TripAirlineHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<TripAirlineShape, Input, Data> =
+) => psc.Role<TripAirlineShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TripAirlineShape>(
     "Trip.Airline",
     [tripAirlineMachine, reserveSupplierMachine, compensateSupplierMachine],
@@ -871,7 +871,7 @@ export const TripAirline: <Input = unknown, Data = Input, Data1 = never, Data2 =
 /** Gives `Trip.Hotel` its handlers. */
 export const TripHotel: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: TripHotelHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<TripHotelShape, Input, Data> =
+) => psc.Role<TripHotelShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TripHotelShape>(
     "Trip.Hotel",
     [tripHotelMachine, reserveSupplierMachine, compensateSupplierMachine],
@@ -880,31 +880,31 @@ export const TripHotel: <Input = unknown, Data = Input, Data1 = never, Data2 = n
 /** Gives `Trip.Bank` its handlers. */
 export const TripBank: <Input = unknown, Data = Input>(
   handlers: TripBankHandlers<Input, Data>,
-) => psc.Role<TripBankShape, Input, Data> =
+) => psc.Role<TripBankShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TripBankShape>("Trip.Bank", [tripBankMachine]);
 
 /** Gives `Reserve.Customer` its handlers. */
 export const ReserveCustomer: <Input = unknown, Data = Input>(
   handlers: ReserveCustomerHandlers<Input, Data>,
-) => psc.Role<ReserveCustomerShape, Input, Data> =
+) => psc.Role<ReserveCustomerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ReserveCustomerShape>("Reserve.Customer", [reserveCustomerMachine]);
 
 /** Gives `Reserve.Supplier` its handlers. */
 export const ReserveSupplier: <Input = unknown, Data = Input>(
   handlers: ReserveSupplierHandlers<Input, Data>,
-) => psc.Role<ReserveSupplierShape, Input, Data> =
+) => psc.Role<ReserveSupplierShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ReserveSupplierShape>("Reserve.Supplier", [reserveSupplierMachine]);
 
 /** Gives `Compensate.Customer` its handlers. */
 export const CompensateCustomer: <Input = unknown, Data = Input>(
   handlers: CompensateCustomerHandlers<Input, Data>,
-) => psc.Role<CompensateCustomerShape, Input, Data> =
+) => psc.Role<CompensateCustomerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<CompensateCustomerShape>("Compensate.Customer", [compensateCustomerMachine]);
 
 /** Gives `Compensate.Supplier` its handlers. */
 export const CompensateSupplier: <Input = unknown, Data = Input>(
   handlers: CompensateSupplierHandlers<Input, Data>,
-) => psc.Role<CompensateSupplierShape, Input, Data> =
+) => psc.Role<CompensateSupplierShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<CompensateSupplierShape>("Compensate.Supplier", [compensateSupplierMachine]);
 
 /**

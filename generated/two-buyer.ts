@@ -327,19 +327,19 @@ const twoBuyerSellerMachine: psc.Machine = {
 /** Gives `TwoBuyer.Alice` its handlers. */
 export const TwoBuyerAlice: <Input = unknown, Data = Input>(
   handlers: TwoBuyerAliceHandlers<Input, Data>,
-) => psc.Role<TwoBuyerAliceShape, Input, Data> =
+) => psc.Role<TwoBuyerAliceShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TwoBuyerAliceShape>("TwoBuyer.Alice", [twoBuyerAliceMachine]);
 
 /** Gives `TwoBuyer.Bob` its handlers. */
 export const TwoBuyerBob: <Input = unknown, Data = Input>(
   handlers: TwoBuyerBobHandlers<Input, Data>,
-) => psc.Role<TwoBuyerBobShape, Input, Data> =
+) => psc.Role<TwoBuyerBobShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TwoBuyerBobShape>("TwoBuyer.Bob", [twoBuyerBobMachine]);
 
 /** Gives `TwoBuyer.Seller` its handlers. */
 export const TwoBuyerSeller: <Input = unknown, Data = Input>(
   handlers: TwoBuyerSellerHandlers<Input, Data>,
-) => psc.Role<TwoBuyerSellerShape, Input, Data> =
+) => psc.Role<TwoBuyerSellerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TwoBuyerSellerShape>("TwoBuyer.Seller", [twoBuyerSellerMachine]);
 
 /** The two-buyer example of multiparty session types, a reconstruction. */

@@ -384,7 +384,7 @@ const twoPhaseCommitParticipantsMachine: psc.Machine = {
 /** Gives `TwoPhaseCommit.Coordinator` its handlers. */
 export const TwoPhaseCommitCoordinator: <Input = unknown, Data = Input>(
   handlers: TwoPhaseCommitCoordinatorHandlers<Input, Data>,
-) => psc.Role<TwoPhaseCommitCoordinatorShape, Input, Data> =
+) => psc.Role<TwoPhaseCommitCoordinatorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TwoPhaseCommitCoordinatorShape>(
     "TwoPhaseCommit.Coordinator",
     [twoPhaseCommitCoordinatorMachine],
@@ -393,7 +393,7 @@ export const TwoPhaseCommitCoordinator: <Input = unknown, Data = Input>(
 /** Gives `TwoPhaseCommit.Participants` its handlers. */
 export const TwoPhaseCommitParticipants: <Input = unknown, Data = Input>(
   handlers: TwoPhaseCommitParticipantsHandlers<Input, Data>,
-) => psc.Role<TwoPhaseCommitParticipantsShape, Input, Data> =
+) => psc.Role<TwoPhaseCommitParticipantsShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TwoPhaseCommitParticipantsShape>(
     "TwoPhaseCommit.Participants",
     [twoPhaseCommitParticipantsMachine],

@@ -1083,13 +1083,13 @@ const motionOthersMachine: psc.Machine = {
 /** Gives `Voting.Chair` its handlers. */
 export const VotingChair: <Input = unknown, Data = Input, Data1 = never>(
   handlers: VotingChairHandlers<Input, Data, Data1>,
-) => psc.Role<VotingChairShape, Input, Data> =
+) => psc.Role<VotingChairShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<VotingChairShape>("Voting.Chair", [votingChairMachine, motionChairMachine]);
 
 /** Gives `Voting.Mover` its handlers. */
 export const VotingMover: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: VotingMoverHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<VotingMoverShape, Input, Data> =
+) => psc.Role<VotingMoverShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<VotingMoverShape>(
     "Voting.Mover",
     [votingMoverMachine, motionMoverMachine, motionOthersMachine],
@@ -1098,7 +1098,7 @@ export const VotingMover: <Input = unknown, Data = Input, Data1 = never, Data2 =
 /** Gives `Voting.Others` its handlers. */
 export const VotingOthers: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
   handlers: VotingOthersHandlers<Input, Data, Data1, Data2>,
-) => psc.Role<VotingOthersShape, Input, Data> =
+) => psc.Role<VotingOthersShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<VotingOthersShape>(
     "Voting.Others",
     [votingOthersMachine, motionOthersMachine, motionMoverMachine],
@@ -1107,19 +1107,19 @@ export const VotingOthers: <Input = unknown, Data = Input, Data1 = never, Data2 
 /** Gives `Motion.Chair` its handlers. */
 export const MotionChair: <Input = unknown, Data extends Input = Input>(
   handlers: MotionChairHandlers<Input, Data>,
-) => psc.Role<MotionChairShape, Input, Data> =
+) => psc.Role<MotionChairShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<MotionChairShape>("Motion.Chair", [motionChairMachine]);
 
 /** Gives `Motion.Mover` its handlers. */
 export const MotionMover: <Input = unknown, Data extends Input = Input>(
   handlers: MotionMoverHandlers<Input, Data>,
-) => psc.Role<MotionMoverShape, Input, Data> =
+) => psc.Role<MotionMoverShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<MotionMoverShape>("Motion.Mover", [motionMoverMachine]);
 
 /** Gives `Motion.Others` its handlers. */
 export const MotionOthers: <Input = unknown, Data extends Input = Input>(
   handlers: MotionOthersHandlers<Input, Data>,
-) => psc.Role<MotionOthersShape, Input, Data> =
+) => psc.Role<MotionOthersShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<MotionOthersShape>("Motion.Others", [motionOthersMachine]);
 
 /** Multilateral voting, a reconstruction. The chair keeps time and counts, and has no vote. */

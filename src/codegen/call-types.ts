@@ -48,7 +48,11 @@ export function callTypes(
       inputs.push(`${named.get(module)} = ${union(terms)}`);
     }
     const input = `NoInfer<${named.get(module) ?? union(terms)}>`;
-    const role = generic("psc.Role", [`{ readonly name: ${quote(module.name)} }`, input, dataOf.get(module) ?? ""]);
+    const role = generic(
+      "psc.Role",
+      [`{ readonly name: ${quote(module.name)} }`, input, dataOf.get(module) ?? ""],
+      module.name.length + 16,
+    );
     return `readonly ${quote(module.name)}${required.has(module) ? "" : "?"}: ${role}`;
   });
   const optional = played.slice(1).every((module) => !required.has(module));

@@ -9,7 +9,7 @@ import type { View } from "../projection/view.js";
 import { certainlyEnabled } from "../reachability/sizes.js";
 import type { History } from "./history.js";
 import type { PayloadTypes } from "./payload-types.js";
-import { docComment, generic, key, objectType, quote, union } from "./text.js";
+import { bracket, docComment, fits, generic, indent, key, objectType, quote, union } from "./text.js";
 
 export interface TypeContext {
   readonly machines: Machines;
@@ -122,10 +122,12 @@ function methodType({ move, transition: { event } }: Offered, payloads: PayloadT
     if (act.kind !== "send") return [];
     return `${numbered("payload", ++counts.send, sends)}${index > required ? "?" : ""}: ${payloads.of(act.message)}`;
   });
-  const method = `(${parameters.join(", ")}) => psc.Choice<${quote(move.name)}>`;
+  const method = `${bracket("(", parameters, ",", ")", 2 * move.name.length + 34)} => psc.Choice<${quote(move.name)}>`;
   const picks = new Set(taken.flatMap((act) => (act.kind === "pick" ? [memberKey(act.pick.name.text)] : [])));
   if (picks.size === 0) return method;
-  return `(${method}) & psc.Picking<${objectType([...picks].map((name) => `readonly ${key(name)}: readonly string[]`))}>`;
+  const picking = `psc.Picking<${objectType([...picks].map((name) => `readonly ${key(name)}: readonly string[]`))}>`;
+  const flat = `(${method}) & ${picking}`;
+  return fits(flat, move.name.length + 18) ? flat : `(${method}) &\n${indent(picking)}`;
 }
 
 function numbered(word: string, index: number, count: number): string {

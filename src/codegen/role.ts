@@ -45,6 +45,7 @@ export function roleStatements(module: Module, context: RoleContext): { types: s
   );
   const playedNames = played.map((other) => constants.get(machines.of(other)) ?? "");
   const given = [quote(module.name), bracket("[", playedNames, ",", "]", 4)];
+  // The result has `NoInfer`, or a role written inside `calls` would take `never` from data that is not yet inferred.
   const factory = fill("role.txt", {
     doc: docComment(module.role.declaration.doc ?? `Gives \`${module.name}\` its handlers.`),
     name,

@@ -1,0 +1,127 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import { expect, test } from "vitest";
+import { compile } from "../../src/index.js";
+import { tower } from "../compiler/large.js";
+import { randomSpec } from "../reference/random-spec.js";
+import { named, namedTypes, NAMES, twinFiles, twins, wordy } from "./awkward.js";
+import { generated, scratch, typeChecker } from "./support.js";
+
+const write = scratch();
+const outputs = new Map(globSync(["generated/*.ts", "examples/**/*.ts"]).map((path) => [path, resolve(path)]));
+const add = async (name: string, text: string, files?: Record<string, string>) =>
+  outputs.set(name, write(`${name}.ts`, await generated(text, files)));
+
+const conforming = globSync("test/conformance/**/ok--*.psc");
+for (const [index, path] of conforming.entries())
+  outputs.set(path, write(`ok${index}.ts`, await generated(readFileSync(path, "utf8"))));
+for (const [kind, features] of [{}, { calls: true }, { calls: true, groups: true }].entries())
+  for (let seed = 0, found = 0; found < 12; seed++) {
+    const text = randomSpec(seed, features);
+    if (!compile({ path: "random.psc", text }).ok) continue;
+    await add(`random${kind}-${seed}`, text);
+    found++;
+  }
+for (const [index, name] of NAMES.entries()) await add(`name${index}`, named(name), namedTypes(name));
+await add("wordy", wordy);
+await add("twins", twins, twinFiles);
+await add("tower", tower(16, 1));
+await add(
+  "nest",
+  `message down message up message back
+  protocol Nest(A, B) {
+    initial state Start { A down to B -> Deeper  A up to B -> Done }
+    state Deeper { call Nest(A, B) { Done -> Back } }
+    state Back { A back to B -> Done }
+    final Done
+  }`,
+);
+
+const prelude = `
+  import type { Agent } from "psc-lang/runtime";
+  import { Purchase } from ${JSON.stringify(resolve("generated/purchase.js"))};
+  import { Clarification, Reply } from ${JSON.stringify(resolve("generated/clarification.js"))};
+  import { Nest } from "./nest.js";
+  import { P0, P16 } from "./tower.js";
+  declare const agent: Agent;
+  export const used = [agent, Purchase, Clarification, Reply, Nest, P0, P16];`;
+
+const purchase = `
+  const buyer = Purchase.Buyer({
+    init: (input: { item: string; budget: number }) => input,
+    Start: ({ data, send }) => send.request({ item: data.item }),
+    Quoted: ({ data, last, send }) => (last.price <= data.budget ? send.accept() : send.ask({ price: last.price })),
+    Advised: async ({ send }) => send.reject(),
+  });
+  const { final } = await agent.start(buyer, { roles: { Seller: "s", Advisor: "a" }, input: { item: "", budget: 1 } });
+  switch (final) { case "Sold": break; case "Declined": break; default: final satisfies never; }`;
+const inline = `
+  Clarification.Asker({
+    init: (question: string) => ({ question }),
+    Start: ({ data, send }) => send.ask(data),
+    calls: { "Reply.Debtor": Reply.Debtor({ Owing: ({ send }) => send.answer({ text: "" }) }) },
+  });`;
+const separate = `
+  const debtor = Reply.Debtor({
+    init: (caller: { depth: number }) => ({ depth: caller.depth + 1 }),
+    Owing: ({ data, send }) => (data.depth > 3 ? send.answer({ text: "" }) : send.ask({ question: "" })),
+  });
+  agent.serve(Clarification.Answerer({ init: () => ({ depth: 0 }), calls: { "Reply.Debtor": debtor } }));`;
+const recursive = `
+  const nest = Nest.A({
+    init: (outer: { depth: number }) => ({ depth: outer.depth + 1 }),
+    Start: ({ data, send }) => (data.depth < 3 ? send.down() : send.up()),
+    Back: ({ send }) => send.back(),
+  });
+  (await agent.start(nest, { roles: { B: "b" }, input: { depth: 0 } })).data.depth.toFixed();`;
+const deep = `
+  const last = P16.A({ init: (count: number) => count, S: ({ send }) => send.m() });
+  P0.A({ init: () => 1, calls: { "P16.A": last } });`;
+
+const right = {
+  "with init": purchase,
+  "without init":
+    "agent.serve(Purchase.Seller({ quote: ({ last, send }) => send.quote({ price: last.item.length }) }));",
+  "with inline calls": inline,
+  "with an inline callee that has init": separate.replace(/const debtor = ([^]*?\}\));\n([^]*)debtor/, "$2$1"),
+  "with separate calls": separate,
+  "with a root that calls itself": recursive,
+  "with data handed down a long chain": deep,
+};
+
+// Each is right code with one edit.
+const wrong: [fault: string, code: string, from: string | RegExp, to: string, error: RegExp][] = [
+  ["a missing handler", purchase, /Advised: .*/, "", /'Advised' is missing/],
+  ["a forbidden message", purchase, "send.reject()", "send.ask({ price: 1 })", /'ask' does not exist/],
+  ["a wrong payload", purchase, "item: data.item", "item: data.budget", /'number' is not assignable to type 'string'/],
+  ["an unhandled outcome", purchase, 'case "Declined": break;', "", /"Declined"/],
+  ["a forbidden pass", purchase, "({ send }) => send.reject()", "({ pass }) => pass()", /'pass' does not exist/],
+  ["a missing role in the cast", purchase, ', Advisor: "a"', "", /'Advisor' is missing/],
+  ["a missing entry in calls", inline, /calls: .*/, "calls: {},", /"Reply.Debtor"' is missing/],
+  ["a callee that cannot take its caller's data", separate, "{ depth: 0 }", "{ level: 0 }", /'depth' is missing/],
+  [
+    "a root that cannot take its own data",
+    recursive,
+    "outer.depth + 1",
+    "String(outer.depth)",
+    /'string' is not assignable/,
+  ],
+  ["wrong data far up a chain", deep, "() => 1", '() => ""', /'string' is not assignable to type 'number'/],
+];
+
+const rights = Object.entries(right).map(([name, code], i) => [name, write(`right${i}.ts`, prelude + code)] as const);
+const wrongs = wrong.map(
+  ([fault, code, from, to, error], i) =>
+    [fault, write(`wrong${i}.ts`, prelude + code.replace(from, to)), error] as const,
+);
+const errors = typeChecker([...outputs.values(), ...[...rights, ...wrongs].map(([, path]) => path)]);
+
+test("generated code and the examples type-check under the strictest options", () => {
+  expect(conforming.length).toBeGreaterThan(10);
+  expect([...outputs].flatMap(([name, path]) => errors(path).map((error) => `${name}: ${error}`))).toEqual([]);
+});
+
+test.each(rights)("right code compiles %s", (_, path) => expect(errors(path)).toEqual([]));
+
+test.each(wrongs)("%s does not compile", (_, path, error) => expect(errors(path).join("\n")).toMatch(error));
