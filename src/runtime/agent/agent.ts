@@ -1,7 +1,7 @@
 // An agent: one name on one network, in any number of conversations.
 import type { Machine } from "../../machine/machine.js";
 import { machineName } from "../../machine/step.js";
-import type { AbandonedError, Cause } from "../cps/abandonment.js";
+import { textOf, type AbandonedError, type Cause } from "../cps/abandonment.js";
 import type { Exchange } from "../cps/exchange.js";
 import type { Opening } from "../cps/packages.js";
 import { Registry } from "../cps/registry.js";
@@ -210,12 +210,7 @@ class LiveAgent {
 
   private play(terms: Terms, opening: Opening, signal?: AbortSignal, cast?: ReturnType<typeof castOf>): Play {
     if (!signal) return new Play(this.host, terms, opening, cast);
-    const abort = (): void =>
-      play.abort(
-        "aborted",
-        signal.reason instanceof Error ? signal.reason.message : String(signal.reason),
-        signal.reason,
-      );
+    const abort = (): void => play.abort("aborted", textOf(signal.reason), signal.reason);
     const detached =
       <T>(settle: (value: T) => void) =>
       (value: T): void => {

@@ -23,6 +23,9 @@ export interface ChooserOwner {
   chose(): void;
 }
 
+/** Past this many, a busy sender waits for slow observers, or the handler behind them would never be asked. */
+const MAX_UNASKED = 16;
+
 const nothing: Offer = { free: [], timed: [] };
 const fixedOffers = new WeakMap<View, Offer>();
 const keys = new WeakMap<Move, string>();
@@ -32,6 +35,8 @@ export class Chooser {
   private prompts: Prompt[] = [];
   private timers: Timer[] | undefined = undefined;
   private offer = nothing;
+  /** Prompts in a row that an event has overtaken before their handler was called. */
+  private unasked = 0;
 
   constructor(
     private readonly play: Play,
@@ -71,6 +76,7 @@ export class Chooser {
     if (moves) prompt.moves = moves;
     else prompt.settle(false);
     prompt.outdated = true;
+    if (!prompt.asked && ++this.unasked > MAX_UNASKED) this.play.serial.catchUp();
     return moves !== undefined;
   }
 
@@ -122,6 +128,7 @@ export class Chooser {
       const [first] = moves;
       if (prompt.result !== undefined || !first) return;
       prompt.asked = true;
+      this.unasked = 0;
       const handler = first.handler === undefined ? undefined : frame.scope.part.handler(first.handler);
       if (!handler) return this.answer(prompt, choose(first, []));
       const waits = !first.forced && (frame.view.receives !== undefined || this.offer.timed.length > 0);

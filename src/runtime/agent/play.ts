@@ -4,7 +4,7 @@ import { DROPPED, finalsOf } from "../../machine/ending.js";
 import type { Duration, Machine } from "../../machine/machine.js";
 import { mayBeComplete, viewOfCaller } from "../../machine/step.js";
 import type { Clock, Timer } from "../clock.js";
-import { AbandonedError, type AbandonReason, type Cause } from "../cps/abandonment.js";
+import { AbandonedError, textOf, type AbandonReason, type Cause } from "../cps/abandonment.js";
 import type { Agenda } from "../cps/agenda.js";
 import { Exchange, type Party } from "../cps/exchange.js";
 import type { Opening } from "../cps/packages.js";
@@ -76,7 +76,7 @@ export class Play implements Party, Stage, SerialOwner {
     this.tracer = host.tracer;
     this.program = terms.program;
     this.serial = new Serial(this.agenda, this);
-    this.handle = { id: opening.id, self: host.name, abort: (reason = "") => this.abort("aborted", reason) };
+    this.handle = { id: opening.id, self: host.name, abort: (reason = "") => this.abort("aborted", textOf(reason)) };
     this.service = roles.some(({ name, service }) => service && name === machine.role);
     host.plays.add(this);
 
@@ -134,14 +134,16 @@ export class Play implements Party, Stage, SerialOwner {
 
   abort(reason: AbandonReason, detail: string, error?: unknown): void {
     if (this.error || !this.host.plays.has(this)) return;
-    // User code calls this, perhaps in the middle of a step.
-    this.agenda.add({ due: false, run: () => this.giveUp({ reason, agent: this.self, detail, error }) });
+    const cause = { reason, agent: this.self, detail, error };
+    // User code calls this, perhaps in the middle of a step, so only the outcome is fixed at once.
+    this.error = new AbandonedError(this.opening.id, this.opening.protocol, cause);
+    this.agenda.add({ due: false, run: () => this.exchange.abandon(cause) });
     this.strand.floor.close();
     this.agenda.flush();
   }
 
   threw(error: unknown): void {
-    const detail = error instanceof Error ? error.message : String(error);
+    const detail = textOf(error);
     this.giveUp({ reason: error instanceof PayloadError ? "payload" : "handler", agent: this.self, detail, error });
   }
 

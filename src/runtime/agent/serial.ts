@@ -17,7 +17,8 @@ export class Serial implements Job {
   due = false;
   private tasks: (() => unknown)[] = [];
   private waiting = false;
-  private congested = false;
+  /** While senders are held back: how few tasks must be left for them to go on. */
+  private lowWater: number | undefined = undefined;
 
   constructor(
     private readonly agenda: Agenda,
@@ -27,7 +28,12 @@ export class Serial implements Job {
   push(task: () => unknown): void {
     const count = this.tasks.push(task);
     if (!this.waiting) this.agenda.add(this);
-    else if (count >= HIGH_WATER && !this.congested) this.owner.congested((this.congested = true));
+    else if (count >= HIGH_WATER) this.holdBack(HIGH_WATER / 2);
+  }
+
+  /** Holds senders back until every task has run. */
+  catchUp(): void {
+    if (this.waiting) this.holdBack(0);
   }
 
   run(): void {
@@ -43,7 +49,14 @@ export class Serial implements Job {
     }
     if (done === tasks.length) tasks.length = 0;
     else tasks.splice(0, done);
-    if (this.congested && tasks.length < HIGH_WATER / 2) this.owner.congested((this.congested = false));
+    if (this.lowWater === undefined || tasks.length > this.lowWater) return;
+    this.lowWater = undefined;
+    this.owner.congested(false);
+  }
+
+  private holdBack(lowWater: number): void {
+    this.lowWater = Math.min(lowWater, this.lowWater ?? lowWater);
+    this.owner.congested(true);
   }
 
   private await(result: PromiseLike<unknown>): void {

@@ -49,6 +49,15 @@ export class AbandonedError extends Error {
   }
 }
 
+/** The detail for whatever user code has thrown or given as a reason, which can be any value. */
+export function textOf(value: unknown): string {
+  try {
+    return String(value instanceof Error ? value.message : value);
+  } catch {
+    return "";
+  }
+}
+
 const linkReasons: Record<LinkEnd, AbandonReason> = {
   closed: "closed",
   silent: "silent",

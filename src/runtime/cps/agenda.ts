@@ -1,20 +1,13 @@
-import type { Clock } from "../clock.js";
-
 export interface Job {
   /** Set while it is on an agenda, so that it is there once. */
   due: boolean;
   run(): void;
 }
 
-/** An agent that only decides, on and on, must not keep others from their turn. */
-const JOBS_AT_A_STRETCH = 20_000;
-
 /** Runs jobs one after another, so that no step of a conversation begins in the middle of another. */
 export class Agenda {
   private readonly jobs: Job[] = [];
   private busy = false;
-
-  constructor(private readonly clock: Clock) {}
 
   add(job: Job): void {
     if (job.due) return;
@@ -29,17 +22,14 @@ export class Agenda {
     this.busy = true;
     let done = 0;
     try {
-      for (let job; done < JOBS_AT_A_STRETCH && (job = jobs[done]);) {
+      for (let job; (job = jobs[done]);) {
         done++;
         job.due = false;
         job.run();
       }
     } finally {
       if (done === jobs.length) jobs.length = 0;
-      else {
-        jobs.splice(0, done);
-        this.clock.after(0, () => this.flush());
-      }
+      else jobs.splice(0, done);
       this.busy = false;
     }
   }

@@ -1,5 +1,6 @@
 // One agent's end of one conversation: its channels, what comes in on them, and how its part ends.
 import { Malformed, type Reader, type Writer } from "../bytes.js";
+import type { Clock } from "../clock.js";
 import { causeOfEnd, readNotice, Violation, writeNotice, type Cause } from "./abandonment.js";
 import type { Agenda, Job } from "./agenda.js";
 import { Channel } from "./channel.js";
@@ -24,6 +25,7 @@ export class Exchange implements Job {
   readonly tag: number;
   readonly floor: Floor;
   readonly agenda: Agenda;
+  readonly clock: Clock;
   readonly channels = new Map<string, Channel>();
   /** The hub, while this agent is in a dialogue with a deadline. */
   guardedBy: Channel | undefined = undefined;
@@ -47,6 +49,7 @@ export class Exchange implements Job {
   ) {
     this.tag = tagOf(opening.id);
     this.agenda = registry.agenda;
+    this.clock = registry.clock;
     this.party = party;
     this.floor = new Floor(this, retired, options.opens);
     registry.add(this);

@@ -10,6 +10,8 @@ import type { Delivery, Intent, Player } from "./player.js";
 
 /** A larger event is not sent on the chance that it wins. */
 const MAX_PROPOSAL = 1024;
+/** Events without a recipient wait for nobody, so after this many the holder pauses to let all else have a turn. */
+const SOLO_STRETCH = 2048;
 
 export class Floor implements Job {
   due = false;
@@ -22,6 +24,8 @@ export class Floor implements Job {
   private unacknowledged = 0;
   private requests = 0;
   private waited = 0;
+  /** Events in a row that have had no recipient. */
+  private solo = 0;
   /** An event that has gone out, and happens only if its one recipient takes it. */
   private tentative: { readonly intent: Intent; readonly channel: Channel } | undefined = undefined;
   /** An event of a third agent that has overtaken the word that the tentative one was taken. */
@@ -49,7 +53,7 @@ export class Floor implements Job {
   }
 
   run(): void {
-    if (this.closed || this.tentative || this.branches || this.unacknowledged > 0) return;
+    if (this.closed || this.tentative || this.branches || this.unacknowledged > 0 || this.solo === SOLO_STRETCH) return;
     const intent = this.player.intent();
     if (!this.held) {
       if (intent && this.source) this.ask(this.source, intent);
@@ -165,7 +169,8 @@ export class Floor implements Job {
 
   private ask(holder: Channel, intent: Intent): void {
     this.source = undefined;
-    if (!this.exchange.reaches(holder)) return;
+    // A holder leaves in good order only after a grant, so the winner's event is on its way.
+    if (holder.goneAt !== undefined || !this.exchange.reaches(holder)) return;
     const [only] = intent.deliveries;
     const small = only && only.head.length + only.payload.length <= MAX_PROPOSAL;
     if (small && intent.deliveries.length === 1 && only.peer === holder.peer)
@@ -248,8 +253,19 @@ export class Floor implements Job {
     }
     if (this.held) this.audience = channels;
     this.unacknowledged = this.audience.length;
+    this.solo = channels.length === 0 ? this.solo + 1 : 0;
+    if (this.solo === SOLO_STRETCH) this.pause();
     this.player.performed();
     this.wake();
+  }
+
+  /** It takes a moment, or else virtual time would stand still. */
+  private pause(): void {
+    this.exchange.clock.after(1, () => {
+      this.solo = 0;
+      this.wake();
+      this.exchange.agenda.flush();
+    });
   }
 
   /** Voids every request: the event that they follow is no longer the latest. */

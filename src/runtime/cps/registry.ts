@@ -29,7 +29,7 @@ export interface RegistryOptions {
 export class Registry implements LinkListener {
   readonly name: string;
   readonly clock: Clock;
-  readonly agenda: Agenda;
+  readonly agenda = new Agenda();
   private readonly exchanges = new Map<number, Exchange>();
   /** By exchange that lingers, the rounds since it began to. */
   private readonly lingering = new Map<Exchange, number>();
@@ -42,7 +42,6 @@ export class Registry implements LinkListener {
   constructor(private readonly options: RegistryOptions) {
     this.name = options.name;
     this.clock = options.clock;
-    this.agenda = new Agenda(options.clock);
   }
 
   link(peer: string): Link {
@@ -133,6 +132,8 @@ export class Registry implements LinkListener {
     if (exchange && (known || opening || kind === Kind.drop))
       return exchange.receive(known ?? exchange.channel(link.peer, link), header, body);
 
+    // The conversation may have ended in this instant, and its last acknowledgement must go before the word that it has.
+    if (kind !== Kind.ack) this.settle();
     if (kind === Kind.event) this.refuse(link, tag, { reason: "ended", agent: this.name, detail: "" });
     else if (kind === Kind.probe || kind === Kind.request || kind === Kind.proposal) {
       writeHeader(link.begin(), Kind.gone, tag, 0, 0);
