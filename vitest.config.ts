@@ -10,5 +10,5 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path =
 
 export default defineConfig({
   resolve: { alias },
-  test: { include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 },
+  test: { maxWorkers: 2, include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 },
 });

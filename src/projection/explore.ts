@@ -62,7 +62,10 @@ class Explorer implements Exploration {
       this.byProtocol.set(protocol, modules);
       for (const module of modules) {
         this.modules.push(module);
-        this.known.set(module, new Array<undefined>(protocol.nodes.length));
+        this.known.set(
+          module,
+          protocol.nodes.map(() => undefined),
+        );
         this.position(module, protocol.entry.to, seats.seat(protocol.entry.to, module.role.name), false);
       }
     }

@@ -20,7 +20,7 @@ export class RoleNeeds {
     positions: number,
     private readonly budget: Budget,
   ) {
-    this.known = new Array<bigint>(positions).fill(0n);
+    this.known = Array.from({ length: positions }, () => 0n);
     this.fresh = this.known.slice();
   }
 

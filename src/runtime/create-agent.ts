@@ -1,4 +1,5 @@
-import { openAgent, type Agent, type AgentSettings } from "./agent/agent.js";
+import type { Agent, AgentSettings } from "./agent/agent.js";
+import { openAgent } from "./agent/live-agent.js";
 import { memoryNetwork } from "./transports/memory.js";
 import type { Transport } from "./transports/transport.js";
 

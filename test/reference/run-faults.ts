@@ -54,7 +54,9 @@ export function isNondeterministic(place: Place): boolean {
 
 /** `started` is false for a subprotocol on its own, where nobody knows who sent the event before a dialogue. */
 export function findRunFaults(charts: Charts, graph: Graph, started: boolean, findings: Findings): void {
-  const report = (code: string, holds: boolean) => void (holds && findings.codes.add(code));
+  const report = (code: string, holds: boolean) => {
+    if (holds) findings.codes.add(code);
+  };
 
   function judgeChoice(place: ChoicePlace, { names, before, opening }: Arrival): void {
     const possible = occurrences(place, names);

@@ -34,7 +34,7 @@ const empty: Argument = { payload: Object.freeze({}), bytes: new Uint8Array(0) }
 
 export function choose(move: Move, values: readonly unknown[]): Chosen {
   let next = 0;
-  const given = new Array<Argument>(move.acts.length);
+  const given = move.acts.map((act): Argument => ("send" in act ? empty : undefined));
   for (const index of move.takes ?? []) {
     const act = move.acts[index];
     const value = values[next++];
@@ -44,9 +44,6 @@ export function choose(move: Move, values: readonly unknown[]): Chosen {
       given[index] = { payload: value ?? {}, bytes: scratch.copy() };
     } else if (act && "pick" in act) given[index] = { agents: agentsIn(value, act) };
   }
-  move.acts.forEach((act, index) => {
-    if ("send" in act) given[index] ??= empty;
-  });
   return new Chosen(move, given);
 }
 

@@ -58,6 +58,7 @@ export class Part {
 export class Program {
   readonly root: Part;
   private readonly parts = new Map<string, Part>();
+  private timerNames: ReadonlySet<string> | undefined;
 
   constructor(machines: readonly Machine[], root: Part) {
     this.root = root;
@@ -72,6 +73,14 @@ export class Program {
         throw new TypeError(`${machineName(root.machine)} can come to play ${name}, so it needs calls["${name}"]`);
       this.parts.set(name, machine === root.machine ? root : new Part(machine, definition?.part.handlers ?? {}));
     }
+  }
+
+  /** The names of the durations that can be overridden. */
+  get timers(): ReadonlySet<string> {
+    if (this.timerNames) return this.timerNames;
+    const views = [...this.parts.values()].flatMap(({ machine }) => Object.values(machine.views));
+    const durations = views.flatMap(({ moves = [], each }) => [each?.within, ...moves.map(({ after }) => after)]);
+    return (this.timerNames = new Set(durations.flatMap((duration) => duration?.name ?? [])));
   }
 
   part(name: string): Part {

@@ -92,7 +92,7 @@ export async function rehearse(
     troupe.review();
   };
   tempo.turn();
-  const timers = tempo.timers(roles.flat());
+  const timers = new Map(roles.map((machines) => [machines, tempo.timers(machines)]));
   const performers = sockets.flatMap((socket, index) => {
     const part = parts[index];
     if (!part) return [];
@@ -107,7 +107,7 @@ export async function rehearse(
         socket,
         settings: { name: part.name, idle: NEVER },
         role,
-        timers,
+        timers: timers.get(part.machines),
         joins: part.machines[0]?.joins !== undefined,
       },
     ];

@@ -2,8 +2,9 @@
 import type { Agents } from "../../machine/agents.js";
 import { memberKey } from "../../machine/keys.js";
 import type { Protocol } from "../../machine/machine.js";
-import { openAgent, type Agent, type AgentSettings } from "../agent/agent.js";
+import type { Agent, AgentSettings } from "../agent/agent.js";
 import type { Outcome } from "../agent/handlers.js";
+import { openAgent } from "../agent/live-agent.js";
 import type { AnyRole, Role, Shape } from "../agent/role.js";
 import type { Tracer } from "../agent/trace.js";
 import type { Socket } from "../link/socket.js";

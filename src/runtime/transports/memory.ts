@@ -27,7 +27,7 @@ export interface MemoryOptions extends FaultOptions {
 /** A network within this process, on which an agent's address is its name. */
 export interface MemoryNetwork extends FaultyTransport {
   readonly clock: Clock;
-  sleep(milliseconds: number): Promise<void>;
+  readonly sleep: (milliseconds: number) => Promise<void>;
   /** Loses all that is sent between `side` and `other`, which by default is everyone else. */
   partition(side: string | readonly string[], other?: string | readonly string[]): void;
   /** Ends all partitions. */

@@ -54,7 +54,9 @@ describe("round trips", () => {
     ["json", fc.jsonValue()],
   ])("keep any %j", (type, values) => {
     fc.assert(
-      fc.property(values, (value) => void expect(trip(type, value)).toEqual(value)),
+      fc.property(values, (value) => {
+        expect(trip(type, value)).toEqual(value);
+      }),
       { seed: 1, numRuns: 300 },
     );
   });

@@ -24,7 +24,9 @@ describe.each(["virtual", "real"] as const)("%s time", (time) => {
       .toSorted((x, y) => x.due - y.due)
       .map(({ id }) => id);
     // A real clock moves on between the test's reading and its own.
-    expect(time === "real" ? ran.toSorted() : ran).toEqual(time === "real" ? expected.toSorted() : expected);
+    expect(time === "real" ? ran.toSorted((a, b) => a - b) : ran).toEqual(
+      time === "real" ? expected.toSorted((a, b) => a - b) : expected,
+    );
   });
 
   it("runs `soon` after a chain of promises", async () => {
