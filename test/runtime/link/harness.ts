@@ -22,7 +22,7 @@ export async function join(transport: Transport, name: string, silence = SILENCE
     socket,
     got: [] as string[],
     ends: [] as LinkEnd[],
-    react: (_link: Link, _label: string) => {},
+    react: (_link: Link, _label: string): unknown => undefined,
     onEnd: (_link: Link) => {},
     send: (to: string, label: string, size = 0) => write(endpoint.link(to), label, size),
     get endpoint() {
