@@ -28,15 +28,20 @@ function word(analysis: Analysis, { module, view, expected, root }: Waiting): Di
       mark === 1 && !stack && position.node.kind === "final" && !position.dropped && other.position === expected.from,
   );
   const awaited = expected.transition?.event;
-  const ender = lastUnseen(trails?.[0])?.transition?.event;
+  const last = lastUnseen(trails?.[0]);
+  const ender = last?.transition?.event;
+  const { name } = (last?.from.module ?? module).role;
+  const tell =
+    ender && ender !== awaited
+      ? `Tell \`${name}\` that it is over: add \`and <message> to ${name}\` to \`${printEvent(ender)}\`.`
+      : `Send \`${name}\` a message on the runs in which it is no longer needed.`;
   const agent = who(module);
   const start = view.kernel[0]?.position ?? expected.from;
   return {
     code: "left-waiting",
-    span: awaited?.span ?? expected.from.node.span,
+    span: (ender ?? awaited ?? expected.from.node).span,
     message: `${capital(agent)} could wait for ever for \`${awaited && printEvent(awaited)}\`: the run can also be complete without a word to it.`,
-    related:
-      ender && ender !== awaited ? [{ span: ender.span, message: `${agent} does not see the run end here` }] : [],
+    related: awaited && ender && ender !== awaited ? [{ span: awaited.span, message: `${agent} waits for this` }] : [],
     runs: [
       runOf(analysis, "This run is complete", trails?.[0], start),
       runOf(
@@ -47,6 +52,6 @@ function word(analysis: Analysis, { module, view, expected, root }: Waiting): Di
         nextLine(expected, "it is needed again"),
       ),
     ],
-    help: `Tell \`${module.role.name}\` when it is no longer needed, or declare \`service ${root.role.name}\` in \`${root.protocol.name}\` if it may or may not be asked again.`,
+    help: `${tell} If it really may or may not be asked again, declare \`service ${root.role.name}\` in \`${root.protocol.name}\`.`,
   };
 }

@@ -47,7 +47,8 @@ export function followImports(root: tree.File, load: Load, report: Report): Impo
     const source = load(text, top.file.source);
     if ("error" in source) {
       const message = `Cannot import ${JSON.stringify(text)}: ${source.error.replace(/\.$/, "")}.`;
-      report.invalid(span, message, "Give the path of a `.psc` file, relative to this one.");
+      const example = text.endsWith(".psc") ? "" : `, such as ${JSON.stringify(`${text}.psc`)}`;
+      report.invalid(span, message, `Give the path of a \`.psc\` file, relative to this one${example}.`);
     } else if (known.has(source.path)) {
       const file = known.get(source.path);
       if (file && open.has(file)) {

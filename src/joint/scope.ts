@@ -3,6 +3,16 @@ import type { Word } from "../syntax/tree.js";
 import type { Message, NamedType, Protocol } from "./model.js";
 import type { Report } from "./report.js";
 
+/** What authors who think in TypeScript may write, and what it is called here. */
+const nativeTypes = new Map([
+  ["number", "`int` or `float`"],
+  ["boolean", "`bool`"],
+  ["Uint8Array", "`bytes`"],
+  ["any", "`json`"],
+  ["unknown", "`json`"],
+  ["object", "`json`, or the fields in braces"],
+]);
+
 export interface Entry<T> {
   readonly word: Word;
   /** Undefined for a name from an import that failed, whose uses are not reported again. */
@@ -55,8 +65,14 @@ export class Namespace<T> {
       message: `Declare it with \`message ${word.text}\`, or import it.`,
       protocol: `Declare it with \`subprotocol ${word.text}(…) { … }\`, or import it.`,
     }[this.noun];
+    const native = this.noun === "type" ? nativeTypes.get(word.text) : undefined;
     const builtIn = this.noun === "type" ? ["string", "int", "float", "bool", "bytes", "json"] : [];
-    this.report.unknown(word, `There is no ${this.noun} \`${word.text}\`.`, () => [...this.names(), ...builtIn], help);
+    this.report.unknown(
+      word,
+      `There is no ${this.noun} \`${word.text}\`.`,
+      () => [...this.names(), ...builtIn],
+      native ? `Write ${native}.` : help,
+    );
     return undefined;
   }
 }
