@@ -9,9 +9,9 @@ import { runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 
 export function* droppedRecipient(analysis: Analysis): Iterable<Fault> {
-  const calls = analysis.modules
-    .flatMap(({ positions }) => positions)
-    .filter(({ dropped, callee }) => dropped && callee && entryOf(callee).involves);
+  const calls = analysis.modules.flatMap((callee) =>
+    entryOf(callee).involves ? callee.callers.filter(({ dropped }) => dropped) : [],
+  );
   for (const recall of [...analysis.recalls, ...calls.map((position): Recall => ({ position }))]) {
     const { position, transition } = recall;
     yield { module: position.module, causes: [transition?.event ?? position.node], word: () => word(analysis, recall) };

@@ -31,8 +31,24 @@ export function patternsOf(node: joint.ParallelNode): Pattern[] {
   return node.lines.map(({ pattern }) => pattern.map((final) => final ?? null));
 }
 
-export function termName(term: joint.AgentSet): string {
+/** The common case among many roles, which needs no forks: the event binds nothing and leaves the agent out. */
+function passesBy({ sender, anyOf, acts }: joint.Event, { names }: Seat): boolean {
+  if (anyOf || names.has(sender.text)) return false;
+  for (const act of acts) if (act.kind === "pick" || (act.kind === "send" && contains(act.to, names))) return false;
+  return true;
+}
+
+function termName(term: joint.AgentSet): string {
   return term.kind === "name" ? term.name.text : UNNAMED;
+}
+
+const noSteps: Step[] = [];
+
+/** Most positions have one step, and an array that is pushed to reserves room for seventeen. */
+function appended(steps: Step[], step: Step): Step[] {
+  if (steps.length === 0) return [step];
+  steps.push(step);
+  return steps;
 }
 
 class Explorer implements Exploration {
@@ -89,8 +105,8 @@ class Explorer implements Exploration {
       seat,
       dropped,
       leads: hub !== false && seat.names.has(hub),
-      steps: [],
-      sources: [],
+      steps: noSteps,
+      sources: noSteps,
       callee: undefined,
       heard: 0,
       acts: false,
@@ -117,8 +133,8 @@ class Explorer implements Exploration {
     const to = this.position(from.module, arrow.to, seat, dropped);
     const { transition, fork, via } = detail;
     const step: Step = { kind, from, to, arrow, transition, fork, label: detail.label, via };
-    from.steps.push(step);
-    to.sources.push(step);
+    from.steps = appended(from.steps, step);
+    to.sources = appended(to.sources, step);
   }
 
   /** A step that binds no name. */
@@ -130,8 +146,11 @@ class Explorer implements Exploration {
     const { node } = position;
     switch (node.kind) {
       case "choice":
-        for (const transition of node.transitions)
-          for (const fork of this.seats.forks(transition, position.seat)) this.event(position, transition, fork);
+        for (const transition of node.transitions) {
+          if (passesBy(transition.event, position.seat))
+            this.step("silent", position, transition, this.seats.carry(transition.to, position.seat), { transition });
+          else for (const fork of this.seats.forks(transition, position.seat)) this.event(position, transition, fork);
+        }
         return;
       case "call":
         return this.call(position, node);

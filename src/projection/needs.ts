@@ -203,7 +203,8 @@ export class Needs {
   private findSenders(modules: readonly Module[]): void {
     const byTransition = new Map<Transition, Senders>();
     for (const { positions } of modules) {
-      for (const { kind, transition, from, label } of positions.flatMap(({ steps }) => steps)) {
+      const seen = positions.filter(({ steps }) => steps.some(({ fork }) => fork));
+      for (const { kind, transition, from, label } of seen.flatMap(({ steps }) => steps)) {
         if (!transition || kind === "silent") continue;
         const senders = byTransition.get(transition) ?? { positions: [], slots: new Set() };
         byTransition.set(transition, senders);

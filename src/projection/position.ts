@@ -24,8 +24,8 @@ export interface Position {
   readonly dropped: boolean;
   /** The agent is the hub, and dialogues or parallel calls begin or end here. */
   readonly leads: boolean;
-  readonly steps: Step[];
-  readonly sources: Step[];
+  steps: Step[];
+  sources: Step[];
   /** At a call of which the agent is an argument. */
   callee: Module | undefined;
   /** What the agent may have had to do with the event before: a union of `Heard` bits. */

@@ -44,15 +44,15 @@ function markEarly(modules: readonly Module[]): void {
 }
 
 function spreadHeard(modules: readonly Module[], positions: readonly Position[]): void {
-  const work = new Set(positions);
+  const work = positions.toReversed();
   const add = (position: Position, heard: number): void => {
     if ((position.heard | heard) === position.heard) return;
     position.heard |= heard;
-    work.add(position);
+    // After an event, what came before it makes no difference.
+    if (position.node.kind !== "choice") work.push(position);
   };
   const run = (): void => {
-    for (const position of work) {
-      work.delete(position);
+    for (let position = work.pop(); position; position = work.pop()) {
       for (const step of position.steps) add(step.to, heardAfter(step));
       if (position.callee && !position.dropped) add(entryOf(position.callee), position.heard);
       if (position.node.kind !== "final") continue;
