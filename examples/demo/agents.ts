@@ -1,6 +1,6 @@
 // The three agents of specs/install.psc. Each process plays the one that its argument names.
 import { Install, Resolve } from "../../generated/install.js";
-import { playPart } from "../support/processes.js";
+import { playPart } from "../support/part.js";
 
 const packages = new Map([
   ["blog", { licence: "MIT", dependencies: ["markdown", "server"] }],

@@ -1,7 +1,8 @@
-// From a specification to three processes that talk over a lossy network. Run it with `npm run demo`.
+// From a specification to processes that talk over UDP. Run it with `npm run demo`.
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { runProcesses } from "../support/processes.js";
+import { holdMeeting } from "../voting/meeting.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -24,6 +25,10 @@ try {
   const finals = await runProcesses(new URL("agents.ts", import.meta.url), names);
   if (finals.some((final) => final !== "Installed")) throw new Error(`the agents have ended in ${finals.join(", ")}`);
   console.log("\nAll three agree on the ending: Installed.");
+
+  console.log("\n4. A meeting, checked once for every size, votes with one process for each member.\n");
+  psc(0, "check", "specs/voting.psc");
+  await holdMeeting();
 } catch (error) {
   console.error(`The demo has failed: ${error instanceof Error ? error.message : String(error)}`);
   process.exitCode = 1;
