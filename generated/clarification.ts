@@ -40,6 +40,7 @@ export interface ClarificationAskerShape {
   readonly joins: false;
   readonly final: "Answered";
   readonly timer: never;
+  readonly callee: typeof ReplyCreditor | typeof ReplyDebtor;
 }
 
 /** What an agent does as `Answerer` in `Clarification`. */
@@ -60,6 +61,7 @@ export interface ClarificationAnswererShape {
   readonly joins: true;
   readonly final: "Answered";
   readonly timer: never;
+  readonly callee: typeof ReplyDebtor | typeof ReplyCreditor;
 }
 
 /** What an agent does as `Debtor` in `Reply`. */

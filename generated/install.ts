@@ -67,6 +67,7 @@ export interface InstallDeveloperShape {
   readonly joins: false;
   readonly final: "Installed" | "Skipped";
   readonly timer: never;
+  readonly callee: typeof ResolveDeveloper;
 }
 
 /** What an agent does as `Installer` in `Install`. */
@@ -86,6 +87,7 @@ export interface InstallInstallerShape {
   readonly joins: true;
   readonly final: "Installed" | "Skipped";
   readonly timer: never;
+  readonly callee: typeof ResolveInstaller;
 }
 
 /** What an agent does as `Registry` in `Install`. */
@@ -104,6 +106,7 @@ export interface InstallRegistryShape {
   readonly joins: true;
   readonly final: "Installed" | "Skipped";
   readonly timer: never;
+  readonly callee: typeof ResolveRegistry;
 }
 
 /** What an agent does as `Developer` in `Resolve`. */

@@ -109,6 +109,14 @@ export interface NegotiationOpenerShape {
   readonly joins: false;
   readonly final: "Agreed" | "Rejected" | "TimedOut";
   readonly timer: "AfterOffer.Turn" | "AfterProposal.Turn" | "AfterRequest.Turn";
+  readonly callee: (
+    | typeof AfterRequestHearer
+    | typeof AfterOfferHearer
+    | typeof AfterProposalHearer
+    | typeof AfterRequestSpeaker
+    | typeof AfterOfferSpeaker
+    | typeof AfterProposalSpeaker
+  );
 }
 
 /** What an agent does as `Partner` in `Negotiation`. */
@@ -164,6 +172,14 @@ export interface NegotiationPartnerShape {
   readonly joins: true;
   readonly final: "Agreed" | "Rejected" | "TimedOut";
   readonly timer: "AfterOffer.Turn" | "AfterProposal.Turn" | "AfterRequest.Turn";
+  readonly callee: (
+    | typeof AfterRequestSpeaker
+    | typeof AfterOfferSpeaker
+    | typeof AfterProposalSpeaker
+    | typeof AfterRequestHearer
+    | typeof AfterOfferHearer
+    | typeof AfterProposalHearer
+  );
 }
 
 /** What an agent does as `Speaker` in `AfterRequest`. */

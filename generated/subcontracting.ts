@@ -45,6 +45,7 @@ export interface SubcontractingCustomerShape {
   readonly joins: false;
   readonly final: "Delivered" | "Failed";
   readonly timer: never;
+  readonly callee: typeof PerformClient;
 }
 
 /** What an agent does as `Firms` in `Subcontracting`. */
@@ -78,6 +79,7 @@ export interface SubcontractingFirmsShape {
   readonly joins: true;
   readonly final: "Delivered" | "Delivered|Failed" | "Failed";
   readonly timer: never;
+  readonly callee: typeof PerformContractor | typeof PerformPool | typeof PerformClient;
 }
 
 /** What an agent does as `Client` in `Perform`. */

@@ -255,6 +255,14 @@ export interface TeamworkInitiatorShape {
   readonly joins: false;
   readonly final: "Abandoned" | "Achieved" | "NoTeam";
   readonly timer: never;
+  readonly callee: (
+    | typeof InquireSeeker
+    | typeof PersuadeSpeaker
+    | typeof SettleTeam
+    | typeof AllocateCoordinator
+    | typeof AllocateMember
+    | typeof PersuadeHearer
+  );
 }
 
 export interface TeamworkAgentsGroups {
@@ -419,6 +427,14 @@ export interface TeamworkAgentsShape {
   readonly joins: true;
   readonly final: "Abandoned" | "Abandoned|Achieved" | "Abandoned|Achieved|NoTeam" | "Achieved" | "NoTeam";
   readonly timer: never;
+  readonly callee: (
+    | typeof InquireSource
+    | typeof PersuadeHearer
+    | typeof SettleTeam
+    | typeof AllocateCoordinator
+    | typeof AllocateMember
+    | typeof PersuadeSpeaker
+  );
 }
 
 /** What an agent does as `Seeker` in `Inquire`. */

@@ -160,6 +160,7 @@ export interface TripAgencyShape {
   readonly joins: true;
   readonly final: "Booked" | "NotBooked";
   readonly timer: "Compensate.Pausing" | "Reserve.Asked";
+  readonly callee: typeof ReserveCustomer | typeof CompensateCustomer;
 }
 
 /** What an agent does as `Airline` in `Trip`. */
@@ -182,6 +183,7 @@ export interface TripAirlineShape {
   readonly joins: true;
   readonly final: "Booked" | "NotBooked";
   readonly timer: never;
+  readonly callee: typeof ReserveSupplier | typeof CompensateSupplier;
 }
 
 /** What an agent does as `Hotel` in `Trip`. */
@@ -204,6 +206,7 @@ export interface TripHotelShape {
   readonly joins: true;
   readonly final: "Booked" | "NotBooked";
   readonly timer: never;
+  readonly callee: typeof ReserveSupplier | typeof CompensateSupplier;
 }
 
 /** What an agent does as `Bank` in `Trip`. */

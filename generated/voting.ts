@@ -45,6 +45,7 @@ export interface VotingChairShape {
   readonly joins: true;
   readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
   readonly timer: "Motion.Balloting" | "Motion.Debate" | "Motion.Pending";
+  readonly callee: typeof MotionChair;
 }
 
 /** What an agent does as `Mover` in `Voting`. */
@@ -86,6 +87,7 @@ export interface VotingMoverShape {
   readonly joins: false;
   readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
   readonly timer: never;
+  readonly callee: typeof MotionMover | typeof MotionOthers;
 }
 
 /** What an agent does as `Others` in `Voting`. */
@@ -112,6 +114,7 @@ export interface VotingOthersShape {
   readonly joins: true;
   readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
   readonly timer: never;
+  readonly callee: typeof MotionOthers | typeof MotionMover;
 }
 
 export interface MotionChairGroups {

@@ -109,10 +109,13 @@ function shapeMembers(module: Module, played: readonly Module[], context: RoleCo
     .flatMap((inner) => Object.values(context.machines.of(inner).views))
     .flatMap(({ moves = [], each }) => [each?.within, ...moves.map(({ after }) => after)])
     .flatMap((duration) => (duration ? [quote(duration.name)] : []));
+  const callees = played.slice(1).map((callee) => `typeof ${context.factories.get(callee)}`);
   return [
     { name: "cast", type: entry ? objectType(cast) : "never" },
     { name: "joins", type: String(joins !== undefined) },
     { name: "final", type: endings(module, context, false) },
     { name: "timer", type: union(timers.sort()) },
+    // From these, `psc-lang/testing` reads the moves and payloads of the calls.
+    ...(callees.length > 0 ? [{ name: "callee", type: union(callees) }] : []),
   ];
 }

@@ -3,8 +3,21 @@ import { evaluate, isEnabled, type Names } from "../../machine/agents.js";
 import type { Machine } from "../../machine/machine.js";
 import { machineName, viewOf } from "../../machine/step.js";
 
-/** `machines` are those of a role and of all that it can come to play, its own first. */
-export function canOpen(machines: readonly Machine[], cast: Names, self: string): boolean {
+export interface CastMember {
+  readonly name: string;
+  /** Those of its role and of all that it can come to play, its own first. */
+  readonly machines: readonly Machine[];
+}
+
+export function partsOf(roles: readonly (readonly Machine[])[], cast: Names): CastMember[] {
+  return roles.flatMap((machines) => (cast.get(machines[0]?.role ?? "") ?? []).map((name) => ({ name, machines })));
+}
+
+export function openersOf(parts: readonly CastMember[], cast: Names): CastMember[] {
+  return parts.filter(({ name, machines }) => canOpen(machines, cast, name));
+}
+
+function canOpen(machines: readonly Machine[], cast: Names, self: string): boolean {
   let names = cast;
   for (let [machine] = machines; machine?.entry;) {
     const { moves, enter } = viewOf(machine, machine.entry.view);

@@ -2,26 +2,26 @@
 import { candidates, namesOfSender, picksOf, somePicks, type Agents, type Names } from "../../machine/agents.js";
 import { memberKey } from "../../machine/keys.js";
 import type { Machine, Move } from "../../machine/machine.js";
-import { machineName } from "../../machine/step.js";
 import { choose, type Chosen } from "../agent/choice.js";
 import { PromptContext } from "../agent/prompt.js";
-import { defineRole, movesOf, type AnyRole } from "../agent/role.js";
+import type { AnyRole } from "../agent/role.js";
 import type { Clock } from "../clock.js";
 import { randomPayload } from "../payload/random-payload.js";
 import type { Random } from "../random.js";
+import { assemble, moveHandlers } from "./assemble.js";
 
 export interface PlayerOptions {
   readonly random: Random;
   readonly clock: Clock;
   /** How many milliseconds a handler thinks before it answers. */
   readonly hesitate: (contested: boolean) => number;
+  /** The payload of a message, or nothing for a random one. */
+  readonly payload?: (message: string, prompt: PromptContext) => unknown;
   readonly onMessage?: (agent: string, from: string, message: string) => void;
 }
 
 /** `machines` are those of a role and of all that it can come to play, its own first. */
 export function randomRole(machines: readonly Machine[], options: PlayerOptions): AnyRole {
-  const [root, ...callees] = machines;
-  if (!root) throw new TypeError("a role has at least its own machine");
   const messages = machines.flatMap(({ joins, views }) => [
     joins,
     ...Object.values(views).map(({ receives }) => receives),
@@ -33,24 +33,17 @@ export function randomRole(machines: readonly Machine[], options: PlayerOptions)
     options.onMessage?.(context.conversation.self, context.from, message);
   const on = Object.fromEntries([...names].map((name) => [memberKey(name), observe(name)]));
   const handler = (prompt: PromptContext): Chosen | Promise<Chosen> => play(prompt, options);
-  const handlers = (machine: Machine): object => ({
-    ...Object.fromEntries(
-      movesOf(machine).flatMap((move) => (move.handler === undefined ? [] : [[move.handler, handler]])),
-    ),
-    on,
-  });
-  const calls = callees.map(
-    (machine) => [machineName(machine), defineRole(machineName(machine), [machine])(handlers(machine))] as const,
-  );
-  return defineRole(machineName(root), [root, ...callees])({ ...handlers(root), calls: Object.fromEntries(calls) });
+  return assemble(machines, (machine) => ({ ...moveHandlers(machine, () => handler), on }));
 }
 
 /** It never passes, since if every contender did, nothing would happen. A slow answer lets the others go first. */
-function play(prompt: PromptContext, { random, clock, hesitate }: PlayerOptions): Chosen | Promise<Chosen> {
+function play(prompt: PromptContext, { random, clock, hesitate, payload }: PlayerOptions): Chosen | Promise<Chosen> {
   const { moves, frame } = PromptContext.promptOf(prompt);
   const move = moves[Math.floor(random() * moves.length)];
   if (!move) throw new Error("a handler was asked with no move to make");
-  const choice = randomChoice(move, frame.names, prompt.conversation.self, random);
+  const choice = randomChoice(move, frame.names, prompt.conversation.self, random, (message) =>
+    payload?.(message, prompt),
+  );
   const answer = random() < 0.25 ? choice.orReconsider() : choice;
   const delay = hesitate(prompt.pass !== undefined);
   if (delay === 0) return answer;
@@ -60,11 +53,17 @@ function play(prompt: PromptContext, { random, clock, hesitate }: PlayerOptions)
   });
 }
 
-function randomChoice(move: Move, known: Names, self: string, random: Random): Chosen {
+function randomChoice(
+  move: Move,
+  known: Names,
+  self: string,
+  random: Random,
+  supplied: (message: string) => unknown,
+): Chosen {
   const names = namesOfSender(move, known, self);
   const picks = picksOf(move);
   const values = move.acts.map((act) => {
-    if ("send" in act) return randomPayload(act.send.payload, random);
+    if ("send" in act) return supplied(act.send.name) ?? randomPayload(act.send.payload, random);
     if (!("pick" in act)) return undefined;
     const pool = candidates(act, names, self).map((agent) => ({ agent, rank: random() }));
     const count = act.least === undefined ? 1 : act.least + Math.floor(random() * (pool.length - act.least + 1));

@@ -5,12 +5,12 @@ import { seeded } from "../random.js";
 import { withFaults, type FaultOptions, type FaultyTransport } from "../transports/faults.js";
 import { memoryNetwork } from "../transports/memory.js";
 import { udp } from "../transports/udp.js";
-import { canOpen } from "./opener.js";
+import { openersOf, partsOf } from "./opener.js";
 import { randomRole } from "./random-player.js";
 import { recorder, type Happening } from "./recorder.js";
 import { Tempo } from "./tempo.js";
 import { Transcript, type ReceivedMessage, type TranscriptEvent } from "./transcript.js";
-import { castFor, Troupe } from "./troupe.js";
+import { castFor, NEVER, Troupe } from "./troupe.js";
 
 export interface RehearsalOptions extends FaultOptions {
   /** By group. By default its least size, or 3 if that is more. */
@@ -39,9 +39,6 @@ export interface Onlooker {
   isComplete(): boolean;
 }
 
-/** Services are told when the run is complete, so they need no idle time. */
-const NEVER = 2 ** 40;
-
 /** `roles` has, for each role of the protocol, its machine and then those of all that it can come to play. */
 export async function rehearse(
   roles: readonly (readonly Machine[])[],
@@ -53,10 +50,8 @@ export async function rehearse(
   const { seed = 1, sizes = {} } = options;
   const random = seeded(seed + 0.25);
   const cast = castFor(protocol, sizes);
-  const parts = roles.flatMap((machines) =>
-    (cast.get(machines[0]?.role ?? "") ?? []).map((name) => ({ name, machines })),
-  );
-  const openers = parts.filter(({ name, machines }) => canOpen(machines, cast, name));
+  const parts = partsOf(roles, cast);
+  const openers = openersOf(parts, cast);
   const opener = openers[Math.floor(random() * openers.length)];
   if (!opener) throw new RangeError(`nobody can open ${protocol.name} with groups of these sizes`);
   const { maxEvents = 10_000 + 100 * parts.length } = options;

@@ -9,6 +9,10 @@ export class Tempo {
   constructor(
     private readonly random: Random,
     private readonly beat: number,
+    /** The longest that a prompt answer takes. */
+    private readonly moment = beat / 20,
+    /** The chance of an answer so late that it can miss any deadline. */
+    private readonly lapses = 0.02,
   ) {}
 
   /** Contenders share a mood until the next event. If each drew its own, one of a large group would always beat the timer. */
@@ -18,9 +22,9 @@ export class Tempo {
 
   hesitate(contested: boolean): number {
     const { random, beat, mood } = this;
-    if (random() < 0.02) return beat * 8 * random();
+    if (random() < this.lapses) return beat * 8 * random();
     if (contested && mood < 0.45) return beat * (1.5 + random());
-    return mood < 0.7 || random() < 0.3 ? 0 : (beat / 20) * random();
+    return mood < 0.7 || random() < 0.3 ? 0 : this.moment * random();
   }
 
   /** Durations of about a beat in place of the specification's, in any order of length. */

@@ -32,6 +32,9 @@ export function castFor(
   );
 }
 
+/** As an idle time, it keeps a service in its part until it is closed. */
+export const NEVER = 2 ** 40;
+
 export interface Performer {
   readonly socket: Socket;
   readonly settings: AgentSettings;
@@ -48,7 +51,8 @@ export class Troupe {
   /** By agent, as their parts end. One that is never reached has none. */
   readonly results = new Map<string, Result>();
   private readonly agents: Agent[] = [];
-  private readonly open = new Set<string>();
+  /** The agents that have been reached, and whose part is not over. */
+  readonly open = new Set<string>();
   private onQuiet: (() => void) | undefined;
 
   private failed = false;

@@ -1,0 +1,49 @@
+// Makes roles from machines, with handlers that no generated type has checked.
+import type { Machine } from "../../machine/machine.js";
+import { machineName } from "../../machine/step.js";
+import { isThenable } from "../agent/serial.js";
+import { defineRole, movesOf, programOf, type AnyRole, type Callback } from "../agent/role.js";
+
+/** `machines` are those of a role and of all that it can come to play, its own first. */
+export function assemble(machines: readonly Machine[], handlers: (machine: Machine) => object): AnyRole {
+  const [root, ...callees] = machines;
+  if (!root) throw new TypeError("a role has at least its own machine");
+  const calls = callees.map(
+    (machine) => [machineName(machine), defineRole(machineName(machine), [machine])(handlers(machine))] as const,
+  );
+  return defineRole(machineName(root), [root, ...callees])({ ...handlers(root), calls: Object.fromEntries(calls) });
+}
+
+export function moveHandlers(machine: Machine, handlerFor: (key: string) => unknown): object {
+  const keys = movesOf(machine).flatMap(({ handler }) => handler ?? []);
+  return Object.fromEntries(keys.map((key) => [key, handlerFor(key)]));
+}
+
+/** The same role, except that each promise that its code returns goes through `watch`. */
+export function watched(
+  role: AnyRole,
+  machines: readonly Machine[],
+  watch: (promise: PromiseLike<unknown>, place: string) => unknown,
+): AnyRole {
+  const program = programOf(role);
+  return assemble(machines, (machine) => {
+    const part = program.part(machineName(machine));
+    const wrap = (key: string, callback: Callback | undefined): Callback | undefined =>
+      callback &&
+      ((...context) => {
+        const result = callback(...context);
+        return isThenable(result) ? watch(result, `${key} of ${machineName(machine)}`) : result;
+      });
+    const hooks = (["init", "end", "returned"] as const).map((key) => [key, wrap(key, part[key])] as const);
+    const observers = (["on", "sent", "decided", "picked"] as const).map((kind) => {
+      const get = (_: object, key: string): unknown => wrap(`${kind}.${key}`, part.observer(kind, key));
+      return [kind, new Proxy({}, { get })] as const;
+    });
+    return {
+      ...moveHandlers(machine, (key) => wrap(key, part.handler(key))),
+      ...Object.fromEntries(hooks),
+      ...Object.fromEntries(observers),
+      grant: part.grant,
+    };
+  });
+}

@@ -1,0 +1,164 @@
+// Runs real handlers against other roles whose every move the test makes.
+import type { Chosen } from "../agent/choice.js";
+import type { Outcome } from "../agent/handlers.js";
+import { PromptContext } from "../agent/prompt.js";
+import type { Role, Shape } from "../agent/role.js";
+import { textOf } from "../cps/abandonment.js";
+import { assemble, moveHandlers } from "./assemble.js";
+import type { TranscriptEvent } from "./transcript.js";
+import { Trial, type TrialOptions } from "./trial.js";
+import type { Moves, Optional, RoleOptions, Roles } from "./types.js";
+
+export interface Actor {
+  /** Which member of a group moves. */
+  readonly agent?: string;
+  /** For the hub of an `each`: the member in whose dialogue it moves. */
+  readonly with?: string;
+}
+
+export interface Driver<P extends Roles, Final extends string, Data> {
+  /** The agent under test. */
+  readonly self: string;
+  readonly cast: { readonly [Name in keyof P]: readonly string[] };
+  readonly events: readonly TranscriptEvent[];
+  /** The moves of another role. Each resolves once the real handlers have reacted. */
+  as<Name extends keyof P & string>(role: Name, actor?: Actor): Moves<P[Name]>;
+  /** What the agent under test has sent since this was last called. */
+  sent(): TranscriptEvent["sends"];
+  advance(milliseconds: number): Promise<void>;
+  /** Lets time pass until the part of the agent under test is over, and ends the test. */
+  outcome(): Promise<Outcome<Final, Data>>;
+  /** Ends the test where it is. */
+  close(): Promise<void>;
+}
+
+export type DriveOptions<P extends Roles, S extends Shape, Input> = RoleOptions<P, S, Input> & {
+  /** Decides among guards that hold together. By default 1. */
+  readonly seed?: number;
+};
+
+/** Resolves once the conversation waits for the test. */
+export function driveRole<P extends Roles, S extends Shape, Input, Data>(
+  protocol: P,
+  role: Role<S, Input, Data>,
+  ...options: NoInfer<Optional<Input, DriveOptions<P, S, Input>>>
+): Promise<Driver<P, S["final"], Data>>;
+export async function driveRole(
+  protocol: Roles,
+  role: Role<Shape, never, unknown>,
+  options: TrialOptions = {},
+): Promise<object> {
+  const script = new Script(new Trial(protocol, role, options));
+  await script.advance(0);
+  return script;
+}
+
+interface Cue {
+  readonly prompt: PromptContext;
+  readonly answer: (choice: Chosen) => void;
+}
+
+/** How long a move may take to win the floor, in virtual milliseconds. */
+const FLOOR_WAIT = 1000;
+
+class Script {
+  readonly self: string;
+  readonly cast: Trial["agents"];
+  readonly events: readonly TranscriptEvent[];
+  private cues: Cue[] = [];
+  private read = 0;
+
+  constructor(private readonly trial: Trial) {
+    this.self = trial.self;
+    this.cast = trial.agents;
+    this.events = trial.transcript.events;
+    const wait = (prompt: PromptContext): Promise<Chosen> =>
+      new Promise((answer) => this.cues.push({ prompt, answer }));
+    trial.start(
+      0,
+      ({ machines }) => assemble(machines, (machine) => moveHandlers(machine, () => wait)),
+      (openers) => openers.find((name) => name === trial.self) ?? openers[0],
+    );
+  }
+
+  as(role: string, actor: Actor = {}): object {
+    const members = (Object.hasOwn(this.cast, role) && this.cast[role]) || [];
+    const others = members.filter((name) => name !== this.self);
+    const agent = actor.agent ?? (others.length === 1 ? others[0] : undefined);
+    if (agent === undefined || !others.includes(agent))
+      throw new RangeError(
+        others.length === 0
+          ? `the test plays no agent as ${role}`
+          : `say which agent moves as ${role}, with { agent }: ${others.join(", ")}`,
+      );
+    const get = (_: object, move: string | symbol): unknown =>
+      typeof move === "string" ? (...values: unknown[]) => this.move(agent, actor.with, move, values) : undefined;
+    return new Proxy({}, { get });
+  }
+
+  sent(): TranscriptEvent["sends"] {
+    const fresh = this.events.slice(this.read);
+    this.read = this.events.length;
+    return fresh.flatMap(({ from, sends }) => (from === this.self ? sends : []));
+  }
+
+  async advance(milliseconds: number): Promise<void> {
+    if (!(milliseconds >= 0 && milliseconds < Infinity))
+      throw new RangeError(`advance needs a number of milliseconds from 0, but got ${milliseconds}`);
+    const { trial } = this;
+    await trial.clock.run(trial.clock.now() + milliseconds, () => trial.failed || trial.cut);
+    trial.verify();
+    if (trial.cut) throw trial.failure("The conversation has reached maxEvents.");
+  }
+
+  async outcome(): Promise<Outcome<string, unknown>> {
+    const { trial, self } = this;
+    await trial.playOut(() => trial.outcomeOf(self) !== undefined);
+    trial.verify();
+    const state = [...trial.unanswered, this.possible()].join("; ");
+    await trial.close();
+    const outcome = trial.outcomeOf(self);
+    if (!outcome) throw trial.failure(`${self} has no outcome: ${state}.`);
+    return outcome;
+  }
+
+  close(): Promise<void> {
+    return this.trial.close();
+  }
+
+  private async move(agent: string, partner: string | undefined, move: string, values: unknown[]): Promise<void> {
+    const { trial } = this;
+    trial.verify();
+    const inDialogue = ({ prompt }: Cue, member: string): boolean => Object.values(prompt.names).includes(member);
+    const cues = this.live().filter(
+      (cue) =>
+        cue.prompt.conversation.self === agent &&
+        Object.hasOwn(cue.prompt.send, move) &&
+        (partner === undefined || inDialogue(cue, partner)),
+    );
+    const cue = cues.find((one) => inDialogue(one, this.self)) ?? cues[0];
+    if (!cue) throw trial.failure(`${agent} cannot ${move} now: ${[...trial.unanswered, this.possible()].join("; ")}.`);
+    const make: (...values: unknown[]) => Chosen = Reflect.get(cue.prompt.send, move);
+    try {
+      cue.answer(make(...values));
+    } catch (error) {
+      throw trial.failure(`${agent} cannot ${move}: ${textOf(error)}`, error);
+    }
+    this.cues = this.cues.filter((other) => other !== cue);
+    const prompt = PromptContext.promptOf(cue.prompt);
+    await trial.clock.run(trial.clock.now() + FLOOR_WAIT, () => prompt.result !== undefined);
+    await this.advance(0);
+    if (!prompt.result) throw trial.failure(`${agent} tried to ${move}, but did not get the floor.`);
+  }
+
+  private live(): Cue[] {
+    return (this.cues = this.cues.filter(({ prompt }) => !prompt.signal.aborted));
+  }
+
+  private possible(): string {
+    const offers = this.live().map(
+      ({ prompt }) => `${prompt.conversation.self} can ${Object.keys(prompt.send).join(" or ")}`,
+    );
+    return [...new Set(offers)].join("; ") || "the test has no move to make";
+  }
+}

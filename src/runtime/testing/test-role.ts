@@ -1,0 +1,101 @@
+// Runs real handlers against the other roles, played at random.
+import { memberKey } from "../../machine/keys.js";
+import type { Outcome } from "../agent/handlers.js";
+import type { PromptContext } from "../agent/prompt.js";
+import { movesOf, type Role, type Shape } from "../agent/role.js";
+import { textOf } from "../cps/abandonment.js";
+import { seeded } from "../random.js";
+import type { FaultOptions } from "../transports/faults.js";
+import { randomRole } from "./random-player.js";
+import { Tempo } from "./tempo.js";
+import type { TranscriptEvent } from "./transcript.js";
+import { Trial, type TrialOptions } from "./trial.js";
+import type { Optional, Payloads, RoleOptions, Roles } from "./types.js";
+
+export interface TestRun<P extends Roles, Final extends string, Data> {
+  readonly seed: number;
+  /** The agent under test. */
+  readonly self: string;
+  /** Missing if the run never reached that agent, or was cut before its part ended. */
+  readonly outcome: Outcome<Final, Data> | undefined;
+  readonly events: readonly TranscriptEvent[];
+  readonly cast: { readonly [Name in keyof P]: readonly string[] };
+  /** The run was stopped at `maxEvents`. */
+  readonly cut: boolean;
+}
+
+export type TestOptions<P extends Roles, S extends Shape, Input, Data> = RoleOptions<P, S, Input> &
+  FaultOptions & {
+    /** With seeds that count up from `seed`. By default 100, or 1 if `seed` is given. */
+    readonly runs?: number;
+    /** By message, what the roles that are played at random send. */
+    readonly payloads?: Payloads<P>;
+    /** Fails a run by throwing, or by returning `false`. */
+    readonly check?: (run: TestRun<P, S["final"], Data>) => unknown;
+  };
+
+type AnyRun = TestRun<Roles, string, unknown>;
+type Options = TrialOptions & { runs?: number; payloads?: object; check?(run: AnyRun): unknown };
+
+/** Gives every run, or rejects with a `RoleTestError` for the first that fails. */
+export function testRole<P extends Roles, S extends Shape, Input, Data>(
+  protocol: P,
+  role: Role<S, Input, Data>,
+  ...options: NoInfer<Optional<Input, TestOptions<P, S, Input, Data>>>
+): Promise<TestRun<P, S["final"], Data>[]>;
+export async function testRole(
+  protocol: Roles,
+  role: Role<Shape, never, unknown>,
+  options: Options = {},
+): Promise<AnyRun[]> {
+  const { seed = 1, runs = options.seed === undefined ? 100 : 1 } = options;
+  if (!(Number.isInteger(runs) && runs > 0)) throw new RangeError(`runs must be a whole number from 1, but is ${runs}`);
+  const results: AnyRun[] = [];
+  for (let index = 0; index < runs; index++) {
+    const trial = new Trial(protocol, role, { ...options, seed: seed + index });
+    const run = await play(trial, options).finally(() => trial.close());
+    let verdict: unknown;
+    try {
+      verdict = await options.check?.(run);
+    } catch (error) {
+      throw trial.failure(`The check failed: ${textOf(error)}`, error);
+    }
+    if (verdict === false) throw trial.failure("The check returned false.");
+    results.push(run);
+  }
+  return results;
+}
+
+async function play(trial: Trial, { payloads = {}, timers }: Options): Promise<AnyRun> {
+  const { seed, self, clock } = trial;
+  const random = seeded(seed + 0.25);
+  const machines = [...new Set(trial.parts.flatMap((part) => part.machines))];
+  const durations = machines
+    .flatMap((machine) => [
+      ...movesOf(machine).map(({ after }) => after),
+      ...Object.values(machine.views).map(({ each }) => each?.within),
+    ])
+    .flatMap((duration) => (duration ? [timers?.[duration.name] ?? duration.milliseconds] : []));
+  const tempo = new Tempo(random, Math.max(1000, ...durations), Math.min(20_000, ...durations) / 20, 0.08);
+  tempo.turn();
+  trial.onTurn = () => tempo.turn();
+  const payload = (message: string, { conversation, last }: PromptContext): unknown => {
+    const given: unknown = Reflect.get(payloads, memberKey(message));
+    return typeof given === "function" ? given({ from: conversation.self, last, random }) : given;
+  };
+  trial.start(
+    1,
+    (part) => randomRole(part.machines, { random, clock, payload, hesitate: (contested) => tempo.hesitate(contested) }),
+    (openers) => openers[Math.floor(random() * openers.length)],
+  );
+  await trial.playOut();
+  trial.verify();
+  const { cut, waiting, unanswered } = trial;
+  if (!cut) {
+    if (unanswered.length > 0) throw trial.failure(`The handler ${unanswered.join("; ")}.`);
+    if (waiting.length > 0) throw trial.failure(`Nobody moves, so the part of ${waiting.join(", ")} cannot end.`);
+    await trial.close();
+    trial.verify();
+  }
+  return { seed, self, outcome: trial.outcomeOf(self), events: trial.transcript.events, cast: trial.agents, cut };
+}

@@ -1,0 +1,174 @@
+// One conversation between real handlers and stand-ins for the other roles, in stepped time.
+import type { Agents } from "../../machine/agents.js";
+import { memberKey } from "../../machine/keys.js";
+import type { Machine, Protocol } from "../../machine/machine.js";
+import type { Outcome } from "../agent/handlers.js";
+import { machinesOf, programOf, type AnyRole } from "../agent/role.js";
+import { textOf } from "../cps/abandonment.js";
+import type { FaultOptions } from "../transports/faults.js";
+import { watched } from "./assemble.js";
+import { RoleTestError } from "./failure.js";
+import { openersOf, partsOf, type CastMember } from "./opener.js";
+import { recorder } from "./recorder.js";
+import { SteppedClock, steppedNetwork } from "./stepped-network.js";
+import { Transcript } from "./transcript.js";
+import { castFor, NEVER, Troupe, type Performer } from "./troupe.js";
+import type { CastOptions, Companion, Roles } from "./types.js";
+
+export type TrialOptions = CastOptions<Roles> & FaultOptions & Pick<Performer, "input" | "timers">;
+
+/** Longer than the silence after which a peer is given up, which housekeeping notices. */
+const QUIET = 40_000;
+
+export class Trial {
+  readonly clock: SteppedClock;
+  readonly cast: ReadonlyMap<string, Agents>;
+  readonly parts: readonly CastMember[];
+  readonly transcript: Transcript;
+  /** The agent under test. */
+  readonly self: string;
+  readonly seed: number;
+  /** Hears of each event that is not in a dialogue. */
+  onTurn: (() => void) | undefined;
+  private readonly protocol: Protocol;
+  private readonly troupe: Troupe;
+  private readonly real = new Map<string, Companion & Pick<Performer, "timers">>();
+  private readonly pending = new Set<{ place: string }>();
+  private closed = false;
+
+  constructor(
+    roles: Roles,
+    role: AnyRole,
+    private readonly options: TrialOptions,
+  ) {
+    const { seed = 1, patience = 2000, maxEvents = 1, sizes = {}, alongside = [], input, timers } = options;
+    if (!Number.isSafeInteger(seed)) throw new RangeError(`seed must be a whole number, but is ${seed}`);
+    for (const [name, value] of Object.entries({ patience, maxEvents }))
+      if (!(value > 0 && value < 2 ** 31)) throw new RangeError(`${name} must be a positive number, but is ${value}`);
+    const { protocol } = programOf(role).root.machine;
+    if (protocol.fingerprint === undefined)
+      throw new TypeError(`${role.name} is a role of a subprotocol; test a role that has it under calls`);
+    const machines = Object.values(roles).map((factory): readonly Machine[] => machinesOf(factory) ?? []);
+    const ordered = protocol.roles.map(({ name }) => {
+      const found = machines.find(([own]) => own?.protocol === protocol && own.role === name);
+      if (!found) throw new TypeError(`${role.name} needs the generated ${protocol.name} as the first argument`);
+      return found;
+    });
+    this.seed = seed;
+    this.protocol = protocol;
+    this.clock = new SteppedClock(patience);
+    this.cast = castFor(protocol, sizes);
+    this.parts = partsOf(ordered, this.cast);
+    this.transcript = new Transcript(this.parts.map(({ name }) => name));
+    for (const companion of alongside)
+      for (const agent of this.agentsOf(companion.role)) this.real.set(agent, companion);
+    const [self] = this.agentsOf(role);
+    if (self === undefined) throw new RangeError(`${role.name} is under test, so it needs at least one member`);
+    this.self = self;
+    this.real.set(self, { role, input, timers });
+    const record = recorder((happening) => {
+      if (happening.type !== "sent" || this.closed) return;
+      this.transcript.add(happening.agent, happening.event);
+      if (happening.strand.partner === undefined) this.onTurn?.();
+    });
+    this.troupe = new Troupe(record, () => false);
+  }
+
+  get cut(): boolean {
+    return this.transcript.events.length >= (this.options.maxEvents ?? 1000);
+  }
+
+  get failed(): boolean {
+    return [...this.troupe.results.values()].some((result) => "error" in result);
+  }
+
+  /** By role, as generated code spells it. */
+  get agents(): Record<string, Agents> {
+    return Object.fromEntries([...this.cast].map(([role, agents]) => [memberKey(role), agents]));
+  }
+
+  /** Those with a part that is not over, apart from services, which may never be asked again. */
+  get waiting(): string[] {
+    const services = this.protocol.roles.flatMap(({ name, service }) => (service ? (this.cast.get(name) ?? []) : []));
+    return [...this.troupe.open].filter((agent) => !services.includes(agent));
+  }
+
+  /** The real handlers whose promise has outlasted the clock's patience and is still pending. */
+  get unanswered(): string[] {
+    return [...this.pending].map(({ place }) => `${place} never answered`);
+  }
+
+  outcomeOf(agent: string): Outcome<string, unknown> | undefined {
+    const result = this.troupe.results.get(agent);
+    return result && "outcome" in result ? result.outcome : undefined;
+  }
+
+  start(
+    latency: number,
+    standIn: (part: CastMember) => AnyRole,
+    choose: (openers: string[]) => string | undefined,
+  ): void {
+    const { opener: wanted } = this.options;
+    const openers = openersOf(this.parts, this.cast)
+      .map(({ name }) => name)
+      .filter((name) => wanted === undefined || name === wanted || this.cast.get(wanted)?.includes(name));
+    const opener = choose(openers);
+    if (opener === undefined)
+      throw new RangeError(`${wanted ? `${wanted} cannot` : "nobody can"} open ${this.protocol.name} with this cast`);
+    const open = steppedNetwork(this.clock, latency, this.options);
+    const performers = this.parts.map((part): Performer => {
+      const real = this.real.get(part.name);
+      return {
+        ...real,
+        socket: open(part.name),
+        settings: { name: part.name, idle: NEVER },
+        role: real ? watched(real.role, part.machines, this.watch) : standIn(part),
+        joins: part.machines[0]?.joins !== undefined,
+      };
+    });
+    void this.troupe.perform(performers, opener, this.cast, this.protocol);
+  }
+
+  /** Lets time pass until `done`, a failure, the limit on events, or until nothing more can happen. */
+  async playOut(done: () => boolean = () => false): Promise<void> {
+    const { clock, troupe } = this;
+    const over = (): boolean => done() || this.failed || this.cut || (clock.calm && troupe.open.size === 0);
+    for (let seen = -1; !over() && (!clock.calm || seen < this.transcript.events.length);) {
+      await clock.run(Number.MAX_SAFE_INTEGER, () => over() || clock.calm);
+      seen = this.transcript.events.length;
+      await clock.run(clock.now() + QUIET, over);
+    }
+  }
+
+  /** Throws if the conversation has been abandoned. The agent at fault has the most to say. */
+  verify(): void {
+    const errors = [...this.troupe.results.values()].flatMap((result) => ("error" in result ? [result.error] : []));
+    const error = errors.find((one) => one instanceof Error && one.cause !== undefined) ?? errors[0];
+    if (errors.length > 0) throw this.failure(textOf(error), error);
+  }
+
+  failure(problem: string, cause?: unknown): RoleTestError {
+    return new RoleTestError(problem, this.seed, [...this.transcript.events], cause);
+  }
+
+  /** Ends the parts of services, abandons any others, and lets `end` hooks run. */
+  async close(): Promise<void> {
+    if (this.closed) return;
+    this.closed = true;
+    let left = false;
+    void this.troupe.close().then(() => (left = true));
+    await this.clock.run(this.clock.now() + 2 * QUIET, () => left);
+  }
+
+  private agentsOf(role: AnyRole): Agents {
+    const { machine } = programOf(role).root;
+    if (machine.protocol !== this.protocol) throw new TypeError(`${role.name} is not a role of ${this.protocol.name}`);
+    return this.cast.get(machine.role) ?? [];
+  }
+
+  private readonly watch = (promise: PromiseLike<unknown>, place: string): Promise<unknown> => {
+    const entry = { place };
+    this.pending.add(entry);
+    return this.clock.waitFor(promise).finally(() => this.pending.delete(entry));
+  };
+}
