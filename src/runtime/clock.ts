@@ -12,4 +12,6 @@ export interface Clock {
   after(delay: number, task: () => void, routine?: boolean): Timer;
   /** Runs `task` at the same instant, after the input at hand and the promises that it settles. */
   soon(task: () => void): void;
+  /** User code is pending, perhaps on real I/O, until the result is called. Only a clock that could outrun it has this. */
+  readonly hold?: (() => () => void) | undefined;
 }

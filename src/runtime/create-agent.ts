@@ -4,14 +4,14 @@ import { memoryNetwork } from "./transports/memory.js";
 import type { Transport } from "./transports/transport.js";
 
 export interface AgentOptions extends AgentSettings {
-  /** By default, one network in memory that all such agents of this process share, in virtual time. */
+  /** By default, one network in memory that all such agents of this process share, in patient virtual time. */
   readonly transport?: Transport;
 }
 
 let shared: Transport | undefined;
 
 export async function createAgent(options: AgentOptions): Promise<Agent> {
-  const socket = await (options.transport ?? (shared ??= memoryNetwork())).open(options.name);
+  const socket = await (options.transport ?? (shared ??= memoryNetwork({ patient: true }))).open(options.name);
   try {
     return openAgent(socket, options);
   } catch (error) {

@@ -139,12 +139,14 @@ export class Chooser {
   }
 
   private async await(prompt: Prompt, answer: PromiseLike<unknown>): Promise<void> {
+    if (prompt.result === undefined) prompt.release = this.play.clock.hold?.();
     try {
       this.answer(prompt, await answer);
     } catch (error) {
       // A handler that has lost may well throw, as its signal tells it to.
       if (prompt.result === undefined) this.play.threw(error);
     }
+    prompt.release?.();
     this.play.agenda.flush();
   }
 

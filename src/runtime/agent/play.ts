@@ -53,6 +53,7 @@ export class Play implements Party, Stage, SerialOwner {
   private readonly root: Scope;
   private readonly strand: Strand;
   private readonly service: boolean;
+  private readonly opens: boolean;
   private final: string | undefined = undefined;
   private error: AbandonedError | undefined = undefined;
   private ending = false;
@@ -78,6 +79,7 @@ export class Play implements Party, Stage, SerialOwner {
     this.serial = new Serial(this.agenda, this);
     this.handle = { id: opening.id, self: host.name, abort: (reason = "") => this.abort("aborted", textOf(reason)) };
     this.service = roles.some(({ name, service }) => service && name === machine.role);
+    this.opens = cast !== undefined;
     host.plays.add(this);
 
     const names = this.ownNames(machine);
@@ -88,7 +90,7 @@ export class Play implements Party, Stage, SerialOwner {
     });
     this.root = new Scope(terms.program.root, this, { data: terms.input }, undefined);
     const pair = roles.length === 2 && roles.every(({ least }) => least === undefined);
-    const exchange = (this.exchange = new Exchange(registry, opening, this, { opens: cast !== undefined, pair }));
+    const exchange = (this.exchange = new Exchange(registry, opening, this, { opens: this.opens, pair }));
     this.strand = new Strand(this, new Frame(this.root, undefined, names, this.clock.now()), (player) => {
       exchange.floor.player = player;
       return exchange.floor;
@@ -107,6 +109,7 @@ export class Play implements Party, Stage, SerialOwner {
   }
 
   roleOf(peer: string): string {
+    if (peer === this.self) return this.program.root.machine.role;
     return this.program.root.machine.protocol.roles[this.roles.get(peer) ?? -1]?.name ?? "";
   }
 
@@ -136,7 +139,7 @@ export class Play implements Party, Stage, SerialOwner {
     if (this.error || !this.host.plays.has(this)) return;
     const cause = { reason, agent: this.self, detail, error };
     // User code calls this, perhaps in the middle of a step, so only the outcome is fixed at once.
-    this.error = new AbandonedError(this.opening.id, this.opening.protocol, cause);
+    this.error = this.errorOf(cause);
     this.agenda.add({ due: false, run: () => this.exchange.abandon(cause) });
     this.strand.floor.close();
     this.agenda.flush();
@@ -161,8 +164,18 @@ export class Play implements Party, Stage, SerialOwner {
   }
 
   abandoned(cause: Cause): void {
-    this.error ??= new AbandonedError(this.opening.id, this.opening.protocol, cause);
+    this.error ??= this.errorOf(cause);
     this.end();
+  }
+
+  /** An agent that only relays the role at fault does not show it. */
+  private errorOf(cause: Cause): AbandonedError {
+    const { agent } = cause;
+    const told = agent !== undefined || this.opens ? cause.role : undefined;
+    const name = (agent !== undefined && this.roleOf(agent)) || told;
+    const role = this.program.root.machine.protocol.roles.find((other) => other.name === name);
+    const { id, protocol } = this.opening;
+    return new AbandonedError(id, protocol, { ...cause, role: role?.name }, role?.least !== undefined);
   }
 
   private giveUp(cause: Cause): void {

@@ -14,6 +14,8 @@ export class Prompt {
   outdated = false;
   /** Whether the choice has happened, once that is certain. */
   result: boolean | undefined = undefined;
+  /** Ends the hold on the clock. A handler that has lost is not waited for, since it may never return. */
+  release: (() => void) | undefined = undefined;
   private controller: AbortController | undefined = undefined;
   private promise: Promise<boolean> | undefined = undefined;
   private resolve: ((won: boolean) => void) | undefined = undefined;
@@ -27,6 +29,7 @@ export class Prompt {
   settle(won: boolean): void {
     if (this.result !== undefined) return;
     this.result = won;
+    this.release?.();
     this.resolve?.(won);
     // Listeners are user code, which must not run in the middle of a step.
     const { controller } = this;

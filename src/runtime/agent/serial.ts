@@ -1,9 +1,11 @@
+import type { Clock } from "../clock.js";
 import type { Agenda, Job } from "../cps/agenda.js";
 
 /** Past this many waiting tasks, senders are held back. */
 const HIGH_WATER = 1024;
 
 export interface SerialOwner {
+  readonly clock: Clock;
   threw(error: unknown): void;
   congested(on: boolean): void;
 }
@@ -61,7 +63,9 @@ export class Serial implements Job {
 
   private await(result: PromiseLike<unknown>): void {
     this.waiting = true;
+    const release = this.owner.clock.hold?.();
     const resume = (): void => {
+      release?.();
       this.waiting = false;
       this.agenda.add(this);
       this.agenda.flush();

@@ -22,6 +22,8 @@ export interface Cause {
   readonly reason: AbandonReason;
   /** The agent at fault, if this one may know it. */
   readonly agent: string | undefined;
+  /** Its role in the started protocol, if that is known. */
+  readonly role?: string | undefined;
   /** For a person. It is passed on, so the runtime puts no agent's name in it. */
   readonly detail: string;
   /** What was thrown here, if anything. */
@@ -38,14 +40,19 @@ export class AbandonedError extends Error {
   readonly reason: AbandonReason;
   /** The agent at fault. It is named only to agents that have exchanged events with it. */
   readonly agent: string | undefined;
+  /** Its role in the started protocol. Of those who may not know the agent, only the one that called `start` is told. */
+  readonly role: string | undefined;
 
-  constructor(conversation: string, protocol: string, { reason, agent, detail, error }: Cause) {
-    const subject = agent === undefined ? "a participant" : JSON.stringify(agent);
+  /** `group`: the role is a group's. */
+  constructor(conversation: string, protocol: string, { reason, agent, role, detail, error }: Cause, group = false) {
+    const unnamed = role === undefined ? "a participant" : `${group ? "one of " : ""}the ${role}`;
+    const subject = agent === undefined ? unnamed : JSON.stringify(agent);
     const message = `The ${protocol} conversation was abandoned: ${subject} ${wording[reason]}${detail && ` (${detail})`}.`;
     super(message, error === undefined ? undefined : { cause: error });
     this.conversation = conversation;
     this.reason = reason;
     this.agent = agent;
+    this.role = role;
   }
 }
 
@@ -75,18 +82,29 @@ export function causeOfEnd({ peer, detail }: Link, why: LinkEnd): Cause {
   };
 }
 
-/** A notice can blame its sender or its receiver. Of anyone else it says nothing, since the receiver may not know them. */
-export function writeNotice(writer: Writer, { reason, agent, detail }: Cause, from: string, to: string): void {
+/** A notice can blame its sender or its receiver. Of anyone else it gives at most the `role`, since the receiver may not know them. */
+export function writeNotice(
+  writer: Writer,
+  { reason, agent, detail }: Cause,
+  from: string,
+  to: string,
+  role?: string,
+): void {
   writer.string(reason);
   writer.byte(agent === from ? 1 : agent === to ? 2 : 0);
-  writer.string(detail.slice(0, MAX_DETAIL).toWellFormed());
+  // The detail of a refusal names the role.
+  const hidden = reason === "refused" && agent !== from;
+  writer.string(hidden ? "" : detail.slice(0, MAX_DETAIL).toWellFormed());
+  if (role) writer.string(role);
 }
 
 export function readNotice(reader: Reader, from: string, to: string): Cause {
   const reason = reader.string();
   const agent = [undefined, from, to][reader.byte()];
+  const detail = reader.string().slice(0, MAX_DETAIL);
+  const role = reader.remaining > 0 ? reader.string().slice(0, MAX_DETAIL) : undefined;
   // A later release may add reasons.
-  return { reason: isReason(reason) ? reason : "aborted", agent, detail: reader.string().slice(0, MAX_DETAIL) };
+  return { reason: isReason(reason) ? reason : "aborted", agent, role, detail };
 }
 
 function isReason(text: string): text is AbandonReason {

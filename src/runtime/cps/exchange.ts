@@ -35,6 +35,8 @@ export class Exchange implements Job {
   optional = false;
   /** Rounds of probes since a neighbour last asked after the conversation. */
   unprobed = Infinity;
+  /** The neighbour that did. */
+  prober: Channel | undefined = undefined;
   private party: Party | undefined;
   /** Channels with an event that has not been acknowledged. */
   private outstanding = 0;
@@ -158,6 +160,7 @@ export class Exchange implements Job {
         return this.floor.of(channel.peer).granted(channel, flags);
       case Kind.probe:
         this.unprobed = 0;
+        this.prober = channel;
         return;
       case Kind.drop:
         return this.leave();
@@ -208,10 +211,19 @@ export class Exchange implements Job {
     const { party, registry } = this;
     // A member under a deadline that gives up by itself is the hub's concern alone.
     const hub = !heardFrom && cause.agent === registry.name ? this.guardedBy : undefined;
+    const role = (cause.agent !== undefined && party?.roleOf(cause.agent)) || cause.role;
+    // Whoever brought this agent in is its way to the opener, which wrote the cast. Nobody else is sent the role.
+    const [inviter] = this.options.opens ? [] : this.channels.values();
     for (const channel of hub ? [hub] : this.channels.values()) {
       if (channel === heardFrom || channel.dropped) continue;
       channel.setFlags(false, channel === hub);
-      writeNotice(channel.begin(Kind.abandon), cause, registry.name, channel.peer);
+      writeNotice(
+        channel.begin(Kind.abandon),
+        cause,
+        registry.name,
+        channel.peer,
+        channel === inviter ? role : undefined,
+      );
       channel.link.commit(false);
     }
     this.channels.clear();

@@ -184,6 +184,8 @@ export class Registry implements LinkListener {
       const { heard, goneAt, broken, peer } = channel;
       channel.heard = false;
       if (channel.dropped || !exchange.floor.of(peer).awaits(channel)) continue;
+      // Relaying a probe back to its sender would show it that this agent lingers for someone else.
+      if (exchange.state === "lingering" && channel === exchange.prober) continue;
       if (goneAt === undefined) {
         if (broken) exchange.fault(channel, broken);
         else if (!heard) channel.signal(Kind.probe);

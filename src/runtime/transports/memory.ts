@@ -20,6 +20,8 @@ export interface MemoryOptions extends FaultOptions {
   readonly time?: "virtual" | "real";
   /** Jump to routine timers too, with no real pause. For simulations whose handlers never wait on real time. */
   readonly rush?: boolean;
+  /** While a handler's or an observer's promise is pending, virtual time moves no faster than real time. */
+  readonly patient?: boolean;
   /** Sees each datagram before the faults do. If it returns `false`, the datagram is lost. */
   readonly tap?: (datagram: TappedDatagram) => unknown;
 }
@@ -37,11 +39,11 @@ export interface MemoryNetwork extends FaultyTransport {
 }
 
 export function memoryNetwork(options: MemoryOptions = {}): MemoryNetwork {
-  const { seed = 1, time = "virtual", rush = false, latency = time === "real" ? 0 : 1, tap } = options;
+  const { seed = 1, time = "virtual", rush = false, patient = false, latency = time === "real" ? 0 : 1, tap } = options;
   if (time !== "virtual" && time !== "real") throw new RangeError(`time must be "virtual" or "real"`);
   if (!(latency >= 0 && latency < Infinity))
     throw new RangeError(`latency must be a number of milliseconds from 0, but is ${latency}`);
-  const virtual = time === "virtual" ? new VirtualClock(rush) : undefined;
+  const virtual = time === "virtual" ? new VirtualClock(rush, patient) : undefined;
   const clock: Clock = virtual ?? new SystemClock();
   const faults = new Faults(options);
   const random = seeded(seed + 0.5);

@@ -20,8 +20,8 @@ export async function codeOf(text: string): Promise<string> {
 export async function load(text: string, edit = (code: string) => code) {
   const folder = mkdtempSync(join(tmpdir(), "psc-agent-"));
   try {
-    writeFileSync(join(folder, "spec.ts"), edit(await codeOf(text)));
-    return await import(join(folder, "spec.ts"));
+    writeFileSync(join(folder, "spec.mts"), edit(await codeOf(text)));
+    return await import(join(folder, "spec.mts"));
   } finally {
     rmSync(folder, { recursive: true });
   }
