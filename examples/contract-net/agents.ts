@@ -4,7 +4,7 @@ import { playPart, type Part } from "../support/part.js";
 import { farms, VICTIM, type Farm } from "./farms.js";
 
 const studio = ContractNet.Initiator({
-  init: (frames: number) => ({ frames, awaited: new Set<string>() }),
+  init: (frames: number) => ({ frames }),
   cfp: ({ data, send }) => send.cfp({ task: `render ${data.frames} frames` }),
   // The job cannot wait for a second round, so it goes to the two cheapest.
   Choosing: ({ groups, send }) => {
@@ -13,25 +13,14 @@ const studio = ContractNet.Initiator({
   },
   reject: ({ send }) => send.reject(),
   accept: ({ send }) => send.accept(),
-  picked: {
-    Winners: ({ data, agents }) => {
-      data.awaited = new Set(agents);
-      console.log(`The job goes to ${agents.join(" and ")}.`);
-    },
-  },
+  picked: { Winners: ({ agents }) => console.log(`The job goes to ${agents.join(" and ")}.`) },
   on: {
     propose: ({ from, payload }) => console.log(`${from} bids ${payload.price}.`),
     refuse: ({ from, payload }) => console.log(`${from} refuses: ${payload.reason}.`),
-    inform: ({ data, from, payload }) => {
-      data.awaited.delete(from);
-      console.log(`${from} delivers ${payload.result}.`);
-    },
-    failure: ({ data, from, payload }) => {
-      data.awaited.delete(from);
-      console.log(`${from} fails: ${payload.reason}.`);
-    },
+    inform: ({ from, payload }) => console.log(`${from} delivers ${payload.result}.`),
+    failure: ({ from, payload }) => console.log(`${from} fails: ${payload.reason}.`),
   },
-  end: ({ data }) => data.awaited.forEach((name) => console.log(`${name} has not answered, and was dropped.`)),
+  dropped: ({ agent }) => console.log(`${agent} has not answered, and was dropped.`),
 });
 
 const bidder = ContractNet.Participants({
@@ -62,5 +51,4 @@ const parts: Record<string, Part> = {
 };
 for (const [name, input] of Object.entries(farms))
   parts[name] = async (agent) => (await agent.join(bidder, { input })).final;
-// As it closes, the studio tries to reach the dead farm for as long as `silence`.
-await playPart(parts, { silence: 4000 });
+await playPart(parts);

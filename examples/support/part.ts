@@ -1,15 +1,12 @@
 // What each process of an example runs: one agent on loopback UDP.
 import { once } from "node:events";
-import { createAgent, udp, withFaults, type Agent, type AgentOptions, type FaultOptions } from "psc-lang/runtime";
+import { createAgent, udp, withFaults, type Agent, type FaultOptions } from "psc-lang/runtime";
 
 /** `ready` settles once every process has come as far, so whoever opens a conversation awaits it first. */
 export type Part = (agent: Agent, ready: Promise<unknown>) => Promise<string>;
 
-type Options = FaultOptions & Pick<AgentOptions, "silence">;
-
 /** The other side of `runProcesses`. A part calls `join` or `serve` before its first `await`. */
-export async function playPart(parts: Readonly<Record<string, Part>>, options: Options = {}): Promise<void> {
-  const { silence, ...faults } = options;
+export async function playPart(parts: Readonly<Record<string, Part>>, faults: FaultOptions = {}): Promise<void> {
   const name = process.argv[2] ?? "";
   const part = parts[name];
   if (!part || !process.send) throw new Error("this script is for runProcesses to start");
@@ -19,7 +16,7 @@ export async function playPart(parts: Readonly<Record<string, Part>>, options: O
   const peers = new Map<string, string>();
   const seed = (faults.seed ?? 1) + Object.keys(parts).indexOf(name);
   const transport = withFaults(udp({ peers: (peer) => peers.get(peer) }), { ...faults, seed });
-  const agent = await createAgent({ name, transport, silence });
+  const agent = await createAgent({ name, transport });
   for (const [peer, address] of await exchange(agent.address)) peers.set(peer, address);
   console.log(`${name} is process ${process.pid}, at ${agent.address}`);
 

@@ -20,6 +20,6 @@ export function raise(parent: Question, opening: Opening): Question {
 }
 
 /** An `end` hook: a question that is carried rewords the one above it. */
-export function dispose({ data, input, final }: { data: Question; input: Question; final?: string }): void {
+export function dispose({ data, input, final }: { data: Question; input: Question; final: string | undefined }): void {
   if (final === "Carried") input.sum = data.sum;
 }

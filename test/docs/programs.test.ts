@@ -20,7 +20,7 @@ const readme = blocksOf("README.md");
 const handlers = blocksOf("docs/handlers.md");
 
 /** An example is complete if a `text` block, its output, follows it. */
-const examples = [readme, handlers, blocksOf("docs/runtime.md")].flatMap((blocks) =>
+const examples = [readme, handlers, blocksOf("docs/runtime.md"), blocksOf("docs/testing.md")].flatMap((blocks) =>
   blocks.flatMap(({ language, place, text }, index) => {
     const next = blocks[index + 1];
     const output = next?.language === "text" ? next.text : undefined;

@@ -1,5 +1,5 @@
 // The types that generated code builds its handlers from.
-import type { AbandonedError } from "../cps/abandonment.js";
+import type { AbandonedError, AbandonReason } from "../cps/abandonment.js";
 import type { FloorRequest } from "../cps/player.js";
 
 export type Awaitable<T> = T | PromiseLike<T>;
@@ -119,10 +119,15 @@ export interface Returned<Callee extends string, Final extends string> extends E
   readonly call: Callee;
 }
 
+/** `late` is a missed deadline. The others would have abandoned a conversation that had none. */
+export type DropReason = "late" | AbandonReason;
+
 /** What every role's handlers may have. */
 export interface Hooks<Input, Data, Before extends Seen | undefined, Final extends string> {
   /** Makes the data of one call from its input: what `start` or `serve` was given, or the caller's data. Without it, the data is the input. */
   readonly init?: (input: Input, context: After<Before> & { readonly conversation: Conversation }) => Awaitable<Data>;
+  /** Tells a hub that a member of its `each … within` has been dropped. */
+  readonly dropped?: Observer<NoInfer<Data>, { readonly agent: string; readonly reason: DropReason }>;
   /** Runs once when the call has ended, however it has. */
   readonly end?: Observer<
     NoInfer<Data>,

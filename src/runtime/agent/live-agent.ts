@@ -129,7 +129,7 @@ class LiveAgent {
     await Promise.resolve();
     for (const play of plays) play.close();
     await registry.close();
-    await this.endpoint.close();
+    await this.endpoint.close(registry.doubted);
   }
 
   private terms(role: AnyRole, { input, timers }: Options, resolve: Terms["resolve"], reject: Terms["reject"]): Terms {

@@ -3,7 +3,7 @@ import { finalsOf } from "../../machine/ending.js";
 import { memberKey } from "../../machine/keys.js";
 import { machineName } from "../../machine/step.js";
 import type { AbandonedError } from "../cps/abandonment.js";
-import type { Conversation, Seen } from "./handlers.js";
+import type { Conversation, DropReason, Seen } from "./handlers.js";
 import type { Part } from "./role.js";
 import { isThenable, type Serial } from "./serial.js";
 
@@ -47,6 +47,11 @@ export class Scope {
   observe(kind: "on" | "sent" | "decided" | "picked", name: string, detail: object): void {
     const observer = this.part.observer(kind, memberKey(name));
     if (observer) this.call(observer, detail);
+  }
+
+  dropped(agent: string, reason: DropReason): void {
+    const observer = this.part.handler("dropped");
+    if (observer) this.call(observer, { agent, reason });
   }
 
   /** `final` is an ending; with an error there is none. */

@@ -5,7 +5,7 @@ import { memberKey } from "../../machine/keys.js";
 import type { Each, Parallel } from "../../machine/machine.js";
 import type { Timer } from "../clock.js";
 import { Frame } from "./frame.js";
-import type { Seen } from "./handlers.js";
+import type { DropReason, Seen } from "./handlers.js";
 import type { Scope } from "./scope.js";
 import { Strand } from "./strand.js";
 
@@ -68,10 +68,12 @@ export class Split {
     this.close(branch);
   }
 
-  dropped(branch: Branch): void {
-    const { play } = this.hub;
-    if (branch.strand)
-      for (const member of branch.peers) play.tracer?.({ ...this.hub.origin, type: "dropped", member });
+  dropped(branch: Branch, reason: DropReason): void {
+    const { play, top } = this.hub;
+    for (const member of branch.strand ? branch.peers : []) {
+      play.tracer?.({ ...this.hub.origin, type: "dropped", member });
+      top.scope.dropped(member, reason);
+    }
     this.close(branch);
   }
 
@@ -93,7 +95,7 @@ export class Split {
   private expire(): void {
     for (const branch of this.branches) {
       branch.strand?.floor.drop();
-      this.dropped(branch);
+      this.dropped(branch, "late");
     }
     this.hub.play.agenda.flush();
   }

@@ -5,7 +5,7 @@ import type { Enter, Receive, View } from "../../machine/machine.js";
 import { slotOfCaller } from "../../machine/slot.js";
 import { actsAt, byCode, hasAction, reception, viewOf, viewOfCaller } from "../../machine/step.js";
 import type { Reader } from "../bytes.js";
-import { Violation } from "../cps/abandonment.js";
+import { Violation, type AbandonReason } from "../cps/abandonment.js";
 import type { Floor } from "../cps/floor.js";
 import type { FloorRequest, Intent, Player } from "../cps/player.js";
 import { Chooser, type ChooserOwner } from "./chooser.js";
@@ -150,8 +150,8 @@ export class Strand implements Player, ChooserOwner {
     }
   }
 
-  dropped(): void {
-    this.branch?.split.dropped(this.branch);
+  dropped(reason: AbandonReason): void {
+    this.branch?.split.dropped(this.branch, reason);
   }
 
   /** Goes on to a view, after an event or a join. */

@@ -194,7 +194,7 @@ export class Exchange implements Job {
     const { guard } = this.floor.of(channel.peer);
     if (!guard) return this.abandon(cause, knows ? channel : undefined);
     guard.drop();
-    guard.player.dropped();
+    guard.player.dropped(cause.reason);
   }
 
   drop(peer: string): void {
@@ -204,6 +204,7 @@ export class Exchange implements Job {
     channel.follows = false;
     this.acknowledge(channel, channel.sent);
     channel.signal(Kind.drop);
+    this.registry.doubted.add(channel.link);
   }
 
   /** Ends the conversation here and tells every neighbour, but for the one that it was `heardFrom`. */

@@ -1,5 +1,6 @@
 // What the floor asks of whoever plays on it. The floor knows nothing of machines, handlers or payloads.
 import type { Reader } from "../bytes.js";
+import type { AbandonReason } from "./abandonment.js";
 
 /** An event as one recipient gets it. Recipients share the bytes. */
 export interface Delivery {
@@ -38,7 +39,7 @@ export interface Player {
   /** Which of several requests to grant; they come longest wait first. */
   choose(requests: readonly FloorRequest[]): string | undefined;
   /** The member of this dialogue has failed, and is dropped. */
-  dropped(): void;
+  dropped(reason: AbandonReason): void;
 }
 
 /** Stands in once an agent's part is over, so that its data can be freed. */

@@ -30,6 +30,8 @@ export class Registry implements LinkListener {
   readonly name: string;
   readonly clock: Clock;
   readonly agenda = new Agenda();
+  /** Links to dropped members that have not been heard from since. Closing does not wait long for them. */
+  readonly doubted = new Set<Link>();
   private readonly exchanges = new Map<number, Exchange>();
   /** By exchange that lingers, the rounds since it began to. */
   private readonly lingering = new Map<Exchange, number>();
@@ -94,6 +96,7 @@ export class Registry implements LinkListener {
   }
 
   receive(link: Link, reader: Reader): void {
+    if (this.doubted.size > 0) this.doubted.delete(link);
     try {
       this.route(link, readHeader(reader.byte(), reader), reader);
     } catch (error) {
@@ -104,6 +107,7 @@ export class Registry implements LinkListener {
   }
 
   end(link: Link, why: LinkEnd): void {
+    this.doubted.delete(link);
     const cause = causeOfEnd(link, why);
     for (const exchange of this.exchanges.values()) {
       const channel = exchange.known(link.peer);

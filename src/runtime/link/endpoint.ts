@@ -6,6 +6,8 @@ import type { LinkCounters } from "./wire.js";
 
 export type { EndpointOptions, LinkCounters };
 
+const DOUBTED_PATIENCE = 1000;
+
 /** One incarnation of one agent on the network: its links to all its peers, over one socket. */
 export class Endpoint {
   readonly counters: Readonly<LinkCounters>;
@@ -34,14 +36,14 @@ export class Endpoint {
 
   /**
    * Delivers what has been committed by the end of this instant, tells the peers, and closes the socket.
-   * The listener hears each link end. It takes at most twice the silence.
+   * The listener hears each link end. It takes at most twice the silence, and a second for the `doubted`.
    */
-  close(): Promise<void> {
+  close(doubted: ReadonlySet<Link> = new Set()): Promise<void> {
     const { board, socket } = this;
     return (this.closed ??= new Promise<void>((resolve) => {
       board.onEmpty = resolve;
       if (board.links.size === 0) resolve();
-      for (const link of board.links.values()) link.close(true);
+      for (const link of board.links.values()) link.close(true, doubted.has(link) ? DOUBTED_PATIENCE : Infinity);
     }).then(() => socket.close()));
   }
 

@@ -87,10 +87,10 @@ export class PeerLink implements Link {
   }
 
   /** Ends the link once the peer has everything. Without `drain`, takes no more packages, not even in this instant. */
-  close(drain: boolean): void {
+  close(drain: boolean, patience = Infinity): void {
     this.channel.closing = true;
     this.sealed = !drain;
-    this.closeBy = this.host.wire.clock.now() + 2 * this.host.silence;
+    this.closeBy = this.host.wire.clock.now() + Math.min(patience, 2 * this.host.silence);
     this.flushSoon();
   }
 

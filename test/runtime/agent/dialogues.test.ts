@@ -143,3 +143,23 @@ test.each([
   ];
   expect((await Promise.all(outcomes.map(ending))).slice(0, 2)).toEqual(finals);
 });
+
+test("the hub is told whom it has dropped and why, and closes without waiting for the dead", async () => {
+  const { network, agents } = await cast("hub slow dead");
+  const { Poll } = await load(`protocol Poll(Hub, Members[1..]) {
+    message ask message answer
+    initial state Asking { each m in Members with Hub within 500ms { Hub ask to m then { m answer to Hub } } -> Done }
+    final Done
+  }`);
+  agents.slow.serve(Poll.Members({ answer: never }));
+  network.crash("dead");
+  const dropped: string[] = [];
+  const hub = Poll.Hub({
+    ask: ({ send }) => send.ask(),
+    dropped: ({ agent, reason }) => dropped.push(`${agent} ${reason}`),
+  });
+  await agents.hub.start(hub, { roles: { Members: ["slow", "dead"] } });
+  expect(dropped).toEqual(["slow late", "dead late"]);
+  await agents.hub.close();
+  expect(network.clock.now()).toBeLessThan(2000);
+});
