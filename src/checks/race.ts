@@ -2,11 +2,12 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Event } from "../joint/model.js";
 import { describeNode, printEvent } from "../joint/print.js";
+import { printSet } from "../joint/sets.js";
 import { sendsOf } from "../projection/offers.js";
 import type { Step } from "../projection/position.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./check.js";
-import { capital, nextLine, repair, who } from "./evidence.js";
+import { capital, nextLine, repair } from "./evidence.js";
 import type { Fault } from "./fault.js";
 import { isValidSender } from "./valid-senders.js";
 
@@ -24,9 +25,9 @@ export function* race(analysis: Analysis): Iterable<Fault> {
 }
 
 function word(analysis: Analysis, step: Step, own: Event, rival: Event): Diagnostic {
-  const { module, node, seat } = step.from;
-  const name = own.anyOf ? seat.role : own.sender.text;
-  const loser = own.anyOf ? who(module) : `\`${name}\``;
+  const { node } = step.from;
+  const name = own.anyOf ? printSet(own.anyOf) : own.sender.text;
+  const loser = own.anyOf ? `${own === rival ? "another" : "a"} member of \`${name}\`` : `\`${name}\``;
   return {
     code: "race",
     span: rival.span,

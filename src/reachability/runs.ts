@@ -200,9 +200,13 @@ class Runs {
         if (inside.length === tuple.length) offer(way, line.arrow, inside);
       }
     };
+    const ending = new Set<Node>(
+      [...reachability.reached].flatMap((node) => (node.kind === "end" ? [node.owner] : [])),
+    );
     const enter = (each: EachNode, way: Way): void => {
       offer(way, each.dialogue);
-      if (canSkip(each)) offer(way, each.next);
+      // A run in which everyone is dropped is short, but misleads where a dialogue can end.
+      if (canSkip(each) && (!ending.has(each) || leastSize(each, each.group) === 0)) offer(way, each.next);
     };
 
     for (const { entry } of joint.protocols) {

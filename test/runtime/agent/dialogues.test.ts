@@ -40,7 +40,8 @@ test.each(failures)("under a deadline, a member that %s is dropped", async (_, o
   expect(await run(timed, odd)).toEqual({ finals: ["Done", "Done", "Done"], own, taken: ["a", "b"], sent: false });
 });
 
-test.each(failures.slice(1))("with no deadline, a member that %s abandons", async (_, odd, _own, reason) => {
+test.each(failures.slice(1))("with no deadline, a member that %s abandons", async (_, odd, _own, why) => {
+  const reason = String(why);
   const { finals } = await run(untimed, odd);
   expect(finals).toEqual([`${reason} by odd`, `${reason} by someone`, `${reason} by someone`]);
 });

@@ -21,7 +21,7 @@ const { Claim } = await load(`protocol Claim(Chair, Members[2..]) {
   state Open { any m in Members claim to {Chair, Members} - m -> Done }
   final Done
 }`);
-const Members = [..."abcdefgh"];
+const Members = "a b c d e f g h".split(" ");
 const everyone = `chair ${Members.join(" ")}`;
 const Start = ({ send }) => send.open();
 

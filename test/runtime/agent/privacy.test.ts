@@ -15,9 +15,9 @@ const masked = (bytes) =>
 /** Captures what one agent is sent. Each random draw repeats one high byte, so that ids can be masked; the checksum is cut off. */
 async function watch(target, names: string[]) {
   const got: string[] = [];
-  const tap = ({ from, to, bytes }) => void (to === target && got.push(`${from} ${masked(bytes)}`));
+  const tap = ({ from, to, bytes }) => to !== target || got.push(`${from} ${masked(bytes)}`);
   const { network, open } = await cast("idle", { tap });
-  const socketOf = network.open;
+  const socketOf = network.open.bind(network);
   network.open = async (name) => {
     let draws = 0;
     return { ...(await socketOf(name)), random: (bytes) => bytes.fill(0xc0 + draws++) };
