@@ -34,10 +34,10 @@ export class Channel {
   private readonly wire: Wire;
   private readonly session: number;
 
-  constructor(wire: Wire, session: number, silence: number, unpacker: Unpacker) {
+  constructor(wire: Wire, peer: string, session: number, silence: number, unpacker: Unpacker) {
     this.wire = wire;
     this.session = session;
-    this.sender = new Sender(wire, silence);
+    this.sender = new Sender(wire, peer, silence);
     this.receiver = new Receiver(unpacker);
   }
 

@@ -6,7 +6,7 @@ const MIN_WINDOW = 2 * MAX_DATAGRAM;
 export class Congestion {
   /** Bytes sent, and neither acknowledged nor found lost. */
   inFlight = 0;
-  private window = 10 * MAX_DATAGRAM;
+  window = 10 * MAX_DATAGRAM;
   private threshold = Infinity;
   /** Packets below this number left before the window last shrank, and say nothing about the present one. */
   private recovery = 0;

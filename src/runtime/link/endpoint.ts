@@ -1,10 +1,11 @@
 import { Malformed } from "../bytes.js";
+import type { LinkEvent, PeerStats } from "./events.js";
 import type { Link } from "./link.js";
 import type { Address, Socket } from "./socket.js";
 import { type EndpointOptions, isName, MAX_NAME_BYTES, Switchboard } from "./switchboard.js";
 import type { LinkCounters } from "./wire.js";
 
-export type { EndpointOptions, LinkCounters };
+export type { EndpointOptions, LinkCounters, LinkEvent, PeerStats };
 
 const DOUBTED_PATIENCE = 1000;
 
@@ -32,6 +33,16 @@ export class Endpoint {
     link = this.board.open(peer);
     if (this.closed) link.close(false);
     return link;
+  }
+
+  peers(): PeerStats[] {
+    return Array.from(this.board.links.values(), ({ peer, channel: { sender } }) => ({
+      peer,
+      roundTrip: sender.roundTrip.measured ? sender.roundTrip.smoothed : undefined,
+      congestionWindow: Math.floor(sender.congestion.window),
+      backlog: sender.backlog,
+      repeats: sender.repeats,
+    }));
   }
 
   /**

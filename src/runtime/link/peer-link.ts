@@ -38,6 +38,7 @@ export class PeerLink implements Link {
   private waiters: { level: number; task: () => void }[] = [];
   private flushing = false;
   private greeted = false;
+  private announced = false;
   /** Whether the stream has had its end mark. */
   private sealed = false;
   private closeBy = Infinity;
@@ -46,7 +47,7 @@ export class PeerLink implements Link {
     this.host = host;
     this.peer = peer;
     this.unpacker = new Unpacker((content) => host.listener.receive(this, content));
-    this.channel = new Channel(host.wire, host.session, host.silence, this.unpacker);
+    this.channel = new Channel(host.wire, peer, host.session, host.silence, this.unpacker);
     this.alarm = new Alarm(host.wire.clock, (late) => this.ring(late));
   }
 
@@ -97,6 +98,8 @@ export class PeerLink implements Link {
   bind(partner: Partner, welcomed: boolean): void {
     this.channel.partner = partner;
     this.channel.sender.greeted(welcomed, this.host.wire.clock.now());
+    if (!this.announced) this.host.wire.onEvent?.({ type: "link-opened", peer: this.peer });
+    this.announced = true;
     this.flushSoon();
   }
 
@@ -137,6 +140,7 @@ export class PeerLink implements Link {
     this.debtors = [];
     this.host.forget(this);
     for (const { task } of this.waiters.splice(0)) this.host.wire.clock.soon(task);
+    this.host.wire.onEvent?.({ type: "link-ended", peer: this.peer, why, detail });
     this.host.listener.end(this, why);
   }
 

@@ -11,9 +11,9 @@ const FIRST_TIMEOUT = 100;
 
 /** The round-trip estimate of RFC 9002, section 5, and the delays that follow from it. */
 export class RoundTrip {
-  private measured = false;
-  private latest = 0;
-  private smoothed = 0;
+  measured = false;
+  latest = 0;
+  smoothed = 0;
   private variation = 0;
   private sinceTimeout = 0;
   private readonly cap: number;
@@ -27,10 +27,10 @@ export class RoundTrip {
     this.sinceTimeout = 0;
   }
 
-  /** `held` is how long the peer says that it kept the acknowledgement back. */
-  sample(elapsed: number, held: number): void {
+  /** `held` is how long the peer says that it kept the acknowledgement back. Says whether the sample counts. */
+  sample(elapsed: number, held: number): boolean {
     // An acknowledgement that waited for a ride says more about the drift between two clocks than about the path.
-    if (held > 2 * MAX_ACK_DELAY) return;
+    if (held > 2 * MAX_ACK_DELAY) return false;
     // One datagram that turns up seconds late must not leave the link too few probes to survive on.
     const latest = (this.latest = Math.min(Math.max(0, elapsed - held), Math.max(this.cap, 4 * this.smoothed)));
     this.sinceTimeout++;
@@ -42,6 +42,7 @@ export class RoundTrip {
       this.smoothed = latest;
       this.variation = latest / 2;
     }
+    return true;
   }
 
   get ackDelay(): number {

@@ -26,16 +26,18 @@ const TRIES = 30;
 /** The sending half of a link: what to send next, and what has been lost (RFC 9002, section 6). */
 export class Sender {
   readonly roundTrip: RoundTrip;
+  readonly congestion = new Congestion();
   /** Probe timeouts since anything was last acknowledged. */
   timeouts = 0;
   /** When a segment that lags behind an acknowledged packet will count as lost. */
   lossAt = Infinity;
   /** When the oldest outstanding byte last changed. */
   progressAt = 0;
+  repeats = 0;
 
   private readonly wire: Wire;
+  private readonly peer: string;
   private readonly outbox = new Outbox();
-  private readonly congestion = new Congestion();
   /** From the oldest that is not acknowledged. */
   private readonly segments: Segment[] = [];
   private nextSegment = 0;
@@ -52,7 +54,8 @@ export class Sender {
   private elicitedAt = 0;
   private greeting = false;
 
-  constructor(wire: Wire, silence: number) {
+  constructor(wire: Wire, peer: string, silence: number) {
+    this.peer = peer;
     this.wire = wire;
     this.roundTrip = new RoundTrip(silence / TRIES);
   }
@@ -111,7 +114,7 @@ export class Sender {
       segment.state = "flying";
       segment.packet = packet;
       segment.sentAt = now;
-      if (segment.transmissions++ > 0) this.wire.counters.repeats++;
+      if (segment.transmissions++ > 0) this.repeated(segment);
       else {
         this.segments.push(segment);
         if (covered && !promotes && segment.start >= this.loudEnd && segment.end === this.outbox.end) {
@@ -143,8 +146,7 @@ export class Sender {
     const { segments, congestion } = this;
     if (largest > this.largestAcknowledged) {
       this.largestAcknowledged = largest;
-      if (this.nextPacket - largest <= WINDOW)
-        this.roundTrip.sample(now - (this.departures[largest % WINDOW] ?? now), held);
+      if (this.nextPacket - largest <= WINDOW) this.sample(now - (this.departures[largest % WINDOW] ?? now), held);
     }
     const used = congestion.inFlight;
     for (let oldest; (oldest = segments[0]) && oldest.number < next;) {
@@ -205,7 +207,7 @@ export class Sender {
 
   /** The link has a partner. `answered` tells a welcome, which measures a round trip, from the peer's own opening. */
   greeted(answered: boolean, now: number): void {
-    if (answered && this.greeting && this.timeouts === 0) this.roundTrip.sample(now - this.elicitedAt, 0);
+    if (answered && this.greeting && this.timeouts === 0) this.sample(now - this.elicitedAt, 0);
     this.greeting = false;
     this.timeouts = 0;
   }
@@ -220,6 +222,18 @@ export class Sender {
     this.segments.length = this.waiting = 0;
     this.outbox.release((this.cut = this.outbox.end));
     this.outbox.trim();
+  }
+
+  private repeated({ start, end }: Segment): void {
+    this.repeats++;
+    this.wire.counters.repeats++;
+    this.wire.onEvent?.({ type: "repeat", peer: this.peer, bytes: end - start });
+  }
+
+  private sample(elapsed: number, held: number): void {
+    const { roundTrip, peer } = this;
+    if (roundTrip.sample(elapsed, held))
+      this.wire.onEvent?.({ type: "round-trip", peer, latest: roundTrip.latest, smoothed: roundTrip.smoothed });
   }
 
   private recall(segment: Segment): void {

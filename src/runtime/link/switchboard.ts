@@ -1,5 +1,6 @@
 import type { Reader } from "../bytes.js";
 import { Kind } from "./datagram.js";
+import type { LinkEvent } from "./events.js";
 import type { LinkListener } from "./link.js";
 import { makeRoom, Offers } from "./offers.js";
 import { type LinkHost, PeerLink } from "./peer-link.js";
@@ -12,6 +13,8 @@ export interface EndpointOptions {
   readonly listener: LinkListener;
   /** For how many milliseconds outstanding data may make no progress before its link ends. */
   readonly silence: number;
+  /** Called in the midst of a link's work, so it must neither throw nor use a link. */
+  readonly onEvent?: ((event: LinkEvent) => void) | undefined;
 }
 
 /** Two names must fit in a hello. */
@@ -47,12 +50,12 @@ export class Switchboard implements LinkHost {
   /** Where a peer was last reached, for a link that has lost its partner and cannot look the peer up. */
   private readonly formerAddress = new WeakMap<PeerLink, Address>();
 
-  constructor({ name, socket, listener, silence }: EndpointOptions) {
+  constructor({ name, socket, listener, silence, onEvent }: EndpointOptions) {
     this.name = name;
     this.socket = socket;
     this.listener = listener;
     this.silence = silence;
-    this.wire = new Wire(socket);
+    this.wire = new Wire(socket, onEvent);
     this.session = this.wire.randomId();
     this.offers = new Offers(this.wire);
   }

@@ -1,6 +1,7 @@
 import { Malformed, type Reader, Writer } from "../bytes.js";
 import type { Clock } from "../clock.js";
 import { checksum, MAX_DATAGRAM, MAX_HEADER, type Protection, VERSION } from "./datagram.js";
+import type { LinkEvent } from "./events.js";
 import type { Address, Socket } from "./socket.js";
 
 export interface LinkCounters {
@@ -21,11 +22,13 @@ export class Wire {
   readonly clock: Clock;
   /** The most bytes in a segment, so that it fits again under any header when it is repeated. */
   readonly segmentSize: number;
+  readonly onEvent: ((event: LinkEvent) => void) | undefined;
   private readonly socket: Socket;
   private readonly protection: Protection = checksum;
   private readonly datagram = new Writer();
 
-  constructor(socket: Socket) {
+  constructor(socket: Socket, onEvent?: (event: LinkEvent) => void) {
+    this.onEvent = onEvent;
     this.socket = socket;
     this.clock = socket.clock;
     this.segmentSize = MAX_DATAGRAM - MAX_HEADER - this.protection.overhead;
