@@ -22,6 +22,7 @@ const library = {
     index: "src/index.ts",
     runtime: "src/runtime/index.ts",
     "runtime-v1": "src/runtime/v1.ts",
+    nats: "src/runtime/nats.ts",
     testing: "src/runtime/testing/index.ts",
   },
   format: "esm",

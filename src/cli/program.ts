@@ -4,6 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import type { CheckFlags } from "./check.js";
 import type { GenerateFlags } from "./generate.js";
 import type { InspectFlags } from "./inspect.js";
+import type { KeygenFlags } from "./keygen.js";
 import { complain, print } from "./output.js";
 import type { SimulateFlags } from "./simulate.js";
 
@@ -56,7 +57,10 @@ export async function run(argv: readonly string[]): Promise<number> {
     .option("--size <group=n>", "how many members a group has; repeat for each group", addSize)
     .option("--seed <n>", "in memory, one seed always gives the same run", wholeNumber)
     .option("--max-events <n>", "cut the run after this many events", wholeNumber)
-    .addOption(new Option("--transport <name>", "what carries datagrams").choices(["memory", "udp"]).default("memory"))
+    .addOption(
+      new Option("--transport <name>", "what carries datagrams").choices(["memory", "udp", "nats"]).default("memory"),
+    )
+    .option("--server <url>", "the server for --transport nats, such as nats://127.0.0.1:4222")
     .option("--loss <p>", "the probability that a datagram is lost", probability)
     .option("--duplicate <p>", "the probability that a datagram is repeated", probability)
     .option("--reorder <p>", "the probability that a datagram is held back", probability)
@@ -64,6 +68,16 @@ export async function run(argv: readonly string[]): Promise<number> {
     .addOption(format("json", "mermaid"))
     .action(async (file: string, flags: SimulateFlags) => {
       status = await (await import("./simulate.js")).simulateCommand(file, flags);
+    });
+
+  program
+    .command("keygen")
+    .description("write a new key file for an agent, and print its entry for the roster")
+    .argument("<name>", "the agent's name")
+    .option("--out <file>", "the key file, which must not exist (default: NAME.key)")
+    .option("--address <host:port>", "the agent's address, for the entry")
+    .action(async (name: string, flags: KeygenFlags) => {
+      status = (await import("./keygen.js")).keygenCommand(name, flags);
     });
 
   try {

@@ -1,5 +1,9 @@
-import { simulate } from "../compiler/simulate.js";
+import { randomUUID } from "node:crypto";
+import { simulate, type SimulateOptions } from "../compiler/simulate.js";
+import { UsageError } from "../compiler/usage-error.js";
 import { palette, printable } from "../diagnostics/terminal.js";
+import { textOf } from "../runtime/cps/abandonment.js";
+import { nats } from "../runtime/transports/nats.js";
 import { sequenceDiagram, transcript } from "./conversation.js";
 import { checkOne } from "./one-file.js";
 import { complain, hasColor, print, printJson, stderr, stdout } from "./output.js";
@@ -10,7 +14,8 @@ export interface SimulateFlags {
   readonly size?: Record<string, number>;
   readonly seed?: number;
   readonly maxEvents?: number;
-  readonly transport: "memory" | "udp";
+  readonly transport: "memory" | "udp" | "nats";
+  readonly server?: string;
   readonly loss?: number;
   readonly duplicate?: number;
   readonly reorder?: number;
@@ -18,15 +23,36 @@ export interface SimulateFlags {
   readonly format: "pretty" | "json" | "mermaid";
 }
 
-export async function simulateCommand(file: string, { format, size, ...options }: SimulateFlags): Promise<number> {
+export async function simulateCommand(file: string, flags: SimulateFlags): Promise<number> {
+  const { format, size, ...options } = flags;
+  const transport = transportOf(flags);
   const { result, compilation } = checkOne(file);
   report(stderr, result);
   if (!result.ok || !compilation) return 1;
-  const simulation = await simulate(compilation, { ...options, sizes: size });
+  const simulation = await simulate(compilation, { ...options, sizes: size, transport });
   if (format === "json") printJson(simulation);
   else if (format === "mermaid") print(sequenceDiagram(simulation));
   else print(transcript(simulation, palette(hasColor(stdout))));
   if (simulation.abandoned === undefined) return 0;
   if (format !== "pretty") complain(`error: the conversation was abandoned: ${printable(simulation.abandoned)}\n`);
   return 1;
+}
+
+function transportOf({ transport, server }: SimulateFlags): SimulateOptions["transport"] {
+  if (transport !== "nats") {
+    if (server !== undefined) throw new UsageError("--server needs --transport nats");
+    return transport;
+  }
+  if (server === undefined) throw new UsageError("--transport nats needs --server, such as nats://127.0.0.1:4222");
+  // A prefix of its own keeps the run apart from real agents of the same names, and from other runs.
+  const prefix = `psc-simulate.${randomUUID()}`;
+  return {
+    async open(name) {
+      try {
+        return await nats({ servers: server, prefix }).open(name);
+      } catch (error) {
+        throw new UsageError(textOf(error));
+      }
+    },
+  };
 }

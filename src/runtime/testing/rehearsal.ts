@@ -4,6 +4,7 @@ import type { Socket } from "../link/socket.js";
 import { seeded } from "../random.js";
 import { withFaults, type FaultOptions, type FaultyTransport } from "../transports/faults.js";
 import { memoryNetwork } from "../transports/memory.js";
+import type { Transport } from "../transports/transport.js";
 import { udp } from "../transports/udp.js";
 import { openersOf, partsOf } from "./opener.js";
 import { randomRole } from "./random-player.js";
@@ -17,8 +18,8 @@ export interface RehearsalOptions extends FaultOptions {
   readonly sizes?: Readonly<Record<string, number>>;
   /** By default 10,000, and 100 more for each agent. */
   readonly maxEvents?: number;
-  /** In memory, time is virtual and a seed gives the same run every time. */
-  readonly transport?: "memory" | "udp";
+  /** In memory, time is virtual and a seed gives the same run every time. Any other must find agents by name. */
+  readonly transport?: "memory" | "udp" | Transport;
 }
 
 export interface Rehearsal {
@@ -57,7 +58,7 @@ export async function rehearse(
   const { maxEvents = 10_000 + 100 * parts.length } = options;
 
   const transcript = new Transcript(parts.map(({ name }) => name));
-  const tempo = new Tempo(random, options.transport === "udp" ? 100 : 2000);
+  const tempo = new Tempo(random, (options.transport ?? "memory") === "memory" ? 2000 : 100);
   const services = new Set(protocol.roles.flatMap(({ name, service }) => (service ? (cast.get(name) ?? []) : [])));
   let cut = false;
   let fault: { error: unknown } | undefined;
@@ -134,10 +135,11 @@ async function connect(
   options: RehearsalOptions,
 ): Promise<{ network: FaultyTransport; sockets: Socket[] }> {
   const addresses = new Map<string, string>();
+  const { transport = "memory" } = options;
   const network =
-    options.transport === "udp"
-      ? withFaults(udp({ peers: (name) => addresses.get(name) }), options)
-      : memoryNetwork({ ...options, rush: true });
+    transport === "memory"
+      ? memoryNetwork({ ...options, rush: true })
+      : withFaults(transport === "udp" ? udp({ peers: (name) => addresses.get(name) }) : transport, options);
   const sockets: Socket[] = [];
   try {
     for (const name of names) {
