@@ -119,6 +119,8 @@ export class Strand implements Player, ChooserOwner {
     const found = this.joining
       ? { receive: byCode(this.top.machine.joins, code), returns: 0 }
       : reception(this.top, this.top.view, code);
+    // The sender runs the same protocol, and takes this agent for one that is already in the conversation.
+    if (this.joining && !found?.receive) throw new Violation("it has no record of the conversation", "restarted");
     if (!found?.receive) throw new Violation("a message that is not allowed in this state");
     const { receive, returns } = found;
     this.checkSender(from, receive, returns);

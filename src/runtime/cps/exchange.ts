@@ -129,7 +129,7 @@ export class Exchange implements Job {
     const reason = error instanceof Violation ? error.reason : "protocol";
     this.fault(channel, {
       reason,
-      agent: reason === "ended" ? this.registry.name : channel.peer,
+      agent: reason === "ended" || reason === "restarted" ? this.registry.name : channel.peer,
       detail: error.message,
     });
   }
