@@ -1,5 +1,6 @@
 import { Malformed, type Reader } from "../bytes.js";
 import { Flag, Kind } from "./datagram.js";
+import { Pacer } from "./pacer.js";
 import { readAcknowledgement, Receiver } from "./receiver.js";
 import { type Segment, Sender } from "./sender.js";
 import type { Address } from "./socket.js";
@@ -22,6 +23,7 @@ export interface Partner {
 export class Channel {
   readonly sender: Sender;
   readonly receiver: Receiver;
+  readonly pacer = new Pacer();
   id = 0;
   partner: Partner | undefined;
   /** Whether data has come from the partner, which shows that it has accepted the link. */
@@ -41,10 +43,17 @@ export class Channel {
     this.receiver = new Receiver(unpacker);
   }
 
-  /** Sends what the congestion window allows, and an acknowledgement if one is due and found no ride. */
+  /** Sends what the congestion window and the pacer allow, and an acknowledgement if one is due and found no ride. */
   transmit(now: number): void {
+    const { sender, pacer } = this;
+    pacer.resumeAt = Infinity;
     if (!this.partner) return;
-    for (let segment; (segment = this.sender.next());) this.send(segment, now);
+    while (sender.ready && pacer.allows(sender.congestion.rate(sender.roundTrip.smoothed), now)) {
+      const segment = sender.next();
+      if (!segment) break;
+      pacer.spend(segment.end - segment.start);
+      this.send(segment, now);
+    }
     if (this.receiver.ackAt <= now) this.send(undefined, now);
   }
 
@@ -71,8 +80,8 @@ export class Channel {
     wire.send(partner.address);
   }
 
-  /** Takes a packet from its flags on, or throws `Malformed` and changes nothing. */
-  read(packet: Reader, now: number): void {
+  /** Takes a packet from its flags on. It changes nothing if it throws `Malformed`, or says that there is no room. */
+  read(packet: Reader, now: number, room: { admits(inOrder: boolean, now: number): boolean }): boolean {
     const { sender, receiver } = this;
     const flags = packet.byte();
     const number = packet.uint();
@@ -80,6 +89,8 @@ export class Channel {
     const segment = flags & Flag.segment ? packet.uint() : undefined;
     if (acknowledgement && !sender.plausible(acknowledgement)) throw new Malformed("acknowledges what was never sent");
     if (segment !== undefined && !receiver.fits(segment)) throw new Malformed("a segment is beyond the window");
+    // Its acknowledgement goes too: a quiet segment relies on the two being lost together.
+    if (segment !== undefined && !receiver.has(segment) && !room.admits(receiver.isNext(segment), now)) return false;
 
     this.confirmed = true;
     if (this.partner) this.partner.token = 0;
@@ -87,11 +98,12 @@ export class Channel {
     receiver.notePacket(number, now);
     if (acknowledgement) sender.acknowledge(acknowledgement, now);
     if (flags & Flag.eliciting) receiver.elicit(segment, now, sender.roundTrip.ackDelay);
-    if (segment === undefined) return;
+    if (segment === undefined) return true;
     if (!receiver.has(segment)) {
       this.segment = segment;
       this.content = packet;
     } else if (flags & Flag.eliciting) sender.repeatQuiet();
+    return true;
   }
 
   /** Passes on the packages that the last packet completed. Apart from `read`, as a fault here ends the link. */

@@ -15,6 +15,11 @@ export class Congestion {
     return this.inFlight + MAX_DATAGRAM <= this.window;
   }
 
+  /** The pacing rate, in bytes a millisecond. It is ahead of the window, so that the window can be used and grow. */
+  rate(roundTrip: number): number {
+    return ((this.window < this.threshold ? 2 : 1.25) * this.window) / Math.max(roundTrip, 0.001);
+  }
+
   /** `used` is what was in flight when the acknowledgement came: a window that is not used proves nothing. */
   acknowledged(bytes: number, packet: number, used: number): void {
     if (packet < this.recovery || 2 * used < this.window - MAX_DATAGRAM) return;

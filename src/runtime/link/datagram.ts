@@ -1,4 +1,4 @@
-import { Malformed, Reader, type Writer } from "../bytes.js";
+import type { Writer } from "../bytes.js";
 import { crc32 } from "./crc32.js";
 
 export const VERSION = 1;
@@ -16,6 +16,13 @@ export const Kind = {
   gone: 6,
   /** The link addressed has ended in good order. */
   closed: 7,
+  /** The two messages of a Noise handshake. */
+  initiation: 8,
+  response: 9,
+  /** One of the first seven kinds, encrypted. */
+  sealed: 10,
+  /** The two ends disagree about keys. */
+  refused: 11,
 } as const;
 
 export const Flag = { acknowledgement: 1, segment: 2, eliciting: 4, closing: 8 } as const;
@@ -26,28 +33,25 @@ export const Mark = { end: 0, ping: 1, package: 2 } as const;
 /** How many segments may be sent from the oldest unacknowledged one on. It bounds what a receiver holds. */
 export const WINDOW = 1024;
 
-/**
- * Guards datagrams against change. Everything sent passes through `seal` and everything received through `open`,
- * so authenticated encryption can take the checksum's place: the link ids and the packet number, which is never
- * reused, are there to pick its key and be its nonce.
- */
-export interface Protection {
-  /** How many bytes `seal` adds. */
-  readonly overhead: number;
-  seal(datagram: Writer): void;
-  /** A reader of what was sealed. Throws `Malformed`. */
-  open(datagram: Uint8Array): Reader;
+/** Starts a datagram afresh. */
+export function writeHeader(datagram: Writer, kind: number, to: number, from: number): Writer {
+  datagram.reset();
+  datagram.byte(VERSION);
+  datagram.byte(kind);
+  datagram.u48(to);
+  datagram.u48(from);
+  return datagram;
 }
 
-export const checksum: Protection = {
+/** Guards against accidents every datagram that has no authentication tag. */
+export const checksum = {
   overhead: 4,
-  seal(datagram) {
+  seal(datagram: Writer): void {
     datagram.u32(crc32(datagram.storage, datagram.length));
   },
-  open(datagram) {
+  holds(datagram: Uint8Array): boolean {
     // Running a CRC over its own value always leaves this residue.
-    if (datagram.length < 4 || crc32(datagram, datagram.length) !== 0x2144df1c) throw new Malformed("wrong checksum");
-    return new Reader(datagram, 0, datagram.length - 4);
+    return datagram.length >= 4 && crc32(datagram, datagram.length) === 0x2144df1c;
   },
 };
 

@@ -1,7 +1,7 @@
 import { Malformed } from "../bytes.js";
 import type { LinkEvent, PeerStats } from "./events.js";
 import type { Link } from "./link.js";
-import type { Address, Socket } from "./socket.js";
+import { type Address, isAuthenticated, type Socket } from "./socket.js";
 import { type EndpointOptions, isName, MAX_NAME_BYTES, Switchboard } from "./switchboard.js";
 import type { LinkCounters } from "./wire.js";
 
@@ -23,6 +23,21 @@ export class Endpoint {
     this.socket = options.socket;
     this.board = new Switchboard(options);
     this.counters = this.board.wire.counters;
+    const { counters } = this.board.wire;
+    if (isAuthenticated(this.socket))
+      this.socket.watch({
+        sent() {
+          counters.sent++;
+        },
+        took(useful) {
+          counters.received++;
+          if (!useful) counters.dropped++;
+        },
+        refused: (peer, explanation) => {
+          const link = this.board.links.get(peer);
+          if (link) link.refusal = explanation;
+        },
+      });
     this.socket.listen((datagram, from) => this.receive(datagram, from));
   }
 
@@ -33,6 +48,11 @@ export class Endpoint {
     link = this.board.open(peer);
     if (this.closed) link.close(false);
     return link;
+  }
+
+  /** Bytes held on behalf of peers, which count against the budget. */
+  get held(): number {
+    return this.board.budget.total;
   }
 
   peers(): PeerStats[] {
@@ -62,7 +82,8 @@ export class Endpoint {
     const { wire } = this.board;
     wire.counters.received++;
     try {
-      if (this.board.route(wire.open(datagram), from)) return;
+      const reader = wire.open(datagram);
+      if (reader && this.board.route(reader, from)) return;
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
     }

@@ -1,5 +1,7 @@
 import { Malformed, type Reader, Writer } from "../bytes.js";
+import { Account } from "./account.js";
 import { Alarm } from "./alarm.js";
+import type { Budget } from "./budget.js";
 import { Channel, type Partner } from "./channel.js";
 import { Mark } from "./datagram.js";
 import type { Debtor, Link, LinkEnd, LinkListener } from "./link.js";
@@ -11,6 +13,7 @@ export interface LinkHost {
   readonly wire: Wire;
   readonly session: number;
   readonly silence: number;
+  readonly budget: Budget;
   readonly listener: LinkListener;
   /** Sends a hello, or ends the link if there is nowhere to send it. */
   hello(link: PeerLink): void;
@@ -21,6 +24,8 @@ export interface LinkHost {
 const NOTHING = new Writer();
 /** How many probe timeouts a goodbye is worth, once all data has arrived. */
 const GOODBYE_TIMEOUTS = 6;
+/** One that any IP path carries. */
+const SMALL_SEGMENT = 440;
 
 /** The life of a link: when it sends, when it probes and how it ends. */
 export class PeerLink implements Link {
@@ -28,10 +33,14 @@ export class PeerLink implements Link {
   readonly channel: Channel;
   ended: LinkEnd | undefined;
   detail: string | undefined;
+  /** Why the peer is said to refuse this agent, until it is heard from. */
+  refusal: string | undefined;
 
   private readonly host: LinkHost;
   private readonly unpacker: Unpacker;
   private readonly alarm: Alarm;
+  private readonly account: Account;
+  private heardAt = -Infinity;
   private writer = new Writer();
   private debtors: Debtor[] = [];
   private settleAt = Infinity;
@@ -48,6 +57,8 @@ export class PeerLink implements Link {
     this.peer = peer;
     this.unpacker = new Unpacker((content) => host.listener.receive(this, content));
     this.channel = new Channel(host.wire, peer, host.session, host.silence, this.unpacker);
+    const evict = (why: LinkEnd, detail: string): void => this.end(why, detail);
+    this.account = new Account(host.budget, this.channel, this.unpacker, evict, host.wire.clock.now());
     this.alarm = new Alarm(host.wire.clock, (late) => this.ring(late));
   }
 
@@ -97,6 +108,7 @@ export class PeerLink implements Link {
 
   bind(partner: Partner, welcomed: boolean): void {
     this.channel.partner = partner;
+    this.refusal = undefined;
     this.channel.sender.greeted(welcomed, this.host.wire.clock.now());
     if (!this.announced) this.host.wire.onEvent?.({ type: "link-opened", peer: this.peer });
     this.announced = true;
@@ -110,18 +122,28 @@ export class PeerLink implements Link {
     this.flushSoon();
   }
 
-  /** Takes a packet from the partner. Throws `Malformed` if it is to be dropped. */
-  receive(packet: Reader): void {
+  /** Takes a packet from the partner. If it is to be dropped, says so or throws `Malformed`. */
+  receive(packet: Reader): boolean {
     const { channel } = this;
     const now = this.host.wire.clock.now();
-    channel.read(packet, now);
+    if (!channel.read(packet, now, this.account)) return false;
+    this.heardAt = now;
+    this.refusal = undefined;
+    const { backlog } = this;
     try {
       channel.deliver();
     } catch (error) {
       this.end("misbehaved", error instanceof Error ? error.message : undefined);
-      if (error instanceof Malformed) return;
+      if (error instanceof Malformed) return true;
       throw error;
     }
+    this.account.update(this.backlog - backlog);
+    this.proceed(now);
+    return true;
+  }
+
+  private proceed(now: number): void {
+    const { channel } = this;
     if (this.finished) return this.finish(now);
     if (this.waiters.length > 0) this.wake();
     if (this.flushing) return;
@@ -137,6 +159,7 @@ export class PeerLink implements Link {
     this.alarm.cancel();
     this.channel.sender.clear();
     this.channel.receiver.clear();
+    this.account.close();
     this.debtors = [];
     this.host.forget(this);
     for (const { task } of this.waiters.splice(0)) this.host.wire.clock.soon(task);
@@ -205,8 +228,8 @@ export class PeerLink implements Link {
 
   private setAlarm(now: number): void {
     if (this.ended) return;
-    const { sender, receiver } = this.channel;
-    let deadline = Math.min(receiver.ackAt, this.settleAt, sender.lossAt, this.closeBy);
+    const { sender, receiver, pacer } = this.channel;
+    let deadline = Math.min(receiver.ackAt, this.settleAt, sender.lossAt, pacer.resumeAt, this.closeBy);
     if (sender.expecting) deadline = Math.min(deadline, sender.probeAt, sender.progressAt + this.host.silence);
     this.alarm.ringBy(deadline, now);
   }
@@ -221,7 +244,7 @@ export class PeerLink implements Link {
     else if (sender.expecting && sender.probeAt <= now) this.probe(now);
     else if (!sender.expecting) {
       sender.trim();
-      this.unpacker.trim();
+      this.account.trim();
       if (this.writer.storage.length > 2 ** 16) this.writer = new Writer();
     }
     if (this.flushing) return;
@@ -234,7 +257,11 @@ export class PeerLink implements Link {
   }
 
   private giveUp(): void {
-    this.end(this.onlyGoodbyeLeft ? "closed" : "silent");
+    if (this.onlyGoodbyeLeft) return this.end("closed");
+    const { progressAt, oldestBytes } = this.channel.sender;
+    const choked = this.heardAt > progressAt + this.host.silence / 2 && oldestBytes > SMALL_SEGMENT;
+    const hint = "it is heard, but large datagrams do not reach it; the path must carry 1200 bytes";
+    this.end("silent", this.refusal ?? (choked ? hint : undefined));
   }
 
   private probe(now: number): void {

@@ -1,4 +1,4 @@
-import type { Reader, Writer } from "../bytes.js";
+import { Reader, type Writer } from "../bytes.js";
 import { WINDOW } from "./datagram.js";
 import type { Unpacker } from "./unpacker.js";
 
@@ -11,6 +11,8 @@ export interface Acknowledgement {
   readonly bitmap: Uint8Array;
 }
 
+/** What the objects around an early segment take, roughly. */
+const EARLY_OVERHEAD = 256;
 const NO_GAPS = new Uint8Array(0);
 const MAX_HELD_MICROSECONDS = 2 ** 21 - 1;
 
@@ -28,6 +30,7 @@ export class Receiver {
   ackAt = Infinity;
   /** Whether the peer will repeat a segment unless the very next acknowledgement reaches it. */
   covered = false;
+  earlyBytes = 0;
 
   private readonly unpacker: Unpacker;
   private next = 0;
@@ -47,6 +50,10 @@ export class Receiver {
 
   fits(segment: number): boolean {
     return segment < this.next + WINDOW;
+  }
+
+  isNext(segment: number): boolean {
+    return segment === this.next;
   }
 
   has(segment: number): boolean {
@@ -69,7 +76,9 @@ export class Receiver {
   /** Takes a new segment, which is all that remains in `content`. */
   accept(segment: number, content: Reader): void {
     if (segment !== this.next) {
-      this.early.set(segment, content);
+      this.earlyBytes += content.remaining + EARLY_OVERHEAD;
+      // A copy, since the datagram may be a view of a far larger buffer.
+      this.early.set(segment, new Reader(content.copy(content.remaining)));
       this.highest = Math.max(this.highest, segment);
       return;
     }
@@ -77,7 +86,7 @@ export class Receiver {
       this.next++;
       this.unpacker.feed(due);
       due = this.early.size === 0 ? undefined : this.early.get(this.next);
-      if (due) this.early.delete(this.next);
+      if (due && this.early.delete(this.next)) this.earlyBytes -= due.remaining + EARLY_OVERHEAD;
     }
   }
 
@@ -92,6 +101,7 @@ export class Receiver {
 
   clear(): void {
     this.early.clear();
+    this.earlyBytes = 0;
     this.unpacker.stop();
   }
 

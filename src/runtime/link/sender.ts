@@ -70,6 +70,12 @@ export class Sender {
     return this.greeting || this.segments.length > (this.quiet ? 1 : 0);
   }
 
+  /** The size of the segment that all others wait for. */
+  get oldestBytes(): number {
+    const [oldest] = this.segments;
+    return oldest ? oldest.end - oldest.start : 0;
+  }
+
   get probeAt(): number {
     return this.elicitedAt + this.roundTrip.probeTimeout(this.timeouts);
   }

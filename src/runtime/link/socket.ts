@@ -20,3 +20,22 @@ export interface Socket {
   listen(receive: Receive): void;
   close(): Promise<void>;
 }
+
+/** Hears of the datagrams that an authenticated socket deals with itself. */
+export interface SocketWatcher {
+  sent(): void;
+  took(useful: boolean): void;
+  /** Someone claims that `peer` will not talk to this agent. */
+  refused(peer: string, explanation: string): void;
+}
+
+/** A socket whose addresses are agents' names, and which delivers only what that agent sent. */
+export interface AuthenticatedSocket extends Socket {
+  /** How many bytes it adds to a datagram. */
+  readonly overhead: number;
+  watch(watcher: SocketWatcher): void;
+}
+
+export function isAuthenticated(socket: Socket): socket is AuthenticatedSocket {
+  return "watch" in socket && "overhead" in socket;
+}

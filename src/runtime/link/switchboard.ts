@@ -1,9 +1,11 @@
 import type { Reader } from "../bytes.js";
+import { Budget, DEFAULT_BUDGET } from "./budget.js";
 import { Kind } from "./datagram.js";
 import type { LinkEvent } from "./events.js";
 import type { LinkListener } from "./link.js";
 import { makeRoom, Offers } from "./offers.js";
 import { type LinkHost, PeerLink } from "./peer-link.js";
+import { explainRefusal, Refusal } from "./refusal.js";
 import type { Address, Socket } from "./socket.js";
 import { Wire } from "./wire.js";
 
@@ -13,6 +15,8 @@ export interface EndpointOptions {
   readonly listener: LinkListener;
   /** For how many milliseconds outstanding data may make no progress before its link ends. */
   readonly silence: number;
+  /** How many bytes all peers together may make it hold. By default 128 MiB. */
+  readonly budget?: number | undefined;
   /** Called in the midst of a link's work, so it must neither throw nor use a link. */
   readonly onEvent?: ((event: LinkEvent) => void) | undefined;
 }
@@ -21,6 +25,8 @@ export interface EndpointOptions {
 export const MAX_NAME_BYTES = 512;
 const MAX_LINKS = 16_384;
 const MAX_REMEMBERED = 4096;
+/** A refusal may be forged, so the true answer has this many timeouts in which to come. */
+const REFUSED_TIMEOUTS = 3;
 
 export function isName(name: string): boolean {
   return name !== "" && name.isWellFormed() && new TextEncoder().encode(name).length <= MAX_NAME_BYTES;
@@ -37,6 +43,7 @@ export class Switchboard implements LinkHost {
   readonly session: number;
   readonly silence: number;
   readonly listener: LinkListener;
+  readonly budget: Budget;
   readonly links = new Map<string, PeerLink>();
   /** Set to refuse new links, and called whenever none is left. */
   onEmpty: (() => void) | undefined;
@@ -50,12 +57,13 @@ export class Switchboard implements LinkHost {
   /** Where a peer was last reached, for a link that has lost its partner and cannot look the peer up. */
   private readonly formerAddress = new WeakMap<PeerLink, Address>();
 
-  constructor({ name, socket, listener, silence, onEvent }: EndpointOptions) {
+  constructor({ name, socket, listener, silence, budget = DEFAULT_BUDGET, onEvent }: EndpointOptions) {
     this.name = name;
     this.socket = socket;
     this.listener = listener;
     this.silence = silence;
     this.wire = new Wire(socket, onEvent);
+    this.budget = new Budget(budget, silence);
     this.session = this.wire.randomId();
     this.offers = new Offers(this.wire);
   }
@@ -72,7 +80,9 @@ export class Switchboard implements LinkHost {
     const kind = reader.byte();
     const to = reader.u48();
     const from = reader.u48();
+    if (this.wire.authenticated && !this.isFor(source, to)) return false;
     if (kind === Kind.data) return this.onData(this.byId.get(to), to, from, reader, source);
+    if (kind > Kind.closed) return !this.wire.authenticated && this.onKeys(kind, to, from, reader, source);
     const session = reader.u48();
     if (kind === Kind.hello) return this.onHello(to, from, reader.string(), reader.string(), source);
     if (kind === Kind.welcome) return this.onWelcome(to, from, session, reader.u48());
@@ -85,6 +95,8 @@ export class Switchboard implements LinkHost {
     const { partner, id } = link.channel;
     const { address, problem } = this.locate(link);
     if (address === undefined && !partner) return link.end("unknown-peer", problem);
+    if (!partner && link.refusal !== undefined && link.channel.sender.timeouts >= REFUSED_TIMEOUTS)
+      return link.end("unknown-peer", link.refusal);
     // A peer that has restarted may be where it was, or where it is listed now.
     for (const target of new Set([address, partner?.address])) {
       if (target === undefined) continue;
@@ -100,6 +112,23 @@ export class Switchboard implements LinkHost {
     this.links.delete(link.peer);
     this.retireId(link);
     if (this.links.size === 0) this.onEmpty?.();
+  }
+
+  /** An agent that has learnt the id of another's link or offer can do nothing with it. */
+  private isFor(peer: string, id: number): boolean {
+    return ((this.byId.get(id) ?? this.offers.find(id))?.peer ?? peer) === peer;
+  }
+
+  /** What an agent with keys sends to one without. */
+  private onKeys(kind: number, to: number, from: number, body: Reader, source: Address): boolean {
+    if (kind === Kind.initiation) {
+      this.wire.begin(Kind.refused, from, 0).byte(Refusal.noKeys);
+      this.wire.send(source);
+    }
+    const link = this.byId.get(to);
+    if (!link || kind !== Kind.refused) return false;
+    link.refusal = explainRefusal(body.byte(), link.peer, this.name);
+    return true;
   }
 
   private locate(link: PeerLink): { address?: Address | undefined; problem?: string } {
@@ -126,7 +155,7 @@ export class Switchboard implements LinkHost {
 
   /** `to` is the link that the caller takes for its partner, or 0 if it has none. */
   private onHello(to: number, from: number, callee: string, caller: string, source: Address): boolean {
-    if (callee !== this.name || !isName(caller)) return false;
+    if (callee !== this.name || !isName(caller) || (this.wire.authenticated && caller !== source)) return false;
     const link = this.links.get(caller);
     const partner = link?.channel.partner;
     if (link && partner?.id === from && (to === 0 || to === link.channel.id)) {
@@ -210,8 +239,7 @@ export class Switchboard implements LinkHost {
   private onData(link: PeerLink | undefined, to: number, from: number, packet: Reader, source: Address): boolean {
     const partner = link?.channel.partner;
     if (link && partner?.id === from) {
-      link.receive(packet);
-      return true;
+      return link.receive(packet);
     }
     if (partner || this.remembered.has(to)) this.refuse(to, from, source);
     return false;

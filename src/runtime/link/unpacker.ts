@@ -29,6 +29,10 @@ export class Unpacker {
     }
   }
 
+  get held(): number {
+    return this.partial?.storage.length ?? 0;
+  }
+
   trim(): void {
     if (this.missing === 0) this.partial = undefined;
   }

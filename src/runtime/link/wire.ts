@@ -1,8 +1,8 @@
-import { Malformed, type Reader, Writer } from "../bytes.js";
+import { Reader, Writer } from "../bytes.js";
 import type { Clock } from "../clock.js";
-import { checksum, MAX_DATAGRAM, MAX_HEADER, type Protection, VERSION } from "./datagram.js";
+import { checksum, MAX_DATAGRAM, MAX_HEADER, VERSION, writeHeader } from "./datagram.js";
 import type { LinkEvent } from "./events.js";
-import type { Address, Socket } from "./socket.js";
+import { type Address, isAuthenticated, type Socket } from "./socket.js";
 
 export interface LinkCounters {
   /** Datagrams. */
@@ -20,44 +20,38 @@ export interface LinkCounters {
 export class Wire {
   readonly counters: LinkCounters = { sent: 0, received: 0, dropped: 0, repeats: 0, timeouts: 0 };
   readonly clock: Clock;
+  /** Whether the socket vouches for each datagram and its source, so that no checksum is needed. */
+  readonly authenticated: boolean;
   /** The most bytes in a segment, so that it fits again under any header when it is repeated. */
   readonly segmentSize: number;
   readonly onEvent: ((event: LinkEvent) => void) | undefined;
   private readonly socket: Socket;
-  private readonly protection: Protection = checksum;
   private readonly datagram = new Writer();
 
   constructor(socket: Socket, onEvent?: (event: LinkEvent) => void) {
     this.onEvent = onEvent;
     this.socket = socket;
     this.clock = socket.clock;
-    this.segmentSize = MAX_DATAGRAM - MAX_HEADER - this.protection.overhead;
+    this.authenticated = isAuthenticated(socket);
+    this.segmentSize = MAX_DATAGRAM - MAX_HEADER - (isAuthenticated(socket) ? socket : checksum).overhead;
   }
 
   begin(kind: number, to: number, from: number): Writer {
-    const { datagram } = this;
-    datagram.reset();
-    datagram.byte(VERSION);
-    datagram.byte(kind);
-    datagram.u48(to);
-    datagram.u48(from);
-    return datagram;
+    return writeHeader(this.datagram, kind, to, from);
   }
 
   /** Sends the datagram that was begun last. */
   send(address: Address): void {
-    this.protection.seal(this.datagram);
+    if (!this.authenticated) checksum.seal(this.datagram);
     this.counters.sent++;
     this.socket.send(this.datagram.view(), address);
   }
 
-  /** A reader that stands at the datagram's kind. Throws `Malformed`. */
-  open(datagram: Uint8Array): Reader {
-    if (datagram.length > MAX_DATAGRAM || datagram[0] !== VERSION)
-      throw new Malformed("not a datagram of this version");
-    const reader = this.protection.open(datagram);
-    reader.skip(1);
-    return reader;
+  /** A reader that stands at the datagram's kind, unless it is damaged or of another version. */
+  open(datagram: Uint8Array): Reader | undefined {
+    if (datagram.length > MAX_DATAGRAM || datagram[0] !== VERSION) return undefined;
+    if (this.authenticated) return new Reader(datagram, 1);
+    return checksum.holds(datagram) ? new Reader(datagram, 1, datagram.length - checksum.overhead) : undefined;
   }
 
   /** 48 random bits, never all zero. */

@@ -1,4 +1,5 @@
 import type { Clock } from "../clock.js";
+import { makeRoom } from "../link/offers.js";
 
 type Found = (error: NodeJS.ErrnoException | null, address: string, family: number) => void;
 
@@ -13,6 +14,7 @@ interface Entry {
 const FOUND_FOR = 10_000;
 const MISSING_FOR = 1000;
 const MAX_WAITING = 64;
+const MAX_NAMES = 16_384;
 
 /**
  * The `lookup` of a socket. Node's own takes a turn of the event loop even for a numeric address, and asks the
@@ -37,7 +39,10 @@ export class HostLookup {
     if (version === 4 && family === 6) return found(null, `::ffff:${host}`, family);
     if (version !== 0) return found(null, (this.lastNumeric = host), family);
     let entry = this.names.get(host);
-    if (!entry) this.names.set(host, (entry = { error: null, expires: -Infinity }));
+    if (!entry) {
+      makeRoom(this.names, MAX_NAMES);
+      this.names.set(host, (entry = { error: null, expires: -Infinity }));
+    }
     if (!entry.waiting && entry.expires <= this.clock.now()) this.refresh(host, entry);
     if (entry.address !== undefined) found(null, entry.address, family);
     else if (!entry.waiting) found(entry.error, "", family);

@@ -3,7 +3,7 @@ import { makeRoom } from "../link/offers.js";
 import { nextTurn } from "./host.js";
 import { SystemClock } from "./system-clock.js";
 import type { Address, Receive, Socket, Transport } from "./transport.js";
-import { formatAddress, type HostAndPort, parseAddress } from "./udp-address.js";
+import { ADDRESS_FORMS, formatAddress, type HostAndPort, isLoopback, isNumeric, parseAddress } from "./udp-address.js";
 import { HostLookup } from "./udp-lookup.js";
 
 /** Each agent's "host:port", by name. It is consulted whenever an address is needed, so it may change. */
@@ -12,32 +12,45 @@ export type Peers = Readonly<Record<string, string | undefined>> | ((name: strin
 export interface UdpOptions {
   /** The local address to bind to. By default 127.0.0.1; "::" takes both IPv6 and IPv4. */
   readonly host?: string;
-  /** By default 0, which is any free port. */
+  /** By default the port of this agent's address in the roster, or else 0, which is any free port. */
   readonly port?: number;
-  /** An agent that is only called by others needs none. */
+  /** An agent that is only called by others needs none. They take precedence over the roster. */
   readonly peers?: Peers;
+  /** Allows a `host` beyond loopback without keys. Anyone who can reach it can then pass as any agent. */
+  readonly insecure?: boolean;
 }
 
 const BUFFER_SIZE = 4 * 2 ** 20;
 const SLAB_SIZE = 2 ** 16;
 const MAX_PARSED = 4096;
+/** Node queues without limit what the system cannot take at once. */
+const MAX_QUEUED = 8 * 2 ** 20;
 
 /** Real UDP. Needs Node. */
-export function udp({ host = "127.0.0.1", port = 0, peers = {} }: UdpOptions = {}): Transport {
-  if (!Number.isInteger(port) || port < 0 || port > 65_535)
-    throw new RangeError(`port must be an integer from 0 to 65535, but is ${JSON.stringify(port)}`);
-  if (host === "") throw new RangeError("host must be an address or a host name, but is empty");
+export function udp(options: UdpOptions = {}): Transport {
+  const { peers = {} } = options;
+  if (options.port !== undefined && (!Number.isInteger(options.port) || options.port < 0 || options.port > 65_535))
+    throw new RangeError(`port must be an integer from 0 to 65535, but is ${JSON.stringify(options.port)}`);
+  if (options.host === "") throw new RangeError("host must be an address or a host name, but is empty");
   if (typeof peers !== "function")
     for (const [name, address] of Object.entries(peers)) if (address !== undefined) checked(name, address);
   return {
-    async open() {
+    async open(name, agent) {
       if (typeof process === "undefined" || !process.getBuiltinModule) throw new Error("UDP needs Node 20.16 or later");
       const clock = new SystemClock();
+      const listed = parseAddress(agent?.addressOf(name) ?? "");
+      const { host = defaultHost(name, listed), port = listed?.port ?? 0 } = options;
+      const addressOf = (peer: string): string | undefined =>
+        (typeof peers === "function" ? peers(peer) : Object.hasOwn(peers, peer) ? peers[peer] : undefined) ??
+        agent?.addressOf(peer);
       try {
         const local = await localAddress(host.replace(/^\[(.*)\]$/, "$1"));
+        // Only `true` opts out: the text "false", from an environment variable, must not.
+        if (!isLoopback(local) && !agent?.encrypted && options.insecure !== true)
+          throw new Error("beyond loopback, give createAgent a key and a roster, or give udp `insecure: true`");
         const family = local.includes(":") ? 6 : 4;
         const hosts = new HostLookup(family, clock);
-        return new UdpSocket(await bound(local, port, hosts), peers, hosts, clock);
+        return new UdpSocket(await bound(local, port, hosts), addressOf, hosts, clock);
       } catch (cause) {
         throw new Error(`cannot listen on UDP ${formatAddress(host, port)}: ${reason(cause)}`, { cause });
       }
@@ -45,10 +58,18 @@ export function udp({ host = "127.0.0.1", port = 0, peers = {} }: UdpOptions = {
   };
 }
 
+/** Always loopback. */
+function defaultHost(name: string, listed: HostAndPort | undefined): string {
+  if (!listed || listed.host === "localhost") return "127.0.0.1";
+  if (isNumeric(listed.host) && isLoopback(listed.host)) return listed.host;
+  const subject = `the roster lists ${JSON.stringify(name)} at ${formatAddress(listed.host, listed.port)}`;
+  throw new Error(`${subject}, but udp stays on loopback unless it is given a host, such as "0.0.0.0" or "::"`);
+}
+
 function checked(name: string, address: string): HostAndPort {
   const parsed = parseAddress(address);
   if (parsed) return parsed;
-  const expected = `must be like "127.0.0.1:7000", "[::1]:7000" or "host:7000"`;
+  const expected = `must be like ${ADDRESS_FORMS}`;
   throw new RangeError(`the address of ${JSON.stringify(name)} ${expected}, but is ${JSON.stringify(address)}`);
 }
 
@@ -99,7 +120,8 @@ class UdpSocket implements Socket {
   readonly address: Address;
   readonly clock: SystemClock;
   private readonly socket: NodeSocket;
-  private readonly peers: Peers;
+  private readonly addressOf: (name: string) => string | undefined;
+  private readonly loopback: boolean;
   private readonly hosts: HostLookup;
   private readonly parsed = new Map<Address, HostAndPort>();
   /** Node may keep what it is given to send, so datagrams are copied to memory that is never used twice. */
@@ -108,11 +130,17 @@ class UdpSocket implements Socket {
   private receive: Receive | undefined;
   private closed: Promise<void> | undefined;
 
-  constructor(socket: NodeSocket, peers: Peers, hosts: HostLookup, clock: SystemClock) {
+  constructor(
+    socket: NodeSocket,
+    addressOf: (name: string) => string | undefined,
+    hosts: HostLookup,
+    clock: SystemClock,
+  ) {
     const { address, port } = socket.address();
     this.address = formatAddress(address, port);
     this.socket = socket;
-    this.peers = peers;
+    this.addressOf = addressOf;
+    this.loopback = isLoopback(address);
     this.hosts = hosts;
     this.clock = clock;
     socket.on("message", (datagram, from) => this.receive?.(datagram, formatAddress(from.address, from.port)));
@@ -123,13 +151,18 @@ class UdpSocket implements Socket {
   }
 
   resolve(name: string): Address | undefined {
-    const { peers } = this;
-    const address = typeof peers === "function" ? peers(name) : Object.hasOwn(peers, name) ? peers[name] : undefined;
+    const address = this.addressOf(name);
     if (address === undefined) return undefined;
     const { host } = checked(name, address);
     const subject = `the address of ${JSON.stringify(name)}, ${address},`;
     if (host.includes(":") && !this.address.startsWith("["))
       throw new RangeError(`${subject} is IPv6, but this agent listens on IPv4; give it the host "::1" or "::"`);
+    if (this.loopback && isNumeric(host) && !host.startsWith("127.") && !isLoopback(host))
+      throw new RangeError(`${subject} is beyond loopback, but this agent listens on ${this.address}; give it a host`);
+    if (this.address.startsWith("[::1]") && isNumeric(host) && !host.includes(":"))
+      throw new RangeError(
+        `${subject} is IPv4, but this agent listens on IPv6 only; give it the host "127.0.0.1" or "::"`,
+      );
     if (this.hosts.isUnknown(host)) throw new Error(`${subject} names a host that was not found`);
     return address;
   }
@@ -138,6 +171,7 @@ class UdpSocket implements Socket {
     const target = this.parsed.get(to) ?? this.parse(to);
     if (!target || this.closed) return;
     if (this.used + datagram.length > SLAB_SIZE) {
+      if (this.socket.getSendQueueSize() > MAX_QUEUED) return;
       this.slab = Buffer.allocUnsafeSlow(SLAB_SIZE);
       this.used = 0;
     }

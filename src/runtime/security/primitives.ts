@@ -1,0 +1,99 @@
+// X25519, ChaCha20-Poly1305 and BLAKE2b, from Node. It is asked for at first use, so that a browser can load the runtime.
+import type { KeyObject } from "node:crypto";
+import { Malformed } from "../bytes.js";
+
+export const KEY_BYTES = 32;
+export const TAG_BYTES = 16;
+
+let loaded: typeof import("node:crypto") | undefined;
+
+function crypto(): typeof import("node:crypto") {
+  if (loaded) return loaded;
+  if (typeof process === "undefined" || !process.getBuiltinModule) throw new Error("keys need Node 20.16 or later");
+  return (loaded = process.getBuiltinModule("node:crypto"));
+}
+
+export function randomBytes(count: number): Uint8Array {
+  return crypto().randomBytes(count);
+}
+
+export function hash(first: Uint8Array, second: Uint8Array): Uint8Array {
+  return crypto().createHash("blake2b512").update(first).update(second).digest();
+}
+
+/** Two outputs of the hash's length. Noise's HKDF is RFC 5869's with no `info`. */
+export function hkdf(salt: Uint8Array, material: Uint8Array): [Uint8Array, Uint8Array] {
+  const output = new Uint8Array(crypto().hkdfSync("blake2b512", material, salt, "", 128));
+  return [output.subarray(0, 64), output.subarray(64)];
+}
+
+export const toBase64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString("base64url");
+export const fromBase64 = (text: string): Uint8Array => Buffer.from(text, "base64url");
+
+export class KeyPair {
+  readonly publicKey: Uint8Array;
+  private readonly privateKey: KeyObject;
+
+  constructor(secret: Uint8Array) {
+    // Node wants an `x`, but derives the public key from `d`.
+    const key = { kty: "OKP", crv: "X25519", d: toBase64(secret), x: "" };
+    this.privateKey = crypto().createPrivateKey({ key, format: "jwk" });
+    this.publicKey = fromBase64(this.privateKey.export({ format: "jwk" }).x ?? "");
+  }
+
+  /** Throws `Malformed` for a point of small order, which would make the secret known to all. */
+  agree(other: Uint8Array): Uint8Array {
+    try {
+      const key = { kty: "OKP", crv: "X25519", x: toBase64(other) };
+      const publicKey = crypto().createPublicKey({ key, format: "jwk" });
+      return crypto().diffieHellman({ privateKey: this.privateKey, publicKey });
+    } catch {
+      throw new Malformed("not a usable public key");
+    }
+  }
+}
+
+const nonce = new Uint8Array(12);
+const nonceView = new DataView(nonce.buffer);
+const OPTIONS = { authTagLength: TAG_BYTES };
+
+function nonceOf(counter: number): Uint8Array {
+  nonceView.setUint32(4, counter >>> 0, true);
+  nonceView.setUint32(8, Math.floor(counter / 2 ** 32), true);
+  return nonce;
+}
+
+/** One key for one direction. The caller must never seal with a counter twice. */
+export class Cipher {
+  private readonly key: KeyObject;
+
+  constructor(material: Uint8Array) {
+    this.key = crypto().createSecretKey(material.subarray(0, KEY_BYTES));
+  }
+
+  /** Writes the ciphertext and its tag into `target` from `at`. */
+  seal(counter: number, plain: Uint8Array, target: Uint8Array, at: number, associated?: Uint8Array): void {
+    const cipher = crypto().createCipheriv("chacha20-poly1305", this.key, nonceOf(counter), OPTIONS);
+    if (associated) cipher.setAAD(associated, { plaintextLength: plain.length });
+    target.set(cipher.update(plain), at);
+    cipher.final();
+    target.set(cipher.getAuthTag(), at + plain.length);
+  }
+
+  /** Nothing, unless `sealed` is authentic. */
+  open(counter: number, sealed: Uint8Array, associated?: Uint8Array): Uint8Array | undefined {
+    const length = sealed.length - TAG_BYTES;
+    if (length < 0) return undefined;
+    const decipher = crypto().createDecipheriv("chacha20-poly1305", this.key, nonceOf(counter), OPTIONS);
+    if (associated) decipher.setAAD(associated, { plaintextLength: length });
+    decipher.setAuthTag(sealed.subarray(length));
+    const plain = decipher.update(sealed.subarray(0, length));
+    try {
+      decipher.final();
+    } catch {
+      return undefined;
+    }
+    // Not a Buffer, whose `subarray` is slower and whose `slice` does not copy.
+    return new Uint8Array(plain.buffer, plain.byteOffset, length);
+  }
+}

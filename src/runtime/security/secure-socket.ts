@@ -1,0 +1,197 @@
+import { Malformed, Reader, Writer } from "../bytes.js";
+import type { Clock } from "../clock.js";
+import { checksum, Kind, MAX_DATAGRAM, VERSION, writeHeader } from "../link/datagram.js";
+import { explainRefusal, Refusal } from "../link/refusal.js";
+import type { Address, AuthenticatedSocket, Receive, Socket, SocketWatcher } from "../link/socket.js";
+import { type Contact, Contacts } from "./contacts.js";
+import { type Call, Handshakes, type RandomBytes } from "./handshakes.js";
+import { publicText } from "./keys.js";
+import { randomBytes, toBase64 } from "./primitives.js";
+import type { Credentials } from "./roster.js";
+import { Throttle } from "./throttle.js";
+import { OVERHEAD, type Tunnel } from "./tunnel.js";
+
+/** The age at which a tunnel that is in use is replaced, and how often that is tried. */
+const RENEW_AFTER = 120_000;
+const RENEW_EVERY = 5000;
+
+/**
+ * Authenticated encryption over any socket. The links above it see agents' names for addresses.
+ * It has no timers: a handshake is repeated when a link repeats its hello.
+ */
+export class SecureSocket implements AuthenticatedSocket {
+  readonly address: Address;
+  readonly clock: Clock;
+  readonly overhead = OVERHEAD;
+  private readonly handshakes: Handshakes;
+  private readonly contacts = new Contacts();
+  private readonly throttle = new Throttle();
+  private readonly datagram = new Writer();
+  private watcher: SocketWatcher | undefined;
+
+  /** Keys are never drawn from `socket.random`, which a simulated network makes predictable. */
+  constructor(
+    private readonly socket: Socket,
+    private readonly credentials: Credentials,
+    random: RandomBytes = randomBytes,
+  ) {
+    this.address = socket.address;
+    this.clock = socket.clock;
+    this.handshakes = new Handshakes(credentials, random);
+  }
+
+  random(bytes: Uint8Array): void {
+    this.socket.random(bytes);
+  }
+
+  resolve(name: string): Address | undefined {
+    if (!this.credentials.roster.has(name)) throw new Error(`${JSON.stringify(name)} is not in this agent's roster`);
+    return this.listed(name) !== undefined || this.contacts.of(name).tunnels.length > 0 ? name : undefined;
+  }
+
+  send(plain: Uint8Array, peer: Address): void {
+    const contact = this.contacts.of(peer);
+    const tunnel = contact.tunnels[0];
+    if (tunnel) this.sendOn(tunnel, plain);
+    const now = this.clock.now();
+    if (plain[1] === Kind.hello) {
+      // A peer that has restarted or moved cannot say so under the old keys, so a second hello asks for new ones.
+      if (!tunnel || contact.unanswered) {
+        contact.waiting = plain.slice();
+        this.call(peer, contact, now);
+      }
+      contact.unanswered = true;
+    } else if (tunnel && now - tunnel.since > RENEW_AFTER && now - contact.calledAt > RENEW_EVERY)
+      this.call(peer, contact, now);
+  }
+
+  watch(watcher: SocketWatcher): void {
+    this.watcher = watcher;
+  }
+
+  listen(receive: Receive): void {
+    this.socket.listen((datagram, source) => {
+      // No datagram is shorter than a header and a checksum.
+      if (datagram.length < 18 || datagram.length > MAX_DATAGRAM || datagram[0] !== VERSION) this.watcher?.took(false);
+      else if (datagram[1] === Kind.sealed) this.onSealed(datagram, receive);
+      else this.watcher?.took(checksum.holds(datagram) && this.onClear(datagram, source));
+    });
+  }
+
+  close(): Promise<void> {
+    return this.socket.close();
+  }
+
+  private listed(peer: string): Address | undefined {
+    return this.socket.resolve(peer) ?? this.credentials.roster.get(peer)?.address;
+  }
+
+  private sendOn(tunnel: Tunnel, plain: Uint8Array): void {
+    tunnel.seal(plain, this.datagram);
+    this.socket.send(this.datagram.view(), tunnel.far.address);
+  }
+
+  private sendClear(datagram: Uint8Array, address: Address): void {
+    this.watcher?.sent();
+    this.socket.send(datagram, address);
+  }
+
+  /** Where the peer is listed now, and where it was. */
+  private targets(peer: string, { tunnels }: Contact): Address[] {
+    let listed: Address | undefined;
+    try {
+      listed = this.listed(peer);
+    } catch {
+      // `resolve` reports that to the link.
+    }
+    return [...new Set([listed, tunnels[0]?.far.address])].filter((address) => address !== undefined);
+  }
+
+  private call(peer: string, contact: Contact, now: number): void {
+    contact.calledAt = now;
+    const callTo = (address: Address): Call =>
+      contact.calls.find((call) => call.address === address) ?? this.handshakes.call(peer, address);
+    try {
+      this.contacts.setCalls(contact, this.targets(peer, contact).map(callTo));
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      this.watcher?.refused(peer, `the publicKey of ${JSON.stringify(peer)} in this agent's roster is not usable`);
+    }
+    for (const { datagram, address } of contact.calls) this.sendClear(datagram, address);
+  }
+
+  private establish(contact: Contact, tunnel: Tunnel): void {
+    this.contacts.establish(contact, tunnel);
+    if (contact.waiting) this.sendOn(tunnel, contact.waiting);
+    contact.waiting = undefined;
+  }
+
+  private onSealed(datagram: Uint8Array, receive: Receive): void {
+    const tunnel = this.contacts.tunnels.get(new Reader(datagram, 2).u48());
+    const plain = tunnel?.open(datagram);
+    if (!tunnel || !plain) return this.watcher?.took(false);
+    const { peer, address } = tunnel.far;
+    const contact = this.contacts.of(peer);
+    contact.unanswered = false;
+    if (!contact.tunnels.includes(tunnel)) {
+      this.throttle.refund(address);
+      this.establish(contact, tunnel);
+    }
+    receive(plain, peer);
+  }
+
+  /** Says whether the datagram was of use. */
+  private onClear(datagram: Uint8Array, source: Address): boolean {
+    const reader = new Reader(datagram, 1, datagram.length - checksum.overhead);
+    try {
+      const kind = reader.byte();
+      const to = reader.u48();
+      const from = reader.u48();
+      if (kind === Kind.initiation) return to === 0 && this.onInitiation(datagram, from, reader, source);
+      if (kind === Kind.hello) return this.refuse(from, Refusal.keysNeeded, source);
+      const call = this.contacts.calls.get(to);
+      if (call && kind === Kind.response) return this.onResponse(call, from, reader, source);
+      return call !== undefined && kind === Kind.refused && this.onRefused(call, reader.byte());
+    } catch (error) {
+      if (error instanceof Malformed) return false;
+      throw error;
+    }
+  }
+
+  private onInitiation(datagram: Uint8Array, from: number, body: Reader, source: Address): boolean {
+    const now = this.clock.now();
+    const question = `${toBase64(datagram)} ${source}`;
+    let answer = this.contacts.answers.get(question);
+    if (!answer) {
+      if (!this.throttle.take(source, now)) return false;
+      const outcome = this.handshakes.answer(from, body, source, question, now);
+      if (typeof outcome === "number") return this.refuse(from, outcome, source);
+      this.contacts.addAnswer((answer = outcome));
+    }
+    this.sendClear(answer.datagram, source);
+    return true;
+  }
+
+  private onResponse(call: Call, from: number, body: Reader, source: Address): boolean {
+    const now = this.clock.now();
+    if (!this.throttle.take(source, now)) return false;
+    this.establish(this.contacts.of(call.peer), call.finish(from, body, now));
+    this.throttle.refund(source);
+    return true;
+  }
+
+  private refuse(caller: number, refusal: Refusal, address: Address): false {
+    writeHeader(this.datagram, Kind.refused, caller, 0).byte(refusal);
+    checksum.seal(this.datagram);
+    this.sendClear(this.datagram.view(), address);
+    return false;
+  }
+
+  private onRefused(call: Call, refusal: number): boolean {
+    // Where the peer was before, there may now be someone else.
+    if (this.contacts.of(call.peer).calls[0] !== call) return false;
+    const { name, own } = this.credentials;
+    this.watcher?.refused(call.peer, explainRefusal(refusal, call.peer, name, publicText(own.publicKey)));
+    return true;
+  }
+}
