@@ -329,12 +329,14 @@ const installDeveloperMachine: psc.Machine = {
         "Resolve: Installer needs to Developer, Registry as Developer": {
           from: "Installer",
           message: needsMessage,
+          circle: { of: "Developer, Installer, Registry" },
           push: ["Resolving"],
           to: "Descending",
         },
         "Resolve: Installer installed to Developer, Registry as Developer": {
           from: "Installer",
           message: installedMessage,
+          circle: { of: "Developer, Installer, Registry" },
           push: ["Resolving"],
           to: "Installed",
         },
@@ -415,12 +417,14 @@ const resolveDeveloperMachine: psc.Machine = {
         "Resolve: Installer needs to Developer, Registry as Developer": {
           from: "Installer",
           message: needsMessage,
+          circle: { of: "Developer, Installer, Registry" },
           push: ["Descending"],
           to: "Descending",
         },
         "Resolve: Installer installed to Developer, Registry as Developer": {
           from: "Installer",
           message: installedMessage,
+          circle: { of: "Developer, Installer, Registry" },
           push: ["Descending"],
           to: "Installed",
         },
@@ -433,11 +437,13 @@ const resolveDeveloperMachine: psc.Machine = {
         "Resolve: Installer needs to Developer, Registry as Developer": {
           from: "Installer",
           message: needsMessage,
+          circle: { of: "Developer, Installer, Registry" },
           to: "Descending",
         },
         "Resolve: Installer installed to Developer, Registry as Developer": {
           from: "Installer",
           message: installedMessage,
+          circle: { of: "Developer, Installer, Registry" },
           to: "Installed",
         },
       },
@@ -447,6 +453,7 @@ const resolveDeveloperMachine: psc.Machine = {
         "Resolve: Installer skipped to Developer, Registry as Developer": {
           from: "Installer",
           message: skippedMessage,
+          circle: { of: "Developer, Installer, Registry" },
           to: "Skipped",
         },
       },
@@ -494,7 +501,9 @@ const resolveInstallerMachine: psc.Machine = {
           name: "needs",
           handler: "Inspecting",
           sender: "Installer",
-          acts: [{ send: needsMessage, to: ["Developer", "Registry"] }],
+          acts: [
+            { send: needsMessage, to: ["Developer", "Registry"], circle: { of: "Developer, Installer, Registry" } },
+          ],
           takes: [0],
           to: "Descending",
         },
@@ -502,7 +511,13 @@ const resolveInstallerMachine: psc.Machine = {
           name: "installed",
           handler: "Inspecting",
           sender: "Installer",
-          acts: [{ send: installedMessage, to: ["Developer", "Registry"] }],
+          acts: [
+            {
+              send: installedMessage,
+              to: ["Developer", "Registry"],
+              circle: { of: "Developer, Installer, Registry" },
+            },
+          ],
           takes: [0],
           to: "Installed",
         },
@@ -523,7 +538,13 @@ const resolveInstallerMachine: psc.Machine = {
           name: "skipped",
           handler: "Skipping",
           sender: "Installer",
-          acts: [{ send: skippedMessage, to: ["Developer", "Registry"] }],
+          acts: [
+            {
+              send: skippedMessage,
+              to: ["Developer", "Registry"],
+              circle: { of: "Developer, Installer, Registry" },
+            },
+          ],
           takes: [0],
           to: "Skipped",
         },
@@ -556,16 +577,19 @@ const resolveRegistryMachine: psc.Machine = {
         "Resolve: Installer needs to Developer, Registry as Registry": {
           from: "Installer",
           message: needsMessage,
+          circle: { of: "Developer, Installer, Registry" },
           to: "Descending",
         },
         "Resolve: Installer installed to Developer, Registry as Registry": {
           from: "Installer",
           message: installedMessage,
+          circle: { of: "Developer, Installer, Registry" },
           to: "Installed",
         },
         "Resolve: Installer skipped to Developer, Registry as Registry": {
           from: "Installer",
           message: skippedMessage,
+          circle: { of: "Developer, Installer, Registry" },
           to: "Skipped",
         },
       },
@@ -587,6 +611,7 @@ const resolveRegistryMachine: psc.Machine = {
         "Resolve: Installer skipped to Developer, Registry as Registry": {
           from: "Installer",
           message: skippedMessage,
+          circle: { of: "Developer, Installer, Registry" },
           to: "Skipped",
         },
       },

@@ -822,7 +822,7 @@ const teamworkInitiatorMachine: psc.Machine = {
           name: "release",
           handler: "Choosing",
           sender: "Initiator",
-          acts: [{ send: teamworkReleaseMessage, to: ["Candidates"] }],
+          acts: [{ send: teamworkReleaseMessage, to: ["Candidates"], circle: { of: "Candidates, Initiator" } }],
           to: "NoTeam",
         },
       ],
@@ -856,9 +856,14 @@ const teamworkInitiatorMachine: psc.Machine = {
             {
               send: teamworkFormedMessage,
               to: ["Group"],
+              circle: { of: "Group, Initiator" },
               tells: [{ label: "Teamwork: Initiator formed to Group", role: "Agents", slots: ["Group"] }],
             },
-            { send: teamworkReleaseMessage, to: [{ of: "Candidates", without: "Group" }] },
+            {
+              send: teamworkReleaseMessage,
+              to: [{ of: "Candidates", without: "Group" }],
+              circle: { of: "(Candidates-Group), Initiator" },
+            },
           ],
           takes: [0],
           to: "TaskDivision",
@@ -888,7 +893,11 @@ const teamworkInitiatorMachine: psc.Machine = {
           handler: "Allocation",
           sender: "head",
           acts: [
-            { send: teamworkCoordinateMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
+            {
+              send: teamworkCoordinateMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
           ],
           to: "Allocating",
         },
@@ -897,6 +906,7 @@ const teamworkInitiatorMachine: psc.Machine = {
         "Teamwork: head coordinate to …": {
           from: "head",
           message: teamworkCoordinateMessage,
+          circle: { of: "Group, Initiator" },
           to: "Allocating: Allocate",
         },
       },
@@ -942,7 +952,11 @@ const teamworkInitiatorMachine: psc.Machine = {
             },
           ],
           acts: [
-            { send: teamworkAllocatedMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
+            {
+              send: teamworkAllocatedMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
           ],
           takes: [0],
           to: "Acting",
@@ -953,7 +967,13 @@ const teamworkInitiatorMachine: psc.Machine = {
           forced: true,
           sender: "head",
           otherwise: [0],
-          acts: [{ send: teamworkAbandonMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] }],
+          acts: [
+            {
+              send: teamworkAbandonMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
+          ],
           takes: [0],
           to: "Abandoned",
         },
@@ -961,14 +981,34 @@ const teamworkInitiatorMachine: psc.Machine = {
     },
     "Allocating: Owners": {
       receives: {
-        "Teamwork: head allocated to …": { from: "head", message: teamworkAllocatedMessage, to: "Acting: dialogue" },
-        "Teamwork: head abandon to …": { from: "head", message: teamworkAbandonMessage, to: "Abandoned" },
+        "Teamwork: head allocated to …": {
+          from: "head",
+          message: teamworkAllocatedMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Acting: dialogue",
+        },
+        "Teamwork: head abandon to …": {
+          from: "head",
+          message: teamworkAbandonMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Abandoned",
+        },
       },
     },
     "Allocating: over": {
       receives: {
-        "Teamwork: head allocated to …": { from: "head", message: teamworkAllocatedMessage, to: "Acting: dialogue" },
-        "Teamwork: head abandon to …": { from: "head", message: teamworkAbandonMessage, to: "Abandoned" },
+        "Teamwork: head allocated to …": {
+          from: "head",
+          message: teamworkAllocatedMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Acting: dialogue",
+        },
+        "Teamwork: head abandon to …": {
+          from: "head",
+          message: teamworkAbandonMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Abandoned",
+        },
       },
     },
     "Allocating: Owners (2)": { end: { outcome: "Owners" } },
@@ -1038,7 +1078,11 @@ const teamworkInitiatorMachine: psc.Machine = {
             },
           ],
           acts: [
-            { send: teamworkAchievedMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
+            {
+              send: teamworkAchievedMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
           ],
           to: "Achieved",
         },
@@ -1048,7 +1092,13 @@ const teamworkInitiatorMachine: psc.Machine = {
           forced: true,
           sender: "head",
           otherwise: [0],
-          acts: [{ send: teamworkAbandonMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] }],
+          acts: [
+            {
+              send: teamworkAbandonMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
+          ],
           takes: [0],
           to: "Abandoned",
         },
@@ -1056,14 +1106,34 @@ const teamworkInitiatorMachine: psc.Machine = {
     },
     "Acting: Finishers": {
       receives: {
-        "Teamwork: head achieved to …": { from: "head", message: teamworkAchievedMessage, to: "Achieved" },
-        "Teamwork: head abandon to …": { from: "head", message: teamworkAbandonMessage, to: "Abandoned" },
+        "Teamwork: head achieved to …": {
+          from: "head",
+          message: teamworkAchievedMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Achieved",
+        },
+        "Teamwork: head abandon to …": {
+          from: "head",
+          message: teamworkAbandonMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Abandoned",
+        },
       },
     },
     "Acting: over": {
       receives: {
-        "Teamwork: head achieved to …": { from: "head", message: teamworkAchievedMessage, to: "Achieved" },
-        "Teamwork: head abandon to …": { from: "head", message: teamworkAbandonMessage, to: "Abandoned" },
+        "Teamwork: head achieved to …": {
+          from: "head",
+          message: teamworkAchievedMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Achieved",
+        },
+        "Teamwork: head abandon to …": {
+          from: "head",
+          message: teamworkAbandonMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Abandoned",
+        },
       },
     },
     "Acting: Finishers (2)": { end: { outcome: "Finishers" } },
@@ -1109,11 +1179,13 @@ const teamworkAgentsMachine: psc.Machine = {
         "Teamwork: Initiator release to Candidates": {
           from: "Initiator",
           message: teamworkReleaseMessage,
+          circle: { of: "Candidates, Initiator" },
           to: "NoTeam",
         },
         "Teamwork: Initiator release to …": {
           from: "Initiator",
           message: teamworkReleaseMessage,
+          circle: { of: "(Candidates-Group), Initiator" },
           to: "TaskDivision",
         },
         "Persuade: Speaker argue to Hearer": {
@@ -1132,17 +1204,20 @@ const teamworkAgentsMachine: psc.Machine = {
         "Teamwork: Initiator formed to Group": {
           from: "Initiator",
           message: teamworkFormedMessage,
+          circle: { of: "Group, Initiator" },
           told: ["Group"],
           to: "TaskDivision (2)",
         },
         "Teamwork: Initiator release to Candidates": {
           from: "Initiator",
           message: teamworkReleaseMessage,
+          circle: { of: "Candidates, Initiator" },
           to: "NoTeam",
         },
         "Teamwork: Initiator release to …": {
           from: "Initiator",
           message: teamworkReleaseMessage,
+          circle: { of: "(Candidates-Group), Initiator" },
           to: "TaskDivision",
         },
         "Persuade: Speaker argue to Hearer": {
@@ -1158,17 +1233,20 @@ const teamworkAgentsMachine: psc.Machine = {
         "Teamwork: Initiator formed to Group": {
           from: "Initiator",
           message: teamworkFormedMessage,
+          circle: { of: "Group, Initiator" },
           told: ["Group"],
           to: "TaskDivision (2)",
         },
         "Teamwork: Initiator release to Candidates": {
           from: "Initiator",
           message: teamworkReleaseMessage,
+          circle: { of: "Candidates, Initiator" },
           to: "NoTeam",
         },
         "Teamwork: Initiator release to …": {
           from: "Initiator",
           message: teamworkReleaseMessage,
+          circle: { of: "(Candidates-Group), Initiator" },
           to: "TaskDivision",
         },
         "Persuade: Speaker argue to Hearer": {
@@ -1190,7 +1268,11 @@ const teamworkAgentsMachine: psc.Machine = {
           handler: "Allocation",
           sender: "head",
           acts: [
-            { send: teamworkCoordinateMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
+            {
+              send: teamworkCoordinateMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
           ],
           to: "Allocating",
         },
@@ -1199,6 +1281,7 @@ const teamworkAgentsMachine: psc.Machine = {
         "Teamwork: head coordinate to …": {
           from: "head",
           message: teamworkCoordinateMessage,
+          circle: { of: "Group, Initiator" },
           to: "Allocating: Allocate",
         },
       },
@@ -1244,7 +1327,11 @@ const teamworkAgentsMachine: psc.Machine = {
             },
           ],
           acts: [
-            { send: teamworkAllocatedMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
+            {
+              send: teamworkAllocatedMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
           ],
           takes: [0],
           to: "Acting",
@@ -1255,7 +1342,13 @@ const teamworkAgentsMachine: psc.Machine = {
           forced: true,
           sender: "head",
           otherwise: [0],
-          acts: [{ send: teamworkAbandonMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] }],
+          acts: [
+            {
+              send: teamworkAbandonMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
+          ],
           takes: [0],
           to: "Abandoned",
         },
@@ -1263,14 +1356,34 @@ const teamworkAgentsMachine: psc.Machine = {
     },
     "Allocating: Owners": {
       receives: {
-        "Teamwork: head allocated to …": { from: "head", message: teamworkAllocatedMessage, to: "Acting: dialogue" },
-        "Teamwork: head abandon to …": { from: "head", message: teamworkAbandonMessage, to: "Abandoned" },
+        "Teamwork: head allocated to …": {
+          from: "head",
+          message: teamworkAllocatedMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Acting: dialogue",
+        },
+        "Teamwork: head abandon to …": {
+          from: "head",
+          message: teamworkAbandonMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Abandoned",
+        },
       },
     },
     "Allocating: over": {
       receives: {
-        "Teamwork: head allocated to …": { from: "head", message: teamworkAllocatedMessage, to: "Acting: dialogue" },
-        "Teamwork: head abandon to …": { from: "head", message: teamworkAbandonMessage, to: "Abandoned" },
+        "Teamwork: head allocated to …": {
+          from: "head",
+          message: teamworkAllocatedMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Acting: dialogue",
+        },
+        "Teamwork: head abandon to …": {
+          from: "head",
+          message: teamworkAbandonMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Abandoned",
+        },
       },
     },
     "Allocating: Owners (2)": { end: { outcome: "Owners" } },
@@ -1340,7 +1453,11 @@ const teamworkAgentsMachine: psc.Machine = {
             },
           ],
           acts: [
-            { send: teamworkAchievedMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] },
+            {
+              send: teamworkAchievedMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
           ],
           to: "Achieved",
         },
@@ -1350,7 +1467,13 @@ const teamworkAgentsMachine: psc.Machine = {
           forced: true,
           sender: "head",
           otherwise: [0],
-          acts: [{ send: teamworkAbandonMessage, to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }] }],
+          acts: [
+            {
+              send: teamworkAbandonMessage,
+              to: [{ of: { union: ["Initiator", "Group"] }, without: "head" }],
+              circle: { of: "Group, Initiator" },
+            },
+          ],
           takes: [0],
           to: "Abandoned",
         },
@@ -1358,14 +1481,34 @@ const teamworkAgentsMachine: psc.Machine = {
     },
     "Acting: Finishers": {
       receives: {
-        "Teamwork: head achieved to …": { from: "head", message: teamworkAchievedMessage, to: "Achieved" },
-        "Teamwork: head abandon to …": { from: "head", message: teamworkAbandonMessage, to: "Abandoned" },
+        "Teamwork: head achieved to …": {
+          from: "head",
+          message: teamworkAchievedMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Achieved",
+        },
+        "Teamwork: head abandon to …": {
+          from: "head",
+          message: teamworkAbandonMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Abandoned",
+        },
       },
     },
     "Acting: over": {
       receives: {
-        "Teamwork: head achieved to …": { from: "head", message: teamworkAchievedMessage, to: "Achieved" },
-        "Teamwork: head abandon to …": { from: "head", message: teamworkAbandonMessage, to: "Abandoned" },
+        "Teamwork: head achieved to …": {
+          from: "head",
+          message: teamworkAchievedMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Achieved",
+        },
+        "Teamwork: head abandon to …": {
+          from: "head",
+          message: teamworkAbandonMessage,
+          circle: { of: "Group, Initiator" },
+          to: "Abandoned",
+        },
       },
     },
     "Acting: Finishers (2)": { end: { outcome: "Finishers" } },
@@ -1533,13 +1676,18 @@ const settleTeamMachine: psc.Machine = {
           name: "lead",
           handler: "Open",
           sender: "leader",
-          acts: [{ send: settleLeadMessage, to: [{ of: "Team", without: "leader" }] }],
+          acts: [{ send: settleLeadMessage, to: [{ of: "Team", without: "leader" }], circle: { of: "Team" } }],
           takes: [0],
           to: "Deliberating",
         },
       ],
       receives: {
-        "Settle: leader lead to …": { from: "leader", message: settleLeadMessage, to: "Deliberating: Persuade" },
+        "Settle: leader lead to …": {
+          from: "leader",
+          message: settleLeadMessage,
+          circle: { of: "Team" },
+          to: "Deliberating: Persuade",
+        },
       },
     },
     Deliberating: {
@@ -1577,7 +1725,7 @@ const settleTeamMachine: psc.Machine = {
               right: { times: 1, count: { of: "Team", without: "leader" } },
             },
           ],
-          acts: [{ send: settleSharedMessage, to: [{ of: "Team", without: "leader" }] }],
+          acts: [{ send: settleSharedMessage, to: [{ of: "Team", without: "leader" }], circle: { of: "Team" } }],
           takes: [0],
           to: "Settled",
         },
@@ -1586,21 +1734,41 @@ const settleTeamMachine: psc.Machine = {
           forced: true,
           sender: "leader",
           otherwise: [0],
-          acts: [{ send: settleDeadlockMessage, to: [{ of: "Team", without: "leader" }] }],
+          acts: [{ send: settleDeadlockMessage, to: [{ of: "Team", without: "leader" }], circle: { of: "Team" } }],
           to: "Unsettled",
         },
       ],
     },
     "Deliberating: Believers": {
       receives: {
-        "Settle: leader shared to …": { from: "leader", message: settleSharedMessage, to: "Settled" },
-        "Settle: leader deadlock to …": { from: "leader", message: settleDeadlockMessage, to: "Unsettled" },
+        "Settle: leader shared to …": {
+          from: "leader",
+          message: settleSharedMessage,
+          circle: { of: "Team" },
+          to: "Settled",
+        },
+        "Settle: leader deadlock to …": {
+          from: "leader",
+          message: settleDeadlockMessage,
+          circle: { of: "Team" },
+          to: "Unsettled",
+        },
       },
     },
     "Deliberating: over": {
       receives: {
-        "Settle: leader shared to …": { from: "leader", message: settleSharedMessage, to: "Settled" },
-        "Settle: leader deadlock to …": { from: "leader", message: settleDeadlockMessage, to: "Unsettled" },
+        "Settle: leader shared to …": {
+          from: "leader",
+          message: settleSharedMessage,
+          circle: { of: "Team" },
+          to: "Settled",
+        },
+        "Settle: leader deadlock to …": {
+          from: "leader",
+          message: settleDeadlockMessage,
+          circle: { of: "Team" },
+          to: "Unsettled",
+        },
       },
     },
     "Deliberating: Believers (2)": { end: { outcome: "Believers" } },

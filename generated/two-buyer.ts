@@ -210,6 +210,7 @@ const twoBuyerAliceMachine: psc.Machine = {
         "TwoBuyer: Seller quote to Alice, Bob as Alice": {
           from: "Seller",
           message: twoBuyerQuoteMessage,
+          circle: { of: "Alice, Bob, Seller" },
           to: "before share",
         },
       },
@@ -238,6 +239,7 @@ const twoBuyerBobMachine: psc.Machine = {
     "TwoBuyer: Seller quote to Alice, Bob as Bob": {
       from: "Seller",
       message: twoBuyerQuoteMessage,
+      circle: { of: "Alice, Bob, Seller" },
       to: "before share",
     },
   },
@@ -294,7 +296,7 @@ const twoBuyerSellerMachine: psc.Machine = {
           name: "quote",
           handler: "quote",
           sender: "Seller",
-          acts: [{ send: twoBuyerQuoteMessage, to: ["Alice", "Bob"] }],
+          acts: [{ send: twoBuyerQuoteMessage, to: ["Alice", "Bob"], circle: { of: "Alice, Bob, Seller" } }],
           takes: [0],
           to: "before share",
         },

@@ -464,6 +464,7 @@ const votingChairMachine: psc.Machine = {
     "Voting: Mover move to Chair, Others as Chair": {
       from: "Mover",
       message: moveMessage,
+      circle: { of: "Chair, Mover, Others" },
       told: ["Others"],
       to: "Moved",
     },
@@ -505,6 +506,7 @@ const votingMoverMachine: psc.Machine = {
             {
               send: moveMessage,
               to: ["Chair", "Others"],
+              circle: { of: "Chair, Mover, Others" },
               tells: [
                 { label: "Voting: Mover move to Chair, Others as Chair", role: "Chair", slots: ["Others"] },
                 {
@@ -535,6 +537,7 @@ const votingOthersMachine: psc.Machine = {
     "Voting: Mover move to Chair, Others as Others": {
       from: "Mover",
       message: moveMessage,
+      circle: { of: "Chair, Mover, Others" },
       told: ["Chair", "Others"],
       to: "Moved",
     },
@@ -578,7 +581,7 @@ const motionChairMachine: psc.Machine = {
           forced: true,
           sender: "Chair",
           after: { name: "Motion.Pending", milliseconds: 60000, timer: "1m: Chair lapse to {Mover, Others}" },
-          acts: [{ send: lapseMessage, to: ["Mover", "Others"] }],
+          acts: [{ send: lapseMessage, to: ["Mover", "Others"], circle: { of: "Chair, Mover, Others" } }],
           to: "Lapsed",
         },
       ],
@@ -586,11 +589,13 @@ const motionChairMachine: psc.Machine = {
         "Motion: seconder second to Chair, Mover, … as Chair": {
           from: "seconder",
           message: secondMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Debate",
         },
         "Motion: Mover withdraw to Chair, Others as Chair": {
           from: "Mover",
           message: withdrawMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Withdrawn",
         },
       },
@@ -605,13 +610,23 @@ const motionChairMachine: psc.Machine = {
           forced: true,
           sender: "Chair",
           after: { name: "Motion.Debate", milliseconds: 300000, timer: "5m: Chair ballot to {Mover, Others}" },
-          acts: [{ send: ballotMessage, to: ["Mover", "Others"] }],
+          acts: [{ send: ballotMessage, to: ["Mover", "Others"], circle: { of: "Chair, Mover, Others" } }],
           to: "Balloting",
         },
       ],
       receives: {
-        "Motion: member amend to …": { from: "member", message: amendMessage, to: "Amending" },
-        "Motion: member closure to …": { from: "member", message: closureMessage, to: "Closing" },
+        "Motion: member amend to …": {
+          from: "member",
+          message: amendMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Amending",
+        },
+        "Motion: member closure to …": {
+          from: "member",
+          message: closureMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Closing",
+        },
       },
     },
     Withdrawn: { ending: "Withdrawn" },
@@ -670,7 +685,7 @@ const motionChairMachine: psc.Machine = {
           forced: true,
           sender: "Chair",
           when: [{ left: { times: 1, count: "Ayes" }, is: ">", right: { times: 1, count: "Noes" } }],
-          acts: [{ send: carriedMessage, to: ["Mover", "Others"] }],
+          acts: [{ send: carriedMessage, to: ["Mover", "Others"], circle: { of: "Chair, Mover, Others" } }],
           takes: [0],
           to: "Carried",
         },
@@ -680,7 +695,7 @@ const motionChairMachine: psc.Machine = {
           forced: true,
           sender: "Chair",
           otherwise: [0],
-          acts: [{ send: defeatedMessage, to: ["Mover", "Others"] }],
+          acts: [{ send: defeatedMessage, to: ["Mover", "Others"], circle: { of: "Chair, Mover, Others" } }],
           takes: [0],
           to: "Defeated",
         },
@@ -698,7 +713,7 @@ const motionChairMachine: psc.Machine = {
           name: "ballot",
           handler: "Closed",
           sender: "Chair",
-          acts: [{ send: ballotMessage, to: ["Mover", "Others"] }],
+          acts: [{ send: ballotMessage, to: ["Mover", "Others"], circle: { of: "Chair, Mover, Others" } }],
           to: "Balloting",
         },
       ],
@@ -736,7 +751,7 @@ const motionMoverMachine: psc.Machine = {
           name: "withdraw",
           handler: "Pending",
           sender: "Mover",
-          acts: [{ send: withdrawMessage, to: ["Chair", "Others"] }],
+          acts: [{ send: withdrawMessage, to: ["Chair", "Others"], circle: { of: "Chair, Mover, Others" } }],
           to: "Withdrawn",
         },
       ],
@@ -744,9 +759,15 @@ const motionMoverMachine: psc.Machine = {
         "Motion: seconder second to Chair, Mover, … as Mover": {
           from: "seconder",
           message: secondMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Debate",
         },
-        "Motion: Chair lapse to Mover, Others as Mover": { from: "Chair", message: lapseMessage, to: "Lapsed" },
+        "Motion: Chair lapse to Mover, Others as Mover": {
+          from: "Chair",
+          message: lapseMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Lapsed",
+        },
       },
     },
     Withdrawn: { ending: "Withdrawn" },
@@ -757,7 +778,13 @@ const motionMoverMachine: psc.Machine = {
           name: "amend",
           handler: "Debate",
           sender: "member",
-          acts: [{ send: amendMessage, to: [{ of: { union: ["Chair", "Mover", "Others"] }, without: "member" }] }],
+          acts: [
+            {
+              send: amendMessage,
+              to: [{ of: { union: ["Chair", "Mover", "Others"] }, without: "member" }],
+              circle: { of: "Chair, Mover, Others" },
+            },
+          ],
           takes: [0],
           to: "Amending",
         },
@@ -765,16 +792,33 @@ const motionMoverMachine: psc.Machine = {
           name: "closure",
           handler: "Debate",
           sender: "member",
-          acts: [{ send: closureMessage, to: [{ of: { union: ["Chair", "Mover", "Others"] }, without: "member" }] }],
+          acts: [
+            {
+              send: closureMessage,
+              to: [{ of: { union: ["Chair", "Mover", "Others"] }, without: "member" }],
+              circle: { of: "Chair, Mover, Others" },
+            },
+          ],
           to: "Closing",
         },
       ],
       receives: {
-        "Motion: member amend to …": { from: "member", message: amendMessage, to: "Amending (2)" },
-        "Motion: member closure to …": { from: "member", message: closureMessage, to: "Closing (2)" },
+        "Motion: member amend to …": {
+          from: "member",
+          message: amendMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Amending (2)",
+        },
+        "Motion: member closure to …": {
+          from: "member",
+          message: closureMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Closing (2)",
+        },
         "Motion: Chair ballot to Mover, Others as Mover": {
           from: "Chair",
           message: ballotMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Balloting: dialogue",
         },
       },
@@ -844,30 +888,48 @@ const motionMoverMachine: psc.Machine = {
     },
     "Balloting: Ayes": {
       receives: {
-        "Motion: Chair carried to Mover, Others as Mover": { from: "Chair", message: carriedMessage, to: "Carried" },
+        "Motion: Chair carried to Mover, Others as Mover": {
+          from: "Chair",
+          message: carriedMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Carried",
+        },
         "Motion: Chair defeated to Mover, Others as Mover": {
           from: "Chair",
           message: defeatedMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Defeated",
         },
       },
     },
     "Balloting: Noes": {
       receives: {
-        "Motion: Chair carried to Mover, Others as Mover": { from: "Chair", message: carriedMessage, to: "Carried" },
+        "Motion: Chair carried to Mover, Others as Mover": {
+          from: "Chair",
+          message: carriedMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Carried",
+        },
         "Motion: Chair defeated to Mover, Others as Mover": {
           from: "Chair",
           message: defeatedMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Defeated",
         },
       },
     },
     "Balloting: over": {
       receives: {
-        "Motion: Chair carried to Mover, Others as Mover": { from: "Chair", message: carriedMessage, to: "Carried" },
+        "Motion: Chair carried to Mover, Others as Mover": {
+          from: "Chair",
+          message: carriedMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Carried",
+        },
         "Motion: Chair defeated to Mover, Others as Mover": {
           from: "Chair",
           message: defeatedMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Defeated",
         },
       },
@@ -879,6 +941,7 @@ const motionMoverMachine: psc.Machine = {
         "Motion: Chair ballot to Mover, Others as Mover": {
           from: "Chair",
           message: ballotMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Balloting: dialogue",
         },
       },
@@ -916,7 +979,13 @@ const motionOthersMachine: psc.Machine = {
           name: "second",
           handler: "Pending",
           sender: "seconder",
-          acts: [{ send: secondMessage, to: ["Chair", "Mover", { of: "Others", without: "seconder" }] }],
+          acts: [
+            {
+              send: secondMessage,
+              to: ["Chair", "Mover", { of: "Others", without: "seconder" }],
+              circle: { of: "Chair, Mover, Others" },
+            },
+          ],
           to: "Debate",
         },
       ],
@@ -924,14 +993,21 @@ const motionOthersMachine: psc.Machine = {
         "Motion: seconder second to Chair, Mover, … as …": {
           from: "seconder",
           message: secondMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Debate",
         },
         "Motion: Mover withdraw to Chair, Others as Others": {
           from: "Mover",
           message: withdrawMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Withdrawn",
         },
-        "Motion: Chair lapse to Mover, Others as Others": { from: "Chair", message: lapseMessage, to: "Lapsed" },
+        "Motion: Chair lapse to Mover, Others as Others": {
+          from: "Chair",
+          message: lapseMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Lapsed",
+        },
       },
     },
     Debate: {
@@ -941,7 +1017,13 @@ const motionOthersMachine: psc.Machine = {
           name: "amend",
           handler: "Debate",
           sender: "member",
-          acts: [{ send: amendMessage, to: [{ of: { union: ["Chair", "Mover", "Others"] }, without: "member" }] }],
+          acts: [
+            {
+              send: amendMessage,
+              to: [{ of: { union: ["Chair", "Mover", "Others"] }, without: "member" }],
+              circle: { of: "Chair, Mover, Others" },
+            },
+          ],
           takes: [0],
           to: "Amending",
         },
@@ -949,16 +1031,33 @@ const motionOthersMachine: psc.Machine = {
           name: "closure",
           handler: "Debate",
           sender: "member",
-          acts: [{ send: closureMessage, to: [{ of: { union: ["Chair", "Mover", "Others"] }, without: "member" }] }],
+          acts: [
+            {
+              send: closureMessage,
+              to: [{ of: { union: ["Chair", "Mover", "Others"] }, without: "member" }],
+              circle: { of: "Chair, Mover, Others" },
+            },
+          ],
           to: "Closing",
         },
       ],
       receives: {
-        "Motion: member amend to …": { from: "member", message: amendMessage, to: "Amending (2)" },
-        "Motion: member closure to …": { from: "member", message: closureMessage, to: "Closing (2)" },
+        "Motion: member amend to …": {
+          from: "member",
+          message: amendMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Amending (2)",
+        },
+        "Motion: member closure to …": {
+          from: "member",
+          message: closureMessage,
+          circle: { of: "Chair, Mover, Others" },
+          to: "Closing (2)",
+        },
         "Motion: Chair ballot to Mover, Others as Others": {
           from: "Chair",
           message: ballotMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Balloting: dialogue",
         },
       },
@@ -1032,11 +1131,13 @@ const motionOthersMachine: psc.Machine = {
         "Motion: Chair carried to Mover, Others as Others": {
           from: "Chair",
           message: carriedMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Carried",
         },
         "Motion: Chair defeated to Mover, Others as Others": {
           from: "Chair",
           message: defeatedMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Defeated",
         },
       },
@@ -1046,11 +1147,13 @@ const motionOthersMachine: psc.Machine = {
         "Motion: Chair carried to Mover, Others as Others": {
           from: "Chair",
           message: carriedMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Carried",
         },
         "Motion: Chair defeated to Mover, Others as Others": {
           from: "Chair",
           message: defeatedMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Defeated",
         },
       },
@@ -1060,11 +1163,13 @@ const motionOthersMachine: psc.Machine = {
         "Motion: Chair carried to Mover, Others as Others": {
           from: "Chair",
           message: carriedMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Carried",
         },
         "Motion: Chair defeated to Mover, Others as Others": {
           from: "Chair",
           message: defeatedMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Defeated",
         },
       },
@@ -1076,6 +1181,7 @@ const motionOthersMachine: psc.Machine = {
         "Motion: Chair ballot to Mover, Others as Others": {
           from: "Chair",
           message: ballotMessage,
+          circle: { of: "Chair, Mover, Others" },
           to: "Balloting: dialogue",
         },
       },

@@ -1,6 +1,7 @@
 // A simulated conversation, for people to read.
 import type { Simulation } from "../compiler/simulate.js";
 import { counted, pad, printable, width, type Palette } from "../diagnostics/terminal.js";
+import { mermaid, type DiagramStep } from "../runtime/agent/mermaid.js";
 
 type Event = Simulation["events"][number];
 
@@ -24,19 +25,11 @@ export function transcript(simulation: Simulation, paint: Palette): string {
 }
 
 export function sequenceDiagram(simulation: Simulation): string {
-  // An agent may be called `end` or `loop`, so its name is only ever a label.
-  const agents = Object.values(simulation.cast).flat();
-  const ids = new Map(agents.map((agent, index) => [agent, `p${index + 1}`]));
-  const lines = agents.map((agent) => `participant ${ids.get(agent)} as ${mermaidText(agent)}`);
-  for (const event of simulation.events) {
-    const from = ids.get(event.from);
-    for (const act of localActs(event)) lines.push(`Note over ${from}: ${mermaidText(act)}`);
-    for (const { message, to } of event.sends) {
-      for (const agent of to) lines.push(`${from}->>${ids.get(agent)}: ${mermaidText(message)}`);
-    }
-  }
-  lines.push(`Note over p1${agents.length > 1 ? `,p${agents.length}` : ""}: ${mermaidText(outcome(simulation))}`);
-  return `sequenceDiagram\n${lines.map((line) => `  ${line}\n`).join("")}`;
+  const steps = simulation.events.flatMap((event): DiagramStep[] => [
+    ...localActs(event).map((text) => ({ over: event.from, text })),
+    ...event.sends.flatMap(({ message, to }) => to.map((agent) => ({ from: event.from, to: agent, text: message }))),
+  ]);
+  return mermaid(Object.values(simulation.cast).flat(), [...steps, { text: outcome(simulation) }]);
 }
 
 function localActs({ decides = [], picks = {} }: Event): string[] {
@@ -59,8 +52,4 @@ function payloadText(payload: unknown): string {
   const json = JSON.stringify(payload ?? {});
   if (json === "{}") return "";
   return ` ${printable(json.length > longestPayload ? `${json.slice(0, longestPayload - 1).toWellFormed()}…` : json)}`;
-}
-
-function mermaidText(text: string): string {
-  return printable(text).replace(/[#;:<>&%"`$\\]/g, (char) => `#${char.charCodeAt(0)};`);
 }

@@ -15,19 +15,7 @@ const inherited = new Set([
   "valueOf",
 ]);
 
-const hooks = new Set([
-  "calls",
-  "decided",
-  "depth",
-  "dropped",
-  "end",
-  "grant",
-  "init",
-  "on",
-  "picked",
-  "returned",
-  "sent",
-]);
+const hooks = new Set(["calls", "decided", "dropped", "end", "grant", "init", "on", "picked", "returned", "sent"]);
 
 export function memberKey(name: string): string {
   return inherited.has(name) ? `${name}$` : name;

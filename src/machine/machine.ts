@@ -54,6 +54,7 @@ export interface View {
 export interface Receive {
   readonly from: string;
   readonly message: Message;
+  readonly circle?: Circle;
   /** The slots that the message fills. */
   readonly told?: readonly string[];
   /** The calls that have begun unseen, outermost first. Each is a key of the machine that the one before calls. */
@@ -124,7 +125,15 @@ export type Act = Send | Pick | { readonly decides: string };
 export interface Send {
   readonly send: Message;
   readonly to: readonly AgentSet[];
+  readonly circle?: Circle;
   readonly tells?: readonly Tell[];
+}
+
+/** The sender and recipients of a message to a group. Within one call, the same text means the same agents. */
+export interface Circle {
+  readonly of: string;
+  /** One of its names may have been bound anew, so earlier messages were for others. */
+  readonly renews?: boolean;
 }
 
 /** The slots that a message carries to a recipient that gets it under `label` and plays `role`. */

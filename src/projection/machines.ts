@@ -4,6 +4,7 @@ import { wordsOf } from "../joint/sets.js";
 import type * as machine from "../machine/machine.js";
 import { parseSlot } from "../machine/slot.js";
 import { Catalogue } from "./catalogue.js";
+import { circlesOf } from "./circles.js";
 import { patternsOf } from "./explore.js";
 import { startsOf } from "./kernel.js";
 import { movesOf, setOf, type MoveContext } from "./moves.js";
@@ -21,6 +22,7 @@ export class Machines implements MoveContext {
   private readonly frames = new Map<Module, Frame[]>();
   private readonly names = new Map<View | Frame, string>();
   private readonly receptions = new Map<joint.Transition, Step[]>();
+  private readonly circles = new Map<joint.Protocol, ReadonlyMap<joint.Act, machine.Circle>>();
 
   constructor(readonly projection: Projection) {
     const { modules, automaton } = projection;
@@ -71,6 +73,12 @@ export class Machines implements MoveContext {
 
   nameOf(named: View | Frame): string {
     return this.names.get(named) ?? "";
+  }
+
+  circle(protocol: joint.Protocol, act: joint.Act): machine.Circle | undefined {
+    const circles = this.circles.get(protocol) ?? circlesOf(protocol);
+    this.circles.set(protocol, circles);
+    return circles.get(act);
   }
 
   tells(transitions: readonly joint.Transition[], act: joint.Act): machine.Tell[] {
@@ -192,6 +200,7 @@ export class Machines implements MoveContext {
       const receive: machine.Receive = {
         from: event.sender.text,
         message: this.catalogue.message(act.message),
+        circle: this.circle(protocol, act),
         told: told.length > 0 ? told.sort() : undefined,
         push: push && framesOf(push).map((frame) => this.nameOf(frame)),
         to: this.nameOf(to),

@@ -12,6 +12,7 @@ import type { Move, View } from "./view.js";
 export interface MoveContext {
   readonly catalogue: Catalogue;
   nameOf(view: View): string;
+  circle(protocol: joint.Protocol, act: joint.Act): machine.Circle | undefined;
   tells(transitions: readonly joint.Transition[], act: joint.Act): machine.Tell[];
 }
 
@@ -55,7 +56,9 @@ export function movesOf(view: View, moves: readonly Move[], context: MoveContext
         milliseconds: timer.milliseconds,
         timer: timerName(protocol, timer),
       },
-      acts: event.acts.map((act) => actOf(act, context.catalogue, context.tells(transitions, act))),
+      acts: event.acts.map((act) =>
+        actOf(act, context.catalogue, context.circle(protocol, act), context.tells(transitions, act)),
+      ),
       takes: takes.length > 0 ? takes : undefined,
       to: context.nameOf(to),
     };
@@ -74,12 +77,18 @@ function argumentsOf({ acts }: joint.Event): number[] {
   });
 }
 
-function actOf(act: joint.Act, catalogue: Catalogue, tells: readonly machine.Tell[]): machine.Act {
+function actOf(
+  act: joint.Act,
+  catalogue: Catalogue,
+  circle: machine.Circle | undefined,
+  tells: readonly machine.Tell[],
+): machine.Act {
   if (act.kind === "decides") return { decides: act.word };
   if (act.kind === "pick") return { pick: act.pick.name.text, from: setOf(act.pick.from), least: act.pick.size };
   return {
     send: catalogue.message(act.message),
     to: termsOf(act.to).map(setOf),
+    circle,
     tells: tells.length > 0 ? tells : undefined,
   };
 }

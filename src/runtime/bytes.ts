@@ -146,6 +146,11 @@ export class Reader {
     return this.source[this.skip(1)] ?? 0;
   }
 
+  /** The next byte, or 0 at the end, without taking it. */
+  peek(): number {
+    return this.at < this.end ? (this.source[this.at] ?? 0) : 0;
+  }
+
   uint(): number {
     let byte = this.byte();
     if (byte < 128) return byte;

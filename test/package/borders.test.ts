@@ -9,7 +9,9 @@ const compiler = [
   "diagnostics", "machine", "syntax", "joint", "reachability", "projection", "verify", "checks", "codegen", "diagram",
   "compiler", "project", "cli", "lsp", "plugin",
 ];
-const runtime = ["payload", "link", "cps", "agent", "transports", "testing"].map((name) => `runtime/${name}`);
+const runtime = ["payload", "link", "cps", "stream", "agent", "transports", "security", "testing"].map(
+  (name) => `runtime/${name}`,
+);
 
 const files = readdirSync("src", { recursive: true, encoding: "utf8" })
   .filter((path) => path.endsWith(".ts"))
@@ -56,7 +58,7 @@ test("only project/ and the shells touch files; the generator reads its own temp
 });
 
 test("link/ and cps/ have no socket, clock or randomness of their own", () => {
-  const core = ["runtime/link", "runtime/cps"];
+  const core = ["runtime/link", "runtime/cps", "runtime/stream"];
   expect(offenders(({ from, local }) => within(from, ...core) && !local)).toEqual([]);
   const ambient = /\b(Date\.now|performance\.now|Math\.random|getRandomValues|(?<![.\w])set(Timeout|Interval))\(/;
   expect(files.filter(({ path, text }) => within(path, ...core) && ambient.test(text)).map(({ path }) => path)).toEqual(

@@ -1,14 +1,19 @@
 // An agent, as programs see it: one name on one network, in any number of conversations.
 import type { AbandonedError } from "../cps/abandonment.js";
+import type { IncomingStream, OutgoingStream, ReceiveOptions, StreamOptions } from "../stream/stream.js";
+import type { AdmissionSettings } from "./admission.js";
 import type { Outcome } from "./handlers.js";
+import type { AgentEvent, AgentStats } from "./monitor.js";
 import type { Role, Shape } from "./role.js";
 
-export interface AgentSettings {
+export interface AgentSettings extends AdmissionSettings {
   readonly name: string;
   /** Milliseconds that a peer may leave datagrams unanswered. By default 30 seconds. */
   readonly silence?: number;
   /** Milliseconds after which a `service` that may not be asked again ends its part. By default 5 minutes. */
   readonly idle?: number;
+  /** Hears what the agent does, in order, just after each step. What it throws harms no conversation. */
+  readonly onEvent?: (event: AgentEvent) => void;
 }
 
 /** `input` can be left out only if `init` does not need it. */
@@ -35,7 +40,7 @@ export type ServeOptions<S extends Shape, Input, Data> = PlayOptions<S, Input> &
 type Optional<Input, Options> = undefined extends Input ? [options?: Options] : [options: Options];
 
 export interface Service {
-  /** Refuses new conversations. Those that have begun go on. */
+  /** Refuses new conversations or streams. Those that have begun go on. */
   stop(): void;
 }
 
@@ -58,6 +63,12 @@ export interface Agent {
     role: Role<S, Input, Data>,
     ...options: NoInfer<Optional<Input, ServeOptions<S, Input, Data>>>
   ): Service;
-  /** Abandons the conversations in which it still has a part, delivers its last events, and leaves the network. */
+  /** Opens a stream of chunks to a group, each of whom must serve the topic. */
+  openStream(topic: string, options: StreamOptions): OutgoingStream;
+  /** Calls `reader` for every stream on the topic that reaches this agent. If it throws, the stream is abandoned. */
+  serveStream(topic: string, reader: (stream: IncomingStream) => unknown, options?: ReceiveOptions): Service;
+  /** Counts since the agent was created. */
+  stats(): AgentStats;
+  /** Abandons the conversations and streams in which it still has a part, delivers its last events, and leaves the network. */
   close(): Promise<void>;
 }

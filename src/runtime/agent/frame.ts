@@ -2,6 +2,7 @@
 import type { Agents } from "../../machine/agents.js";
 import type { Call, Machine, View } from "../../machine/machine.js";
 import type { Stack } from "../../machine/step.js";
+import type { Rounds } from "../cps/knowledge.js";
 import type { Scope } from "./scope.js";
 
 const nowhere: View = {};
@@ -10,6 +11,8 @@ export class Frame implements Stack {
   readonly machine: Machine;
   view: View = nowhere;
   call: Call | undefined = undefined;
+  /** By circle. */
+  rounds: Map<string, Rounds> | undefined = undefined;
   private timers: Map<string, number> | undefined = undefined;
 
   constructor(

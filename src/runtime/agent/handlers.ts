@@ -1,5 +1,6 @@
 // The types that generated code builds its handlers from.
 import type { AbandonedError, AbandonReason } from "../cps/abandonment.js";
+import type { Knowledge } from "../cps/knowledge.js";
 import type { FloorRequest } from "../cps/player.js";
 
 export type Awaitable<T> = T | PromiseLike<T>;
@@ -85,11 +86,13 @@ export type Observer<Data, Detail> = (context: Context<Data> & Detail) => unknow
 export interface Received<Payload> {
   readonly from: string;
   readonly payload: Payload;
+  readonly knowledge: Knowledge;
 }
 
 export interface Sent<Payload> {
   readonly to: readonly string[];
   readonly payload: Payload;
+  readonly knowledge: Knowledge;
 }
 
 export interface Picked {

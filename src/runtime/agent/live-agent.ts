@@ -6,12 +6,18 @@ import type { Exchange } from "../cps/exchange.js";
 import type { Opening } from "../cps/packages.js";
 import { Registry } from "../cps/registry.js";
 import { Endpoint } from "../link/endpoint.js";
+import type { Link, LinkListener } from "../link/link.js";
 import type { Socket } from "../link/socket.js";
 import { seeded } from "../random.js";
+import { isStreamPackage } from "../stream/packages.js";
+import type { IncomingStream, OutgoingStream, ReceiveOptions, StreamOptions } from "../stream/stream.js";
+import { Streams } from "../stream/streams.js";
+import { Admission } from "./admission.js";
 import type { Agent, AgentSettings, Service } from "./agent.js";
 import { castOf } from "./cast.js";
 import type { Outcome } from "./handlers.js";
 import { Ids } from "./ids.js";
+import { Monitor, type AgentStats } from "./monitor.js";
 import { Offers, type Offer } from "./offers.js";
 import { Play, type Host, type Terms } from "./play.js";
 import { programOf, type AnyRole } from "./role.js";
@@ -38,24 +44,43 @@ class LiveAgent {
   private readonly endpoint: Endpoint;
   private readonly ids: Ids;
   private readonly offers: Offers;
+  private readonly streams: Streams;
   private closed: Promise<void> | undefined;
 
-  constructor(socket: Socket, { name, silence = 30_000, idle = 300_000 }: AgentSettings, tracer: Tracer | undefined) {
+  constructor(socket: Socket, settings: AgentSettings, onTrace: Tracer | undefined) {
+    const { name, silence = 30_000, idle = 300_000, onEvent } = settings;
     checkDuration("idle", idle);
     this.name = name;
     this.address = socket.address;
     this.ids = new Ids(socket);
     this.offers = new Offers(name);
+    const admission = new Admission(name, settings);
+    const monitor = onEvent && new Monitor(name, socket.clock, onEvent);
+    const tracer: Tracer | undefined = monitor ? (trace) => (monitor.trace(trace), onTrace?.(trace)) : onTrace;
+    const network = { name, silence, clock: socket.clock, link: (peer: string): Link => this.endpoint.link(peer) };
+    const streams = (this.streams = new Streams({ ...network, newId: () => this.ids.next() }));
     const registry = new Registry({
-      name,
-      silence,
-      clock: socket.clock,
-      link: (peer) => this.endpoint.link(peer),
-      admit: (opening, role) => this.admit(opening, role),
+      ...network,
+      admit: (opening, role, from) => this.admit(opening, role, from),
+      release: (exchange) => admission.release(exchange),
     });
-    this.endpoint = new Endpoint({ name, socket, listener: registry, silence });
+    const listener: LinkListener = {
+      receive: (link, reader) => (isStreamPackage(reader.peek()) ? streams : registry).receive(link, reader),
+      end(link, why) {
+        registry.end(link, why);
+        streams.end(link, why);
+      },
+    };
+    this.endpoint = new Endpoint({
+      name,
+      socket,
+      listener,
+      silence,
+      onEvent: monitor && ((event) => monitor.emit(event)),
+    });
     const random = seeded(Number.parseInt(this.ids.next().slice(0, 12), 16));
-    this.host = { name, registry, random, idle, tracer, plays: new Set() };
+    const totals = { started: 0, ended: 0, abandoned: 0, refused: 0 };
+    this.host = { name, registry, random, idle, tracer, plays: new Set(), admission, monitor, totals };
   }
 
   start(role: AnyRole, options: Options = {}): Promise<Outcome<string, unknown>> {
@@ -72,6 +97,7 @@ class LiveAgent {
       const { registry } = this.host;
       let id = this.ids.next();
       while (!registry.isFree(id)) id = this.ids.next();
+      this.host.monitor?.emit({ type: "started", conversation: id, protocol, role: machine.role });
       this.play(terms, { id, protocol, fingerprint }, options.signal, cast);
       registry.agenda.flush();
     });
@@ -118,6 +144,28 @@ class LiveAgent {
     return { stop: () => this.offers.withdraw(offer) };
   }
 
+  openStream(topic: string, options: StreamOptions): OutgoingStream {
+    this.checkOpen();
+    return this.streams.open(topic, options);
+  }
+
+  serveStream(topic: string, reader: (stream: IncomingStream) => unknown, options?: ReceiveOptions): Service {
+    this.checkOpen();
+    return { stop: this.streams.serve(topic, reader, options) };
+  }
+
+  stats(): AgentStats {
+    const { plays, totals } = this.host;
+    const { sent, received, dropped, repeats } = this.endpoint.counters;
+    return {
+      conversations: { open: plays.size, ...totals },
+      datagrams: { sent, received, dropped },
+      repeats,
+      streams: this.streams.counts,
+      peers: this.endpoint.peers(),
+    };
+  }
+
   close(): Promise<void> {
     return (this.closed ??= this.shutDown());
   }
@@ -128,12 +176,17 @@ class LiveAgent {
     // A handler may be the caller, and its step must end first.
     await Promise.resolve();
     for (const play of plays) play.close();
+    this.streams.close();
     await registry.close();
     await this.endpoint.close(registry.doubted);
   }
 
-  private terms(role: AnyRole, { input, timers }: Options, resolve: Terms["resolve"], reject: Terms["reject"]): Terms {
+  private checkOpen(): void {
     if (this.closed) throw new Error(`${this.name} has closed`);
+  }
+
+  private terms(role: AnyRole, { input, timers }: Options, resolve: Terms["resolve"], reject: Terms["reject"]): Terms {
+    this.checkOpen();
     const program = programOf(role);
     if (program.root.machine.protocol.fingerprint === undefined)
       throw new TypeError(`${role.name} is a role of a subprotocol; give it under calls`);
@@ -164,9 +217,28 @@ class LiveAgent {
     return play;
   }
 
-  private admit(opening: Opening, role: string): Exchange | Cause {
-    const offer = this.offers.find(opening, role);
-    return "reason" in offer ? offer : offer.take(opening).exchange;
+  private admit(opening: Opening, role: string, from: string): Exchange | Cause {
+    const { admission, monitor, totals } = this.host;
+    const invitation = { from, protocol: opening.protocol, role, conversation: opening.id };
+    // The hook may withdraw the offer or close the agent, so the offer is looked up again after it.
+    const served = this.offers.find(opening, role);
+    const offer =
+      "reason" in served ? served : (admission.refusal({ ...invitation }) ?? this.offers.find(opening, role));
+    if ("reason" in offer) {
+      const { reason, detail, error } = offer;
+      totals.refused++;
+      monitor?.emit({
+        type: "refused",
+        ...invitation,
+        reason,
+        detail: error === undefined ? detail : `admit threw: ${textOf(error)}`,
+      });
+      return offer;
+    }
+    monitor?.emit({ type: "started", ...invitation });
+    const { exchange } = offer.take(opening);
+    admission.seat(exchange, from);
+    return exchange;
   }
 }
 

@@ -11,9 +11,11 @@ import type { Opening } from "../cps/packages.js";
 import type { Registry } from "../cps/registry.js";
 import { PayloadError } from "../payload/payload-error.js";
 import type { Random } from "../random.js";
+import type { Admission } from "./admission.js";
 import type { TopRoles } from "./events.js";
 import { Frame } from "./frame.js";
 import type { Conversation, Outcome } from "./handlers.js";
+import type { ConversationTotals, Monitor } from "./monitor.js";
 import type { Program } from "./role.js";
 import { Scope, type Stage } from "./scope.js";
 import { Serial, type SerialOwner } from "./serial.js";
@@ -28,6 +30,9 @@ export interface Host {
   readonly idle: number;
   readonly tracer: Tracer | undefined;
   readonly plays: Set<Play>;
+  readonly admission: Admission;
+  readonly monitor: Monitor | undefined;
+  readonly totals: ConversationTotals;
 }
 
 export interface Terms {
@@ -81,6 +86,7 @@ export class Play implements Party, Stage, SerialOwner {
     this.service = roles.some(({ name, service }) => service && name === machine.role);
     this.opens = cast !== undefined;
     host.plays.add(this);
+    host.totals.started++;
 
     const names = this.ownNames(machine);
     roles.forEach(({ name }, index) => {
@@ -124,7 +130,7 @@ export class Play implements Party, Stage, SerialOwner {
   finish(final: string): void {
     this.final = final;
     this.idleTimer?.cancel();
-    this.strand.stop();
+    this.strand.stop(true);
     this.exchange.finish();
   }
 
@@ -175,7 +181,12 @@ export class Play implements Party, Stage, SerialOwner {
     const name = (agent !== undefined && this.roleOf(agent)) || told;
     const role = this.program.root.machine.protocol.roles.find((other) => other.name === name);
     const { id, protocol } = this.opening;
-    return new AbandonedError(id, protocol, { ...cause, role: role?.name }, role?.least !== undefined);
+    return new AbandonedError(
+      id,
+      `${protocol} conversation`,
+      { ...cause, role: role?.name },
+      role?.least !== undefined,
+    );
   }
 
   private giveUp(cause: Cause): void {
@@ -210,7 +221,11 @@ export class Play implements Party, Stage, SerialOwner {
 
   private settle(): void {
     const { error, final = "" } = this;
-    this.host.plays.delete(this);
+    const { plays, admission, monitor, totals } = this.host;
+    plays.delete(this);
+    admission.release(this.exchange);
+    totals[error ? "abandoned" : "ended"]++;
+    monitor?.ended(this.opening.id, error ?? final);
     if (error) this.terms.reject(error);
     else this.terms.resolve({ final, finals: finalsOf(final), data: this.root.data });
   }

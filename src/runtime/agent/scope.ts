@@ -44,7 +44,7 @@ export class Scope {
     });
   }
 
-  observe(kind: "on" | "sent" | "decided" | "picked", name: string, detail: object): void {
+  observe(kind: "decided" | "picked", name: string, detail: object): void {
     const observer = this.part.observer(kind, memberKey(name));
     if (observer) this.call(observer, detail);
   }
@@ -76,7 +76,7 @@ export class Scope {
       caller.call(caller.part.returned, { call: machineName(this.part.machine), final, finals: finalsOf(final) });
   }
 
-  private call(observer: (context: object) => unknown, detail: object): void {
+  call(observer: (context: object) => unknown, detail: object): void {
     this.stage.serial.push(
       () => this.ready && observer({ data: this.data, conversation: this.stage.handle, ...detail }),
     );

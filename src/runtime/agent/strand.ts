@@ -2,6 +2,7 @@
 import { evaluate, type Agents, type Names } from "../../machine/agents.js";
 import { NO_FINAL } from "../../machine/ending.js";
 import type { Enter, Receive, View } from "../../machine/machine.js";
+import { memberKey } from "../../machine/keys.js";
 import { slotOfCaller } from "../../machine/slot.js";
 import { actsAt, byCode, hasAction, reception, viewOf, viewOfCaller } from "../../machine/step.js";
 import type { Reader } from "../bytes.js";
@@ -12,6 +13,7 @@ import { Chooser, type ChooserOwner } from "./chooser.js";
 import { buildEvent, readEvent, type Outgoing } from "./events.js";
 import { Frame } from "./frame.js";
 import type { Seen } from "./handlers.js";
+import { Ledger } from "./ledger.js";
 import type { Play } from "./play.js";
 import { Scope } from "./scope.js";
 import { Split, type Branch } from "./split.js";
@@ -27,6 +29,7 @@ export class Strand implements Player, ChooserOwner {
   opening = false;
   split: Split | undefined = undefined;
   private readonly chooser: Chooser;
+  private readonly ledger = new Ledger();
   private seenAt: number;
   /** Until its first message, a joining agent is in no view. */
   private joining = false;
@@ -86,7 +89,8 @@ export class Strand implements Player, ChooserOwner {
   }
 
   performed(): void {
-    const { top, play, outgoing } = this;
+    const { top, play, outgoing, ledger } = this;
+    ledger.complete();
     if (top.view.end) return this.branch?.split.ended(this.branch, top.view.end.outcome);
     if (!outgoing) {
       this.opening = false;
@@ -101,7 +105,11 @@ export class Strand implements Player, ChooserOwner {
     for (const act of move.acts) {
       if ("send" in act) {
         const send = sends[sent++];
-        if (send) top.scope.observe("sent", send.message, { to: send.to, payload: send.payload });
+        if (!send) continue;
+        const { message, to, payload } = send;
+        const observer = top.scope.part.observer("sent", memberKey(message));
+        const rounds = ledger.enter(top, act.circle, to[0] ?? "", observer !== undefined);
+        if (observer) top.scope.call(observer, { to, payload, knowledge: rounds?.begin() });
       } else if ("pick" in act) {
         const agents = picks.get(act.pick) ?? [];
         top.names.set(act.pick, agents);
@@ -111,6 +119,10 @@ export class Strand implements Player, ChooserOwner {
     const [first] = sends;
     if (first) this.last = { message: first.message, from: play.self, payload: first.payload };
     this.resume(move.to);
+  }
+
+  completed(): void {
+    this.ledger.complete();
   }
 
   receive(from: string, body: Reader): void {
@@ -126,6 +138,7 @@ export class Strand implements Player, ChooserOwner {
     this.checkSender(from, receive, returns);
     const { told, payload } = readEvent(receive, body, play.roles);
 
+    this.ledger.complete();
     for (let count = 0; count < returns; count++) this.return();
     this.push(receive, told);
     this.joining = false;
@@ -135,7 +148,9 @@ export class Strand implements Player, ChooserOwner {
     const message = receive.message.name;
     this.last = this.heard = { message, from, payload };
     play.tracer?.({ ...this.origin, type: "received", from, message });
-    scope.observe("on", message, { from, payload });
+    const observer = scope.part.observer("on", memberKey(message));
+    const rounds = this.ledger.enter(this.top, receive.circle, from, observer !== undefined);
+    if (observer) scope.call(observer, { from, payload, knowledge: rounds?.begin() });
     this.resume(receive.to);
   }
 
@@ -165,11 +180,14 @@ export class Strand implements Player, ChooserOwner {
   }
 
   /** Stops choosing, and gives the calls that are still open, innermost first. A dialogue's first frame is its hub's. */
-  stop(): Scope[] {
+  stop(awaitsAcknowledgements = false): Scope[] {
     this.chooser.stop();
+    if (!awaitsAcknowledgements) this.ledger.close();
     const scopes = this.split?.stop() ?? [];
-    for (let frame: Frame | undefined = this.top; frame; frame = frame.caller)
+    for (let frame: Frame | undefined = this.top; frame; frame = frame.caller) {
+      this.ledger.leave(frame);
       if (frame.caller ?? !this.branch) scopes.push(frame.scope);
+    }
     return scopes;
   }
 
@@ -213,6 +231,7 @@ export class Strand implements Player, ChooserOwner {
     const { view, scope, caller } = this.top;
     const next: View | undefined = viewOfCaller(this.top, view);
     if (!caller || !next) return;
+    this.ledger.leave(this.top);
     scope.return(view.ending ?? NO_FINAL);
     caller.visit(next, this.play.self, this.seenAt);
     this.top = caller;

@@ -32,10 +32,10 @@ export interface Cause {
 
 const MAX_DETAIL = 1000;
 
-/** How a conversation ends that could not go on. */
+/** How a conversation or a stream ends that could not go on. */
 export class AbandonedError extends Error {
   override readonly name = "AbandonedError";
-  /** The conversation's id. */
+  /** The id of the conversation or stream. */
   readonly conversation: string;
   readonly reason: AbandonReason;
   /** The agent at fault. It is named only to agents that have exchanged events with it. */
@@ -44,10 +44,10 @@ export class AbandonedError extends Error {
   readonly role: string | undefined;
 
   /** `group`: the role is a group's. */
-  constructor(conversation: string, protocol: string, { reason, agent, role, detail, error }: Cause, group = false) {
+  constructor(conversation: string, what: string, { reason, agent, role, detail, error }: Cause, group = false) {
     const unnamed = role === undefined ? "a participant" : `${group ? "one of " : ""}the ${role}`;
     const subject = agent === undefined ? unnamed : JSON.stringify(agent);
-    const message = `The ${protocol} conversation was abandoned: ${subject} ${wording[reason]}${detail && ` (${detail})`}.`;
+    const message = `The ${what} was abandoned: ${subject} ${wording[reason]}${detail && ` (${detail})`}.`;
     super(message, error === undefined ? undefined : { cause: error });
     this.conversation = conversation;
     this.reason = reason;

@@ -145,7 +145,7 @@ export class Exchange implements Job {
     // A stale or impossible acknowledgement is ignored.
     if (acknowledgement > channel.acknowledged && acknowledgement <= channel.sent) {
       this.acknowledge(channel, acknowledgement);
-      if (acknowledgement === channel.sent) channel.floor?.acknowledged(channel, flags);
+      if (acknowledgement === channel.sent) (channel.floor ?? this.floor.of(channel.peer)).acknowledged(channel, flags);
     }
     switch (kind) {
       case Kind.event:

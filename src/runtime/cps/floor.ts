@@ -123,8 +123,15 @@ export class Floor implements Job {
   }
 
   acknowledged(channel: Channel, flags: number): void {
+    if (channel.floor !== this) {
+      // The floor passed with the event, which is the latest only if nothing has come since.
+      if (this.lead === channel) this.player.completed();
+      return;
+    }
     channel.wants = (flags & Flag.wants) !== 0;
-    if (--this.unacknowledged === 0) this.wake();
+    if (--this.unacknowledged > 0) return;
+    this.player.completed();
+    this.wake();
   }
 
   /** A request that follows this agent's latest event. */
@@ -141,6 +148,7 @@ export class Floor implements Job {
     this.exchange.guardedBy = flags & Flag.guarded ? channel : undefined;
     this.held = channel.follows = true;
     this.lead = undefined;
+    this.player.completed();
     this.wake();
   }
 
@@ -256,6 +264,7 @@ export class Floor implements Job {
     this.solo = channels.length === 0 ? this.solo + 1 : 0;
     if (this.solo === SOLO_STRETCH) this.pause();
     this.player.performed();
+    if (channels.length === 0) this.player.completed();
     this.wake();
   }
 

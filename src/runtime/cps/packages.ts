@@ -75,9 +75,14 @@ export function writeOpening(writer: Writer, { id, protocol, fingerprint }: Open
 }
 
 export function readOpening(reader: Reader): Opening & { readonly role: string } {
-  const [id, protocol, fingerprint, role] = [reader.string(), reader.string(), reader.string(), reader.string()];
-  if (!/^[0-9a-f]{32}$/.test(id)) throw new Malformed("a conversation's id is not 32 hexadecimal digits");
+  const [id, protocol, fingerprint, role] = [readId(reader), reader.string(), reader.string(), reader.string()];
   return { id, protocol, fingerprint, role };
+}
+
+export function readId(reader: Reader): string {
+  const id = reader.string();
+  if (!/^[0-9a-f]{32}$/.test(id)) throw new Malformed("an id is not 32 hexadecimal digits");
+  return id;
 }
 
 export function tagOf(id: string): number {

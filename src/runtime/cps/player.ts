@@ -34,6 +34,8 @@ export interface Player {
   proposed(): void;
   /** The intent has taken effect. */
   performed(): void;
+  /** All recipients of the latest event are known to have taken it. It may be called more than once. */
+  completed(): void;
   /** Takes another agent's event, or throws `Violation` or `Malformed` and stays as it was. */
   receive(from: string, body: Reader): void;
   /** Which of several requests to grant; they come longest wait first. */
@@ -48,6 +50,7 @@ export const retired: Player = {
   intent: () => undefined,
   proposed() {},
   performed() {},
+  completed() {},
   receive() {},
   choose: () => undefined,
   dropped() {},

@@ -8,7 +8,7 @@ import type { Channel } from "./channel.js";
 import type { Exchange } from "./exchange.js";
 import { Flag, Kind, readHeader, readOpening, tagOf, writeHeader, type Header, type Opening } from "./packages.js";
 
-const PROBES_PER_SILENCE = 3;
+export const PROBES_PER_SILENCE = 3;
 /** A finished agent stays for this many rounds after the last probe: long enough for a probe to get through or fail. */
 const LINGER_ROUNDS = 2 * PROBES_PER_SILENCE + 1;
 /** When the way to the floor has been lost in good order, the conversation is given this many silences to be heard from. */
@@ -24,6 +24,8 @@ export interface RegistryOptions {
   link(peer: string): Link;
   /** Makes the exchange for a conversation that reaches this agent, or says why not. */
   admit(opening: Opening, role: string, from: string): Exchange | Cause;
+  /** The exchange has nothing left to do but relay. Called once for each. */
+  release(exchange: Exchange): void;
 }
 
 export class Registry implements LinkListener {
@@ -62,6 +64,7 @@ export class Registry implements LinkListener {
 
   linger(exchange: Exchange): void {
     if (this.lingering.size >= MAX_LINGERING) return this.forget(exchange);
+    if (exchange.state !== "lingering") this.options.release(exchange);
     exchange.state = "lingering";
     this.lingering.set(exchange, 0);
     this.checkQuiet();
@@ -69,6 +72,7 @@ export class Registry implements LinkListener {
 
   forget(exchange: Exchange): void {
     if (exchange.state === "over") return;
+    if (exchange.state !== "lingering") this.options.release(exchange);
     exchange.state = "over";
     this.exchanges.delete(exchange.tag);
     this.lingering.delete(exchange);
