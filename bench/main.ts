@@ -1,0 +1,13 @@
+// npm run bench [-- SUITE…]
+import { cpus } from "node:os";
+import { networkSuites } from "./network/suites.js";
+
+const suites = new Map(Object.entries(networkSuites));
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : [...suites.keys()];
+const unknown = chosen.find((name) => !suites.has(name));
+if (unknown !== undefined) {
+  console.error(`There is no benchmark ${JSON.stringify(unknown)}; there are ${[...suites.keys()].join(", ")}.`);
+  process.exit(2);
+}
+console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}`);
+for (const name of chosen) await suites.get(name)?.();
