@@ -17,10 +17,12 @@ const tools = {
 };
 const tutorial = blocksOf("docs/tutorial.md");
 const readme = blocksOf("README.md");
-const handlers = blocksOf("docs/handlers.md");
+const manual = ["handlers", "runtime", "testing", "streams", "knowledge", "monitoring"].map((page) =>
+  blocksOf(`docs/${page}.md`),
+);
 
 /** An example is complete if a `text` block, its output, follows it. */
-const examples = [readme, handlers, blocksOf("docs/runtime.md"), blocksOf("docs/testing.md")].flatMap((blocks) =>
+const examples = [readme, ...manual].flatMap((blocks) =>
   blocks.flatMap(({ language, place, text }, index) => {
     const next = blocks[index + 1];
     const output = next?.language === "text" ? next.text : undefined;
@@ -60,7 +62,7 @@ beforeAll(async () => {
   symlinkSync(resolve("."), join(folder, "node_modules/psc-lang"), "junction");
   symlinkSync(resolve("node_modules/@types"), join(folder, "node_modules/@types"), "junction");
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
-  for (const { file, text } of [...tutorial, ...handlers, ...examples])
+  for (const { file, text } of [...tutorial, ...manual.flat(), ...examples])
     if (file) writeFileSync(join(folder, file), withFreePort(text));
   for (const step of commands) if (step.command.startsWith("psc")) await expectOutput(step);
 
