@@ -17,7 +17,7 @@ const tools = {
 };
 const tutorial = blocksOf("docs/tutorial.md");
 const readme = blocksOf("README.md");
-const manual = ["handlers", "runtime", "testing", "streams", "knowledge", "monitoring"].map((page) =>
+const manual = ["handlers", "runtime", "testing", "streams", "knowledge", "monitoring", "security"].map((page) =>
   blocksOf(`docs/${page}.md`),
 );
 

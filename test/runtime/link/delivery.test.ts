@@ -188,15 +188,19 @@ describe("large packages", () => {
     expect(link.ended).toBe("silent");
   });
 
-  it("starts with ten datagrams, grows, and backs off at a bottleneck", async () => {
+  it("starts with ten datagrams, paces twice as many, and backs off at a bottleneck", async () => {
     const { network, wire, a, b } = await linked();
-    const perInstant = new Map<number, number>();
-    wire.lose = ({ from, time }) =>
-      from === "a" && perInstant.set(time, (perInstant.get(time) ?? 0) + 1).get(time)! > 50;
+    const start = network.clock.now();
+    const perTrip: number[] = [];
+    wire.lose = ({ from, time }) => {
+      const trip = Math.floor((time - start) / 10);
+      return from === "a" && (perTrip[trip] = (perTrip[trip] ?? 0) + 1) > 50;
+    };
     a.send("b", "large", 3_000_000);
     await network.sleep(SILENCE);
     expect(b.got).toEqual(["large"]);
-    expect([...perInstant.values()].slice(0, 2)).toEqual([10, 20]);
+    expect(perTrip.slice(0, 2)).toEqual([10, 20]);
+    expect(wire.log.filter(({ from, time }) => from === "a" && time === start + 10).length).toBeLessThan(12);
     expect(network.counters.lost).toBeGreaterThan(0);
     expect(network.counters.lost / network.counters.sent).toBeLessThan(0.06);
   });

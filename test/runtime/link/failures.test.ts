@@ -45,7 +45,7 @@ describe("loss", () => {
     }
     expect(link.ended).toBeUndefined();
     await network.sleep(1001);
-    expect([link.ended, b.got]).toEqual(["silent", []]);
+    expect([link.ended, link.detail, b.got]).toEqual(["silent", expect.stringContaining("must carry 1200 bytes"), []]);
   });
 
   it("ends silent when nobody answers, but reaches a peer that starts late", async () => {

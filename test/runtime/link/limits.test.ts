@@ -53,3 +53,20 @@ it("stops repeating itself on a path slower than its back-off", async () => {
   }
   expect([b.got, a.endpoint.counters.repeats]).toEqual([labels(20), repeats]);
 });
+
+it.each([2 ** 31, 2 ** 32, 2 ** 48])(
+  "keeps order under reordering as packet and segment numbers pass %d",
+  async (edge) => {
+    const { network, a, b } = await linked();
+    // No test could count that far, so the link's counters are moved on.
+    for (const { sender, receiver } of [a.endpoint.link("b"), b.endpoint.link("a")].map((link: any) => link.channel)) {
+      sender.nextSegment += edge - 50;
+      sender.nextPacket += edge - 50;
+      receiver.next += edge - 50;
+    }
+    Object.assign(network.faults, { reorder: 0.5, loss: 0.1, duplicate: 0.1 });
+    for (const label of labels(200)) a.send("b", label, 1120);
+    await network.sleep(SILENCE);
+    expect([b.got, b.ends, a.endpoint.link("b").backlog]).toEqual([labels(200), [], 0]);
+  },
+);

@@ -1,8 +1,11 @@
+import { EventEmitter } from "node:events";
 import { networkInterfaces } from "node:os";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { createAgent } from "../../../src/runtime/create-agent.js";
 import { withFaults } from "../../../src/runtime/transports/faults.js";
 import { udp } from "../../../src/runtime/transports/udp.js";
 import { drained, join, labels, write } from "../link/harness.js";
+import { keys, secured } from "../security/harness.js";
 
 const hasIPv6 = Object.values(networkInterfaces()).some((list) => list?.some(({ address }) => address === "::1"));
 const routes = [["127.0.0.1", "127.0.0.1"], ["127.0.0.1", "localhost"], ...(hasIPv6 ? [["::1", "[::1]"]] : [])];
@@ -60,6 +63,53 @@ describe("UDP on loopback", () => {
     await drained(link);
     await a.endpoint.close();
     expect([link.ended, link.detail]).toEqual(["unknown-peer", expect.stringContaining(detail)]);
+  });
+
+  it.each(routes)("on %s, carries encrypted links to the roster's address, %s", async (host, alias) => {
+    const b = await secured(await udp({ host }).open("b"), "b");
+    const address = `${alias}:${b.socket.address.split(":").at(-1)}`;
+    const a = await secured(await udp({ host }).open("a"), "a", keys.a, { b: { ...keys.b, address } });
+    b.react = (link) => write(link, "answer", 300_000);
+    a.send("b", "question");
+    await new Promise((resolve) => (a.react = resolve));
+    await Promise.all([a.endpoint.close(), b.endpoint.close()]);
+    expect([a.got, b.got]).toEqual([["answer"], ["question"]]);
+  });
+
+  it("listens where the roster says, but never beyond loopback unasked", async () => {
+    const free = await udp().open("a");
+    await free.close();
+    const open = (address: string) =>
+      createAgent({ name: "a", key: keys.a, roster: { a: { ...keys.a, address } }, transport: udp() });
+    const agent = await open(free.address);
+    await agent.close();
+    expect(agent.address).toBe(free.address);
+    await expect(open("192.0.2.1:7000")).rejects.toThrow("udp stays on loopback unless it is given a host");
+  });
+
+  it("goes beyond loopback only with keys or `insecure: true`", async () => {
+    // The socket is a stand-in whose bind fails, so that nothing listens on a real network.
+    const dgram = process.getBuiltinModule("node:dgram");
+    const socket = Object.assign(new EventEmitter(), {
+      close: (done) => done(),
+      bind: () => socket.emit("error", new Error("would bind")),
+    });
+    const stub = vi.spyOn(dgram, "createSocket").mockReturnValue(socket as any);
+    onTestFinished(() => stub.mockRestore());
+    for (const host of ["0.0.0.0", "::", "192.0.2.1"]) {
+      const open = (insecure?: any, more = {}) =>
+        createAgent({ name: "a", transport: udp({ host, insecure }), ...more });
+      await expect(open()).rejects.toThrow("give createAgent a key and a roster, or give udp `insecure: true`");
+      await expect(open("false")).rejects.toThrow("beyond loopback");
+      await expect(open(true)).rejects.toThrow("would bind");
+      await expect(open(false, { key: keys.a, roster: {} })).rejects.toThrow("would bind");
+    }
+  });
+
+  it("says that a socket on loopback cannot reach beyond it", async () => {
+    const socket = await udp({ peers: { b: "192.0.2.1:7000" } }).open("a");
+    expect(() => socket.resolve("b")).toThrow("is beyond loopback");
+    await socket.close();
   });
 
   it("refuses a port in use and bad settings", async () => {

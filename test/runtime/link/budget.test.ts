@@ -1,0 +1,82 @@
+import { expect, it } from "vitest";
+import { Endpoint } from "../../../src/runtime/link/endpoint.js";
+import type { Link } from "../../../src/runtime/link/link.js";
+import { memoryNetwork, type TappedDatagram } from "../../../src/runtime/transports/memory.js";
+import { join, labels, SILENCE, write } from "./harness.js";
+
+const BUDGET = 200_000;
+
+/** A hub with a small budget, and peers that call it. */
+async function crowd(size: number) {
+  const state = {
+    peak: 0,
+    got: [] as string[],
+    ends: [] as string[],
+    react: (_: Link) => {},
+    lose: (_: TappedDatagram) => false,
+  };
+  const network = memoryNetwork({
+    tap(datagram) {
+      state.peak = Math.max(state.peak, hub.held);
+      return !state.lose(datagram);
+    },
+  });
+  const hub: Endpoint = new Endpoint({
+    name: "hub",
+    socket: await network.open("hub"),
+    silence: SILENCE,
+    budget: BUDGET,
+    listener: {
+      receive: (link, reader) => (state.got.push(reader.string()), state.react(link)),
+      end: (link) => void state.ends.push(link.peer),
+    },
+  });
+  return { network, hub, state, peers: await Promise.all(labels(size).map((name) => join(network, name))) };
+}
+
+it("delivers packages that together are far over the budget", async () => {
+  const { network, state, peers } = await crowd(20);
+  peers.forEach((peer, i) => peer.send("hub", `${i}`, 120_000));
+  await network.sleep(SILENCE);
+  expect([state.got.toSorted(), state.ends]).toEqual([labels(20).toSorted(), []]);
+  expect(state.peak).toBeLessThan(BUDGET + 2 * 120_000 + 20 * 8192);
+});
+
+it("bounds segments that wait behind a gap, and lets small packages pass", async () => {
+  const { network, state, peers } = await crowd(20);
+  const gaps = new Map<string, string>();
+  state.lose = ({ from, bytes }) => {
+    if (bytes.length < 1000) return false;
+    const tail = String(bytes.subarray(-1000, -4));
+    if (!gaps.has(from)) gaps.set(from, tail);
+    return gaps.get(from) === tail;
+  };
+  for (const peer of peers) peer.send("hub", "large", 100_000);
+  await network.sleep(5000);
+  (await join(network, "late")).send("hub", "small");
+  await network.sleep(20);
+  expect([state.got, state.peak >= BUDGET, state.peak < BUDGET + 8192]).toEqual([["small"], true, true]);
+});
+
+it("takes memory back from peers that stop in the middle of a package", async () => {
+  const { network, hub, state, peers } = await crowd(20);
+  for (const peer of peers) peer.send("hub", "unfinished", 1_000_000);
+  await network.sleep(50);
+  for (const name of labels(20)) network.crash(name);
+  await network.sleep(SILENCE + 1000);
+  expect(hub.held).toBeGreaterThan(BUDGET);
+  (await join(network, "late")).send("hub", "large", 100_000);
+  await network.sleep(1000);
+  expect([state.got.at(-1), hub.held < BUDGET]).toEqual(["large", true]);
+});
+
+it("stops hearing peers that ask and ask but take no answers", async () => {
+  const { network, hub, state, peers } = await crowd(1);
+  state.react = (link) => write(link, "answer", 60_000);
+  state.lose = ({ from, bytes }) => from === "hub" && bytes.length > 1000;
+  for (let i = 0; i < 2000; i++) {
+    peers[0]!.send("hub", "question");
+    await network.sleep(5);
+  }
+  expect(hub.peers()[0]!.backlog).toBeLessThan(BUDGET + 72 * 2 ** 20);
+});
