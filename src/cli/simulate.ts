@@ -44,12 +44,13 @@ function transportOf({ transport, server }: SimulateFlags): SimulateOptions["tra
     return transport;
   }
   if (server === undefined) throw new UsageError("--transport nats needs --server, such as nats://127.0.0.1:4222");
-  // A prefix of its own keeps the run apart from real agents of the same names, and from other runs.
+  // A prefix of its own keeps the run apart from real agents of the same names, and from other runs. Its messages are
+  // random, so they need no keys.
   const prefix = `psc-simulate.${randomUUID()}`;
   return {
     async open(name) {
       try {
-        return await nats({ servers: server, prefix }).open(name);
+        return await nats({ servers: server, prefix, insecure: true }).open(name);
       } catch (error) {
         throw new UsageError(textOf(error));
       }

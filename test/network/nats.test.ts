@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type AddressInfo } from "node:net";
 import { connect } from "@nats-io/transport-node";
 import { afterEach, expect, test } from "vitest";
-import { createAgent, type Agent, type Transport } from "../../src/runtime/index.js";
+import { createAgent, generateKey, withFaults, type Agent, type Transport } from "../../src/runtime/index.js";
 import { nats } from "../../src/runtime/nats.js";
 import { blocksOf } from "../docs/pages.js";
 import { answer, ask, expected, ROUNDS } from "./poll.js";
@@ -119,6 +119,19 @@ withServer("conversations finish when the only server is killed and comes back",
   ]);
   expect(await back).toMatchObject({ url: server.url });
   expect(heard.flat()).toEqual(expected(2));
+});
+
+withServer("beyond loopback, an agent needs keys or must say that it does without", async () => {
+  const { url } = await natsServer();
+  // This spelling of the test's own server is not one that counts as loopback.
+  const servers = url.replace("127.0.0.1", "127.1");
+  await expect(agentOn(nats({ servers }), "a")).rejects.toThrow("give nats `insecure: true`");
+  await agentOn(nats({ servers, insecure: true }), "a");
+
+  const roster = { "the asker": generateKey(), "member.*": generateKey() };
+  const transport = withFaults(nats({ servers }), { loss: 0.1 });
+  for (const [name, key] of Object.entries(roster)) agents.push(await createAgent({ name, key, roster, transport }));
+  expect((await Promise.all([ask(agents[1]!, ["member.*"]), answer(agents[2]!)])).flat()).toEqual(expected(2));
 });
 
 withServer("a process exits after close, even if its server has died", async () => {

@@ -101,7 +101,7 @@ export function withFaults(transport: Transport, options: FaultOptions = {}): Fa
   return {
     faults: faults.rates,
     counters: faults.counters,
-    open: async (name) => faultySocket(await transport.open(name), faults),
+    open: async (name, agent) => faultySocket(await transport.open(name, agent), faults),
   };
 }
 

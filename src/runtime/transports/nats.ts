@@ -11,6 +11,8 @@ export interface NatsOptions {
   readonly servers: string | readonly string[];
   /** The start of every subject. Agents meet only under the same one. By default "psc". */
   readonly prefix?: string;
+  /** Allows servers beyond loopback for an agent that has no key. Whoever may publish there can then pass as anyone. */
+  readonly insecure?: boolean;
   /** Passed to the client's `connect`, for credentials, TLS and timing. */
   readonly connection?: Omit<NodeConnectionOptions, "servers" | "port">;
 }
@@ -20,16 +22,18 @@ const PERSISTENT = { maxReconnectAttempts: -1, reconnectTimeWait: 500, pingInter
 const LAST_FLUSH = 1000;
 
 /** Carries datagrams through a NATS server or cluster, with one connection for each agent. Needs Node. */
-export function nats({ servers, prefix = "psc", connection }: NatsOptions): Transport {
+export function nats({ servers, prefix = "psc", insecure, connection }: NatsOptions): Transport {
   checkPrefix(prefix);
   const parsed = [servers ?? []].flat().map(parseServer);
   if (parsed.length === 0) throw new RangeError(`servers must name a NATS server, such as "nats://127.0.0.1:4222"`);
   const addresses = parsed.map(({ address }) => address);
   const implied = parsed.reduce((all, { options }) => ({ ...all, ...options }), {});
   return {
-    async open(name) {
+    async open(name, agent) {
       if (typeof name !== "string" || !isName(name))
         throw new RangeError(`a name must be text of 1 to ${MAX_NAME_BYTES} bytes`);
+      if (!agent?.encrypted && insecure !== true && !parsed.every(({ local }) => local))
+        throw new Error("beyond loopback, give createAgent a key and a roster, or give nats `insecure: true`");
       const { connect } = await client();
       let opened: NatsConnection | undefined;
       try {
