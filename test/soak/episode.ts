@@ -1,0 +1,196 @@
+// Runs a plan on real agents in virtual time, and writes down what happens.
+import { memberKey } from "../../src/machine/keys.js";
+import type { Machine } from "../../src/machine/machine.js";
+import { machineName } from "../../src/machine/step.js";
+import type { Agent } from "../../src/runtime/agent/agent.js";
+import { openAgent } from "../../src/runtime/agent/live-agent.js";
+import type { AgentEvent } from "../../src/runtime/agent/monitor.js";
+import { programOf, type Role, type Shape } from "../../src/runtime/agent/role.js";
+import { AbandonedError } from "../../src/runtime/cps/abandonment.js";
+import { seeded } from "../../src/runtime/random.js";
+import { generateKey } from "../../src/runtime/security/keys.js";
+import { credentialsOf } from "../../src/runtime/security/roster.js";
+import { SecureSocket } from "../../src/runtime/security/secure-socket.js";
+import { assemble, moveHandlers } from "../../src/runtime/testing/assemble.js";
+import { randomRole } from "../../src/runtime/testing/random-player.js";
+import { recorder } from "../../src/runtime/testing/recorder.js";
+import { Tempo } from "../../src/runtime/testing/tempo.js";
+import { Transcript } from "../../src/runtime/testing/transcript.js";
+import { memoryNetwork } from "../../src/runtime/transports/memory.js";
+import { SILENCE, type Plan, type Planned } from "./plan.js";
+
+/** Past this an observer throws, as random choices and timers can stay in a loop for long. */
+const MAX_EVENTS = 120;
+const IDLE = 20 * 60_000;
+/** Beyond the longest wait that the runtime documents, of 120 silences. */
+const HORIZON = 3 * 3_600_000;
+
+export class Log {
+  planned: Planned | undefined;
+  startedAt = 0;
+  cut = false;
+  readonly transcript = new Transcript([]);
+  /** By agent, what its handlers were given. */
+  readonly heard = new Map<string, { from: string; message: string; payload: unknown }[]>();
+  readonly dropped = new Set<string>();
+  /** The agents whose part has begun and not ended. */
+  readonly open = new Set<string>();
+  /** The agents that crashed while they had a part. */
+  readonly crashed = new Set<string>();
+  readonly abandonments: Extract<AgentEvent, { type: "abandoned" }>[] = [];
+}
+
+export interface Episode {
+  readonly logs: ReadonlyMap<string, Log>;
+  readonly datagrams: { readonly sent: number; readonly lost: number };
+  /** What went wrong outside any one conversation. */
+  readonly problems: readonly string[];
+}
+
+export async function runEpisode(plan: Plan, watch?: (event: AgentEvent) => void): Promise<Episode> {
+  const { seed, rates, latency } = plan;
+  const network = memoryNetwork({ ...rates, seed, latency, rush: true });
+  const { clock } = network;
+  const random = seeded(seed + 0.25);
+  const tempo = new Tempo(random, plan.beat);
+  const logs = new Map<string, Log>();
+  const logOf = (id: string) => logs.get(id) ?? logs.set(id, new Log()).get(id)!;
+  const problems: string[] = [];
+  const record = recorder((happening) => {
+    const log = logOf(happening.conversation);
+    if (happening.type === "dropped") log.dropped.add(happening.member);
+    if (happening.type === "sent") log.transcript.add(happening.agent, happening.event);
+    tempo.turn();
+  });
+
+  function playerOf(machines: readonly Machine[], alive: () => boolean) {
+    // Some payloads take several datagrams.
+    const payload = (message: string) =>
+      machines[0]?.protocol.name === "Polling" && message !== "stop"
+        ? { body: Uint8Array.from({ length: random() ** 4 * 6000 }, () => random() * 256) }
+        : undefined;
+    const program = programOf(randomRole(machines, { random, clock, payload, hesitate: (c) => tempo.hesitate(c) }));
+    const observer = (message: string) => (context) => {
+      const { heard } = logOf(context.conversation.id);
+      const { self } = context.conversation;
+      if (alive())
+        heard.set(self, [...(heard.get(self) ?? []), { from: context.from, message, payload: context.payload }]);
+    };
+    const on = Object.fromEntries(
+      machines
+        .flatMap(({ joins, views }) => [joins, ...Object.values(views).map(({ receives }) => receives)])
+        .flatMap((receives) => Object.values(receives ?? {}))
+        .map(({ message }) => [memberKey(message.name), observer(message.name)]),
+    );
+    const limit = ({ conversation }): void => {
+      const log = logOf(conversation.id);
+      if ((log.cut ||= log.transcript.events.length >= MAX_EVENTS)) throw new Error("long enough");
+    };
+    // Observers, since a loop of timers calls no handler.
+    const limits = new Proxy({}, { get: () => limit });
+    return assemble(machines, (machine) => ({
+      ...moveHandlers(machine, (key) => program.part(machineName(machine)).handler(key)),
+      on,
+      sent: limits,
+      decided: limits,
+    })) as Role<Shape & { joins: true }, unknown, unknown>;
+  }
+
+  const keys = plan.keyed ? Object.fromEntries(plan.agents.map((name) => [name, generateKey()])) : undefined;
+  async function socketOf(name: string) {
+    const socket = await network.open(name);
+    if (!keys) return socket;
+    // Handshakes draw from the seed, so that a run replays.
+    return new SecureSocket(socket, credentialsOf(name, keys[name], keys), (count) =>
+      Uint8Array.from({ length: count }, () => random() * 256),
+    );
+  }
+
+  async function launch(name: string) {
+    let alive = true;
+    const starting: Planned[] = [];
+    const onEvent = (event: AgentEvent): void => {
+      if (!alive) return;
+      watch?.(event);
+      if (event.type === "started") {
+        const log = logOf(event.conversation);
+        log.open.add(name);
+        if (event.from === undefined) Object.assign(log, { planned: starting.shift(), startedAt: event.time });
+      } else if (event.type === "ended" || event.type === "abandoned") {
+        const log = logOf(event.conversation);
+        if (!log.open.delete(name)) problems.push(`${name} ended ${event.conversation} twice`);
+        if (event.type === "abandoned") log.abandonments.push(event);
+      }
+    };
+    const settings = { name, silence: SILENCE, idle: IDLE, onEvent };
+    const agent: Agent = openAgent(await socketOf(name), settings, (trace) => (alive ? record(trace) : undefined));
+    const players = new Map(
+      plan.specs.flatMap(({ roles }) => roles).map((machines) => [machines, playerOf(machines, () => alive)]),
+    );
+    for (const [machines, player] of players)
+      if (machines[0]?.joins) agent.serve(player, { timers: tempo.timers(machines), onAbandoned: () => {} });
+    return {
+      async start(planned: Planned): Promise<void> {
+        const { spec, cast } = planned;
+        const machines = spec.roles.find(([own]) => cast.get(own!.role)?.includes(name))!;
+        const roles = Object.fromEntries(
+          spec.protocol.roles.map(({ name: role, least }) => {
+            const agents = cast.get(role)!;
+            return [memberKey(role), least === undefined ? agents[0] : agents];
+          }),
+        );
+        starting.push(planned);
+        await agent.start(players.get(machines)!, { roles, timers: tempo.timers(machines) }).catch((error) => {
+          if (!(error instanceof AbandonedError)) problems.push(`start threw ${String(error)}`);
+        });
+      },
+      crash(): void {
+        alive = false;
+        network.crash(name);
+        for (const log of logs.values()) if (log.open.delete(name)) log.crashed.add(name);
+        // Cut off as it is, this only stops its timers.
+        void agent.close();
+      },
+      close: () => agent.close(),
+    };
+  }
+
+  const agents = new Map<string, Awaited<ReturnType<typeof launch>>>();
+  for (const name of plan.agents) agents.set(name, await launch(name));
+  let pending = plan.conversations.length + plan.outages.length;
+  const schedule = (at: number, task: () => Promise<void>) =>
+    void network
+      .sleep(at)
+      .then(task)
+      .catch((error) => problems.push(String(error)))
+      .finally(() => pending--);
+  for (const planned of plan.conversations)
+    schedule(planned.at, async () => {
+      while (!agents.has(planned.opener)) await network.sleep(1000);
+      await agents.get(planned.opener)!.start(planned);
+    });
+  for (const { kind, from, until, agents: side } of plan.outages)
+    schedule(from, async () => {
+      const [name = ""] = side;
+      if (kind === "partition") network.partition(side);
+      else {
+        agents.get(name)!.crash();
+        agents.delete(name);
+      }
+      await network.sleep(until - from);
+      if (kind === "partition") network.heal();
+      else agents.set(name, await launch(name));
+    });
+
+  const busy = () => pending > 0 || [...logs.values()].some(({ open }) => open.size > 0);
+  // It waits a silence more, in which a late duplicate could still reopen a conversation.
+  for (let calm = 0; calm < 2 && clock.now() < HORIZON; calm = busy() ? 0 : calm + 1) await network.sleep(SILENCE);
+  if (pending > 0) problems.push("hang: a call of start never settled");
+  for (const [id, { open }] of logs) if (open.size > 0) problems.push(`hang: ${[...open].join(", ")} in ${id}`);
+
+  let closed = false;
+  void Promise.all([...agents.values()].map((agent) => agent.close())).then(() => (closed = true));
+  await network.sleep(4 * SILENCE);
+  if (!closed) problems.push("hang: an agent did not close");
+  return { logs, datagrams: { ...network.counters }, problems };
+}

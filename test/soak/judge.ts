@@ -1,0 +1,72 @@
+// Holds what happened against the plan and the reference semantics, which share no code with the runtime.
+import { isDeepStrictEqual } from "node:util";
+import { follow } from "../reference/follow.js";
+import type { Log } from "./episode.js";
+import { SILENCE, type Outage, type Plan } from "./plan.js";
+
+export interface Verdict {
+  /** "finished", or the fault that explains why not. */
+  readonly ending: string;
+  readonly problems: readonly string[];
+}
+
+export function judge(plan: Plan, log: Log): Verdict {
+  if (!log.planned) return { ending: "unplanned", problems: ["nobody started this conversation"] };
+  const { spec, cast } = log.planned;
+  const members = [...cast.values()].flat();
+  const problems: string[] = [];
+
+  const causes = log.abandonments.map((event) => {
+    const cause = explanation(plan, log, members, event);
+    if (!cause) problems.push(`unexplained at ${event.agent}, at ${Math.round(event.time)} ms: ${event.detail}`);
+    return cause ?? "unexplained";
+  });
+  const ending = causes[0] ?? (log.crashed.size > 0 ? "restart" : "finished");
+
+  const { events } = log.transcript;
+  const { failedAt, finals } = follow(spec.file, spec.protocol.name, Object.fromEntries(cast), events);
+  if (failedAt !== undefined) problems.push(`no run allows event ${failedAt + 1}: ${JSON.stringify(events[failedAt])}`);
+  else if (ending === "finished" && finals.size === 0) problems.push("every part ended, but the run is not complete");
+
+  for (const agent of members) {
+    const sent = events.flatMap(({ from, sends }) =>
+      sends.filter(({ to }) => to.includes(agent)).map(({ message, payload = {} }) => ({ from, message, payload })),
+    );
+    const heard = (log.heard.get(agent) ?? []).map((one) => ({ ...one, payload: plain(one.payload) }));
+    // Only the end of what was sent may be missing, and only if the agent's part was cut short.
+    const whole = ending === "finished" && !log.dropped.has(agent);
+    const streams = spec.concurrent ? members.map((sender) => [sender]) : [members];
+    for (const senders of streams) {
+      const [due = [], got = []] = [sent, heard].map((list) => list.filter(({ from }) => senders.includes(from)));
+      if (isDeepStrictEqual(got, whole ? due : due.slice(0, got.length))) continue;
+      const [a, b] = [due, got].map((list) => list.map(({ from, message }) => `${from}:${message}`).join(" "));
+      problems.push(`lost, repeated, misordered or changed: ${agent} was sent [${a}] and heard [${b}]`);
+    }
+  }
+  return { ending, problems };
+}
+
+function plain(payload: unknown): unknown {
+  return JSON.parse(JSON.stringify(payload ?? {}, (_, value) => (value instanceof Uint8Array ? [...value] : value)));
+}
+
+/** Loss and the other faults of single datagrams explain nothing, and nor does a partition shorter than the silence. */
+function explanation(plan: Plan, log: Log, members: string[], event: Log["abandonments"][number]): string | undefined {
+  const { reason, blamed, time } = event;
+  if (reason === "handler") return log.cut ? "too long" : undefined;
+  if (reason === "ended") {
+    // The agent had given up earlier, and its notice was cut off.
+    const earlier = log.abandonments.find(
+      (other) => other.reason !== "ended" && other.time <= time && (blamed ?? other.agent) === other.agent,
+    );
+    return earlier && explanation(plan, log, members, earlier);
+  }
+  const explains = ({ kind, from, until, agents }: Outage): boolean => {
+    const inside = members.filter((member) => agents.includes(member));
+    if (from > time || inside.length === 0) return false;
+    const silences = reason === "silent" && until - from >= SILENCE && log.startedAt < until + SILENCE;
+    if (kind === "partition") return silences && inside.length < members.length;
+    return (silences || reason === "restarted") && (blamed === undefined || inside.includes(blamed));
+  };
+  return plan.outages.find(explains)?.kind;
+}

@@ -1,0 +1,61 @@
+// The specifications that the soak draws from.
+import { readdirSync, readFileSync } from "node:fs";
+import { compile } from "../../src/compiler/compile.js";
+import { projectionOf } from "../../src/compiler/projection.js";
+import type { Machine, Protocol } from "../../src/machine/machine.js";
+import { Machines } from "../../src/projection/machines.js";
+import type { File } from "../../src/syntax/tree.js";
+import { parsed } from "../reference/parsed.js";
+import { randomSpec } from "../reference/random-spec.js";
+
+export interface Spec {
+  readonly name: string;
+  readonly file: File;
+  readonly protocol: Protocol;
+  /** For each role, its machine and then those of all that it can come to play. */
+  readonly roles: readonly (readonly Machine[])[];
+  /** A hub takes the messages of concurrent dialogues as they come, so only each sender's have an order. */
+  readonly concurrent: boolean;
+}
+
+const RANDOM_SPECS = 1000;
+const loaded = new Map<string, Spec | undefined>();
+
+function load(name: string, read: () => string): Spec | undefined {
+  if (!loaded.has(name)) loaded.set(name, specOf(name, read()));
+  return loaded.get(name);
+}
+
+function specOf(name: string, text: string): Spec | undefined {
+  const compilation = compile({ path: name, text });
+  const started = compilation.analysis?.joint.own.find(({ startable }) => startable);
+  if (!compilation.ok || !started) return undefined;
+  const projection = projectionOf(compilation);
+  const machines = new Machines(projection);
+  const roles = projection.modules
+    .filter((module) => module.protocol === started)
+    .map((module) => machines.played(module).map((played) => machines.of(played)));
+  const concurrent = /\beach\b|\)\s+and\s/.test(text);
+  return { name, file: parsed(text), protocol: roles[0]![0]!.protocol, roles, concurrent };
+}
+
+const real = readdirSync("specs")
+  .filter((name) => name.endsWith(".psc"))
+  .toSorted();
+
+export function realSpec(below: (count: number) => number): Spec {
+  const path = `specs/${real[below(real.length)]}`;
+  const spec = load(path, () => readFileSync(path, "utf8"));
+  if (!spec) throw new Error(`${path} does not pass`);
+  return spec;
+}
+
+/** One that passes and has a final. Guards are left out, as they can keep a cast from every final. */
+export function passingRandomSpec(below: (count: number) => number): Spec {
+  for (;;) {
+    const seed = below(RANDOM_SPECS);
+    const text = randomSpec(seed, { calls: seed % 2 === 1, groups: seed % 4 >= 2 });
+    const spec = /\bwhen\b/.test(text) ? undefined : load(`random ${seed}`, () => text);
+    if (spec?.file.protocols[0]?.finals.length) return spec;
+  }
+}
