@@ -12,8 +12,8 @@ async function crowd(size: number) {
     peak: 0,
     got: [] as string[],
     ends: [] as string[],
-    react: (_: Link) => {},
-    lose: (_: TappedDatagram) => false,
+    react: (_link: Link) => {},
+    lose: (_datagram: TappedDatagram) => false,
   };
   const network = memoryNetwork({
     tap(datagram) {

@@ -14,7 +14,7 @@ it("forgets the oldest offers and tokens, but not the offer of a link that is op
   expect([...offer.tokens.keys()]).toEqual(labels(20).slice(-8));
 });
 
-it("refuses callers past the limit until it has found a crashed peer", { timeout: 30_000 }, async () => {
+it("refuses callers past the limit until it has found a crashed peer", async () => {
   const network = memoryNetwork();
   const hub = await join(network, "hub");
   for (const name of labels(16_384)) (await join(network, name)).send("hub", "hi");

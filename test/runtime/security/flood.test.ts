@@ -63,7 +63,7 @@ it.each([
     },
   };
   const events: string[] = [];
-  const onEvent = ({ type }) => void (type.startsWith("link-") && events.push(type));
+  const onEvent = ({ type }) => type.startsWith("link-") && events.push(type);
   const open = (name: string): any =>
     createAgent({ name, transport, onEvent, ...(keyed && { key: keys[name], roster }) });
   const [a, b] = [await open("a"), await open("b")];
