@@ -10,7 +10,7 @@ const wording = {
   silent: "stayed silent for too long",
   restarted: "has restarted",
   closed: "has closed",
-  unreachable: "has no known address",
+  unreachable: "cannot be reached",
   version: "runs another version of the protocol",
   refused: "refused it",
   ended: "had already ended its part",
@@ -26,6 +26,8 @@ export interface Cause {
   readonly role?: string | undefined;
   /** For a person. It is passed on, so the runtime puts no agent's name in it. */
   readonly detail: string;
+  /** For a person at this agent, in place of the detail. It is not passed on. */
+  readonly note?: string | undefined;
   /** What was thrown here, if anything. */
   readonly error?: unknown;
 }
@@ -44,10 +46,11 @@ export class AbandonedError extends Error {
   readonly role: string | undefined;
 
   /** `group`: the role is a group's. */
-  constructor(conversation: string, what: string, { reason, agent, role, detail, error }: Cause, group = false) {
+  constructor(conversation: string, what: string, { reason, agent, role, detail, note, error }: Cause, group = false) {
     const unnamed = role === undefined ? "a participant" : `${group ? "one of " : ""}the ${role}`;
     const subject = agent === undefined ? unnamed : JSON.stringify(agent);
-    const message = `The ${what} was abandoned: ${subject} ${wording[reason]}${detail && ` (${detail})`}.`;
+    const more = note ?? detail;
+    const message = `The ${what} was abandoned: ${subject} ${wording[reason]}${more && ` (${more})`}.`;
     super(message, error === undefined ? undefined : { cause: error });
     this.conversation = conversation;
     this.reason = reason;
@@ -74,12 +77,8 @@ const linkReasons: Record<LinkEnd, AbandonReason> = {
 };
 
 export function causeOfEnd({ peer, detail }: Link, why: LinkEnd): Cause {
-  return {
-    reason: linkReasons[why],
-    agent: peer,
-    detail: "",
-    error: detail === undefined ? undefined : new Error(detail),
-  };
+  const note = detail ?? (why === "unknown-peer" ? "no address is listed for it" : undefined);
+  return { reason: linkReasons[why], agent: peer, detail: "", note, error: detail && new Error(detail) };
 }
 
 /** A notice can blame its sender or its receiver. Of anyone else it gives at most the `role`, since the receiver may not know them. */

@@ -1,4 +1,4 @@
-// The packages of a conversation. docs/wire-format.md describes them.
+// The packages of a conversation. docs/wire-packages.md describes them.
 import { Malformed, type Reader, type Writer } from "../bytes.js";
 
 /** The low four bits of a package's first byte. */
