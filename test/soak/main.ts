@@ -41,6 +41,8 @@ if (only !== undefined) {
 for (; seed < first + count; seed++) {
   const problems = await soak(seed, totals, only === undefined ? undefined : (e) => console.log(JSON.stringify(e)));
   if (problems.length > 0) fail(problems);
+  // The timers of an agent that hangs go on in virtual time, and would starve the other seeds.
+  if (problems.some((problem) => problem.startsWith("hang"))) process.exit();
   if (totals.conversations % 10_000 === 0)
     console.error(`${totals.conversations} conversations, ${failed} seeds failed`);
 }

@@ -191,7 +191,9 @@ export class Registry implements LinkListener {
     for (const channel of exchange.channels.values()) {
       const { heard, goneAt, broken, peer } = channel;
       channel.heard = false;
-      if (channel.dropped || !exchange.floor.of(peer).awaits(channel)) continue;
+      // The link may have delivered an event that the peer did not live to acknowledge.
+      const owes = channel.acknowledged < channel.sent;
+      if (channel.dropped || !(owes || exchange.floor.of(peer).awaits(channel))) continue;
       // Relaying a probe back to its sender would show it that this agent lingers for someone else.
       if (exchange.state === "lingering" && channel === exchange.prober) continue;
       if (goneAt === undefined) {
