@@ -5,7 +5,7 @@ import type { Asker, Setting } from "./contender.js";
 import { contenders, type Name } from "./contenders.js";
 
 const TURNS = 7;
-const WARM_UP = 1000;
+const WARM_UP = 2500;
 
 export interface Entry extends Setting {
   readonly name: Name;

@@ -12,6 +12,10 @@ const floatView = new DataView(floatBytes.buffer);
 const SHORT = 32;
 /** A writer that has grown past this gives its memory back when it is reset. */
 const KEPT = 2 ** 21;
+const SLAB = 2 ** 13;
+
+let slab = new Uint8Array(SLAB);
+let slabUsed = 0;
 
 /** Copies `source[start..end)` to `target[at..]`. */
 export function copyBytes(source: Uint8Array, start: number, end: number, target: Uint8Array, at: number): void {
@@ -108,6 +112,15 @@ export class Writer {
     const copy = new Uint8Array(this.length);
     copyBytes(this.buffer, 0, this.length, copy, 0);
     return copy;
+  }
+
+  /** A copy that soon dies and that no user sees. V8 allocates arrays of over 64 bytes slowly, so these share a slab. */
+  transientCopy(): Uint8Array {
+    const { length } = this;
+    if (length <= 64 || length > SLAB / 8) return this.copy();
+    if (slabUsed + length > SLAB) [slab, slabUsed] = [new Uint8Array(SLAB), 0];
+    copyBytes(this.buffer, 0, length, slab, slabUsed);
+    return slab.subarray(slabUsed, (slabUsed += length));
   }
 
   /** The memory behind the writer, for callers that cannot afford a view. Valid until the next write. */

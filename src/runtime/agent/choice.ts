@@ -41,7 +41,7 @@ export function choose(move: Move, values: readonly unknown[]): Chosen {
     if (act && "send" in act) {
       scratch.reset();
       encodePayload(act.send.payload, value, scratch, act.send.name);
-      given[index] = { payload: value ?? {}, bytes: scratch.copy() };
+      given[index] = { payload: value ?? {}, bytes: scratch.transientCopy() };
     } else if (act && "pick" in act) given[index] = { agents: agentsIn(value, act) };
   }
   return new Chosen(move, given);

@@ -49,9 +49,8 @@ export class Serial implements Job {
         this.owner.threw(error);
       }
     }
-    if (done === tasks.length) tasks.length = 0;
-    else tasks.splice(0, done);
-    if (this.lowWater === undefined || tasks.length > this.lowWater) return;
+    this.tasks = tasks.slice(done);
+    if (this.lowWater === undefined || this.tasks.length > this.lowWater) return;
     this.lowWater = undefined;
     this.owner.congested(false);
   }

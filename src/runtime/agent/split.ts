@@ -54,7 +54,9 @@ export class Split {
     if (within) this.deadline = play.clock.after(play.duration(within), () => this.expire());
     const now = play.clock.now();
     for (const one of this.branches) {
-      const names = new Map(top.names);
+      // The constructor's own copying is several times slower.
+      const names = new Map<string, Agents>();
+      top.names.forEach((agents, name) => names.set(name, agents));
       if (each) names.set(each.member, one.peers);
       const frame = new Frame(top.scope, undefined, names, now);
       one.strand = new Strand(play, frame, (player) => hub.floor.branch(player, one.peers, within !== undefined), one);
