@@ -38,3 +38,46 @@ test("a recipient that dies after its link has taken an event, but before it has
   expect(await Promise.race([first, network.sleep(120_000)])).toBe("silent by c");
   await Promise.all([agents.a.close(), agents.b.close()]);
 });
+
+const HANDED_ON = `protocol P(A, Hub, G[1..]) {
+  message hello message go message ask message yes message done
+  initial state Start { A hello to G then A go to Hub -> Asking }
+  state Asking { each m in G with Hub within 60s { Hub ask to m then { m yes to Hub into Yes } } -> Asked }
+  state Asked { Hub done to {A, Yes} -> Done }
+  final Done
+}`;
+
+async function memberLeftBehind(prepare) {
+  const { P } = await load(HANDED_ON);
+  const world = await cast("a hub m", { rush: true });
+  const { agents, network } = world;
+  const member = P.G({ yes: ({ send }) => send.yes() });
+  agents.hub.serve(P.Hub({ ask: ({ send }) => send.ask(), Asked: ({ send }) => send.done() }));
+  const opener = P.A({ Start: ({ send }) => send.hello(), go: ({ send }) => send.go() });
+  const run = () => agents.a.start(opener, { roles: { Hub: "hub", G: ["m"] } });
+  const m = await prepare({ ...world, run, member });
+  const part = ending(m.join(member));
+  await run();
+  const result = await Promise.race([part, network.sleep(3 * 3_600_000)]);
+  await Promise.all([m, ...Object.values(agents)].map((agent) => agent.close()));
+  return result;
+}
+
+test("a member that is dropped because the hub's link to it was stale is told over a new one", async () => {
+  const result = await memberLeftBehind(async ({ agents, network, open, run, member }) => {
+    agents.m.serve(member);
+    await run();
+    await network.sleep(1000);
+    network.crash("m");
+    const restarted = await open("m");
+    // This renews the opener's link, and leaves the hub's.
+    await run().catch(() => {});
+    return restarted;
+  });
+  expect(result).toBe("(dropped)");
+});
+
+test("a dropped member that the hub cannot reach does not keep finished agents relaying for ever", async () => {
+  const result = await memberLeftBehind(({ agents, network }) => (network.partition(["hub"], ["m"]), agents.m));
+  expect(result).toMatch(/^silent/);
+});

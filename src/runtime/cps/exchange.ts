@@ -159,6 +159,8 @@ export class Exchange implements Job {
       case Kind.grant:
         return this.floor.of(channel.peer).granted(channel, flags);
       case Kind.probe:
+        // The run is over, so only a member that missed its drop can be asking. Staying would keep it waiting for ever.
+        if (this.state === "lingering" && this.floor.isHeld) return;
         this.unprobed = 0;
         this.prober = channel;
         return;
@@ -203,8 +205,10 @@ export class Exchange implements Job {
     channel.dropped = true;
     channel.follows = false;
     this.acknowledge(channel, channel.sent);
-    channel.signal(Kind.drop);
-    this.registry.doubted.add(channel.link);
+    // The link may have ended only because it led to an earlier life of the member.
+    const route = channel.link.ended ? new Channel(this.registry.link(peer), this.tag) : channel;
+    route.signal(Kind.drop);
+    this.registry.doubted.add(route.link);
   }
 
   /** Ends the conversation here and tells every neighbour, but for the one that it was `heardFrom`. */

@@ -107,6 +107,10 @@ export class Floor implements Job {
     return this.tentative?.channel === channel || (this.held && this.awaits(channel));
   }
 
+  get isHeld(): boolean {
+    return this.held && !this.closed;
+  }
+
   /** Whether someone may yet ask this agent for the floor. */
   get wanted(): boolean {
     return this.held && this.audience.some(({ wants }) => wants);

@@ -132,7 +132,7 @@ export class Registry implements LinkListener {
       exchange = admitted;
     }
     const known = exchange?.known(link.peer);
-    if (exchange && known && known.link !== link && kind !== Kind.abandon) {
+    if (exchange && known && known.link !== link && kind !== Kind.abandon && kind !== Kind.drop) {
       // The peer believes in a conversation that it held over a link which has ended since.
       if (kind === Kind.gone || known.dropped) return;
       return this.refuse(link, tag, known.broken ?? { reason: "restarted", agent: link.peer, detail: "" });
