@@ -95,11 +95,15 @@ export class Monitor {
   };
 }
 
+/** As a list of numbers, a megabyte takes longer to copy than to send. */
+const MAX_LISTED_BYTES = 4096;
+
 export function payloadAsJson(payload: unknown): { payload?: unknown } {
   // The replacer is given what `toJSON` has made of a Buffer, so it looks at the original.
   const text = JSON.stringify(payload ?? {}, function (this: Record<string, unknown>, key, value: unknown) {
     const original = this[key];
-    return original instanceof Uint8Array ? [...original] : value;
+    if (!(original instanceof Uint8Array)) return value;
+    return original.length > MAX_LISTED_BYTES ? `${original.length} bytes` : [...original];
   });
   return text === "{}" ? {} : { payload: JSON.parse(text) };
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { payloadAsJson } from "../../../src/runtime/agent/monitor.js";
 import { createAgent, memoryNetwork, sequenceDiagram } from "../../../src/runtime/index.js";
 import { ending, load, never } from "./support.js";
 
@@ -101,4 +102,9 @@ test("logs that are stored, joined and skewed give the same diagram, in which te
     "  p1->>p2: accept",
   ]);
   expect(arrows([...skewed, ...stored.filter(({ agent }) => agent === "ann")])).toEqual(arrows(events));
+});
+
+test("a large payload is logged by its size", () => {
+  const payload = { small: Uint8Array.of(1, 2), large: new Uint8Array(5000) };
+  expect(payloadAsJson(payload)).toEqual({ payload: { small: [1, 2], large: "5000 bytes" } });
 });
