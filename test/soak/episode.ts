@@ -58,7 +58,10 @@ export async function runEpisode(plan: Plan, watch?: (event: AgentEvent) => void
   const problems: string[] = [];
   const record = recorder((happening) => {
     const log = logOf(happening.conversation);
-    if (happening.type === "dropped") log.dropped.add(happening.member);
+    if (happening.type === "dropped") {
+      log.dropped.add(happening.member);
+      log.transcript.drop(happening.member);
+    }
     if (happening.type === "sent") log.transcript.add(happening.agent, happening.event);
     tempo.turn();
   });

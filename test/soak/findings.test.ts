@@ -1,5 +1,6 @@
 // What the soak has found, each reduced to its least.
 import { expect, test } from "vitest";
+import { createAgent, generateKey, memoryNetwork } from "../../src/runtime/index.js";
 import { cast, ending, load, never } from "../runtime/agent/support.js";
 
 test("an agent that restarts, and is then reached by a new peer in mid-conversation, does not blame that peer", async () => {
@@ -80,4 +81,22 @@ test("a member that is dropped because the hub's link to it was stale is told ov
 test("a dropped member that the hub cannot reach does not keep finished agents relaying for ever", async () => {
   const result = await memberLeftBehind(({ agents, network }) => (network.partition(["hub"], ["m"]), agents.m));
   expect(result).toMatch(/^silent/);
+});
+
+test("a call that strays to another agent is not taken for refused", async () => {
+  const { P } = await load("protocol P(A, B) { message go initial state S { A go to B -> Done } final Done }");
+  const network = memoryNetwork({ rush: true });
+  const roster = { a: generateKey(), b: generateKey(), c: generateKey() };
+  let astray = true;
+  const open = async (name) => {
+    const socket = await network.open(name);
+    const send = socket.send.bind(socket);
+    socket.send = (datagram, to) => send(datagram, astray && to === "b" ? "c" : to);
+    return createAgent({ name, transport: { open: async () => socket }, key: roster[name], roster });
+  };
+  const agents = await Promise.all(["a", "b", "c"].map(open));
+  agents[1]!.serve(P.B({}));
+  void network.sleep(5000).then(() => (astray = false));
+  expect(await ending(agents[0]!.start(P.A({ S: ({ send }) => send.go() }), { roles: { B: "b" } }))).toBe("Done");
+  await Promise.all(agents.map((agent) => agent.close()));
 });

@@ -151,7 +151,7 @@ export class SecureSocket implements AuthenticatedSocket {
       if (kind === Kind.hello) return this.refuse(from, Refusal.keysNeeded, source);
       const call = this.contacts.calls.get(to);
       if (call && kind === Kind.response) return this.onResponse(call, from, reader, source);
-      return call !== undefined && kind === Kind.refused && this.onRefused(call, reader.byte());
+      return call !== undefined && kind === Kind.refused && this.onRefused(call, reader.byte(), source);
     } catch (error) {
       if (error instanceof Malformed) return false;
       throw error;
@@ -187,7 +187,9 @@ export class SecureSocket implements AuthenticatedSocket {
     return false;
   }
 
-  private onRefused(call: Call, refusal: number): boolean {
+  private onRefused(call: Call, refusal: number, source: Address): boolean {
+    // A call that strays is refused by whoever gets it. Hosts are not compared, as one has several spellings.
+    if (source.split(":").at(-1) !== call.address.split(":").at(-1)) return false;
     // Where the peer was before, there may now be someone else.
     if (this.contacts.of(call.peer).calls[0] !== call) return false;
     const { name, own } = this.credentials;

@@ -33,6 +33,8 @@ export class Transcript {
   }
 
   add(from: string, { move, sends, picks }: TracedEvent): void {
+    // Until it hears of its drop, a member can still decide in private. The hub never accepts that.
+    if (this.dropped.has(from) && sends.every(({ to }) => to.length === 0)) return;
     const decides = move.acts.flatMap((act) => ("decides" in act ? [act.decides] : []));
     this.events.push({
       from,
