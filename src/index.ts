@@ -10,3 +10,5 @@ export { renderFindings, type RenderOptions } from "./diagnostics/render.js";
 export type { Source } from "./diagnostics/source.js";
 export { checkFiles, type CheckOptions, type CheckResult } from "./project/check-files.js";
 export { generateFiles, type GenerateFilesOptions, type GenerateResult } from "./project/generate-files.js";
+export { verify, type FormulaResult, type Verification, type VerifyOptions } from "./compiler/verify.js";
+export { verifyFile, type VerifyFileOptions } from "./project/verify-file.js";

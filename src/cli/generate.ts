@@ -1,7 +1,7 @@
 import { counted, printable } from "../diagnostics/terminal.js";
 import { generateFiles } from "../project/generate-files.js";
 import { print, stdout } from "./output.js";
-import { noteSkipped, report } from "./report.js";
+import { report } from "./report.js";
 
 export interface GenerateFlags {
   readonly out?: string;
@@ -11,7 +11,6 @@ export interface GenerateFlags {
 export async function generateCommand(paths: string[], flags: GenerateFlags): Promise<number> {
   const result = await generateFiles(paths, flags);
   report(stdout, result);
-  noteSkipped(result);
   if (!result.ok) {
     print("Nothing was generated.\n");
     return 1;

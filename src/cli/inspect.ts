@@ -10,8 +10,8 @@ export interface InspectFlags {
 
 const termination = { always: "always terminates", possibly: "may terminate", never: "never terminates" };
 
-export function inspectCommand(file: string, { format }: InspectFlags): number {
-  const { result, compilation } = checkOne(file);
+export async function inspectCommand(file: string, { format }: InspectFlags): Promise<number> {
+  const { result, compilation } = await checkOne(file);
   const inspection = compilation ? inspect(compilation) : { protocols: [] };
   const paint = palette(hasColor(stdout));
   if (format === "json") printJson(inspection);

@@ -3,8 +3,8 @@ import { checkAll, type CheckResult } from "../project/check-files.js";
 import { Workspace } from "../project/workspace.js";
 
 /** There is no compilation if the file could not be decoded. */
-export function checkOne(path: string): { result: CheckResult; compilation: Compilation | undefined } {
+export async function checkOne(path: string): Promise<{ result: CheckResult; compilation: Compilation | undefined }> {
   let compilation: Compilation | undefined;
-  const result = checkAll([path], new Workspace(process.cwd()), (compiled) => (compilation = compiled));
+  const result = checkAll([path], await Workspace.at({}), (compiled) => (compilation = compiled));
   return { result, compilation };
 }

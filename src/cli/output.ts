@@ -43,3 +43,17 @@ export function printJson(value: unknown): void {
 export function complain(text: string): void {
   write(stderr, text);
 }
+
+/** Keeps one line of progress on a terminal, and wipes it at the end. */
+export async function withProgress<T>(work: (onProgress: (status: string) => void) => Promise<T>): Promise<T> {
+  let shown = false;
+  try {
+    return await work((status) => {
+      if (!isTerminal(stderr) || process.env["TERM"] === "dumb") return;
+      shown = true;
+      complain(`\r\u001b[K${status.slice(0, (process.stderr.columns || 80) - 1)}`);
+    });
+  } finally {
+    if (shown) complain("\r\u001b[K");
+  }
+}

@@ -7,6 +7,7 @@ import type { InspectFlags } from "./inspect.js";
 import type { KeygenFlags } from "./keygen.js";
 import { complain, print } from "./output.js";
 import type { SimulateFlags } from "./simulate.js";
+import type { VerifyFlags } from "./verify.js";
 
 const pathsHelp = "files, folders or globs (default: the files of psc.yaml)";
 
@@ -20,8 +21,7 @@ export async function run(argv: readonly string[]): Promise<number> {
     .showHelpAfterError("Add --help to see the usage.")
     .exitOverride();
 
-  program
-    .command("check")
+  withBounds(program.command("check"))
     .description("report every error and warning")
     .argument("[paths...]", pathsHelp)
     .addOption(format("json"))
@@ -46,7 +46,7 @@ export async function run(argv: readonly string[]): Promise<number> {
     .argument("<file>", "a .psc file")
     .addOption(format("json"))
     .action(async (file: string, flags: InspectFlags) => {
-      status = (await import("./inspect.js")).inspectCommand(file, flags);
+      status = await (await import("./inspect.js")).inspectCommand(file, flags);
     });
 
   program
@@ -70,6 +70,16 @@ export async function run(argv: readonly string[]): Promise<number> {
       status = await (await import("./simulate.js")).simulateCommand(file, flags);
     });
 
+  withBounds(program.command("verify"))
+    .description("check the properties of a .psc file or the formulae of an .ispl file, with witnesses")
+    .argument("<file>", "a .psc or an .ispl file")
+    .addOption(format("json"))
+    .option("--timeout <seconds>", "stop after this long", positive)
+    .option("--max-memory <megabytes>", "the most that the BDDs of an ISPL model may take (default: 2048)", positive)
+    .action(async (file: string, flags: VerifyFlags) => {
+      status = await (await import("./verify.js")).verifyCommand(file, flags);
+    });
+
   program
     .command("keygen")
     .description("write a new key file for an agent, and print its entry for the roster")
@@ -87,6 +97,18 @@ export async function run(argv: readonly string[]): Promise<number> {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     throw error;
   }
+}
+
+function withBounds(command: Command): Command {
+  return command
+    .option("--extra-members <n>", "check properties with up to this many members beyond a group's least", wholeNumber)
+    .option("--recursion <n>", "check properties with up to this many open calls of one protocol", positive)
+    .option("--states <n>", "the most states in the model of a property (default: 1000000)", positive);
+}
+
+function positive(text: string): number {
+  if (/^0*[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Expected a whole number, 1 or more.");
 }
 
 function format(...others: string[]): Option {

@@ -1,7 +1,7 @@
 import { renderFindings } from "../diagnostics/render.js";
-import { counted } from "../diagnostics/terminal.js";
+import { counted, printable } from "../diagnostics/terminal.js";
 import type { CheckResult } from "../project/check-files.js";
-import { complain, hasColor, write, type Stream } from "./output.js";
+import { hasColor, print, write, type Stream } from "./output.js";
 
 export function countWarnings({ findings }: CheckResult): number {
   return findings.filter((finding) => finding.level === "warning").length;
@@ -18,6 +18,7 @@ export function report(stream: Stream, result: CheckResult): void {
   write(stream, `${renderFindings(findings, { sources, color: hasColor(stream) })}\n${summary}\n`);
 }
 
-export function noteSkipped({ skippedProperties: count }: CheckResult): void {
-  if (count > 0) complain(`note: properties are not checked by this release; ${count} skipped.\n`);
+/** A bounded check proves less than the others, so it says how far it went. */
+export function reportBounds({ properties }: CheckResult): void {
+  for (const { name, note } of properties) if (note) print(`${printable(`${name}: ${note}.`)}\n`);
 }

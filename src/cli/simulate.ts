@@ -26,7 +26,7 @@ export interface SimulateFlags {
 export async function simulateCommand(file: string, flags: SimulateFlags): Promise<number> {
   const { format, size, ...options } = flags;
   const transport = transportOf(flags);
-  const { result, compilation } = checkOne(file);
+  const { result, compilation } = await checkOne(file);
   report(stderr, result);
   if (!result.ok || !compilation) return 1;
   const simulation = await simulate(compilation, { ...options, sizes: size, transport });

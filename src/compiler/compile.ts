@@ -4,8 +4,10 @@ import { levels, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Source } from "../diagnostics/source.js";
 import { parseOnce, type Load } from "../joint/imports.js";
 import { lower } from "../joint/lower.js";
+import type { Outcome } from "../verify/outcome.js";
+import { verifyProperties, type PropertyOptions } from "../verify/protocol/verify-properties.js";
 
-export interface CompileOptions {
+export interface CompileOptions extends PropertyOptions {
   /** Gives the file that an import names. Without it, every import is an error. */
   readonly load?: Load;
 }
@@ -18,8 +20,8 @@ export interface Compilation {
   readonly diagnostics: readonly Diagnostic[];
   /** Whether no diagnostic is an error. */
   readonly ok: boolean;
-  /** How many of the file's properties were not checked. */
-  readonly skippedProperties: number;
+  /** The file's properties are checked only if it has no other error. */
+  readonly properties: Outcome;
   /** Undefined if an error stopped the checks from running. */
   readonly analysis: Analysis | undefined;
 }
@@ -34,15 +36,25 @@ export function compile(source: Source, options: CompileOptions = {}): Compilati
       : lower(file, options.load ?? loadNothing);
   const checked = lowered.joint && check(lowered.joint);
   const { sources } = lowered;
-  const diagnostics = sortByPlace([...lowered.diagnostics, ...(checked?.diagnostics ?? [])], sources);
+  const found = [...lowered.diagnostics, ...(checked?.diagnostics ?? [])];
+  const { joint, projection } = checked?.analysis ?? {};
+  const properties =
+    joint && projection && isClean(found)
+      ? verifyProperties(joint, projection, options)
+      : { reachableStates: undefined, verdicts: [], diagnostics: [] };
+  const diagnostics = sortByPlace([...found, ...properties.diagnostics], sources);
   return {
     source,
     sources,
     diagnostics,
-    ok: diagnostics.every(({ code }) => levels[code] !== "error"),
-    skippedProperties: file.protocols.reduce((count, { properties }) => count + properties.length, 0),
+    ok: isClean(diagnostics),
+    properties,
     analysis: checked?.analysis,
   };
+}
+
+function isClean(diagnostics: readonly Diagnostic[]): boolean {
+  return diagnostics.every(({ code }) => levels[code] !== "error");
 }
 
 function sortByPlace(diagnostics: Diagnostic[], sources: readonly Source[]): Diagnostic[] {

@@ -1,4 +1,4 @@
-import { levels, type Code, type Diagnostic, type Level } from "./diagnostic.js";
+import { levels, type Code, type Diagnostic, type Level, type Run } from "./diagnostic.js";
 import { positionAt } from "./lines.js";
 import type { Span } from "./source.js";
 
@@ -40,22 +40,24 @@ export function toFinding({ code, message, span, help, related, runs, fix }: Dia
     ...toPlace(span),
     ...(help !== undefined && { help }),
     ...(related?.length && { related: related.map((other) => ({ message: other.message, ...toPlace(other.span) })) }),
-    ...(runs?.length && {
-      runs: runs.map(({ title, steps }) => ({
-        title,
-        steps: steps.map(({ text, depth, note, span }) => ({
-          text,
-          depth,
-          ...(note !== undefined && { note }),
-          ...toPlace(span),
-        })),
-      })),
-    }),
+    ...(runs?.length && { runs: runs.map(toFindingRun) }),
     ...(fix && { fix: { title: fix.title, text: fix.text, ...toPlace(fix.span) } }),
   };
 }
 
-function toPlace({ source, start, end }: Span): Place {
+export function toFindingRun({ title, steps }: Run): FindingRun {
+  return {
+    title,
+    steps: steps.map(({ text, depth, note, span }) => ({
+      text,
+      depth,
+      ...(note !== undefined && { note }),
+      ...toPlace(span),
+    })),
+  };
+}
+
+export function toPlace({ source, start, end }: Span): Place {
   const last = positionAt(source, end);
   return { file: source.path, ...positionAt(source, start), endLine: last.line, endColumn: last.column };
 }

@@ -50,7 +50,7 @@ function findingLines(finding: Finding, sources: ReadonlyMap<string, Source>, pa
   return [...lines, `  ${paint.good("help")}: ${help.split("\n").map(printable).join("\n        ")}`];
 }
 
-function runLines({ title, steps }: FindingRun, paint: Palette): string[] {
+export function runLines({ title, steps }: FindingRun, paint: Palette): string[] {
   const heading = `  ${paint.strong(printable(title.replace(/[.:]$/, "")))}:`;
   if (steps.length === 0) return [heading, `    ${paint.faint("(nothing has happened yet)")}`];
   const { first, last } = shownSteps;

@@ -1,17 +1,14 @@
 import { relative, resolve } from "node:path";
 import type { Compilation } from "../compiler/compile.js";
 import { UsageError } from "../compiler/usage-error.js";
+import { toFormulaResult, type FormulaResult } from "../compiler/verify.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { toFinding, type Finding } from "../diagnostics/finding.js";
 import type { Source } from "../diagnostics/source.js";
-import { findConfig } from "./config.js";
 import { findFiles } from "./find.js";
-import { Workspace } from "./workspace.js";
+import { Workspace, type WorkspaceOptions } from "./workspace.js";
 
-export interface CheckOptions {
-  /** What paths are relative to, and where the search for psc.yaml starts. By default the working directory. */
-  readonly cwd?: string;
-}
+export type CheckOptions = WorkspaceOptions;
 
 export interface CheckResult {
   /** Whether there is no error. There may be warnings. */
@@ -21,20 +18,20 @@ export interface CheckResult {
   readonly files: readonly string[];
   /** Every file that was read, imports too, for `renderFindings`. */
   readonly sources: readonly Source[];
-  readonly skippedProperties: number;
+  /** The verdict on each property, with its bounds. */
+  readonly properties: readonly FormulaResult[];
 }
 
 /** Checks files, folders and globs; with none, those of psc.yaml. Throws a `UsageError` if they cannot be read. */
 export async function checkFiles(paths: readonly string[] = [], options: CheckOptions = {}): Promise<CheckResult> {
-  const cwd = resolve(options.cwd ?? ".");
-  return checkAll(await selectFiles(paths, cwd), new Workspace(cwd));
+  const workspace = await Workspace.at(options);
+  return checkAll(await selectFiles(paths, workspace), workspace);
 }
 
-export async function selectFiles(paths: readonly string[], cwd: string): Promise<string[]> {
+export async function selectFiles(paths: readonly string[], { cwd, config }: Workspace): Promise<string[]> {
   const findAll = async (patterns: readonly string[], base: string) =>
     (await Promise.all(patterns.map((pattern) => findFiles(pattern, base)))).flat();
   if (paths.length > 0) return findAll(paths, cwd);
-  const config = await findConfig(cwd);
   if (!config) throw new UsageError("Name a file, a folder or a glob; there is no psc.yaml here or above.");
   const files = await findAll(config.files, config.folder);
   return files.map((file) => relative(cwd, resolve(config.folder, file)));
@@ -49,7 +46,7 @@ export function checkAll(
   // All are opened first, so that one which is also imported keeps the name that it was given.
   const files = [...new Set(paths.map((path) => workspace.open(path)))];
   const distinct = new Map<string, Finding>();
-  let skippedProperties = 0;
+  const properties: FormulaResult[] = [];
   const record = (diagnostic: Diagnostic) => {
     const finding = toFinding(diagnostic);
     const key = JSON.stringify([
@@ -68,7 +65,7 @@ export function checkAll(
     }
     const compilation = workspace.compile(source);
     compilation.diagnostics.forEach(record);
-    skippedProperties += compilation.skippedProperties;
+    for (const verdict of compilation.properties.verdicts) properties.push(toFormulaResult({ ...verdict, runs: [] }));
     compiled?.(compilation);
   }
   const findings = [...distinct.values()];
@@ -77,6 +74,6 @@ export function checkAll(
     findings,
     files: files.map((file) => file.source.path),
     sources: workspace.sources,
-    skippedProperties,
+    properties,
   };
 }

@@ -10,6 +10,16 @@ import type { Decoded } from "./read.js";
 const path = (error: string) => z.string({ error }).check(z.minLength(1, { error }));
 const filesError = "`files` must be a path, a folder or a glob, or a list of one or more.";
 
+const atLeast = (name: string, least: number) => {
+  const error = `\`${name}\` must be a whole number, ${least} or more.`;
+  return z.optional(z.int({ error }).check(z.minimum(least, { error })));
+};
+
+const bounds = {
+  extraMembers: atLeast("extraMembers", 0),
+  recursion: atLeast("recursion", 1),
+  states: atLeast("states", 1),
+};
 const settings = {
   version: z.literal([1, "1"], { error: "This release of psc needs `version: 1`." }),
   files: z.optional(
@@ -18,6 +28,7 @@ const settings = {
     }),
   ),
   out: z.optional(path("`out` must be the path of a folder.")),
+  bounds: z.optional(z.strictObject(bounds, { error: "Expected bounds such as `recursion: 3`, one on each line." })),
 };
 const schema = z.strictObject(settings, { error: "Expected settings such as `version: 1`, one on each line." });
 
@@ -59,8 +70,9 @@ function locate(issue: z.core.$ZodIssue, document: Document): Fault[] {
   if (issue.code !== "unrecognized_keys") {
     return [{ offset: offsetOf(document.getIn(issue.path, true)), message: issue.message }];
   }
-  const known = Object.keys(settings);
-  const pairs = isMap(document.contents) ? document.contents.items : [];
+  const known = Object.keys(issue.path[0] === "bounds" ? bounds : settings);
+  const map = document.getIn(issue.path, true);
+  const pairs = isMap(map) ? map.items : [];
   return issue.keys.map((name) => {
     const pair = pairs.find(({ key }) => isScalar(key) && String(key.value) === name);
     const meant = suggest(name, known);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { UsageError } from "../compiler/usage-error.js";
+import type { Bounds } from "../verify/protocol/verify-properties.js";
 import { reason } from "./failure.js";
 import { readSource, type Decoded } from "./read.js";
 
@@ -9,6 +10,7 @@ export interface Config {
   readonly folder: string;
   readonly files: readonly string[];
   readonly out: string;
+  readonly bounds: Bounds;
 }
 
 export const defaultOut = "generated";
@@ -29,6 +31,6 @@ export async function findConfig(cwd: string): Promise<Config | undefined> {
     throw new UsageError(`Cannot read ${shownPath}: ${reason(error)}.`);
   }
   const { parseConfig } = await import("./config-schema.js");
-  const { files = ".", out = defaultOut } = parseConfig(file);
-  return { folder, files: [files].flat(), out };
+  const { files = ".", out = defaultOut, bounds = {} } = parseConfig(file);
+  return { folder, files: [files].flat(), out, bounds };
 }

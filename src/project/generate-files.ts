@@ -4,7 +4,7 @@ import type { Compilation } from "../compiler/compile.js";
 import { generate } from "../compiler/generate.js";
 import { UsageError } from "../compiler/usage-error.js";
 import { checkAll, selectFiles, type CheckOptions, type CheckResult } from "./check-files.js";
-import { defaultOut, findConfig } from "./config.js";
+import { defaultOut } from "./config.js";
 import { codeOf, reason } from "./failure.js";
 import { Workspace, withSlashes } from "./workspace.js";
 import { writeAll, type Change } from "./write.js";
@@ -28,13 +28,15 @@ export async function generateFiles(
   paths: readonly string[] = [],
   options: GenerateFilesOptions = {},
 ): Promise<GenerateResult> {
-  const cwd = resolve(options.cwd ?? ".");
-  const workspace = new Workspace(cwd);
+  const workspace = await Workspace.at(options);
+  const { cwd } = workspace;
   const compilations: Compilation[] = [];
-  const result = checkAll(await selectFiles(paths, cwd), workspace, (compilation) => compilations.push(compilation));
+  const result = checkAll(await selectFiles(paths, workspace), workspace, (compilation) =>
+    compilations.push(compilation),
+  );
   if (!result.ok) return { ...result, outputs: [] };
 
-  const out = await outputFolder(cwd, options.out);
+  const out = outputFolder(workspace, options.out);
   const shown = (path: string) => withSlashes(relative(cwd, path));
   const owners = new Map<string, string>();
   const outputs: Change[] = [];
@@ -64,9 +66,10 @@ export async function generateFiles(
   return { ...result, outputs: outputs.map((output) => ({ file: shown(output.path), changed: changed(output) })) };
 }
 
-async function outputFolder(cwd: string, given: string | undefined): Promise<string> {
-  const config = given === undefined ? await findConfig(cwd) : undefined;
-  return withoutLinks(config ? resolve(config.folder, config.out) : resolve(cwd, given ?? defaultOut));
+function outputFolder({ cwd, config }: Workspace, given: string | undefined): string {
+  return withoutLinks(
+    config && given === undefined ? resolve(config.folder, config.out) : resolve(cwd, given ?? defaultOut),
+  );
 }
 
 /** So that a header does not depend on the way by which the project was reached. The path need not exist. */

@@ -1,11 +1,17 @@
 import { realpathSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import { compile, type Compilation } from "../compiler/compile.js";
+import { compile, type Compilation, type CompileOptions } from "../compiler/compile.js";
 import { UsageError } from "../compiler/usage-error.js";
 import { positionAt } from "../diagnostics/lines.js";
 import type { Source } from "../diagnostics/source.js";
+import { findConfig, type Config } from "./config.js";
 import { reason } from "./failure.js";
 import { readSource, type Decoded } from "./read.js";
+
+export interface WorkspaceOptions extends Pick<CompileOptions, "bounds" | "onProgress"> {
+  /** What paths are relative to, and where the search for psc.yaml starts. By default the working directory. */
+  readonly cwd?: string;
+}
 
 export function withSlashes(path: string): string {
   return path.replaceAll(sep, "/");
@@ -16,7 +22,22 @@ export class Workspace {
   private readonly byRealPath = new Map<string, Decoded>();
   private readonly realPaths = new Map<Source, string>();
 
-  constructor(private readonly cwd: string) {}
+  readonly compileOptions: CompileOptions;
+
+  private constructor(
+    readonly cwd: string,
+    readonly config: Config | undefined,
+    { bounds = {}, onProgress }: WorkspaceOptions,
+  ) {
+    const given = Object.fromEntries(Object.entries(bounds).filter(([, value]) => value !== undefined));
+    const load = (specifier: string, importer: Source) => this.load(specifier, importer);
+    this.compileOptions = { bounds: { ...config?.bounds, ...given }, onProgress, load };
+  }
+
+  static async at(options: WorkspaceOptions): Promise<Workspace> {
+    const cwd = resolve(options.cwd ?? ".");
+    return new Workspace(cwd, await findConfig(cwd), options);
+  }
 
   get sources(): Source[] {
     return [...this.realPaths.keys()];
@@ -31,7 +52,7 @@ export class Workspace {
   }
 
   compile(source: Source): Compilation {
-    return compile(source, { load: (specifier, importer) => this.load(specifier, importer) });
+    return compile(source, this.compileOptions);
   }
 
   realPath(source: Source): string {

@@ -5,7 +5,7 @@ import { levels } from "../../src/diagnostics/diagnostic.js";
 
 const files = ["test/conformance/rules", "specs"].flatMap((folder) =>
   readdirSync(folder)
-    .filter((name) => name.endsWith(".psc") && !name.startsWith("property-failed"))
+    .filter((name) => name.endsWith(".psc"))
     .map((name) => `${folder}/${name}`),
 );
 

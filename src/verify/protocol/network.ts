@@ -1,0 +1,78 @@
+// The packages on their way. Between two agents they keep their order.
+import type { Span } from "../../diagnostics/source.js";
+
+export interface Package {
+  /** `acceptance` tells a member under a deadline that its event has happened. */
+  readonly kind: "event" | "acknowledgement" | "acceptance" | "drop";
+  readonly from: number;
+  readonly to: number;
+  /** The path of the thread that waits for it. A path begins with those of the threads around it, which wait too. */
+  readonly blocks: string | undefined;
+  readonly sight: string;
+  /** The marks that its arrival sets. */
+  readonly marks: bigint;
+  /** Of an event: whether it passes the floor, and what its acknowledgement says if there is to be one. */
+  readonly passes?: boolean;
+  readonly reply?: string | undefined;
+  /** For runs only. */
+  readonly message: string;
+  readonly span: Span;
+}
+
+export type Network = readonly Package[];
+
+const sameWay = (a: Package, b: Package): boolean => a.from === b.from && a.to === b.to;
+
+export function networkKey(network: Network): string {
+  let key = "";
+  for (const { kind, from, to, blocks, sight, marks, passes, reply, message } of network)
+    key += `|${kind[2]}${from}>${to} ${blocks} ${sight} ${marks} ${message} ${passes} ${reply}`;
+  return key;
+}
+
+/** Without the acknowledgements for which nobody waits, and which whatever goes the same way next carries too. */
+export function overtaken(network: Network, from: number, to: number): Network {
+  return network.filter(
+    (one) => one.from !== from || one.to !== to || one.kind !== "acknowledgement" || one.blocks !== undefined,
+  );
+}
+
+export function posted(network: Network, added: Package): Network {
+  return [...overtaken(network, added.from, added.to), added].sort((a, b) => a.from - b.from || a.to - b.to);
+}
+
+/** Those that can arrive next. */
+export function heads(network: Network): Package[] {
+  return network.filter((one, index) => index === 0 || !sameWay(one, network[index - 1] ?? one));
+}
+
+export function delivered(network: Network, arrival: Package): Network {
+  const rest = network.filter((one) => one !== arrival);
+  const { from, to, blocks, passes, reply, message, span } = arrival;
+  if (reply === undefined) return rest;
+  return posted(rest, {
+    kind: "acknowledgement",
+    from: to,
+    to: from,
+    blocks: passes ? undefined : blocks,
+    sight: reply,
+    marks: 0n,
+    message,
+    span,
+  });
+}
+
+export function sightOf(network: Network, { kind, from, to, sight }: Package): string {
+  // An acknowledgement is numbered, so it shows how many events it leaves out.
+  const left = network.filter((one) => one.kind === "event" && one.from === to && one.to === from).length;
+  return `${kind} ${from} ${sight} ${kind === "acknowledgement" ? left : ""}`;
+}
+
+export function isBlocked(network: Network, path: string): boolean {
+  return network.some(({ blocks }) => blocks !== undefined && path.startsWith(blocks));
+}
+
+/** What the threads within `path` waited for now holds up the one at `path`, or with no `heir` nothing. */
+export function bequeathed(network: Network, path: string, heir: string | undefined): Network {
+  return network.map((one) => (one.blocks?.startsWith(path) ? { ...one, blocks: heir } : one));
+}

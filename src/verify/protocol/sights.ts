@@ -1,0 +1,63 @@
+// What each agent sees of an event.
+import type { Protocol } from "../../joint/model.js";
+import { eventKey } from "../../joint/print.js";
+import { termsOf } from "../../joint/sets.js";
+import { label, labelStem, UNNAMED } from "../../machine/label.js";
+import { parseSlot } from "../../machine/slot.js";
+import type { Projection } from "../../projection/projection.js";
+import { agentsOf, includes, type Agents, type Names } from "./agents.js";
+import type { Caller } from "./frames.js";
+import type { Occurrence, Send } from "./occurrences.js";
+
+export class Sights {
+  private readonly protocolNames: ReadonlyMap<Protocol, string>;
+
+  constructor(private readonly projection: Projection) {
+    this.protocolNames = new Map(projection.modules.map(({ protocol, protocolName }) => [protocol, protocolName]));
+  }
+
+  ofSender({ transition, sends, picks }: Occurrence): string {
+    const recipients = sends.map(({ act, to }) => `${act.message.name}=${to}`).sort();
+    return `${this.protocolNames.get(transition.from.protocol)} ${eventKey(transition.event)} ${recipients.join()} ${picks.join()}`;
+  }
+
+  /** Its label, the agents behind the label's names, and those that the projection tells this role. */
+  ofRecipient(
+    { transition, sender, names }: Occurrence,
+    send: Send,
+    agent: number,
+    caller: Caller | undefined,
+  ): string {
+    const { protocol } = transition.from;
+    const terms = new Map<string, Agents>();
+    for (const term of termsOf(send.act.to)) {
+      const name = term.kind === "name" ? term.name.text : UNNAMED;
+      terms.set(name, (terms.get(name) ?? 0n) | agentsOf(term, send.names));
+    }
+    const all = [...terms.keys()].sort();
+    const stem = labelStem(
+      this.protocolNames.get(protocol) ?? "",
+      transition.event.sender.text,
+      send.act.message.name,
+      all,
+    );
+    const text = label(
+      stem,
+      all.filter((name) => includes(terms.get(name) ?? 0n, agent)),
+    );
+    const role = protocol.roles.find(({ name }) => includes(names.get(name) ?? 0n, agent))?.name ?? "";
+    const slots = [...(this.projection.needs.carried.get(text)?.get(role) ?? [])];
+    const told = slots.map((slot) => this.holders(slot, names, caller));
+    return `${text} ${sender} ${all.map((name) => terms.get(name)).join()} ${told.join()}`;
+  }
+
+  private holders(slot: string, names: Names, caller: Caller | undefined): Agents | undefined {
+    const outer = parseSlot(slot);
+    if (!outer) return names.get(slot);
+    let distance = 0;
+    for (let call = caller; call; call = call.caller)
+      if (this.protocolNames.get(call.protocol) === outer.protocol && ++distance === outer.distance)
+        return call.names.get(outer.role);
+    return undefined;
+  }
+}

@@ -1,0 +1,25 @@
+import type { RunStep } from "../../diagnostics/diagnostic.js";
+import type { Label } from "../explicit/graph.js";
+import type { Names } from "./agents.js";
+import type { Thread } from "./frames.js";
+import type { Network } from "./network.js";
+
+/** One state of the asynchronous model of a protocol. */
+export interface World {
+  readonly cast: Names;
+  /** Undefined past the bound on recursion. */
+  readonly thread: Thread | undefined;
+  readonly network: Network;
+  /** What the property needs of the past: `once`, `sent` and `got`. */
+  readonly marks: bigint;
+  /** The finals of the calls that the last step ended. */
+  readonly passing: bigint;
+  /** Who took the first step, and so knows the cast; -1 for an agent whose knowledge is not in question. */
+  readonly opener: number | undefined;
+}
+
+export interface Step extends Label {
+  readonly to: World;
+  /** Its line in a run. */
+  readonly line: () => RunStep | undefined;
+}
