@@ -1,8 +1,10 @@
 // npm run bench [-- SUITE…]
 import { cpus } from "node:os";
 import { networkSuites } from "./network/suites.js";
+import type { Suite } from "./support.js";
+import { verifySuite } from "./verify.js";
 
-const suites = new Map(Object.entries(networkSuites));
+const suites = new Map(Object.entries<Suite>({ ...networkSuites, verify: verifySuite }));
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : [...suites.keys()];
 const unknown = chosen.find((name) => !suites.has(name));
 if (unknown !== undefined) {

@@ -24,4 +24,4 @@ export function printTable(title: string, rows: readonly (readonly string[])[]):
   console.log(`\n${title}\n${lines.join("\n")}`);
 }
 
-export type Suite = () => Promise<void>;
+export type Suite = () => Promise<void> | void;

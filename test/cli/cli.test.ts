@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
+import { blocksOf } from "../docs/pages.js";
 import { broken, good, project, warned } from "../project/support.js";
 
 const cli = resolve("dist/cli.js");
@@ -64,9 +65,20 @@ test("a closed pipe ends quietly, with the verdict", async () => {
   expect([(await once(child, "close"))[0], errors]).toEqual([1, ""]);
 });
 
-test("the manual shows what the program prints", () => {
-  const manual = readFileSync("docs/commands.md", "utf8");
-  const cwd = project({ "greet.psc": /```psc\n([^]*?)```/.exec(manual)?.[1] ?? "" });
+test("bounds come from psc.yaml, and a flag overrides them", () => {
+  const text = good.replace("A, B", "A, B[1..]").replace("final Done", "final Done property Ends: eventually Done");
+  const cwd = project({ "psc.yaml": "version: 1\nbounds:\n  extraMembers: 4\n", "a.psc": text });
+  expect(psc("check a.psc", cwd).stdout).toContain("Greet.Ends: checked with 1 to 5 B.");
+  expect(JSON.parse(psc("verify a.psc --extra-members 0 --format json", cwd).stdout)).toMatchObject({
+    reachableStates: "2",
+    formulas: [{ text: "eventually Done", result: "true", note: "checked with 1 B" }],
+  });
+});
+
+test.each(["commands", "properties", "ispl"])("%s.md shows what the program prints", (page) => {
+  const manual = readFileSync(`docs/${page}.md`, "utf8");
+  const named = blocksOf(`docs/${page}.md`).filter(({ file }) => file);
+  const cwd = project(Object.fromEntries(named.map(({ file, text }) => [file, text])));
   const sessions = [...manual.matchAll(/```console\n\$ psc (.*)\n([^]*?)```/g)];
   expect(sessions.length).toBeGreaterThan(0);
   for (const [, line, output] of sessions) expect(psc(line, cwd).stdout).toBe(output);

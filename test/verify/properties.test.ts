@@ -1,0 +1,115 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { compile, verify } from "../../src/index.js";
+
+const spec = (name: string) => readFileSync(`specs/${name}.psc`, "utf8").replace(/^ *property .*\n/gm, "");
+
+const protocols = {
+  relay: `protocol P(A, B, C) { message one message two message three
+    initial state S { A one to {B, C} then B two to C then C three to B -> Done } final Done }`,
+  secret: `protocol P(A, B, C) { message yes message no message over
+    initial state S { A yes to B -> T; A no to B -> T } state T { B over to C -> Done } final Done }`,
+  contest: `protocol P(A, B, C) { message go message mine message yours
+    initial state S { A go to {B, C} -> Open } state Open { B mine to C -> Done; C yours to B -> Done } final Done }`,
+  loop: `protocol P(A, B) { message again message stop
+    initial state S { A again to B -> S; A stop to B -> Done } final Done }`,
+  ballot: `protocol P(H, G[1..]) { message ask message yes message no message many message few
+    initial state Asking { each m in G with H { H ask to m then { m yes to H into Yes; m no to H } } -> Asked }
+    state Asked { when count(Yes) >= 2: H many to G -> Many; otherwise: H few to G -> Few } final Many, Few }`,
+  quorum: `protocol P(H, G[1..]) { message hello message big message small
+    initial state S { H hello to one w in G -> T }
+    state T { when count(G) >= 6: H decides big then H small to w -> Big; otherwise: H small to w -> Small } final Big, Small }`,
+  deadline: `protocol P(H, G[1..]) { message ask message yes message thanks
+    initial state S { each m in G with H within 1s { H ask to m then { m yes to H into Yes } } -> T }
+    state T { H thanks to Yes -> Done } final Done }`,
+  tower: `protocol P(A, B) { message down message up message floor
+    initial state S { A down to B -> Below; A floor to B then B up to A -> Done }
+    state Below { call P(A, B) { Done -> Back } } state Back { A floor to B then B up to A -> Done } final Done }`,
+  purchase: spec("purchase"),
+};
+
+function withProperty(name: keyof typeof protocols, formula: string) {
+  return { path: "p.psc", text: protocols[name].replace(/\}\s*$/, () => `property Q: ${formula} }`) };
+}
+
+test.each<[keyof typeof protocols, boolean, string]>([
+  ["relay", true, "always (sent two implies C got one)"],
+  ["relay", false, "always (B got one implies C got one)"],
+  ["relay", true, "eventually A knows (B got one and C got one)"],
+  ["relay", false, "always (B got one implies A knows B got one)"],
+  ["relay", true, "always (C got two implies C knows A knows B got one)"],
+  ["relay", true, "always not A knows sent two"],
+  ["relay", true, "eventually C knows B knows C got two"],
+  ["relay", true, "always not B knows C knows B got three"],
+  ["relay", false, "always not C knows B got three"],
+  ["relay", false, "always (S or Done)"],
+  ["secret", true, "always not (C knows sent yes or C knows not sent yes and C got over)"],
+  ["secret", true, "always (C got over implies C knows (B knows sent yes or B knows sent no))"],
+  ["secret", true, "always (B got yes implies always B knows sent yes)"],
+  ["contest", true, "possibly A knows not possibly sent yours"],
+  ["contest", true, "always not A knows sent mine"],
+  ["contest", true, "always (Open implies possibly sent mine and possibly sent yours)"],
+  ["loop", false, "eventually Done"],
+  ["loop", true, "always possibly Done"],
+  ["loop", true, "always (sent again implies eventually B got again)"],
+  ["ballot", true, "eventually (Many or Few) and always (Many implies eventually G knows Many)"],
+  ["ballot", false, "always not Many"],
+  ["ballot", false, "possibly Many"],
+  ["ballot", false, "always (sent ask implies G got ask)"],
+  ["ballot", false, "always not G knows sent yes"],
+  ["ballot", true, "always (Asking implies not G knows sent many)"],
+  ["quorum", false, "always not Big"],
+  ["quorum", true, "always not G knows not possibly Big"],
+  ["deadline", true, "eventually Done"],
+  ["deadline", false, "eventually sent yes"],
+  ["deadline", true, "always (sent yes implies H got yes)"],
+  ["deadline", false, "always (H got yes implies G knows sent yes)"],
+  ["tower", true, "always possibly Done"],
+  ["tower", true, "always (sent down implies possibly once Back)"],
+  ["tower", false, "always not (Below and P.Back)"],
+  ["tower", true, "always (P.S implies S or Below) and always (once Back implies sent up)"],
+  ["tower", false, "always (P.Done implies Done)"],
+  ["purchase", false, "always not Advisor knows sent quote"],
+  ["purchase", true, "always not Seller knows sent advice"],
+])("in %s it is %s that %s", (name, holds, formula) => {
+  const { diagnostics, properties } = compile(withProperty(name, formula));
+  const codes = diagnostics.map(({ code }) => code).filter((code) => code !== "unused");
+  expect([codes, properties.verdicts[0]?.result]).toEqual([holds ? [] : ["property-failed"], String(holds)]);
+});
+
+const runsOf = (name, formula) =>
+  verify(withProperty(name, formula)).formulas[0]!.runs!.map(({ title, steps }) => [
+    title,
+    ...steps.slice(1).map(({ text }) => text),
+  ]);
+
+test("a failure of knowledge shows the run, and one that looks the same", () => {
+  expect(runsOf("secret", "always (sent yes and C got over implies C knows sent yes)")).toEqual([
+    ["A run that refutes it", "A yes to B", "B over to C", "C gets over"],
+    ["C cannot tell it from this run", "A no to B", "B over to C", "C gets over"],
+  ]);
+});
+
+test("a failure of `eventually` shows a loop in which messages arrive", () => {
+  const [run] = verify(withProperty("loop", "eventually (Done and B got again)")).formulas[0]!.runs!;
+  expect(run!.steps.at(-1)!.note).toMatch(/for ever|nothing more happens/);
+  expect(runsOf("loop", "eventually (Done or not sent again and B got again)")[0]).toContain("B gets again");
+});
+
+test("the result names its bounds, which can be set, and a cut raises no alarm", () => {
+  const noteOf = (name, formula, bounds?) => verify(withProperty(name, formula), { bounds }).formulas[0]!.note;
+  expect(noteOf("relay", "eventually Done")).toBeUndefined();
+  expect(noteOf("ballot", "eventually (Many or Few)")).toBe("checked with 1 to 3 G");
+  expect(noteOf("ballot", "always not Many", { extraMembers: 0 })).toBe("checked with 1 G");
+  expect(noteOf("tower", "possibly once Back", { recursion: 1 })).toBe("not refuted with recursion to depth 1");
+  expect(noteOf("tower", "always (sent up implies sent floor)", { recursion: 9 })).toBe(
+    "not refuted with recursion to depth 9",
+  );
+});
+
+test("bounds that cannot be met are an error, and no verdict", () => {
+  const { ok, formulas, findings } = verify(withProperty("ballot", "eventually Few"), {
+    bounds: { extraMembers: 40, states: 5000 },
+  });
+  expect([ok, formulas[0]!.result, findings.map(({ code }) => code)]).toEqual([false, "unknown", ["limit"]]);
+});
