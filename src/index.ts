@@ -12,3 +12,7 @@ export { checkFiles, type CheckOptions, type CheckResult } from "./project/check
 export { generateFiles, type GenerateFilesOptions, type GenerateResult } from "./project/generate-files.js";
 export { verify, type FormulaResult, type Verification, type VerifyOptions } from "./compiler/verify.js";
 export { verifyFile, type VerifyFileOptions } from "./project/verify-file.js";
+export { diagram, type DiagramOptions } from "./compiler/diagram.js";
+export { explain, type Explanation } from "./compiler/explain.js";
+export { format } from "./compiler/format.js";
+export { formatFiles, type FormatFilesOptions, type FormatResult } from "./project/format-files.js";

@@ -1,25 +1,35 @@
+import { toSarif } from "../compiler/sarif.js";
+import { toAnnotation } from "../diagnostics/github.js";
 import { counted } from "../diagnostics/terminal.js";
-import { checkFiles } from "../project/check-files.js";
+import { checkFiles, type CheckResult } from "../project/check-files.js";
 import type { Bounds } from "../verify/protocol/verify-properties.js";
 import { complain, print, printJson, stdout, withProgress } from "./output.js";
+import { onceOrWatching } from "./repeat.js";
 import { countWarnings, report, reportBounds } from "./report.js";
 
 export interface CheckFlags extends Bounds {
-  readonly format: "pretty" | "json";
+  readonly format: "pretty" | "json" | "github" | "sarif";
   readonly maxWarnings?: number;
+  readonly watch?: boolean;
 }
 
-export async function checkCommand(
-  paths: string[],
-  { format, maxWarnings = Infinity, ...bounds }: CheckFlags,
-): Promise<number> {
-  const result = await withProgress((onProgress) => checkFiles(paths, { bounds, onProgress }));
-  if (format === "pretty") reportBounds(result);
-  if (format === "json")
-    printJson({ findings: result.findings, ...(result.properties.length > 0 && { properties: result.properties }) });
-  else if (result.findings.length > 0) report(stdout, result);
-  else print(`Checked ${counted(result.files.length, "file")}: no errors or warnings.\n`);
-  const tooMany = countWarnings(result) > maxWarnings;
-  if (tooMany) complain(`error: more warnings than --max-warnings ${maxWarnings} allows.\n`);
-  return result.ok && !tooMany ? 0 : 1;
+export function checkCommand(paths: string[], flags: CheckFlags): Promise<number> {
+  const { format, maxWarnings = Infinity, watch, ...bounds } = flags;
+  return onceOrWatching(paths, watch, async (onRead) => {
+    const result = await withProgress((onProgress) => checkFiles(paths, { bounds, onProgress, onRead }));
+    show(result, format);
+    const tooMany = countWarnings(result) > maxWarnings;
+    if (tooMany) complain(`error: more warnings than --max-warnings ${maxWarnings} allows.\n`);
+    return result.ok && !tooMany ? 0 : 1;
+  });
+}
+
+function show(result: CheckResult, format: CheckFlags["format"]): void {
+  const { findings, properties, files } = result;
+  if (format === "json") return printJson({ findings, ...(properties.length > 0 && { properties }) });
+  if (format === "sarif") return printJson(toSarif(findings));
+  if (format === "github") return print(findings.map(toAnnotation).join(""));
+  reportBounds(result);
+  if (findings.length > 0) report(stdout, result);
+  else print(`Checked ${counted(files.length, "file")}: no errors or warnings.\n`);
 }

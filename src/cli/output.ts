@@ -1,6 +1,7 @@
 // Writes go straight to the descriptors: setting up `process.stdout` loads much of Node, which slows a small check.
 import { fstatSync, writeSync } from "node:fs";
 import { UsageError } from "../compiler/usage-error.js";
+import { printable } from "../diagnostics/terminal.js";
 import { codeOf, reason } from "../project/failure.js";
 
 export type Stream = 1 | 2;
@@ -42,6 +43,15 @@ export function printJson(value: unknown): void {
 
 export function complain(text: string): void {
   write(stderr, text);
+}
+
+/** Why a command could not be carried out. */
+export function complainOf(error: unknown): void {
+  const message = error instanceof Error ? error.message : String(error);
+  const lines = message.split("\n").map(printable);
+  if (error instanceof UsageError) complain(lines.map((line) => `error: ${line}\n`).join(""));
+  else if (process.env["PSC_DEBUG"] && error instanceof Error) complain(`${error.stack}\n`);
+  else complain(`internal error: ${lines.join("\n")}\nThis is a fault in psc. Set PSC_DEBUG=1 to see where.\n`);
 }
 
 /** Keeps one line of progress on a terminal, and wipes it at the end. */

@@ -2,6 +2,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import type { CheckFlags } from "./check.js";
+import type { DiagramFlags } from "./diagram.js";
 import type { GenerateFlags } from "./generate.js";
 import type { InspectFlags } from "./inspect.js";
 import type { KeygenFlags } from "./keygen.js";
@@ -24,7 +25,8 @@ export async function run(argv: readonly string[]): Promise<number> {
   withBounds(program.command("check"))
     .description("report every error and warning")
     .argument("[paths...]", pathsHelp)
-    .addOption(format("json"))
+    .addOption(format("json", "github", "sarif"))
+    .option("--watch", "check again after every change")
     .option("--max-warnings <n>", "fail if there are more warnings than this", wholeNumber)
     .action(async (paths: string[], flags: CheckFlags) => {
       status = await (await import("./check.js")).checkCommand(paths, flags);
@@ -36,6 +38,7 @@ export async function run(argv: readonly string[]): Promise<number> {
     .argument("[paths...]", pathsHelp)
     .option("--out <dir>", "the output folder (default: that of psc.yaml, or generated)")
     .option("--check", "write nothing, and fail if the output is out of date")
+    .addOption(new Option("--watch", "generate again after every change").conflicts("check"))
     .action(async (paths: string[], flags: GenerateFlags) => {
       status = await (await import("./generate.js")).generateCommand(paths, flags);
     });
@@ -79,6 +82,55 @@ export async function run(argv: readonly string[]): Promise<number> {
     .action(async (file: string, flags: VerifyFlags) => {
       status = await (await import("./verify.js")).verifyCommand(file, flags);
     });
+
+  program
+    .command("diagram")
+    .description("draw the joint statechart with its findings, or one role's")
+    .argument("<file>", "a .psc file")
+    .option("--role <name>", "draw what this role sees: Role, or Protocol.Role")
+    .option("--protocol <name>", "draw only this protocol")
+    .addOption(
+      new Option("--format <name>", "html is a page that steps through a run")
+        .choices(["svg", "dot", "mermaid", "html"])
+        .default("svg"),
+    )
+    .option("--out <file>", "write to this file, and not to standard output")
+    .action(async (file: string, flags: DiagramFlags) => {
+      status = await (await import("./diagram.js")).diagramCommand(file, flags);
+    });
+
+  program
+    .command("fmt")
+    .description("rewrite files in the one style")
+    .argument("[paths...]", pathsHelp)
+    .option("--check", "write nothing, and fail if a file would change")
+    .action(async (paths: string[], flags: { check?: boolean }) => {
+      status = await (await import("./fmt.js")).fmtCommand(paths, flags);
+    });
+
+  program
+    .command("init")
+    .description("start a project that runs")
+    .argument("[folder]", "where", ".")
+    .action(async (folder: string) => {
+      status = await (await import("./init.js")).initCommand(folder);
+    });
+
+  program
+    .command("explain")
+    .description("show a rule, with a failing and a repaired example")
+    .argument("[code]", "such as blind (default: list them all)")
+    .action(async (code: string | undefined) => {
+      status = (await import("./explain.js")).explainCommand(code);
+    });
+
+  program
+    .command("lsp")
+    .description("run the language server on standard input and output")
+    // Editors add these by themselves.
+    .addOption(new Option("--stdio").hideHelp())
+    .addOption(new Option("--clientProcessId <pid>").hideHelp())
+    .action(async () => (await import("../lsp/server.js")).serve());
 
   program
     .command("keygen")

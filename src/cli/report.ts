@@ -3,12 +3,12 @@ import { counted, printable } from "../diagnostics/terminal.js";
 import type { CheckResult } from "../project/check-files.js";
 import { hasColor, print, write, type Stream } from "./output.js";
 
-export function countWarnings({ findings }: CheckResult): number {
+export function countWarnings({ findings }: Pick<CheckResult, "findings">): number {
   return findings.filter((finding) => finding.level === "warning").length;
 }
 
 /** The findings and how many there are; nothing if there are none. */
-export function report(stream: Stream, result: CheckResult): void {
+export function report(stream: Stream, result: Omit<CheckResult, "properties">): void {
   const { findings, sources, files } = result;
   if (findings.length === 0) return;
   const warnings = countWarnings(result);

@@ -1,6 +1,7 @@
 // The compiler's front door: text in, findings and an analysis out.
 import { check, type Analysis } from "../checks/check.js";
-import { levels, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { applyIgnores } from "../checks/ignores.js";
+import { adjustable, levelOf, levels, type Diagnostic, type WarningLevels } from "../diagnostics/diagnostic.js";
 import type { Source } from "../diagnostics/source.js";
 import { parseOnce, type Load } from "../joint/imports.js";
 import { lower } from "../joint/lower.js";
@@ -10,6 +11,7 @@ import { verifyProperties, type PropertyOptions } from "../verify/protocol/verif
 export interface CompileOptions extends PropertyOptions {
   /** Gives the file that an import names. Without it, every import is an error. */
   readonly load?: Load;
+  readonly warnings?: WarningLevels | undefined;
 }
 
 export interface Compilation {
@@ -28,33 +30,43 @@ export interface Compilation {
 
 const loadNothing: Load = () => ({ error: "the compiler was given no way to load files" });
 
+const unverified: Outcome = { reachableStates: undefined, verdicts: [], diagnostics: [] };
+
 export function compile(source: Source, options: CompileOptions = {}): Compilation {
+  const compilation = analyse(source, options);
+  const { joint, projection } = compilation.analysis ?? {};
+  if (!joint || !projection || compilation.diagnostics.some(({ code }) => levels[code] === "error")) return compilation;
+  const properties = verifyProperties(joint, projection, options);
+  const diagnostics = sortByPlace([...compilation.diagnostics, ...properties.diagnostics], compilation.sources);
+  return { ...compilation, properties, diagnostics, ok: isClean(diagnostics) };
+}
+
+/** All but the properties, for an editor that must keep up with typing. */
+export function analyse(source: Source, { load = loadNothing, warnings = {} }: CompileOptions = {}): Compilation {
   const { file, diagnostics: malformed } = parseOnce(source);
   const lowered =
-    malformed.length > 0
-      ? { joint: undefined, diagnostics: malformed, sources: [source] }
-      : lower(file, options.load ?? loadNothing);
+    malformed.length > 0 ? { joint: undefined, diagnostics: malformed, sources: [source] } : lower(file, load);
   const checked = lowered.joint && check(lowered.joint);
   const { sources } = lowered;
   const found = [...lowered.diagnostics, ...(checked?.diagnostics ?? [])];
-  const { joint, projection } = checked?.analysis ?? {};
-  const properties =
-    joint && projection && isClean(found)
-      ? verifyProperties(joint, projection, options)
-      : { reachableStates: undefined, verdicts: [], diagnostics: [] };
-  const diagnostics = sortByPlace([...found, ...properties.diagnostics], sources);
+  const adjusted = applyIgnores(found, source, sources, checked?.analysis !== undefined).flatMap((diagnostic) => {
+    const code = adjustable.find((one) => one === diagnostic.code);
+    const level = code && warnings[code];
+    return level === "off" ? [] : [level ? { ...diagnostic, level } : diagnostic];
+  });
+  const diagnostics = sortByPlace(adjusted, sources);
   return {
     source,
     sources,
     diagnostics,
     ok: isClean(diagnostics),
-    properties,
+    properties: unverified,
     analysis: checked?.analysis,
   };
 }
 
 function isClean(diagnostics: readonly Diagnostic[]): boolean {
-  return diagnostics.every(({ code }) => levels[code] !== "error");
+  return diagnostics.every((diagnostic) => levelOf(diagnostic) !== "error");
 }
 
 function sortByPlace(diagnostics: Diagnostic[], sources: readonly Source[]): Diagnostic[] {

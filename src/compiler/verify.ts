@@ -1,5 +1,5 @@
 // What `psc verify` shows of a file.
-import { levels } from "../diagnostics/diagnostic.js";
+import { levelOf } from "../diagnostics/diagnostic.js";
 import { toFinding, toFindingRun, toPlace, type Finding, type FindingRun, type Place } from "../diagnostics/finding.js";
 import type { Source } from "../diagnostics/source.js";
 import type { Outcome, Verdict } from "../verify/outcome.js";
@@ -41,7 +41,7 @@ export function verify(source: Source, options: VerifyOptions = {}): Verificatio
 
 export function toVerification({ reachableStates, verdicts, diagnostics }: Outcome): Verification {
   return {
-    ok: verdicts.every(({ result }) => result !== "false") && diagnostics.every(({ code }) => levels[code] !== "error"),
+    ok: verdicts.every(({ result }) => result !== "false") && diagnostics.every((one) => levelOf(one) !== "error"),
     reachableStates: reachableStates?.toString() ?? null,
     formulas: verdicts.map(toFormulaResult),
     findings: diagnostics.map(toFinding),

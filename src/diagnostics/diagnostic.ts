@@ -18,6 +18,8 @@ export const levels = {
   "unhandled-exit": "error",
   "unreachable-state": "warning",
   unused: "warning",
+  "stale-ignore": "warning",
+  "invalid-ignore": "warning",
   "property-failed": "error",
   "no-successor": "warning",
   overflow: "warning",
@@ -32,6 +34,10 @@ export const levels = {
 
 export type Code = keyof typeof levels;
 export type Level = "error" | "warning";
+
+/** The warnings about a specification, whose level a project can set. */
+export const adjustable = ["unused", "unreachable-state", "stale-ignore", "invalid-ignore"] as const;
+export type WarningLevels = { readonly [Key in (typeof adjustable)[number]]?: Level | "off" | undefined };
 
 /** One line of a run: an event, or a call that begins or ends. */
 export interface RunStep {
@@ -68,4 +74,10 @@ export interface Diagnostic {
   /** The suggested repair. */
   readonly help?: string;
   readonly fix?: Fix;
+  /** Set where a project has raised a warning. */
+  readonly level?: Level;
+}
+
+export function levelOf({ code, level }: Diagnostic): Level {
+  return level ?? levels[code];
 }

@@ -1,4 +1,4 @@
-import { levels, type Code, type Diagnostic, type Level, type Run } from "./diagnostic.js";
+import { levelOf, type Code, type Diagnostic, type Level, type Run } from "./diagnostic.js";
 import { positionAt } from "./lines.js";
 import type { Span } from "./source.js";
 
@@ -32,10 +32,11 @@ export interface FindingRun {
   readonly steps: readonly (Place & { readonly text: string; readonly depth: number; readonly note?: string })[];
 }
 
-export function toFinding({ code, message, span, help, related, runs, fix }: Diagnostic): Finding {
+export function toFinding(diagnostic: Diagnostic): Finding {
+  const { code, message, span, help, related, runs, fix } = diagnostic;
   return {
     code,
-    level: levels[code],
+    level: levelOf(diagnostic),
     message,
     ...toPlace(span),
     ...(help !== undefined && { help }),

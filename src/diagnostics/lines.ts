@@ -34,3 +34,8 @@ export function lineText(source: Source, line: number): string {
   while (end > start && "\r\n".includes(source.text.charAt(end - 1))) end--;
   return source.text.slice(start, end);
 }
+
+/** A column past the end of its line stands for that end. */
+export function offsetAt(source: Source, line: number, column: number): number {
+  return (startsOf(source)[line - 1] ?? source.text.length) + Math.min(column - 1, lineText(source, line).length);
+}

@@ -50,6 +50,12 @@ function findingLines(finding: Finding, sources: ReadonlyMap<string, Source>, pa
   return [...lines, `  ${paint.good("help")}: ${help.split("\n").map(printable).join("\n        ")}`];
 }
 
+/** A finding's runs and its help as plain lines, for a tool that shows the place itself. */
+export function detailLines({ runs = [], help }: Finding): string[] {
+  const lines = runs.flatMap((run) => runLines(run, palette(false))).map((line) => line.slice(2));
+  return help === undefined ? lines : [...lines, ...`help: ${help}`.split("\n").map(printable)];
+}
+
 export function runLines({ title, steps }: FindingRun, paint: Palette): string[] {
   const heading = `  ${paint.strong(printable(title.replace(/[.:]$/, "")))}:`;
   if (steps.length === 0) return [heading, `    ${paint.faint("(nothing has happened yet)")}`];

@@ -43,6 +43,8 @@ export function checkAll(
   workspace: Workspace,
   compiled?: (compilation: Compilation) => void,
 ): CheckResult {
+  const model = paths.find((path) => /\.ispl$/i.test(path));
+  if (model !== undefined) throw new UsageError(`${model} is an ISPL model. Check it with: psc verify ${model}`);
   // All are opened first, so that one which is also imported keeps the name that it was given.
   const files = [...new Set(paths.map((path) => workspace.open(path)))];
   const distinct = new Map<string, Finding>();

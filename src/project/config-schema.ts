@@ -2,6 +2,7 @@
 import { isMap, isNode, isScalar, parseDocument, type Document } from "yaml";
 import * as z from "zod/mini";
 import { UsageError } from "../compiler/usage-error.js";
+import { levels, type Code } from "../diagnostics/diagnostic.js";
 import { positionAt } from "../diagnostics/lines.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { reason } from "./failure.js";
@@ -20,6 +21,10 @@ const bounds = {
   recursion: atLeast("recursion", 1),
   states: atLeast("states", 1),
 };
+const level = z.optional(
+  z.enum(["off", "warning", "error"], { error: "A warning's level is `off`, `warning` or `error`." }),
+);
+const warnings = { unused: level, "unreachable-state": level, "stale-ignore": level, "invalid-ignore": level };
 const settings = {
   version: z.literal([1, "1"], { error: "This release of psc needs `version: 1`." }),
   files: z.optional(
@@ -29,8 +34,11 @@ const settings = {
   ),
   out: z.optional(path("`out` must be the path of a folder.")),
   bounds: z.optional(z.strictObject(bounds, { error: "Expected bounds such as `recursion: 3`, one on each line." })),
+  warnings: z.optional(
+    z.strictObject(warnings, { error: "Expected levels such as `unused: error`, one on each line." }),
+  ),
 };
-const schema = z.strictObject(settings, { error: "Expected settings such as `version: 1`, one on each line." });
+export const schema = z.strictObject(settings, { error: "Expected settings such as `version: 1`, one on each line." });
 
 interface Fault {
   readonly offset: number;
@@ -70,13 +78,18 @@ function locate(issue: z.core.$ZodIssue, document: Document): Fault[] {
   if (issue.code !== "unrecognized_keys") {
     return [{ offset: offsetOf(document.getIn(issue.path, true)), message: issue.message }];
   }
-  const known = Object.keys(issue.path[0] === "bounds" ? bounds : settings);
+  const known = Object.keys(issue.path[0] === "bounds" ? bounds : issue.path[0] === "warnings" ? warnings : settings);
   const map = document.getIn(issue.path, true);
   const pairs = isMap(map) ? map.items : [];
   return issue.keys.map((name) => {
     const pair = pairs.find(({ key }) => isScalar(key) && String(key.value) === name);
     const meant = suggest(name, known);
-    const help = meant ? `Did you mean \`${meant}\`?` : `The settings are ${known.join(", ")}.`;
+    const isError = issue.path[0] === "warnings" && Object.hasOwn(levels, name) && levels[name as Code] === "error";
+    const help = isError
+      ? "That is an error, and errors cannot be silenced."
+      : meant
+        ? `Did you mean \`${meant}\`?`
+        : `The settings are ${known.join(", ")}.`;
     return { offset: offsetOf(pair?.key), message: `Unknown setting \`${name}\`. ${help}` };
   });
 }

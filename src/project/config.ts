@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { UsageError } from "../compiler/usage-error.js";
+import type { WarningLevels } from "../diagnostics/diagnostic.js";
 import type { Bounds } from "../verify/protocol/verify-properties.js";
 import { reason } from "./failure.js";
 import { readSource, type Decoded } from "./read.js";
@@ -11,18 +12,20 @@ export interface Config {
   readonly files: readonly string[];
   readonly out: string;
   readonly bounds: Bounds;
+  readonly warnings: WarningLevels;
 }
 
 export const defaultOut = "generated";
 
 /** The nearest psc.yaml, in `cwd` or above. */
-export async function findConfig(cwd: string): Promise<Config | undefined> {
+export async function findConfig(cwd: string, onRead?: (path: string) => void): Promise<Config | undefined> {
   let folder = cwd;
   while (!existsSync(join(folder, "psc.yaml"))) {
     if (dirname(folder) === folder) return undefined;
     folder = dirname(folder);
   }
   const path = join(folder, "psc.yaml");
+  onRead?.(path);
   const shownPath = relative(cwd, path);
   let file: Decoded;
   try {
@@ -31,6 +34,6 @@ export async function findConfig(cwd: string): Promise<Config | undefined> {
     throw new UsageError(`Cannot read ${shownPath}: ${reason(error)}.`);
   }
   const { parseConfig } = await import("./config-schema.js");
-  const { files = ".", out = defaultOut, bounds = {} } = parseConfig(file);
-  return { folder, files: [files].flat(), out, bounds };
+  const { files = ".", out = defaultOut, bounds = {}, warnings = {} } = parseConfig(file);
+  return { folder, files: [files].flat(), out, bounds, warnings };
 }

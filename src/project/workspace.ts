@@ -10,7 +10,9 @@ import { readSource, type Decoded } from "./read.js";
 
 export interface WorkspaceOptions extends Pick<CompileOptions, "bounds" | "onProgress"> {
   /** What paths are relative to, and where the search for psc.yaml starts. By default the working directory. */
-  readonly cwd?: string;
+  readonly cwd?: string | undefined;
+  /** Hears of psc.yaml, and of each specification before it is read, so that a tool can watch them. */
+  readonly onRead?: ((path: string) => void) | undefined;
 }
 
 export function withSlashes(path: string): string {
@@ -27,16 +29,17 @@ export class Workspace {
   private constructor(
     readonly cwd: string,
     readonly config: Config | undefined,
-    { bounds = {}, onProgress }: WorkspaceOptions,
+    private readonly options: WorkspaceOptions,
   ) {
+    const { bounds = {}, onProgress } = options;
     const given = Object.fromEntries(Object.entries(bounds).filter(([, value]) => value !== undefined));
     const load = (specifier: string, importer: Source) => this.load(specifier, importer);
-    this.compileOptions = { bounds: { ...config?.bounds, ...given }, onProgress, load };
+    this.compileOptions = { bounds: { ...config?.bounds, ...given }, warnings: config?.warnings, onProgress, load };
   }
 
   static async at(options: WorkspaceOptions): Promise<Workspace> {
     const cwd = resolve(options.cwd ?? ".");
-    return new Workspace(cwd, await findConfig(cwd), options);
+    return new Workspace(cwd, await findConfig(cwd, options.onRead), options);
   }
 
   get sources(): Source[] {
@@ -73,6 +76,7 @@ export class Workspace {
   }
 
   private read(path: string, shownPath: string): Decoded {
+    this.options.onRead?.(path);
     const real = realpathSync.native(path);
     let file = this.byRealPath.get(real);
     if (!file) {

@@ -3,6 +3,7 @@ import type * as tree from "./tree.js";
 import { TypeGrammar } from "./type-grammar.js";
 
 const prefixes = ["not", "always", "eventually", "possibly"] as const;
+const afterProperty = [";", "}", "type", "message", "initial", "state", "final", "property"];
 
 /** Properties and their formulas. */
 export abstract class FormulaGrammar extends TypeGrammar {
@@ -11,6 +12,11 @@ export abstract class FormulaGrammar extends TypeGrammar {
     const name = this.name("the name of a property");
     this.take(":");
     const formula = this.sub(this.formula);
+    this.ACTION(() => {
+      const { startsLine, image } = this.peek();
+      if (!startsLine && !afterProperty.includes(image))
+        this.take("implies", "`and`, `or`, `implies` or the end of the formula");
+    });
     return { name, formula, doc: first.doc, span: this.from(first) };
   });
 

@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 // prettier-ignore
 const compiler = [
   "diagnostics", "machine", "syntax", "joint", "reachability", "projection", "verify", "checks", "codegen", "diagram",
-  "compiler", "project", "cli", "lsp", "plugin",
+  "format", "compiler", "project", "lsp", "cli", "plugin",
 ];
 const runtime = ["payload", "link", "cps", "stream", "agent", "transports", "security", "testing"].map(
   (name) => `runtime/${name}`,

@@ -65,6 +65,8 @@ test.each<[keyof typeof protocols, boolean, string]>([
   ["deadline", true, "always (sent yes implies H got yes)"],
   ["deadline", false, "always (H got yes implies G knows sent yes)"],
   ["tower", true, "always possibly Done"],
+  ["tower", false, "eventually Done"],
+  ["tower", true, "always (sent floor implies eventually Done)"],
   ["tower", true, "always (sent down implies possibly once Back)"],
   ["tower", false, "always not (Below and P.Back)"],
   ["tower", true, "always (P.S implies S or Below) and always (once Back implies sent up)"],
@@ -103,7 +105,7 @@ test("the result names its bounds, which can be set, and a cut raises no alarm",
   expect(noteOf("ballot", "always not Many", { extraMembers: 0 })).toBe("checked with 1 G");
   expect(noteOf("tower", "possibly once Back", { recursion: 1 })).toBe("not refuted with recursion to depth 1");
   expect(noteOf("tower", "always (sent up implies sent floor)", { recursion: 9 })).toBe(
-    "not refuted with recursion to depth 9",
+    "checked with recursion to depth 9",
   );
 });
 

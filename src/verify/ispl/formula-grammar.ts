@@ -4,7 +4,7 @@ import { always, alwaysUntil, and, commonlyKnown, eventually, implies, knows } f
 import { not, or, possibly, truth } from "../formula.js";
 import { find } from "./names.js";
 import type { Agent, Claim, Condition, IsplFormula } from "./system.js";
-import type { Cursor, Token } from "./tokens.js";
+import { Malformed, type Cursor, type Token } from "./tokens.js";
 
 export interface Vocabulary {
   readonly agents: ReadonlyMap<string, Agent>;
@@ -130,6 +130,8 @@ class FormulaGrammar {
       if (cursor.accept("GreenStates")) return not(red);
       cursor.fail("`GreenStates` or `RedStates`", "To test a variable, name a proposition in `Evaluation`.");
     }
+    if (word.text === "not" && !vocabulary.propositions.has("not"))
+      throw new Malformed("syntax", word.span, "ISPL has no word `not`.", "Write `!`.");
     if (word.text === "true" || word.text === "false") return word.text === "true" ? truth : not(truth);
     return { kind: "atom", atom: find(vocabulary.propositions, word, "proposition") };
   }

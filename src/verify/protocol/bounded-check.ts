@@ -37,10 +37,17 @@ export function checkWithin(
   sights: Sights,
   budget: StateBudget,
 ): Answer {
-  budget.spend(protocol.roles.reduce((count, { size }) => count + ((size ?? 0) + stage.extraMembers) ** 2 / 8, 0));
-  const company = new Company(protocol, stage.extraMembers);
+  const company = new Company(protocol, stage.extraMembers, budget);
   const question = new Question(property.formula, company);
-  const space = new ProtocolSpace({ protocol, company, question, sights, recursion: stage.recursion, budget });
+  const space = new ProtocolSpace({
+    protocol,
+    company,
+    question,
+    sights,
+    recursion: stage.recursion,
+    descends: question.viewers.length === 0,
+    budget,
+  });
   const { graph, states } = explore(space, budget);
   const model = new GraphModel(graph, states, question.viewers, outlookOf(protocol, company, stage), budget);
   const evaluator = new Evaluator(model);

@@ -1,18 +1,22 @@
 // The agents of a bounded model, and the ways to cast them.
 import type { Protocol } from "../../joint/model.js";
 import { withCallees } from "../../joint/properties.js";
+import type { StateBudget } from "../explicit/graph.js";
 import { listOf, only, subsets, type Agents, type Names } from "./agents.js";
 
 export class Company {
   /** By role, all who can play it. */
   readonly pools = new Map<string, Agents>();
-  private readonly names: string[] = [];
+  readonly names: string[] = [];
 
   constructor(
     private readonly protocol: Protocol,
     extraMembers: number,
+    budget: StateBudget,
   ) {
     for (const { name, size } of protocol.roles) {
+      // Every operation on a set of agents takes longer with each one.
+      budget.spend(size === undefined ? 1 : (size + extraMembers) ** 2 / 8);
       let pool = 0n;
       for (let count = 1; count <= (size === undefined ? 1 : size + extraMembers); count++)
         pool |= only(this.names.push(size === undefined ? name : `${name}#${count}`) - 1);

@@ -41,6 +41,9 @@ export interface Passage {
 /** Thrown where a call would pass the bound on recursion. */
 export const tooDeep = new Error("the bound on recursion was reached");
 
+/** A name that marks a call whose callers have been forgotten. It can go deeper for ever, but cannot return or split. */
+const ADRIFT = "(adrift)";
+
 export function threadKey({ frame, members, holder, granted, stalled }: Thread): string {
   return `${frame.id}.${members}.${holder ?? ""}.${granted ?? ""}${stalled ? "!" : ""}`;
 }
@@ -62,6 +65,8 @@ export class Frames {
     /** How many calls of one protocol may be open at once. */
     private readonly recursion: number,
     private readonly isViewer: (agent: number) => boolean,
+    /** Whether a run is followed down past that bound. What agents are told there would be wrong, as it names callers. */
+    private readonly descends: boolean,
   ) {}
 
   holder(agent: number): number | undefined {
@@ -72,13 +77,18 @@ export class Frames {
     const names = this.trimmed(node, given);
     const frame = { node, names, callee: undefined, threads: [] };
     passage.entered(node, !caller);
+    const isAdrift = names.has(ADRIFT);
+    if (isAdrift && node.kind !== "choice" && node.kind !== "call") throw tooDeep;
     if (node.kind === "call") {
       const inner = { protocol: node.protocol, names, caller };
       let open = 0;
       for (let call: Caller | undefined = inner; call; call = call.caller) if (call.protocol === node.callee) open++;
-      if (open >= this.recursion) throw tooDeep;
       const values = node.invoke.arguments.map((argument) => agentsOf(argument, names));
       const roles = new Map(node.callee.roles.map(({ name }, index) => [name, values[index] ?? 0n]));
+      if (isAdrift || open >= this.recursion) {
+        if (!this.descends || !caller) throw tooDeep;
+        return this.enter(node.callee.entry.to, roles.set(ADRIFT, 0n), caller, passage);
+      }
       return this.resume(
         { ...frame, callee: this.enter(node.callee.entry.to, roles, inner, passage) },
         caller,
@@ -141,7 +151,7 @@ export class Frames {
   private trimmed({ protocol, index }: Node, names: Names): Names {
     if (names.size === protocol.roles.length) return names;
     if (!this.live.has(protocol)) this.live.set(protocol, liveNames(protocol));
-    const live = [...(this.live.get(protocol)?.[index] ?? [])];
+    const live = [...(this.live.get(protocol)?.[index] ?? []), ...(names.has(ADRIFT) ? [ADRIFT] : [])];
     return new Map([...protocol.roles.map(({ name }) => name), ...live].map((name) => [name, names.get(name) ?? 0n]));
   }
 

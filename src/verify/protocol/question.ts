@@ -22,10 +22,11 @@ export class Question {
   private readonly watched: { readonly state: StateFormula; readonly mark: bigint }[] = [];
 
   constructor(
-    formula: tree.Formula,
+    /** With none, nothing is tracked, and the model is the chart's own runs. */
+    formula: tree.Formula | undefined,
     private readonly company: Company,
   ) {
-    this.formula = this.translate(formula).claim;
+    this.formula = formula ? this.translate(formula).claim : and([]);
   }
 
   isViewer(agent: number): boolean {

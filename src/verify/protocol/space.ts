@@ -27,6 +27,7 @@ export interface Setting {
   readonly question: Question;
   readonly sights: Sights;
   readonly recursion: number;
+  readonly descends: boolean;
   readonly budget: StateBudget;
 }
 
@@ -38,7 +39,7 @@ export class ProtocolSpace implements Space<World> {
 
   constructor(private readonly setting: Setting) {
     this.question = setting.question;
-    this.frames = new Frames(setting.recursion, (agent) => this.question.isViewer(agent));
+    this.frames = new Frames(setting.recursion, (agent) => this.question.isViewer(agent), setting.descends);
     this.moves = new Moves(this.frames, setting.budget);
   }
 
@@ -71,6 +72,7 @@ export class ProtocolSpace implements Space<World> {
         const task = move.site.path + (move.kind === "deadline" ? "!" : "");
         steps.push({
           to,
+          move,
           task,
           seer: draft.seer,
           sight: draft.sight + cast,

@@ -2,6 +2,7 @@ import type { RunStep } from "../../diagnostics/diagnostic.js";
 import type { Label } from "../explicit/graph.js";
 import type { Names } from "./agents.js";
 import type { Thread } from "./frames.js";
+import type { Move } from "./moves.js";
 import type { Network } from "./network.js";
 
 /** One state of the asynchronous model of a protocol. */
@@ -20,6 +21,8 @@ export interface World {
 
 export interface Step extends Label {
   readonly to: World;
+  /** Absent where a package arrives, or nothing happens. */
+  readonly move?: Move;
   /** Its line in a run. */
   readonly line: () => RunStep | undefined;
 }

@@ -1,0 +1,70 @@
+// Findings as a SARIF 2.1.0 log, for code scanning.
+import { isAbsolute } from "node:path";
+import { pathToFileURL } from "node:url";
+import manifest from "../../package.json" with { type: "json" };
+import type { Finding, Place } from "../diagnostics/finding.js";
+import { explain } from "./explain.js";
+
+/** In SARIF, square brackets make a link and braces a placeholder. */
+const messageOf = (text: string) => ({ text: text.replace(/[[\]\\]/g, "\\$&").replace(/[{}]/g, "$&$&") });
+
+function artifactOf({ file }: Place) {
+  const segments = file.toWellFormed().split("/").map(encodeURIComponent);
+  return { uri: isAbsolute(file) ? pathToFileURL(file).href : segments.join("/") };
+}
+
+function regionOf({ line, column, endLine, endColumn }: Place) {
+  return { startLine: line, startColumn: column, endLine, endColumn };
+}
+
+function locationOf(place: Place, message?: string) {
+  const physicalLocation = { artifactLocation: artifactOf(place), region: regionOf(place) };
+  return { physicalLocation, ...(message !== undefined && { message: messageOf(message) }) };
+}
+
+function resultOf(finding: Finding, ruleIndex: number) {
+  const { code, level, message, help, related, runs = [], fix } = finding;
+  const codeFlows = runs.map(({ title, steps }) => {
+    const shown =
+      steps.length > 0 ? steps : [{ ...finding, text: "nothing has happened yet", depth: 0, note: undefined }];
+    const locations = shown.map((step) => ({
+      location: locationOf(step, step.note === undefined ? step.text : `${step.text} (${step.note})`),
+      nestingLevel: step.depth,
+    }));
+    return { message: messageOf(title), threadFlows: [{ locations }] };
+  });
+  const replacements = fix && [{ deletedRegion: regionOf(fix), insertedContent: { text: fix.text } }];
+  return {
+    ruleId: code,
+    ruleIndex,
+    level,
+    message: messageOf(help === undefined ? message : `${message} ${help}`),
+    locations: [locationOf(finding)],
+    ...(related && { relatedLocations: related.map((place, id) => ({ id, ...locationOf(place, place.message) })) }),
+    ...(codeFlows.length > 0 && { codeFlows }),
+    ...(fix && {
+      fixes: [
+        { description: messageOf(fix.title), artifactChanges: [{ artifactLocation: artifactOf(fix), replacements }] },
+      ],
+    }),
+  };
+}
+
+export function toSarif(findings: readonly Finding[]): object {
+  const codes = [...new Set(findings.map(({ code }) => code))];
+  const rules = codes.map(explain).map(({ code, level, description }) => ({
+    id: code,
+    shortDescription: messageOf(description.replace(/\. .*/, ".")),
+    fullDescription: messageOf(description),
+    help: messageOf(`${description} Run \`psc explain ${code}\` for an example.`),
+    defaultConfiguration: { level },
+  }));
+  const results = findings.map((finding) => resultOf(finding, codes.indexOf(finding.code)));
+  return {
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [
+      { tool: { driver: { name: "psc", version: manifest.version, rules } }, columnKind: "utf16CodeUnits", results },
+    ],
+  };
+}

@@ -1,0 +1,88 @@
+// A picture before its layout: nested boxes and labelled arrows.
+import type { Level } from "../diagnostics/diagnostic.js";
+import type { Span } from "../diagnostics/source.js";
+
+export interface Element {
+  readonly id: string;
+  readonly lines: readonly string[];
+  readonly span?: Span | undefined;
+  readonly doc?: string | undefined;
+  readonly marks: { readonly code: string; readonly level: Level; readonly message: string }[];
+}
+
+export interface Box extends Element {
+  /** A `start` is the dot that points at an initial state. `any` stands for every state around it. */
+  readonly kind: "protocol" | "composite" | "state" | "call" | "final" | "start" | "any";
+  readonly children: Box[];
+  readonly parent: Box | undefined;
+}
+
+export interface Arrow extends Element {
+  readonly from: Box;
+  readonly to: Box;
+}
+
+const LINE_LENGTH = 30;
+
+function wrapped(lines: readonly string[], length: number): string[] {
+  const pattern = new RegExp(`\\S.{0,${length}}(?=\\s|$)|\\S+`, "gu");
+  return lines.flatMap((line) => line.match(pattern) ?? []);
+}
+
+export class Chart {
+  readonly roots: Box[] = [];
+  readonly arrows: Arrow[] = [];
+  readonly elements: Element[] = [];
+
+  /** Elements' ids begin with `prefix`, so that several charts can share a page. */
+  constructor(private readonly prefix = "") {}
+
+  box(
+    kind: Box["kind"],
+    parent: Box | undefined,
+    lines: readonly string[],
+    about: Pick<Element, "span" | "doc"> = {},
+  ): Box {
+    const length = kind === "protocol" ? 3 * LINE_LENGTH : 1.5 * LINE_LENGTH;
+    const box = { ...this.element("s", wrapped(lines, length), about), kind, children: [], parent };
+    (parent?.children ?? this.roots).push(box);
+    this.elements.push(box);
+    return box;
+  }
+
+  arrow(from: Box, to: Box | undefined, lines: readonly string[], about: Pick<Element, "span" | "doc"> = {}): void {
+    if (!to) return;
+    const arrow = { ...this.element("t", wrapped(lines, LINE_LENGTH), about), from, to };
+    this.arrows.push(arrow);
+    this.elements.push(arrow);
+  }
+
+  /** The smallest element that was written around that place. */
+  at({ source, start }: Span): Element | undefined {
+    let [found, size]: [Element | undefined, number] = [undefined, Infinity];
+    for (const element of this.elements) {
+      const { span } = element;
+      if (span?.source === source && span.start <= start && start < span.end && span.end - span.start < size)
+        [found, size] = [element, span.end - span.start];
+    }
+    return found;
+  }
+
+  private element(letter: string, lines: string[], { span, doc }: Pick<Element, "span" | "doc">): Element {
+    return { id: `${this.prefix}${letter}${this.elements.length}`, lines, span, doc, marks: [] };
+  }
+}
+
+export function isWithin(box: Box | undefined, outer: Box): boolean {
+  return box !== undefined && (box === outer || isWithin(box.parent, outer));
+}
+
+/** With a line for each kind of finding, so that colour is not the only sign. */
+export function labelOf({ lines, marks }: Element): string[] {
+  return [...lines, ...new Set(marks.map(({ level, code }) => `${level}: ${code}`))];
+}
+
+export function colorOf({ marks }: Element): string | undefined {
+  if (marks.length === 0) return undefined;
+  return marks.some(({ level }) => level === "error") ? "#c62828" : "#a15c00";
+}

@@ -1,0 +1,81 @@
+// A protocol as it was written. It needs only the syntax tree, so a faulty one can be drawn too.
+import type { Span } from "../diagnostics/source.js";
+import { printDuration, printInvoke } from "../joint/print.js";
+import { printSet } from "../joint/sets.js";
+import type * as tree from "../syntax/tree.js";
+import { isWithin, type Box, type Chart } from "./chart.js";
+
+function written({ span }: { readonly span: Span }): string {
+  const text = span.source.text.slice(span.start, span.end);
+  return text.replace(/\/\/.*|\/\*[^]*?\*\//g, " ").replace(/\s+/g, " ");
+}
+
+export function drawProtocol(chart: Chart, protocol: tree.Protocol): void {
+  const root = chart.box(
+    "protocol",
+    undefined,
+    [`${protocol.name.text} {${protocol.roles.map(written).join(", ")}}`],
+    protocol,
+  );
+  const boxes = new Map<string, Box>();
+  const drawn = new Map<tree.State, Box>();
+  const drawStates = (states: readonly tree.State[], parent: Box): void => {
+    const start = chart.box("start", parent, []);
+    for (const state of states) {
+      const { name, among, body } = state;
+      const children = body.kind === "choice" ? body.states : [];
+      const kind = body.kind !== "choice" ? "call" : children.length > 0 ? "composite" : "state";
+      const box = chart.box(
+        kind,
+        parent,
+        [among ? `${name.text} ${printSet(among)}` : name.text, ...bodyLines(body)],
+        state,
+      );
+      boxes.set(name.text, box);
+      drawn.set(state, box);
+      if (state.initial) chart.arrow(start, box, []);
+      if (children.length > 0) drawStates(children, box);
+    }
+  };
+  drawStates(protocol.states, root);
+  for (const final of protocol.finals) boxes.set(final.name.text, chart.box("final", root, [final.name.text], final));
+
+  for (const [{ body }, box] of drawn) {
+    if (body.kind === "each") chart.arrow(box, boxes.get(body.target.text), [], body.target);
+    else if (body.kind === "choice") drawTransitions(chart, box, body.transitions, boxes);
+    else if (body.continuations)
+      for (const line of body.continuations)
+        chart.arrow(box, boxes.get(line.target.text), [written(line.ending)], line);
+    else chart.arrow(box, chart.box("final", root, ["the same final"]), []);
+  }
+}
+
+function drawTransitions(
+  chart: Chart,
+  box: Box,
+  transitions: readonly tree.Transition[],
+  boxes: ReadonlyMap<string, Box>,
+): void {
+  let any: Box | undefined;
+  for (const transition of transitions) {
+    const { trigger, events, target } = transition;
+    const to = boxes.get(target.text);
+    // An arrow cannot leave a box's border for its inside.
+    const from =
+      box.kind === "composite" && isWithin(to, box) ? (any ??= chart.box("any", box, ["any state here"])) : box;
+    const lines = events.map((event, index) => `${index > 0 ? "then " : ""}${written(event)}`);
+    chart.arrow(from, to, trigger ? [`${written(trigger)}:`, ...lines] : lines, transition);
+  }
+}
+
+function bodyLines(body: tree.State["body"]): string[] {
+  if (body.kind === "choice") return [];
+  if (body.kind === "call")
+    return body.invokes.map((invoke, index) => `${index > 0 ? "and" : "call"} ${printInvoke(invoke)}`);
+  const { member, group, hub, within, dialogue } = body;
+  const deadline = within ? ` within ${printDuration(within.milliseconds)}` : "";
+  const head = `each ${member.text} in ${printSet(group)} with ${hub.text}${deadline}:`;
+  if (dialogue.kind === "call") return [head, `call ${printInvoke(dialogue.invoke)}`, ...dialogue.sorts.map(written)];
+  const branches = dialogue.branches.map((branch, index) => `${index > 0 ? "or " : ""}${written(branch)}`);
+  return [head, ...(dialogue.opening ? [`${written(dialogue.opening)} then`] : []), ...branches];
+}

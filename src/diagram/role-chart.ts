@@ -1,0 +1,70 @@
+// One role's machine: `!` is what it sends, and `?` what it receives.
+import { printDuration } from "../joint/print.js";
+import type { Act, AgentSet, Amount, Machine, Move, Receive, View } from "../machine/machine.js";
+import { hasAction, machineName } from "../machine/step.js";
+import type { Box, Chart } from "./chart.js";
+
+function setText(set: AgentSet): string {
+  if (typeof set === "string") return set;
+  return "union" in set ? `{${set.union.map(setText).join(", ")}}` : `${setText(set.of)} - ${setText(set.without)}`;
+}
+
+function amountText(amount: Amount): string {
+  if (typeof amount === "number") return String(amount);
+  return `${amount.times === 1 ? "" : `${amount.times} * `}count(${setText(amount.count)})`;
+}
+
+function actText(act: Act): string {
+  if ("send" in act) return `! ${act.send.name} to ${act.to.map(setText).join(", ")}`;
+  return "pick" in act ? `picks ${act.pick} in ${setText(act.from)}` : `decides ${act.decides}`;
+}
+
+function moveLines({ after, when, otherwise, acts }: Move): string[] {
+  const tests = when?.map(({ left, is, right }) => `${amountText(left)} ${is} ${amountText(right)}`).join(" and ");
+  const trigger = after
+    ? `after ${printDuration(after.milliseconds)}:`
+    : tests
+      ? `when ${tests}:`
+      : otherwise && "otherwise:";
+  return [...(trigger ? [trigger] : []), ...acts.map(actText)];
+}
+
+export function drawMachine(chart: Chart, machine: Machine): void {
+  const root = chart.box("protocol", undefined, [machineName(machine)]);
+  const start = chart.box("start", root, []);
+  const views = new Map(Object.entries(machine.views).map(([name, view]) => [name, viewBox(chart, root, name, view)]));
+  const calls = new Map<string, Box>();
+  for (const [name, { callee, returns }] of Object.entries(machine.calls ?? {})) {
+    const box = chart.box("call", root, [`call ${callee}`]);
+    calls.set(name, box);
+    for (const [ending, to] of Object.entries(returns))
+      chart.arrow(box, views.get(to), [ending.replaceAll("|", " or ")]);
+  }
+  const drawReceives = (from: Box, receives: Readonly<Record<string, Receive>> = {}): void => {
+    for (const { message, from: sender, push: [call] = [], to } of Object.values(receives)) {
+      const text = `? ${message.name} from ${sender}`;
+      if (call === undefined) chart.arrow(from, views.get(to), [text]);
+      else chart.arrow(from, calls.get(call), [text, `(to ${to})`]);
+    }
+  };
+  if (machine.entry) chart.arrow(start, views.get(machine.entry.view), []);
+  drawReceives(start, machine.joins);
+  for (const [name, from] of views) {
+    const { receives, moves = [], enter, each, parallel } = machine.views[name] ?? {};
+    drawReceives(from, receives);
+    for (const move of moves) chart.arrow(from, views.get(move.to), moveLines(move));
+    if (enter) chart.arrow(from, calls.get(enter.call), []);
+    if (each) chart.arrow(from, views.get(each.dialogue), [`each ${each.member} in ${setText(each.group)}`]);
+    for (const { view, agents } of parallel?.branches ?? [])
+      chart.arrow(from, views.get(view), [`with ${setText(agents)}`]);
+    for (const to of new Set(each ? [each.to] : Object.values(parallel?.to ?? {})))
+      chart.arrow(from, views.get(to), ["when all have ended"]);
+  }
+}
+
+function viewBox(chart: Chart, root: Box, name: string, view: View): Box {
+  const ending = view.ending?.replaceAll("|", " or ");
+  const isOver = view.end !== undefined || (!view.receives && !hasAction(view));
+  const note = ending === undefined || ending === name ? [] : [`${isOver ? "ends" : "may end"} in ${ending}`];
+  return chart.box(isOver ? "final" : "state", root, [name, ...note]);
+}

@@ -1,0 +1,58 @@
+// Wadler's pretty printer: a group goes on one line if it fits, and otherwise breaks at each of its own spaces.
+import { width } from "../diagnostics/terminal.js";
+
+export type Doc =
+  | string
+  /** `flat` stands for the line break while the group is whole. */
+  | { readonly kind: "space"; readonly flat: string }
+  | { readonly kind: "if-broken"; readonly text: string }
+  /** Ends the line, unless it has just begun. With `blank`, an empty line follows. */
+  | { readonly kind: "newline"; readonly blank?: boolean }
+  /** After the code on its line. Nothing may follow it there. */
+  | { readonly kind: "remark"; readonly text: string }
+  | { readonly kind: "group" | "indent" | "row"; readonly parts: readonly Doc[] };
+
+const COLUMNS = 120;
+const INDENT = "  ";
+
+const lengths = new WeakMap<object, number>();
+
+/** Its width on one line. */
+function lengthOf(doc: Doc): number {
+  if (typeof doc === "string") return doc.includes("\n") ? Infinity : width(doc);
+  if (!("parts" in doc)) return doc.kind === "space" ? doc.flat.length : doc.kind === "if-broken" ? 0 : Infinity;
+  const length = lengths.get(doc) ?? doc.parts.reduce((sum, part) => sum + lengthOf(part), 0);
+  lengths.set(doc, length);
+  return length;
+}
+
+export function layOut(root: Doc): string {
+  const lines: string[] = [];
+  let line = "";
+  let depth = 0;
+  let closed = false;
+  const end = (): void => {
+    if (line !== "") lines.push(line.trimEnd());
+    [line, closed] = ["", false];
+  };
+  const write = (text: string): void => {
+    if (closed) end();
+    if (line !== "") line += text;
+    else if (text.trim() !== "") line = INDENT.repeat(depth) + text.trimStart();
+  };
+  const print = (doc: Doc, flat: boolean): void => {
+    if (typeof doc === "string") return doc === "" ? undefined : write(doc);
+    if (doc.kind === "space") return flat ? write(doc.flat) : end();
+    if (doc.kind === "if-broken") return flat ? undefined : write(doc.text);
+    if (doc.kind === "remark") return (write(` ${doc.text}`), void (closed = true));
+    if (doc.kind === "newline") return (end(), void (doc.blank && lines.at(-1) && lines.push("")));
+    const column = line === "" || closed ? INDENT.length * depth : line.length;
+    const whole = flat || (doc.kind === "group" && column + lengthOf(doc) <= COLUMNS);
+    if (doc.kind === "indent") depth++;
+    for (const part of doc.parts) print(part, whole);
+    if (doc.kind === "indent") depth--;
+  };
+  print(root, false);
+  end();
+  return lines.map((text) => `${text}\n`).join("");
+}

@@ -1,0 +1,142 @@
+// The one style: an item on each line, two spaces for a level, and lists and long transitions broken to fit.
+import type { ItemKind } from "./items.js";
+import type { Doc } from "./layout.js";
+import type { Note, Piece } from "./pieces.js";
+
+const END: Piece = { text: "", breaks: 0, keyword: false, item: undefined, leading: [], trailing: [] };
+const space: Doc = { kind: "space", flat: " " };
+const newline = (blank = false): Doc => ({ kind: "newline", blank });
+const group = (parts: Doc[]): Doc => ({ kind: "group", parts });
+const indent = (parts: Doc[]): Doc => ({ kind: "indent", parts });
+const row = (parts: Doc[]): Doc => ({ kind: "row", parts });
+
+const tightBefore = new Set([",", ":", "?", ")", "[", "]", ".", ".."]);
+const tightAfter = new Set(["(", "[", ".", ".."]);
+
+export class Printer {
+  private index = 0;
+  /** The comments after the last token, which go with whatever is printed next. */
+  private trailing: readonly Note[] = [];
+
+  constructor(private readonly pieces: readonly Piece[]) {}
+
+  file(): Doc {
+    return row(this.items());
+  }
+
+  private peek(ahead = 0): Piece {
+    return this.pieces[this.index + ahead] ?? END;
+  }
+
+  /** Up to the end of the block or of the file, with the comments before that. */
+  private items(): Doc[] {
+    const parts: Doc[] = [];
+    let apart = false;
+    for (let first = true; ; first = false) {
+      const piece = this.peek();
+      apart ||= piece.item === "protocol";
+      parts.push(this.remarks());
+      [...piece.leading, piece].forEach((note, at) => {
+        if (note === piece && !piece.item) return;
+        const blank = at === 0 ? !first && (apart || note.breaks > 1) : note.breaks > 1;
+        parts.push(at === 0 || note.breaks > 0 ? newline(blank) : " ", note === piece ? "" : note.text);
+      });
+      if (!piece.item) return parts;
+      parts.push(this.item(piece.item));
+      apart = piece.item === "protocol";
+    }
+  }
+
+  private item(kind: ItemKind): Doc {
+    const head = this.phrase(kind, true);
+    if (!this.opensBlock(kind)) return head;
+    const open = this.token(" ");
+    const isEmpty = this.trailing.length === 0 && this.peek().leading.length === 0 && !this.peek().item;
+    const body = isEmpty ? [] : [indent(this.items()), newline()];
+    const close = this.token("", true);
+    const target = this.peek().text === "->" ? row([this.token(" "), this.token(" ")]) : "";
+    return row([head, open, ...body, close, target]);
+  }
+
+  private opensBlock(kind: ItemKind): boolean {
+    const next = this.peek(1);
+    return this.peek().text === "{" && (next.item !== undefined || (next.text === "}" && kind !== "data"));
+  }
+
+  /** Tokens up to a comma of a list, a closing bracket, a block or the next item. */
+  private phrase(kind: ItemKind, isItem = false): Doc {
+    const clauses: Doc[][] = [[]];
+    let before: Piece | undefined;
+    let tight = false;
+    for (let piece = this.peek(); piece.text !== ""; before = piece, piece = this.peek()) {
+      const { text } = piece;
+      if (before && (piece.item || text === ")" || text === "}" || (text === "," && !isItem) || this.opensBlock(kind)))
+        break;
+      const call = text === "(" && kind !== "property";
+      const gap = !before || tight || call || tightBefore.has(text) ? "" : " ";
+      tight = tightAfter.has(text) || (text === "-" && kind === "data");
+      if (gap && before && this.beginsClause(kind, before, piece)) clauses.push([]);
+      const lead = clauses.at(-1)?.length === 0 ? "" : gap;
+      const bare = isItem && !before;
+      clauses.at(-1)?.push(text === "(" || text === "{" ? this.list(kind, lead, bare) : this.token(lead, bare));
+      if (text === "(" || text === "{") tight = false;
+    }
+    const [first = [], ...rest] = clauses;
+    return group([...first, indent(rest.flatMap((clause) => [space, ...clause]))]);
+  }
+
+  /** Keywords can be the names of messages, which are followed by `to`. */
+  private beginsClause(kind: ItemKind, before: Piece, { text, keyword }: Piece): boolean {
+    if (kind === "data") return text === "|";
+    if (before.text === ":") return true;
+    const joins = kind === "property" ? ["implies", "and", "or"] : ["then", "and"];
+    return keyword && joins.includes(text) && this.peek(1).text !== "{" && this.peek(1).text !== "to";
+  }
+
+  private list(kind: ItemKind, lead: string, bare: boolean): Doc {
+    const padding = this.peek().text === "{" && kind === "data" ? " " : "";
+    const open = this.token(lead, bare);
+    const entries: Doc[] = [];
+    // A formula and a range are no lists, and can have no trailing comma.
+    const isList = kind !== "property" && !["count", "int"].includes(this.peek(-2).text);
+    while (![")", "}", ""].includes(this.peek().text)) {
+      entries.push(this.remarks(), entries.length === 0 ? { kind: "space", flat: padding } : space, this.comments());
+      entries.push(this.phrase(kind, false));
+      if (this.peek().text === ",") entries.push(this.comma());
+    }
+    const { length } = entries;
+    const comma: Doc = isList && length > 0 ? { kind: "if-broken", text: "," } : "";
+    const inside = indent([...entries, comma, this.remarks(), this.comments()]);
+    return row([open, group([inside, { kind: "space", flat: length > 0 ? padding : "" }, this.token("", true)])]);
+  }
+
+  /** It goes before any comment, as a trailing comma does. */
+  private comma(): Doc {
+    const { leading, trailing } = this.peek();
+    this.trailing = [...this.trailing, ...leading, ...trailing];
+    this.index++;
+    return ",";
+  }
+
+  /** With `bare`, the caller has printed the comments before it. */
+  private token(lead: string, bare = false): Doc {
+    const piece = this.peek();
+    const interrupted = !bare && this.trailing.length + piece.leading.length > 0;
+    const before = interrupted ? [this.remarks(), this.comments()] : [];
+    this.index++;
+    this.trailing = piece.trailing;
+    return (interrupted ? indent : row)([...before, lead, piece.text]);
+  }
+
+  private remarks(): Doc {
+    const notes = this.trailing;
+    this.trailing = [];
+    return row(notes.map(({ text }) => (text.startsWith("//") ? { kind: "remark", text } : ` ${text}`)));
+  }
+
+  /** Those before the next token, each on a line of its own. They are given once. */
+  private comments(): Doc {
+    const notes = this.peek().leading.splice(0);
+    return row(notes.flatMap(({ text }) => [newline(), text, newline()]));
+  }
+}

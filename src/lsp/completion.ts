@@ -1,0 +1,117 @@
+// What may be typed next, judged from the tokens before the cursor, since the item at hand seldom parses yet.
+import type { CompletionItem, CompletionItemKind } from "vscode-languageserver";
+import type { Source } from "../diagnostics/source.js";
+import { parseOnce } from "../joint/imports.js";
+import { isKeyword, isWord, type Token } from "../syntax/tokens.js";
+import type { Space } from "./mentions.js";
+import type { Symbols } from "./symbols.js";
+
+type Offer = readonly [spaces: readonly Space[], keywords: string];
+
+const kinds: Record<Space | "keyword", CompletionItemKind> = {
+  type: 22,
+  message: 23,
+  protocol: 7,
+  state: 20,
+  agent: 6,
+  keyword: 14,
+};
+const TYPES: Offer = [["type"], "string int float bool bytes json"];
+const SENDERS: Offer = [["agent"], "any"];
+const afterKeyword = new Map<string, Offer>([
+  ["->", [["state"], ""]],
+  ["to", [["agent"], "one some"]],
+  ["call", [["protocol"], ""]],
+  ["then", SENDERS],
+  ["picks", [[], "one some"]],
+  ["initial", [[], "state"]],
+  ["once", [["state", "protocol"], ""]],
+  ...["sent", "got"].map((word): [string, Offer] => [word, [["message"], ""]]),
+  ...["in", "with", "into", "-"].map((word): [string, Offer] => [word, [["agent"], ""]]),
+]);
+const DECLARING = [
+  "state",
+  "final",
+  "message",
+  "type",
+  "property",
+  "protocol",
+  "subprotocol",
+  "decides",
+  "any",
+  "one",
+  "some",
+  "each",
+];
+
+export function completions(source: Source, offset: number, symbols: Symbols): CompletionItem[] {
+  const { file, tokens, comments } = parseOnce(source);
+  if (comments.some(({ kind, start, end }) => start < offset && offset < end + Number(kind !== "block"))) return [];
+  // The word that is being typed does not count.
+  const before = tokens.filter(
+    (token) => token.image !== "" && (token.end < offset || (token.end === offset && !isWord(token))),
+  );
+  const within = file.protocols.findLast(({ span }) => span.start < offset);
+  const names = (space: Space, scope = within): string[] =>
+    symbols.visible(scope?.span.source ?? source, scope, space).map(({ word }) => word.text);
+  const items = (labels: readonly string[], kind: keyof typeof kinds): CompletionItem[] =>
+    labels.map((label) => ({ label, kind: kinds[kind], detail: kind }));
+  if (before.at(-1)?.image === ".") {
+    const holder = symbols
+      .visible(source, within, "protocol")
+      .find(({ word }) => word.text === before.at(-2)?.image)?.declares;
+    return holder && "roles" in holder ? items(names("state", holder), "state") : [];
+  }
+  const [spaces, keywords] = offerAfter(
+    before,
+    new Set(names("agent")),
+    new Set(names("message")),
+    /[\r\n]/.test(source.text.slice(before.at(-1)?.end, offset)),
+  );
+  return [...spaces.flatMap((space) => items(names(space), space)), ...items(keywords.match(/\S+/g) ?? [], "keyword")];
+}
+
+function offerAfter(
+  before: readonly Token[],
+  agents: ReadonlySet<string>,
+  messages: ReadonlySet<string>,
+  onNewLine: boolean,
+): Offer {
+  const [last, second] = [before.at(-1)?.image ?? "", before.at(-2)?.image ?? ""];
+  const open: { readonly bracket: string; readonly item: string }[] = [];
+  let item = "";
+  before.forEach((token, index) => {
+    const { image } = token;
+    if (image === "{" || image === "(") open.push({ bracket: image, item });
+    else if (image === "}" || image === ")") item = open.pop()?.item ?? "";
+    else if (
+      isKeyword(token) &&
+      ["message", "type", "property", "state", "final", "protocol", "subprotocol", "import"].includes(image)
+    )
+      if (!["to", ":", "?"].includes(before[index + 1]?.image ?? "")) item = image;
+  });
+  const around = open.at(-1);
+  const atItemLevel = !around || around.item.endsWith("protocol");
+  if ((item === "message" || item === "type") && (last === ":" || last === "=")) return TYPES;
+  const offer = afterKeyword.get(last);
+  if (offer && item !== "message" && item !== "type") return offer;
+  if (DECLARING.includes(last) || (around?.bracket === "(" && atItemLevel)) return [[], ""];
+  if (
+    item === "property" &&
+    !(onNewLine && atItemLevel && !/^(:|and|or|implies|not|always|eventually|possibly|knows)$/.test(last))
+  )
+    return agents.has(last)
+      ? [[], "knows got"]
+      : [["state", "agent", "protocol"], "not always eventually possibly once sent and or implies"];
+  if (atItemLevel)
+    return [[], around ? "initial state final message type property" : "protocol subprotocol message type import"];
+  if (item !== "state") return [[], ""];
+  if (last === "," || last === "(" || (last === "{" && ["to", "in", "among", ",", "(", "-"].includes(second)))
+    return [["agent"], ""];
+  const isRecipient =
+    ["to", "in", "-", "into", "with"].includes(second) && !(second === "in" && before.at(-4)?.image === "any");
+  if (last === "and" || (agents.has(last) && !isRecipient)) return [["message"], "decides picks"];
+  if (onNewLine || last === "{" || last === ";") return [["agent"], "any after when otherwise state initial call each"];
+  if (last === ":") return SENDERS;
+  return [[], messages.has(last) && !isRecipient ? "to" : "and then into with within"];
+}

@@ -1,0 +1,27 @@
+import type { Inspection } from "../compiler/inspect.js";
+import type { Mention } from "./mentions.js";
+
+/** Markdown. The inspection may be of an earlier text, as a broken file has none. */
+export function hoverText(target: Mention, inspection: Inspection | undefined): string {
+  const { word, space, within, declares = word } = target;
+  const signature = signatureOf(target);
+  const fence = "`".repeat(Math.max(3, ...(signature.match(/`+/g) ?? []).map(({ length }) => length + 1)));
+  const parts = [`${fence}psc\n${signature}\n${fence}`];
+  if ("doc" in declares && declares.doc) parts.push(declares.doc.replace(/[\\`*_[\]<>&#!|~]/g, "\\$&"));
+  const protocol = inspection?.protocols.find(({ name }) => name === (within?.name ?? word).text);
+  const state = space === "state" ? protocol?.states.find(({ name }) => name === word.text) : undefined;
+  const senders = state?.validSenders.map((name) => `\`${name}\``).join(", ") || "none";
+  if (state) parts.push(state.reachable ? `Valid senders: ${senders}` : "No run reaches this state.");
+  if (space === "protocol" && protocol)
+    parts.push(`Terminates: ${protocol.terminates}. Call depth: ${protocol.depth}.`);
+  return parts.join("\n\n");
+}
+
+function signatureOf({ word, space, declares = word }: Mention): string {
+  const written = ({ span }: Pick<typeof word, "span">): string => span.source.text.slice(span.start, span.end);
+  if ("roles" in declares) return `${declares.kind} ${word.text}(${declares.roles.map(written).join(", ")})`;
+  if ("body" in declares)
+    return `${declares.initial ? "initial " : ""}state ${word.text}${declares.among ? ` among ${written(declares.among)}` : ""}`;
+  if (space === "agent") return `${written(declares)} // ${"service" in declares ? "a role" : "a bound name"}`;
+  return space === "state" ? `final ${word.text}` : written(declares);
+}
