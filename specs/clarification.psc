@@ -21,7 +21,9 @@ subprotocol Reply(Debtor, Creditor) {
     Debtor ask to Creditor -> Clarifying
   }
   state Clarifying {
-    call Reply(Creditor, Debtor) { Answered -> Owing }
+    call Reply(Creditor, Debtor) {
+      Answered -> Owing
+    }
   }
   final Answered
 }

@@ -6,7 +6,9 @@ protocol Polling(Asker, Members[1..]) {
 
   initial state Asking {
     each member in Members with Asker {
-      Asker question to member then { member answer to Asker }
+      Asker question to member then {
+        member answer to Asker
+      }
     } -> Answered
   }
   state Answered {

@@ -35,8 +35,12 @@ protocol Request(Initiator, Participant) {
   state Cancelling {
     Participant cancelDone to Initiator -> Cancelled
 
-    initial state CancellingRequested { Participant cancelFailed to Initiator -> Requested }
-    state CancellingAgreed { Participant cancelFailed to Initiator -> Agreed }
+    initial state CancellingRequested {
+      Participant cancelFailed to Initiator -> Requested
+    }
+    state CancellingAgreed {
+      Participant cancelFailed to Initiator -> Agreed
+    }
   }
   final Done, Failed, Refused, Cancelled, Misunderstood
 

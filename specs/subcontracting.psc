@@ -21,7 +21,9 @@ subprotocol Perform(Client, Contractor, Pool[0..]) {
     Contractor order to one hired in Pool -> Delegated
   }
   state Delegated {
-    call Perform(Contractor, hired, Pool - hired) { _ -> Finishing }
+    call Perform(Contractor, hired, Pool - hired) {
+      _ -> Finishing
+    }
   }
   /// The contractor may reject what was delivered, or make good a failure itself.
   state Finishing {

@@ -16,7 +16,9 @@ protocol Teamwork(Initiator, Agents[1..]) {
   /// Stage 1: the initiator finds out who could help.
   initial state PotentialRecognition {
     each agent in Agents with Initiator {
-      call Inquire(Initiator, agent) { Willing into Candidates }
+      call Inquire(Initiator, agent) {
+        Willing into Candidates
+      }
     } -> TeamFormation
   }
 
@@ -28,12 +30,15 @@ protocol Teamwork(Initiator, Agents[1..]) {
     }
     state Persuading {
       each member in Group with Initiator {
-        call Persuade(Initiator, member) { Convinced into Intending }
+        call Persuade(Initiator, member) {
+          Convinced into Intending
+        }
       } -> Persuaded
     }
     state Persuaded {
       when count(Intending) == count(Group):
-        Initiator formed to Group and release to Candidates - Group -> PlanFormation
+        Initiator formed to Group
+        and release to Candidates - Group -> PlanFormation
       otherwise: Initiator decides tryAgain -> Choosing
     }
   }
@@ -58,12 +63,13 @@ protocol Teamwork(Initiator, Agents[1..]) {
     /// Members commit to the coordinator; in the original they may commit to one another.
     state Allocating {
       each member in {Initiator, Group} - head with head {
-        call Allocate(head, member) { Committed into Owners }
+        call Allocate(head, member) {
+          Committed into Owners
+        }
       } -> Answered
     }
     state Answered {
-      when count(Owners) == count({Initiator, Group} - head):
-        head allocated to {Initiator, Group} - head -> TeamAction
+      when count(Owners) == count({Initiator, Group} - head): head allocated to {Initiator, Group} - head -> TeamAction
       otherwise: head abandon to {Initiator, Group} - head -> Abandoned
     }
   }
@@ -77,8 +83,7 @@ protocol Teamwork(Initiator, Agents[1..]) {
       } -> Reported
     }
     state Reported {
-      when count(Finishers) == count({Initiator, Group} - head):
-        head achieved to {Initiator, Group} - head -> Achieved
+      when count(Finishers) == count({Initiator, Group} - head): head achieved to {Initiator, Group} - head -> Achieved
       otherwise: head abandon to {Initiator, Group} - head -> Abandoned
     }
   }
@@ -93,7 +98,9 @@ subprotocol Inquire(Seeker, Source) {
   message profile(abilities: string[], opportunities: string[], strategy: string)
   message unwilling
 
-  initial state Start { Seeker inquire to Source -> Asked }
+  initial state Start {
+    Seeker inquire to Source -> Asked
+  }
   state Asked {
     Source profile to Seeker -> Willing
     Source unwilling to Seeker -> Unwilling
@@ -108,7 +115,9 @@ subprotocol Persuade(Speaker, Hearer) {
   message concede
   message dissent
 
-  initial state Speaking { Speaker argue to Hearer -> Weighing }
+  initial state Speaking {
+    Speaker argue to Hearer -> Weighing
+  }
   state Weighing {
     Hearer challenge to Speaker -> Speaking
     Hearer concede to Speaker -> Convinced
@@ -128,7 +137,9 @@ subprotocol Settle(Team[2..]) {
   }
   state Deliberating {
     each member in Team - leader with leader {
-      call Persuade(leader, member) { Convinced into Believers }
+      call Persuade(leader, member) {
+        Convinced into Believers
+      }
     } -> Deliberated
   }
   state Deliberated {
@@ -144,7 +155,9 @@ subprotocol Allocate(Coordinator, Member) {
   message commit
   message decline
 
-  initial state Start { Coordinator assign to Member -> Assigned }
+  initial state Start {
+    Coordinator assign to Member -> Assigned
+  }
   state Assigned {
     Member commit to Coordinator -> Committed
     Member decline to Coordinator -> Declined

@@ -26,10 +26,20 @@ protocol Trip(Traveller, Agency, service Airline, service Hotel, Bank) {
     Bank paid to Agency then Agency booked to Traveller -> Booked
     Bank declined to Agency -> UndoBoth
   }
-  state UndoFlight { call Compensate(Agency, Airline) { Undone -> Apologising } }
-  state UndoRoom { call Compensate(Agency, Hotel) { Undone -> Apologising } }
+  state UndoFlight {
+    call Compensate(Agency, Airline) {
+      Undone -> Apologising
+    }
+  }
+  state UndoRoom {
+    call Compensate(Agency, Hotel) {
+      Undone -> Apologising
+    }
+  }
   state UndoBoth {
-    call Compensate(Agency, Airline) and Compensate(Agency, Hotel) { (Undone, Undone) -> Apologising }
+    call Compensate(Agency, Airline) and Compensate(Agency, Hotel) {
+      (Undone, Undone) -> Apologising
+    }
   }
   state Apologising {
     Agency sorry to Traveller -> NotBooked
@@ -47,7 +57,9 @@ subprotocol Reserve(Customer, Supplier) {
   /// Too late: the supplier must release anything it has set aside.
   message abandon
 
-  initial state Start { Customer reserve to Supplier -> Asked }
+  initial state Start {
+    Customer reserve to Supplier -> Asked
+  }
   state Asked {
     Supplier held to Customer -> Held
     Supplier unavailable to Customer -> NotHeld
@@ -62,11 +74,15 @@ subprotocol Compensate(Customer, Supplier) {
   message undone
   message busy
 
-  initial state Start { Customer undo to Supplier -> Asked }
+  initial state Start {
+    Customer undo to Supplier -> Asked
+  }
   state Asked {
     Supplier undone to Customer -> Undone
     Supplier busy to Customer -> Pausing
   }
-  state Pausing { after 5s: Customer undo to Supplier -> Asked }
+  state Pausing {
+    after 5s: Customer undo to Supplier -> Asked
+  }
   final Undone
 }

@@ -9,9 +9,7 @@ protocol TwoBuyer(Alice, Bob, Seller) {
   message delivery(date: string)
 
   initial state Start {
-    Alice title to Seller
-      then Seller quote to {Alice, Bob}
-      then Alice share to Bob -> Deciding
+    Alice title to Seller then Seller quote to {Alice, Bob} then Alice share to Bob -> Deciding
   }
   state Deciding {
     Bob ok to Seller -> Ordered

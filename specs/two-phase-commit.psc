@@ -23,12 +23,16 @@ protocol TwoPhaseCommit(Coordinator, Participants[1..]) {
   }
   state Committing {
     each member in Prepared with Coordinator within 1m {
-      Coordinator commit to member then { member ack to Coordinator }
+      Coordinator commit to member then {
+        member ack to Coordinator
+      }
     } -> Committed
   }
   state Aborting {
     each member in Prepared with Coordinator within 1m {
-      Coordinator abort to member then { member ack to Coordinator }
+      Coordinator abort to member then {
+        member ack to Coordinator
+      }
     } -> Aborted
   }
   final Committed, Aborted

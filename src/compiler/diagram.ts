@@ -48,9 +48,9 @@ export async function diagram(compilation: Compilation, options: DiagramOptions 
     throw new UsageError(
       `The chart has more than ${MAX_LAID_OUT} states and arrows. Draw one --protocol, or use --format dot.`,
     );
-  if (format === "svg") return toSvg(whole);
-
   const charts = drawings.map((draw, index) => chartOf([draw], `p${index}`));
+  if (format === "svg") return toSvg(charts);
+
   const own = compilation.analysis?.joint.own ?? [];
   const started =
     own.find(({ name, startable }) => (options.protocol === undefined ? startable : name === options.protocol)) ??

@@ -14,6 +14,8 @@ export interface Box extends Element {
   /** A `start` is the dot that points at an initial state. `any` stands for every state around it. */
   readonly kind: "protocol" | "composite" | "state" | "call" | "final" | "start" | "any";
   readonly children: Box[];
+  /** Those for which this is the innermost box around both ends. */
+  readonly arrows: Arrow[];
   readonly parent: Box | undefined;
 }
 
@@ -24,14 +26,22 @@ export interface Arrow extends Element {
 
 const LINE_LENGTH = 30;
 
+/** Breaks before a keyword where it can, and elsewhere only what would be twice too long. */
 function wrapped(lines: readonly string[], length: number): string[] {
-  const pattern = new RegExp(`\\S.{0,${length}}(?=\\s|$)|\\S+`, "gu");
-  return lines.flatMap((line) => line.match(pattern) ?? []);
+  const long = new RegExp(`\\S.{0,${2 * length}}(?=\\s|$)|\\S+`, "gu");
+  return lines.flatMap((line) => {
+    const rows: string[] = [];
+    for (const phrase of line.split(/ (?=(?:to|and|with|into|==|>=|<=) )/)) {
+      const last = rows.at(-1);
+      if (last !== undefined && last.length + phrase.length < length) rows[rows.length - 1] = `${last} ${phrase}`;
+      else rows.push(phrase);
+    }
+    return rows.flatMap((row) => row.match(long) ?? []);
+  });
 }
 
 export class Chart {
   readonly roots: Box[] = [];
-  readonly arrows: Arrow[] = [];
   readonly elements: Element[] = [];
 
   /** Elements' ids begin with `prefix`, so that several charts can share a page. */
@@ -44,7 +54,7 @@ export class Chart {
     about: Pick<Element, "span" | "doc"> = {},
   ): Box {
     const length = kind === "protocol" ? 3 * LINE_LENGTH : 1.5 * LINE_LENGTH;
-    const box = { ...this.element("s", wrapped(lines, length), about), kind, children: [], parent };
+    const box = { ...this.element("s", wrapped(lines, length), about), kind, children: [], arrows: [], parent };
     (parent?.children ?? this.roots).push(box);
     this.elements.push(box);
     return box;
@@ -53,7 +63,9 @@ export class Chart {
   arrow(from: Box, to: Box | undefined, lines: readonly string[], about: Pick<Element, "span" | "doc"> = {}): void {
     if (!to) return;
     const arrow = { ...this.element("t", wrapped(lines, LINE_LENGTH), about), from, to };
-    this.arrows.push(arrow);
+    let around = from.parent;
+    while (around && !isWithin(to.parent, around)) around = around.parent;
+    around?.arrows.push(arrow);
     this.elements.push(arrow);
   }
 

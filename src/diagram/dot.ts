@@ -4,8 +4,8 @@ import { colorOf, isWithin, labelOf, type Arrow, type Box, type Chart, type Elem
 
 const INK = "#37474f";
 const shapes: Record<Box["kind"], string> = {
-  protocol: 'style="rounded" labeljust=l fontsize=16',
-  composite: 'style="rounded,filled" fillcolor="#f5f7f8" labeljust=l fontsize=13',
+  protocol: 'style="rounded" labeljust=l labelloc=t fontsize=16',
+  composite: 'style="rounded,filled" fillcolor="#f5f7f8" labeljust=l fontsize=14 margin=12',
   state: 'fillcolor="#e3f2fd"',
   call: 'fillcolor="#fff8e1"',
   final: 'fillcolor="#e8f5e9" peripheries=2',
@@ -34,40 +34,58 @@ function attributes(element: Element): string {
 
 function boxLines(box: Box): string[] {
   if (box.children.length === 0) return [`${box.id} [${shapes[box.kind]} ${attributes(box)}]`];
-  // A cluster inherits from the one around it.
-  const plain = `color="${INK}" fontcolor="black" penwidth=1 tooltip=""`;
-  const inner = [
-    `graph [${shapes[box.kind]} ${plain}]`,
-    `graph [${attributes(box)}]`,
-    ...box.children.flatMap(boxLines),
-  ];
-  return [`subgraph cluster_${box.id} {`, ...inner.map((line) => `  ${line}`), "}"];
+  return [`subgraph cluster_${box.id} {`, ...contents(box).map((line) => `  ${line}`), "}"];
 }
 
-/** An arrow at a cluster is drawn to the start dot within, and clipped at the border. */
+function contents(box: Box): string[] {
+  // A cluster inherits from the one around it.
+  const plain = `color="${INK}" fontcolor="black" penwidth=1 tooltip=""`;
+  const own = [`graph [${shapes[box.kind]} ${plain}]`, `graph [${attributes(box)}]`];
+  return [...own, ...box.children.flatMap(boxLines), ...box.arrows.map(arrowLine)];
+}
+
+function lastLeaf(box: Box): Box {
+  const last = box.children.at(-1);
+  return last ? lastLeaf(last) : box;
+}
+
+/** An arrow at a cluster is drawn to a node within, and clipped at the border. */
 function arrowLine(arrow: Arrow): string {
   const { from, to } = arrow;
   const tail = from.children[0] ? ` ltail=cluster_${from.id}` : "";
   const head = to.children[0] && !isWithin(from, to) ? ` lhead=cluster_${to.id}` : "";
-  const label = attributes({ ...arrow, lines: arrow.lines.map((line) => ` ${line} `) });
-  return `${(from.children.at(-1) ?? from).children[0]?.id ?? (from.children.at(-1) ?? from).id} -> ${(to.children[0] ?? to).id} [${label}${tail}${head}]`;
+  const label = attributes({ ...arrow, lines: arrow.lines.map((line) => `  ${line}  `) });
+  return `${lastLeaf(from).id} -> ${(to.children[0] ?? to).id} [${label}${tail}${head}]`;
 }
 
-export function toDot({ roots, arrows }: Chart): string {
-  const font = 'fontname="Helvetica,Arial,sans-serif"';
+export function toDot({ roots }: Chart): string {
+  const font = "fontname=Helvetica";
   const lines = [
-    `graph [${font} compound=true nodesep=0.35 ranksep=0.3 pack=16 packmode="array_ul1"]`,
+    `graph [${font} compound=true pad=0.2 nodesep=0.35 ranksep=0.3]`,
     `node [${font} fontsize=13 shape=box style="rounded,filled" color="${INK}" margin="0.15,0.07" height=0.35]`,
     `edge [${font} fontsize=12 color="${INK}" arrowsize=0.8]`,
-    ...roots.flatMap(boxLines),
-    ...arrows.map(arrowLine),
+    // Labels stray out of nested clusters, so a lone protocol is the graph itself.
+    ...roots.flatMap(roots.length === 1 ? contents : boxLines),
   ];
   return `digraph statechart {\n${lines.map((line) => `  ${line}\n`).join("")}}\n`;
 }
 
-export async function toSvg(chart: Chart): Promise<string> {
-  const { instance } = await import("@viz-js/viz");
-  const svg = (await instance()).renderString(toDot(chart), { format: "svg_inline" });
-  // Graphviz's titles and comments only repeat the ids, and a title would show as a tooltip.
-  return svg.replace(/<title>.*?<\/title>\n|<!--[^]*?-->\n/g, "");
+/** One under the other, each laid out alone: Graphviz would put them in a row, and its packing loses labels. */
+export async function toSvg(charts: readonly Chart[]): Promise<string> {
+  const graphviz = await (await import("@viz-js/viz")).instance();
+  let [width, height] = [0, 0];
+  const parts = charts.map((chart) => {
+    const svg = graphviz.renderString(toDot(chart), { format: "svg_inline" });
+    const [, across = "0", down = "0", body = ""] =
+      /viewBox="\S+ \S+ (\S+) ([^"]+)"[^>]*>([^]*)<\/svg>/.exec(svg) ?? [];
+    // Graphviz's titles and comments only repeat the ids, and a title would show as a tooltip.
+    const plain = body.replace(/<title>.*?<\/title>\n|<!--[^]*?-->\n/g, "");
+    const frame = `<rect x="3" y="3" width="${Number(across) - 6}" height="${Number(down) - 6}" rx="10" fill="none" stroke="${INK}"/>`;
+    const part = `<g transform="translate(0 ${height})">${plain}${frame}</g>\n`;
+    [width, height] = [Math.max(width, Number(across)), height + Number(down)];
+    return part;
+  });
+  const namespaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"';
+  const size = `width="${width}pt" height="${height}pt" viewBox="0 0 ${width} ${height}"`;
+  return `<svg ${namespaces} ${size}>\n<rect width="100%" height="100%" fill="white"/>\n${parts.join("")}</svg>\n`;
 }

@@ -1,5 +1,6 @@
 // A protocol as it was written. It needs only the syntax tree, so a faulty one can be drawn too.
 import type { Span } from "../diagnostics/source.js";
+import { parseOnce } from "../joint/imports.js";
 import { printDuration, printInvoke } from "../joint/print.js";
 import { printSet } from "../joint/sets.js";
 import type * as tree from "../syntax/tree.js";
@@ -44,9 +45,21 @@ export function drawProtocol(chart: Chart, protocol: tree.Protocol): void {
     if (body.kind === "each") chart.arrow(box, boxes.get(body.target.text), [], body.target);
     else if (body.kind === "choice") drawTransitions(chart, box, body.transitions, boxes);
     else if (body.continuations)
-      for (const line of body.continuations)
-        chart.arrow(box, boxes.get(line.target.text), [written(line.ending)], line);
-    else chart.arrow(box, chart.box("final", root, ["the same final"]), []);
+      for (const line of body.continuations) {
+        const rest = body.continuations.length > 1 ? "any other final" : "any final";
+        chart.arrow(
+          box,
+          boxes.get(line.target.text),
+          [line.ending.kind === "wildcard" ? rest : written(line.ending)],
+          line,
+        );
+      }
+    else {
+      // With no braces, each final of the callee leads to its namesake. An imported callee may have any of them.
+      const { protocols } = parseOnce(protocol.span.source).file;
+      const callee = protocols.find(({ name }) => name.text === body.invokes[0]?.protocol.text) ?? protocol;
+      for (const { name } of callee.finals) chart.arrow(box, boxes.get(name.text), [name.text]);
+    }
   }
 }
 

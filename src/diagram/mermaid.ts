@@ -1,6 +1,6 @@
 // A chart as a Mermaid state diagram.
 import { printable } from "../diagnostics/terminal.js";
-import { colorOf, isWithin, labelOf, type Arrow, type Box, type Chart, type Element } from "./chart.js";
+import { colorOf, labelOf, type Arrow, type Box, type Chart, type Element } from "./chart.js";
 
 /** All but plain words goes as entities, and `direction` too, which Mermaid obeys anywhere in a line. */
 function text(element: Element): string {
@@ -9,30 +9,18 @@ function text(element: Element): string {
   return labelOf(element).map(escaped).join("<br>");
 }
 
-/** Mermaid puts a state in the block that last names it, so arrows go in the block that holds both their ends. */
-function blockOf({ from, to }: Arrow): Box | undefined {
-  let block = from.parent;
-  while (block && !isWithin(to.parent, block)) block = block.parent;
-  return block;
-}
-
 function arrowLine(arrow: Arrow): string {
   const label = text(arrow);
   return `${arrow.from.kind === "start" ? "[*]" : arrow.from.id} --> ${arrow.to.id}${label && ` : ${label}`}`;
 }
 
-export function toMermaid({ roots, arrows, elements }: Chart): string {
-  const blocks = new Map<Box | undefined, Arrow[]>();
-  for (const arrow of arrows) {
-    const block = blockOf(arrow);
-    if (!blocks.get(block)?.push(arrow)) blocks.set(block, [arrow]);
-  }
+export function toMermaid({ roots, elements }: Chart): string {
   const boxLines = (box: Box): string[] => {
     if (box.kind === "start") return [];
     const head = `state "${text(box)}" as ${box.id}`;
     if (box.children.length === 0) return box.kind === "final" ? [head, `${box.id} --> [*]`] : [head];
-    // The arrows come first, so that the declarations after them settle where each state is.
-    const inner = [...(blocks.get(box) ?? []).map(arrowLine), ...box.children.flatMap(boxLines)];
+    // The arrows come first, as Mermaid puts a state in the block that names it last.
+    const inner = [...box.arrows.map(arrowLine), ...box.children.flatMap(boxLines)];
     return [`${head} {`, ...inner.map((line) => `  ${line}`), "}"];
   };
   const styles = elements.flatMap((element) => {

@@ -14,7 +14,7 @@ export async function toPage(
   findings: readonly Finding[],
 ): Promise<string> {
   const figures: string[] = [];
-  for (const chart of charts) figures.push(`<figure>${await toSvg(chart)}</figure>`);
+  for (const chart of charts) figures.push(`<figure>${await toSvg([chart])}</figure>`);
   return fill("page/page.html", {
     title: escaped(title),
     style: fill("page/page.css", {}),

@@ -75,7 +75,10 @@ export class Printer {
       const call = text === "(" && kind !== "property";
       const gap = !before || tight || call || tightBefore.has(text) ? "" : " ";
       tight = tightAfter.has(text) || (text === "-" && kind === "data");
-      if (gap && before && this.beginsClause(kind, before, piece)) clauses.push([]);
+      if (gap && before && this.beginsClause(kind, before, piece)) {
+        clauses.at(-1)?.push(this.remarks());
+        clauses.push([]);
+      }
       const lead = clauses.at(-1)?.length === 0 ? "" : gap;
       const bare = isItem && !before;
       clauses.at(-1)?.push(text === "(" || text === "{" ? this.list(kind, lead, bare) : this.token(lead, bare));

@@ -1,17 +1,15 @@
-// These run the built program; `npm test` builds it first.
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { blocksOf } from "../docs/pages.js";
 import { broken, good, project, warned } from "../project/support.js";
+import { cli, run } from "./support.js";
 
-const cli = resolve("dist/cli.js");
 const files = { "good.psc": good, "broken.psc": broken, "warned.psc": warned };
 
 function psc(line, cwd = project(files)) {
-  return spawnSync(process.execPath, [cli, ...line.split(" ").filter(Boolean)], { cwd, encoding: "utf8" });
+  return run(cwd, ...line.split(" ").filter(Boolean));
 }
 
 test.each([

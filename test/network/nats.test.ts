@@ -19,7 +19,7 @@ import {
   testsNeeding,
 } from "./support.js";
 
-const withServer = testsNeeding("nats-server", succeeds("nats-server", "-v"), Boolean(process.env.PSC_REQUIRE_NATS));
+const withServer = testsNeeding("nats-server", succeeds("nats-server", "-v"), Boolean(process.env.PSC_REQUIRE_ALL));
 const agents: Agent[] = [];
 
 async function agentOn(transport: Transport, name: string): Promise<Agent> {

@@ -20,7 +20,9 @@ test("the library has these names, and finds its templates and lazy parts", () =
     import * as psc from "psc-lang";
     const { outputs } = await psc.generateFiles(["specs/purch*.psc"], { check: true });
     console.log(JSON.stringify([Object.keys(psc).join(" "), outputs.map((output) => output.file)]));`);
-  expect(names).toBe("UsageError checkFiles compile generate generateFiles inspect renderFindings simulate toFinding verify verifyFile");
+  expect(names).toBe(
+    "UsageError checkFiles compile diagram explain format formatFiles generate generateFiles inspect renderFindings simulate toFinding verify verifyFile",
+  );
   expect(changed).toEqual(["generated/purchase.ts"]);
 });
 

@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { readFileSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { generateFiles } from "../../src/project/generate-files.js";
@@ -58,4 +58,21 @@ test("a write that fails late is undone", () => {
   );
   expect(readdirSync(root)).toEqual(["folder", "old"]);
   expect(read(root, "old")).toBe("before");
+});
+
+test("its own stale files go, and nobody else's", async () => {
+  const cwd = project({ "gone.psc": good, "emptied.psc": good, "other.psc": good, "kept.psc": good });
+  await generateFiles(["."], { cwd });
+  writeFileSync(join(cwd, "generated/copy.ts"), read(cwd, "generated/gone.ts"));
+  writeFileSync(join(cwd, "generated/mine.ts"), "export {};");
+  writeFileSync(join(cwd, "emptied.psc"), "message m");
+  rmSync(join(cwd, "gone.psc"));
+  const paths = ["emptied.psc", "kept.psc"];
+  expect((await generateFiles(paths, { cwd, check: true })).removed).toEqual([
+    "generated/emptied.ts",
+    "generated/gone.ts",
+  ]);
+  expect(readdirSync(join(cwd, "generated"))).toHaveLength(6);
+  await generateFiles(paths, { cwd });
+  expect(readdirSync(join(cwd, "generated"))).toEqual(["copy.ts", "kept.ts", "mine.ts", "other.ts"]);
 });

@@ -66,7 +66,7 @@ export class Program {
     for (const machine of machines) {
       const name = machineName(machine);
       const given: unknown = calls && Reflect.get(calls, name);
-      const definition = typeof given === "object" && given ? definitions.get(given) : undefined;
+      const definition = typeof given === "object" && given ? definitionOf(given) : undefined;
       if (given !== undefined && (!definition || machineName(definition.part.machine) !== name))
         throw new TypeError(`calls["${name}"] must be what ${name}({…}) returns`);
       if (machine !== root.machine && !definition && requiredHandlers(machine).length > 0)
@@ -97,7 +97,20 @@ interface Definition {
 }
 
 const definitions = new WeakMap<object, Definition>();
-const factories = new WeakMap<object, readonly Machine[]>();
+// Generated code can get its own copy of this module, as when a loader makes CommonJS of it. So a role holds plain data.
+const MACHINES = Symbol.for("psc-lang/v1/machines");
+const HANDLERS = Symbol.for("psc-lang/v1/handlers");
+
+function definitionOf(role: object): Definition | undefined {
+  const known = definitions.get(role);
+  if (known) return known;
+  const machines = machinesOf(role) ?? [];
+  const handlers: unknown = machines[0] && Reflect.get(role, HANDLERS);
+  if (!machines[0] || typeof handlers !== "object" || !handlers) return undefined;
+  const definition = { machines, part: new Part(machines[0], handlers) };
+  definitions.set(role, definition);
+  return definition;
+}
 
 /** The role's own machine comes first, then those of the calls that it can come to be in. */
 export function defineRole<S extends Pick<Shape, "name">>(
@@ -105,23 +118,26 @@ export function defineRole<S extends Pick<Shape, "name">>(
   machines: readonly [Machine, ...Machine[]],
 ): <Input, Data>(handlers: object) => Role<S, Input, Data> {
   const factory = (handlers: object = {}): { name: S["name"] } => {
-    const role = { name };
-    definitions.set(role, { machines, part: new Part(machines[0], handlers) });
+    const role = Object.defineProperties(
+      { name },
+      { [MACHINES]: { value: machines }, [HANDLERS]: { value: handlers } },
+    );
+    // A missing handler is reported here, where it was left out.
+    definitionOf(role);
     return role;
   };
-  factories.set(factory, machines);
-  return factory;
+  return Object.defineProperty(factory, MACHINES, { value: machines });
 }
 
 export function programOf(role: AnyRole): Program {
-  const definition = definitions.get(role);
+  const definition = definitionOf(role);
   if (!definition) throw new TypeError("expected a role with its handlers, such as Purchase.Buyer({…})");
   return (definition.program ??= new Program(definition.machines, definition.part));
 }
 
 /** The machines behind one of the functions that generated code exports. */
 export function machinesOf(factory: object): readonly Machine[] | undefined {
-  return factories.get(factory);
+  return (Object(factory) as { [MACHINES]?: readonly Machine[] })[MACHINES];
 }
 
 export function movesOf({ views }: Machine): Move[] {

@@ -1,0 +1,28 @@
+-- For Neovim 0.11 or later. Starts the language server of the psc-lang that the project has installed.
+vim.filetype.add({ extension = { psc = "psc" } })
+
+vim.api.nvim_create_autocmd("FileType", {
+  pattern = "psc",
+  callback = function()
+    vim.bo.commentstring = "// %s"
+    vim.cmd([[
+      syntax keyword Keyword import from type message protocol subprotocol service initial state among final property
+      syntax keyword Keyword then after when otherwise and count any in to picks decides one some call each with within into
+      syntax keyword Keyword or implies not always eventually possibly knows once sent got
+      syntax keyword Type string bool float bytes json int
+      syntax match Number /\<\d\+\(ms\|[smh]\)\=\>/
+      syntax region String start=/"/ skip=/\\./ end=/"/ oneline
+      syntax match Comment "//.*"
+      syntax region Comment start="/\*" end="\*/"
+    ]])
+  end,
+})
+
+vim.lsp.config("psc", {
+  filetypes = { "psc" },
+  root_markers = { "psc.yaml", "package.json", ".git" },
+  cmd = function(dispatchers, config)
+    return vim.lsp.rpc.start({ "npx", "--no", "psc", "lsp" }, dispatchers, { cwd = config and config.root_dir })
+  end,
+})
+vim.lsp.enable("psc")

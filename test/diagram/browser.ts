@@ -1,0 +1,27 @@
+import { existsSync } from "node:fs";
+import { chromium, type Browser } from "playwright-core";
+import { afterAll, expect, onTestFinished } from "vitest";
+import { testsNeeding } from "../network/support.js";
+
+const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
+let browser: Promise<Browser> | undefined;
+
+export const inChromium = testsNeeding("Chromium", existsSync(executablePath), Boolean(process.env.PSC_REQUIRE_ALL));
+
+afterAll(async () => (await browser)?.close());
+
+/** A page that may neither throw nor fetch. */
+export async function show(body: string, contentType = "text/html") {
+  const page = await (await (browser ??= chromium.launch({ executablePath }))).newPage();
+  const faults: string[] = [];
+  const home = "http://localhost/";
+  page.on("pageerror", ({ message }) => faults.push(message));
+  await page.route("**", (route) => {
+    if (route.request().url() === home) return route.fulfill({ body, contentType });
+    faults.push(route.request().url());
+    return route.abort();
+  });
+  onTestFinished(() => expect(faults).toEqual([]));
+  await page.goto(home);
+  return page;
+}

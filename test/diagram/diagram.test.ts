@@ -1,0 +1,97 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { compile, diagram, explain } from "../../src/index.js";
+import { parse } from "../../src/syntax/parse.js";
+import { inChromium, show } from "./browser.js";
+
+const of = (text: string, path = "a.psc") => compile({ path, text: text.replace(/^ *property .*/gm, "") });
+const spec = (name: string) => of(readFileSync(`specs/${name}`, "utf8"));
+const wordsIn = (svg: string) =>
+  new Set([...svg.matchAll(/<text[^>]*>([^<]*)/g)].flatMap(([, text]) => text!.match(/\w+/g) ?? []));
+
+test.each(readdirSync("specs").filter((name) => name.endsWith(".psc")))(
+  "%s shows every state and message",
+  async (name) => {
+    const compilation = spec(name);
+    const { protocols, messages } = parse(compilation.source).file;
+    const names = [
+      ...messages,
+      ...protocols.flatMap((one) => [one, ...one.states, ...one.finals, ...one.messages]),
+    ].map((one) => one.name.text);
+    const drawn = wordsIn(await diagram(compilation));
+    expect(names.filter((one) => !drawn.has(one))).toEqual([]);
+    for (const { name: role } of protocols[0]!.roles)
+      expect(await diagram(compilation, { role: role.text, format: "dot" })).toMatch(/[!?] \w+ (to|from)/);
+  },
+);
+
+test("a role's chart has only what it sees, and a private state its agents", async () => {
+  const purchase = spec("purchase.psc");
+  expect(await diagram(purchase, { format: "dot" })).toContain('label="Consulting {Buyer, Advisor}"');
+  const seller = await diagram(purchase, { role: "Seller", format: "mermaid" });
+  expect(seller).toMatch(/^stateDiagram-v2\n[^]*\? request from Buyer[^]*! quote to Buyer/);
+  expect(seller).not.toContain("advice");
+  await expect(diagram(purchase, { role: "Thief" })).rejects.toThrow("Purchase.Buyer");
+});
+
+test("a finding is marked on its transition", async () => {
+  const blind = of(explain("blind").failing);
+  expect(await diagram(blind, { format: "dot" })).toMatch(/Courier parcel to Buyer *\\nerror: blind".*color="#c62828"/);
+  expect(await diagram(blind, { format: "mermaid" })).toContain("Courier parcel to Buyer<br>error#58; blind");
+});
+
+test("the picture in the README is current", async () => {
+  await expect(await diagram(spec("voting.psc"), { protocol: "Motion" })).toMatchFileSnapshot("../../docs/motion.svg");
+});
+
+inChromium("a reader steps into and out of calls, and sees what each role has seen", async () => {
+  const page = await show(await diagram(spec("clarification.psc"), { format: "html" }));
+  const texts = (selector: string) => page.locator(selector).allTextContents();
+  await page.click("#step");
+  await page.click("#choices button:has-text('Debtor ask')");
+  expect(await texts("#stack li")).toEqual([
+    "Clarification(Asker, Answerer) in Asked",
+    "Reply(Answerer, Asker) in Clarifying",
+    "Reply(Asker, Answerer) in Owing",
+  ]);
+  expect((await texts(".current")).map((text) => /\w+/.exec(text)![0]).sort()).toEqual([
+    "Asked",
+    "Clarifying",
+    "Owing",
+  ]);
+  await page.click("#out");
+  expect(await texts("#stack li")).toHaveLength(2);
+  expect(await texts("#views section:first-child li")).toEqual([
+    "sends ask to Answerer",
+    "gets ask from Answerer",
+    "sends answer to Answerer",
+  ]);
+  await page.keyboard.press("ArrowLeft");
+  expect(await texts("#run li")).toHaveLength(2);
+  await page.click("#restart");
+  await page.click("#over");
+  expect(await texts("#status")).toEqual(["The run is complete."]);
+});
+
+inChromium("an agent is shown nothing that is private to others", async () => {
+  const page = await show(await diagram(spec("purchase.psc"), { format: "html" }));
+  for (const text of ["request", "quote", "ask", "advice"]) await page.click(`#choices button:has-text(' ${text} ')`);
+  expect(await page.locator("#views section:has(h3:text('Seller')) li").allTextContents()).toEqual([
+    "gets request from Buyer",
+    "sends quote to Buyer",
+  ]);
+});
+
+inChromium("hostile comments, names and paths stay text", async () => {
+  const text = `" ' */ </script><script>throw 1</script> <img src=x onerror=alert(1)> --> ]]> &lt; %0A {{script}} $& \u0001 \\`;
+  const source = `import { x } from ${JSON.stringify(text)}\n/// ${text}\nprotocol 名前(A, direction) { message end\n/// ${text}\ninitial state node { /// ${text}\nA end /* ${text.replace("*/", "")} */ to direction -> graph } final graph }`;
+  for (const compilation of [of(source, text), of(source.replace(/.*/, ""), text)]) {
+    const page = await show(await diagram(compilation, { format: "html" }));
+    expect([await page.locator("script").count(), await page.locator("img").count()]).toEqual([2, 0]);
+    const svg = await show(await diagram(compilation), "image/svg+xml");
+    expect(await svg.locator("parsererror, script, img").count()).toBe(0);
+    expect(await svg.locator("a").first().getAttribute("xlink:title")).toContain(
+      text.slice(0, text.indexOf(" \u0001")),
+    );
+  }
+});

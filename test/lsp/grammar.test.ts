@@ -1,0 +1,36 @@
+// The TextMate grammar, in the engine that VS Code uses.
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import oniguruma from "vscode-oniguruma";
+import textmate from "vscode-textmate";
+import { keywordTypes } from "../../src/syntax/tokens.js";
+
+await oniguruma.loadWASM(readFileSync("node_modules/vscode-oniguruma/release/onig.wasm"));
+const grammar = await new textmate.Registry({
+  onigLib: Promise.resolve(oniguruma),
+  loadGrammar: async () => JSON.parse(readFileSync("editors/vscode/psc.tmLanguage.json", "utf8")),
+}).loadGrammar("source.psc");
+
+const scopesOf = (line: string) =>
+  grammar!
+    .tokenizeLine(line, null)
+    .tokens.filter(({ scopes }) => scopes.length > 1)
+    .map(({ startIndex, endIndex, scopes }) => `${line.slice(startIndex, endIndex)}:${scopes.at(-1)!.split(".")[0]}`)
+    .join(" ");
+
+test("every keyword is coloured, in Neovim too", () => {
+  const lua = readFileSync("editors/neovim/psc.lua", "utf8")
+    .match(/(?<=syntax keyword \w+ ).*/g)!
+    .join(" ")
+    .split(" ");
+  for (const keyword of keywordTypes.keys()) expect(scopesOf(keyword)).toMatch(/:(keyword|storage|support)$/);
+  expect([...lua, "_"].sort()).toEqual([...keywordTypes.keys()].sort());
+});
+
+test.each([
+  [
+    "after 30s: Käufer call to B -> Done // to",
+    "after:keyword 30s:constant Käufer:variable call:entity to:keyword B:variable ->:keyword Done:entity // to:comment",
+  ],
+  ['message state(from?: "//")', 'message:storage state:entity from:variable ?:keyword ":string //:string ":string'],
+])("%s", (line, scopes) => expect(scopesOf(line)).toBe(scopes));

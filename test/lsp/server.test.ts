@@ -1,0 +1,137 @@
+import { once } from "node:events";
+import { basename } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { TextDocument } from "vscode-languageserver-textdocument";
+import { explain, format } from "../../src/index.js";
+import { good, project } from "../project/support.js";
+import { startEditor } from "./client.js";
+
+const library = `/// Asks *nicely* <b>.
+message ask(𝒳: Word)
+type Word = string
+subprotocol Ask(X, Y) {
+  initial state Start { X ask to Y -> Asked }
+  final Asked
+}`;
+const main = `import { Ask, ask } from "./lib é.psc"
+protocol Main(A, B, C) {
+  message bye
+  initial state First { call Ask(A, B) { Asked -> Second } }
+  state Second { B bye to {A, C} -> Done }
+  final Done
+  property P: always (Ask.Asked implies sent ask)
+}`;
+const files = { "lib é.psc": library, "main.psc": main, "other.psc": main.replace("Main", "Other") };
+
+async function editor(onDisk: Record<string, string> = files) {
+  const client = await startEditor(project(onDisk));
+  onTestFinished(() => void client.server.kill());
+  /** `‸` in the text is the cursor. */
+  const ask = async (method: string, name: string, marked: string, more = {}): Promise<any> => {
+    const text = marked.replace("‸", "");
+    await client.type(name, text);
+    const position = TextDocument.create("", "", 0, text).positionAt(marked.indexOf("‸"));
+    const place = { textDocument: { uri: client.uriOf(name) }, position, range: { start: position, end: position } };
+    return client.connection.sendRequest(`textDocument/${method}`, { ...place, ...more });
+  };
+  return { ...client, ask };
+}
+
+const applied = (text: string, edits) => TextDocument.applyEdits(TextDocument.create("", "", 0, text), edits);
+const places = (locations) =>
+  locations.map(({ uri, range }) => `${decodeURIComponent(basename(uri))}:${range.start.line + 1}`);
+
+test("findings follow the typing, in broken files and across imports; properties come after a pause", async () => {
+  const { type, findings, connection, server } = await editor();
+  expect(await type("main.psc", main)).toEqual([]);
+  const broken = await type("main.psc", main.replace("-> Done", "->").replace("Asked ->", "Asked"));
+  expect(broken.map(({ code, range }) => `${code} ${range.start.line + 1}`)).toEqual(["syntax 4", "syntax 5"]);
+  await type("main.psc", main.replace("implies sent", "implies not sent"));
+  expect(await findings("main.psc", (list) => list.length > 0)).toMatchObject([{ code: "property-failed" }]);
+
+  void type("lib é.psc", library.replace("X ask", "Z ask"));
+  const imported = await findings("main.psc", (list) => list[0]?.code === "unknown-name");
+  expect(imported[0]).toMatchObject({ message: expect.stringContaining("lib é.psc"), range: { start: { line: 0 } } });
+  await connection.sendRequest("shutdown");
+  void connection.sendNotification("exit");
+  expect((await once(server, "exit"))[0]).toBe(0);
+});
+
+test("psc.yaml applies", async () => {
+  const { type } = await editor({ "psc.yaml": "version: 1\nwarnings: { unused: error }" });
+  expect(await type("a.psc", explain("unused").failing)).toMatchObject([{ code: "unused", severity: 1 }]);
+});
+
+test("hover gives valid senders, also while the file is broken, and comments as text", async () => {
+  const { ask } = await editor();
+  const hover = async (text) => (await ask("hover", "main.psc", text)).contents.value;
+  expect(await hover(main.replace("-> Second", "-> Sec‸ond"))).toBe(
+    "```psc\nstate Second\n```\n\nValid senders: `A`, `B`",
+  );
+  expect(await hover(main.replace("-> Second", "-> Sec‸ond").replace("message bye", "message bye("))).toContain(
+    "`A`, `B`",
+  );
+  expect(await hover(main.replace("sent ask", "sent a‸sk"))).toBe(
+    "```psc\nmessage ask(𝒳: Word)\n```\n\nAsks \\*nicely\\* \\<b\\>.",
+  );
+});
+
+test("completion offers what fits", async () => {
+  const { ask } = await editor();
+  const cases = [
+    ["B bye to {A, C} -> Done", "B bye to A -> ‸", "First Second Done"],
+    ["B bye to {A, C} -> Done", "B b‸", "bye ask decides picks"],
+    ["B bye to {A, C} -> Done", "B bye ‸", "to"],
+    ["B bye to {A, C} -> Done", "B bye to {A, ‸", "A B C"],
+    ["B bye to {A, C} -> Done", "call ‸", "Main Ask"],
+    ["B bye to {A, C} -> Done", "‸", "A B C any after when otherwise state initial call each"],
+    ["message bye", "message bye(n: ‸)", "string int float bool bytes json"],
+    ["message bye", "‸", "initial state final message type property"],
+    ["message bye", "// a ‸", ""],
+    ["Ask.Asked", "Ask.‸", "Start Asked"],
+    ["sent ask", "sent ‸", "bye ask"],
+  ] as const;
+  for (const [old, typed, labels] of cases)
+    expect(
+      (await ask("completion", "main.psc", main.replace(old, typed))).map(({ label }) => label).join(" "),
+      typed,
+    ).toBe(labels);
+});
+
+test("definitions and references cross files", async () => {
+  const { ask } = await editor();
+  const at = main.replace("{ Asked", "{ As‸ked");
+  expect(places(await ask("definition", "main.psc", at))).toEqual(["lib é.psc:6"]);
+  expect(places(await ask("references", "main.psc", at, { context: { includeDeclaration: false } })).join(" ")).toBe(
+    "lib é.psc:5 main.psc:4 main.psc:7 other.psc:4 other.psc:7",
+  );
+  const type = await ask("definition", "lib é.psc", library.replace(": Word", ": ‸Word"));
+  expect(type[0].range).toEqual({ start: { line: 2, character: 5 }, end: { line: 2, character: 9 } });
+});
+
+test("rename changes every file, and refuses what would break one", async () => {
+  const { ask, uriOf } = await editor();
+  const { changes } = await ask("rename", "main.psc", main.replace("call Ask", "call A‸sk"), { newName: "Query" });
+  for (const [name, text] of Object.entries(files))
+    expect(applied(text, changes[uriOf(name)])).toBe(text.replace(/\bAsk\b/g, "Query"));
+  const renaming = (newName, text = main.replace("state Second", "state ‸Second")) =>
+    ask("rename", "main.psc", text, { newName });
+  await expect(renaming("Done")).rejects.toThrow("already in use");
+  await expect(renaming("two words")).rejects.toThrow("not a name");
+  await expect(renaming("state")).rejects.toThrow("would break");
+  const tied = 'import { Ask } from "./lib é.psc" protocol P(A, B) { initial state S { call Ask(A, B) } final ‸Asked }';
+  await expect(renaming("Over", tied)).rejects.toThrow("would break");
+});
+
+test("outline, formatting and the quick fix for a missing recipient", async () => {
+  const { ask } = await editor();
+  const [protocol] = await ask("documentSymbol", "main.psc", `‸${main}`);
+  expect(protocol.children.map(({ name }) => name).join(" ")).toBe("A B C bye First Second Done P");
+  const edits = await ask("formatting", "a.psc", `‸${good}`, { options: { tabSize: 8, insertSpaces: false } });
+  expect(applied(good, edits)).toBe(format({ path: "", text: good }).text);
+  const { failing, repaired } = explain("blind");
+  const [fix] = await ask("codeAction", "a.psc", failing.replace("Courier parcel", "‸Courier parcel"), {
+    context: { diagnostics: [] },
+  });
+  expect(applied(failing, Object.values(fix.edit.changes)[0])).toBe(repaired);
+});
