@@ -1,10 +1,11 @@
 // npm run bench [-- SUITE…]
 import { cpus } from "node:os";
+import { compilerSuites } from "./compiler.js";
 import { networkSuites } from "./network/suites.js";
 import type { Suite } from "./support.js";
 import { verifySuite } from "./verify.js";
 
-const suites = new Map(Object.entries<Suite>({ ...networkSuites, verify: verifySuite }));
+const suites = new Map(Object.entries<Suite>({ ...compilerSuites, ...networkSuites, verify: verifySuite }));
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : [...suites.keys()];
 const unknown = chosen.find((name) => !suites.has(name));
 if (unknown !== undefined) {

@@ -17,7 +17,7 @@ await build({
   platform: "node",
   format: "esm",
   target: "node20.20",
-  external: ["yaml", "ts-morph"],
+  external: ["yaml", "ts-morph", "vscode-jsonrpc"],
 });
 run(process.execPath, ["--expose-gc", "node_modules/.cache/bench/main.mjs", ...process.argv.slice(2)], {
   // Debian puts nats-server where only root looks.

@@ -1,5 +1,5 @@
 // Starts the language server of the psc-lang that the workspace has installed.
-const { dirname, join } = require("node:path");
+const path = require("node:path");
 const { window, workspace } = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
 
@@ -7,11 +7,11 @@ exports.activate = async ({ subscriptions }) => {
   const paths = (workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
   let home;
   try {
-    home = dirname(require.resolve("psc-lang/package.json", { paths }));
+    home = path.dirname(require.resolve("psc-lang/package.json", { paths }));
   } catch {
     return void window.showWarningMessage("Install psc-lang in this workspace to have .psc files checked.");
   }
-  const server = { command: "node", args: [join(home, "dist/cli.js"), "lsp"] };
+  const server = { command: "node", args: [path.join(home, "dist/cli.js"), "lsp"] };
   const client = new LanguageClient("psc", "PSC", server, { documentSelector: [{ language: "psc" }] });
   subscriptions.push(client);
   await client.start();

@@ -31,8 +31,9 @@ export function layOut(root: Doc): string {
   let line = "";
   let depth = 0;
   let closed = false;
-  const end = (): void => {
+  const end = (blank = false): void => {
     if (line !== "") lines.push(line.trimEnd());
+    if (blank && lines.at(-1)) lines.push("");
     [line, closed] = ["", false];
   };
   const write = (text: string): void => {
@@ -40,12 +41,16 @@ export function layOut(root: Doc): string {
     if (line !== "") line += text;
     else if (text.trim() !== "") line = INDENT.repeat(depth) + text.trimStart();
   };
+  const remark = (text: string): void => {
+    write(` ${text}`);
+    closed = true;
+  };
   const print = (doc: Doc, flat: boolean): void => {
     if (typeof doc === "string") return doc === "" ? undefined : write(doc);
     if (doc.kind === "space") return flat ? write(doc.flat) : end();
     if (doc.kind === "if-broken") return flat ? undefined : write(doc.text);
-    if (doc.kind === "remark") return (write(` ${doc.text}`), void (closed = true));
-    if (doc.kind === "newline") return (end(), void (doc.blank && lines.at(-1) && lines.push("")));
+    if (doc.kind === "remark") return remark(doc.text);
+    if (doc.kind === "newline") return end(doc.blank);
     const column = line === "" || closed ? INDENT.length * depth : line.length;
     const whole = flat || (doc.kind === "group" && column + lengthOf(doc) <= COLUMNS);
     if (doc.kind === "indent") depth++;

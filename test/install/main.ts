@@ -40,7 +40,7 @@ try {
     scratch,
     execSync(`npm pack --silent --pack-destination "${scratch}"`, { encoding: "utf8" }).trim(),
   );
-  execSync(`publint run --strict "${tarball}" && attw "${tarball}" --profile esm-only`, { stdio: "inherit" });
+  execSync(`publint run --strict "${tarball}" && attw "${tarball}" --quiet`, { stdio: "inherit" });
   await followTutorial(join(scratch, "packed"), tarball);
   await followTutorial(join(scratch, "git"), `git+${pathToFileURL(resolve(".")).href}`);
 } finally {

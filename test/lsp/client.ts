@@ -31,10 +31,10 @@ export async function startEditor(root: string) {
   const versions = new Map<string, number>();
 
   /** The next findings for the file's latest text that pass the test. */
-  const findings = (name: string, test = (_: Published["diagnostics"]) => true) =>
+  const findings = (name: string, test?: (list: Published["diagnostics"]) => boolean) =>
     new Promise<Published["diagnostics"]>((resolved) => {
       const hear = ({ uri, version, diagnostics }: Published): void => {
-        if (uri !== uriOf(name) || version !== versions.get(name) || !test(diagnostics)) return;
+        if (uri !== uriOf(name) || version !== versions.get(name) || test?.(diagnostics) === false) return;
         waiting.delete(hear);
         resolved(diagnostics);
       };
@@ -47,7 +47,7 @@ export async function startEditor(root: string) {
     uriOf,
     findings,
     /** Opens or changes the file, and gives its findings. */
-    type(name: string, text: string) {
+    type: (name: string, text: string) => {
       const version = (versions.get(name) ?? 0) + 1;
       const textDocument = { uri: uriOf(name), version };
       versions.set(name, version);

@@ -75,7 +75,10 @@ function cluster(bdd: Manager, parts: readonly Bdd[], actions: readonly number[]
       const allowed = Math.max(limit, (open?.size ?? 0) + next.size);
       const both = open && refused.get(open) !== next ? bdd.andWithin(open.bdd, next.bdd, allowed) : undefined;
       if (both !== undefined) merged.push(measured(both));
-      else if (open) (merged.push(open), refused.set(open, next));
+      else if (open) {
+        merged.push(open);
+        refused.set(open, next);
+      }
       open = both === undefined ? next : undefined;
     }
     if (open) merged.push(open);

@@ -61,7 +61,7 @@ export function randomSystem(seed: number) {
     const right = variable.labels || below(2) ? literal(variable) : term(pool.filter(({ labels }) => !labels));
     const tests = Object.entries({
       "=": (x, y) => x === y,
-      "<>": (x, y) => x < y || x > y,
+      "<>": (x, y) => Math.abs(x - y) > 0,
       "<": (x, y) => x < y,
       ">=": (x, y) => x >= y,
     });

@@ -1,0 +1,53 @@
+// Specifications that are large in one direction each.
+
+const lines = (count: number, line: (index: number) => string): string =>
+  Array.from({ length: count }, (_, index) => line(index)).join("\n");
+
+/** A bargain that goes on for so many states, each with a way on, a way back and a way out. */
+export function manyStates(count: number, name = "Long"): string {
+  const state = (index: number): string => {
+    const [speaker, hearer] = index % 2 === 0 ? ["A", "B"] : ["B", "A"];
+    return `  ${index === 0 ? "initial " : ""}state S${index} {
+    ${speaker} offer to ${hearer} -> ${index + 1 < count ? `S${index + 1}` : "Done"}
+    ${speaker} retract to ${hearer} -> S${index > 0 ? index - 1 : 1}
+    ${speaker} quit to ${hearer} -> Done
+  }`;
+  };
+  return `protocol ${name}(A, B) {\n  message offer(price: int)\n  message retract\n  message quit\n${lines(count, state)}\n  final Done\n}\n`;
+}
+
+/** Each but the first is called by another. */
+export function manyProtocols(count: number): string {
+  const protocol = (index: number): string => {
+    const callees = [2 * index + 1, 2 * index + 2].filter((callee) => callee < count);
+    return `${index === 0 ? "" : "sub"}protocol P${index}(A, B) {
+  initial state Start { A ask to B -> Asked }
+  state Asked { B answer to A -> Done${callees.map((callee) => `; B detour${callee % 2} to A -> Call${callee}`).join("")} }
+${callees.map((callee) => `  state Call${callee} { call P${callee}(A, B) { _ -> Start } }\n`).join("")}  final Done
+}`;
+  };
+  return `message ask(text: string); message answer; message detour0; message detour1\n${lines(count, protocol)}\n`;
+}
+
+/** Each imports the same library. */
+export function manyFiles(count: number): Record<string, string> {
+  const file = (index: number): string =>
+    `import { Price } from "./library.psc"\n${manyStates(10, `File${index}`).replace("price: int", "price: Price")}`;
+  const files = Array.from({ length: count }, (_, index) => [`file${index}.psc`, file(index)] as const);
+  return { "library.psc": "type Price = int(0..)\n", ...Object.fromEntries(files) };
+}
+
+/** A hub asks each of its workers in turn, and may then begin again. */
+export function manyRoles(count: number): string {
+  const workers = Array.from({ length: count - 1 }, (_, index) => `W${index}`).join(", ");
+  const states = (
+    index: number,
+  ): string => `  ${index === 0 ? "initial " : ""}state Ask${index} { Hub task to W${index} -> Wait${index} }
+  state Wait${index} { W${index} result to Hub -> Ask${index + 1}; W${index} failure to Hub -> Ask${index + 1} }`;
+  return `protocol Farm(Hub, ${workers}) {
+  message task; message result; message failure; message again; message stop
+${lines(count - 1, states)}
+  state Ask${count - 1} { Hub again to {${workers}} -> Ask0; Hub stop to {${workers}} -> Done }
+  final Done
+}\n`;
+}
