@@ -5,6 +5,12 @@ vim.api.nvim_create_autocmd("FileType", {
   pattern = "psc",
   callback = function()
     vim.bo.commentstring = "// %s"
+  end,
+})
+
+vim.api.nvim_create_autocmd("Syntax", {
+  pattern = "psc",
+  callback = function()
     vim.cmd([[
       syntax keyword Keyword import from type message protocol subprotocol service initial state among final property
       syntax keyword Keyword then after when otherwise and count any in to picks decides one some call each with within into

@@ -22,7 +22,7 @@ function ignoresIn(source: Source): Ignore[] {
   return comments.flatMap(({ kind, start, end }) => {
     while ((tokens[next]?.startOffset ?? Infinity) < start) next++;
     const text = source.text.slice(start + 2, kind === "block" ? end - 2 : end);
-    const [match, code = "", reason = ""] = /^\s*psc-ignore(?:\s+([^\s:]*)\s*:?([^]*))?$/.exec(text) ?? [];
+    const [match, code = "", reason = ""] = /^\/?\s*psc-ignore(?:\s+([^\s:]*)\s*:?([^]*))?$/.exec(text) ?? [];
     if (match === undefined) return [];
     const trails = next > 0 && lineOf(tokens[next - 1]?.startOffset ?? 0) === lineOf(start);
     const line = lineOf(trails ? start : (tokens[next]?.startOffset ?? end));

@@ -90,9 +90,10 @@ export async function run(argv: readonly string[]): Promise<number> {
     .option("--role <name>", "draw what this role sees: Role, or Protocol.Role")
     .option("--protocol <name>", "draw only this protocol")
     .addOption(
-      new Option("--format <name>", "html is a page that steps through a run")
-        .choices(["svg", "dot", "mermaid", "html"])
-        .default("svg"),
+      new Option(
+        "--format <name>",
+        "html is a page that steps through a run (default: by the name of --out, or svg)",
+      ).choices(["svg", "dot", "mermaid", "html"]),
     )
     .option("--out <file>", "write to this file, and not to standard output")
     .action(async (file: string, flags: DiagramFlags) => {

@@ -79,11 +79,9 @@ export function generateFile(projection: Projection, origin: string): string {
     ...data.map((text) => text()),
     ...roles.map((role) => role.factory),
   ];
-  const statements: (StatementStructures | string)[] = [
-    fill("header.txt", { origin: commentText(origin).replaceAll("\n", " ") }),
-    ...payloads.declarations(),
-    ...texts.map((text) => `\n${text}`),
-  ];
+  const header = fill("header.txt", { origin: commentText(origin).replaceAll("\n", " ") });
+  const head = printed([header, ...payloads.declarations()]);
+  const statements: StatementStructures[] = [];
   const members = new Map([...protocols.keys()].map((protocol) => [protocol, new Array<string>()]));
   for (const [{ protocol, role }, factory] of factories)
     members.get(protocol)?.push(`${key(memberKey(role.name))}: ${factory}`);
@@ -97,11 +95,20 @@ export function generateFile(projection: Projection, origin: string): string {
       declarations: [{ name, initializer: unindented(`${object} as const`) }],
     });
   }
+  return `${[head, ...texts, printed(statements)]
+    .map((text) => text.trim())
+    .filter(Boolean)
+    .join("\n\n")}\n`;
+}
 
+let project: Project | undefined;
+
+/** ts-morph parses all that it prints, so the machines, which are most of a file, do not go through it. */
+function printed(statements: (StatementStructures | string)[]): string {
   const manipulationSettings = { indentationText: IndentationText.TwoSpaces, newLineKind: NewLineKind.LineFeed };
-  const project = new Project({ useInMemoryFileSystem: true, skipLoadingLibFiles: true, manipulationSettings });
-  return project
-    .createSourceFile("generated.ts", { statements })
-    .getFullText()
-    .replace(/\n{3,}/g, "\n\n");
+  project ??= new Project({ useInMemoryFileSystem: true, skipLoadingLibFiles: true, manipulationSettings });
+  const file = project.createSourceFile("generated.ts", { statements });
+  const text = file.getFullText();
+  file.forget();
+  return text.replace(/\n{3,}/g, "\n\n");
 }

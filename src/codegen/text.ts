@@ -1,4 +1,5 @@
 // TypeScript text. Whatever comes from a specification goes through here, and stays text.
+import { isMemoryLow } from "../diagnostics/memory.js";
 
 const WIDTH = 116;
 
@@ -42,6 +43,7 @@ export function union(members: Iterable<string>): string {
 
 /** On one line if that fits beside what `margin` columns hold, or else one item to the line. */
 export function bracket(open: string, items: readonly string[], separator: string, close: string, margin = 24): string {
+  if (isMemoryLow()) throw new RangeError("out of memory");
   if (items.length === 0) return open + close;
   const gap = open.endsWith("{") ? " " : "";
   const flat = open + gap + items.join(`${separator} `) + gap + close;

@@ -1,5 +1,7 @@
+import { moreMemory } from "../diagnostics/memory.js";
 import type { Compilation } from "./compile.js";
 import { projectionOf } from "./projection.js";
+import { UsageError } from "./usage-error.js";
 
 export interface GenerateOptions {
   /** How the header names the source. By default, its path. */
@@ -12,5 +14,11 @@ export async function generate(compilation: Compilation, options: GenerateOption
   if (compilation.analysis?.joint.own.length === 0) return undefined;
   // ts-morph takes longer to load than most files take to check.
   const { generateFile } = await import("../codegen/file.js");
-  return generateFile(projection, options.origin ?? compilation.source.path);
+  try {
+    return generateFile(projection, options.origin ?? compilation.source.path);
+  } catch (error) {
+    // The heap is nearly full, or a string is as long as it can be.
+    if (!(error instanceof RangeError)) throw error;
+    throw new UsageError(`The code for ${compilation.source.path} does not fit in memory. ${moreMemory}`);
+  }
 }

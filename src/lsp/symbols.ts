@@ -1,6 +1,7 @@
 // What the names of a file stand for, across its imports.
 import type { Source } from "../diagnostics/source.js";
 import { parseOnce, type Load } from "../joint/imports.js";
+import { isWord } from "../syntax/tokens.js";
 import type * as tree from "../syntax/tree.js";
 import { mentionsIn, type Mention, type Space } from "./mentions.js";
 
@@ -46,9 +47,8 @@ export class Symbols {
   at(source: Source, offset: number): Reference | undefined {
     const covers = ({ word: { span } }: { word: tree.Word }): boolean => span.start <= offset && offset <= span.end;
     const mention = indexOf(source).mentions.find(covers);
-    return mention
-      ? { word: mention.word, targets: [this.resolve(mention) ?? []].flat() }
-      : this.importsOf(source).find(covers);
+    if (mention) return { word: mention.word, targets: [this.resolve(mention) ?? []].flat() };
+    return this.importsOf(source).find(covers) ?? this.guess(source, offset);
   }
 
   /** All that can be named there. */
@@ -56,6 +56,17 @@ export class Symbols {
     const { declared } = indexOf(source);
     const own = [...new Set([within, undefined])].flatMap((scope) => [...(declared.get(scope)?.values() ?? [])]);
     return [...own, ...this.importsOf(source).flatMap(({ targets }) => targets)].filter((one) => one.space === space);
+  }
+
+  /** A half-typed item is not in the tree, so its words are looked up in every space. */
+  private guess(source: Source, offset: number): Reference | undefined {
+    const { file, tokens, diagnostics } = parseOnce(source);
+    const token = tokens.find((one) => one.startOffset <= offset && offset <= one.end && isWord(one));
+    if (!token || diagnostics.length === 0) return undefined;
+    const within = file.protocols.findLast(({ span }) => span.start < offset);
+    const spaces: readonly Space[] = ["agent", "state", ...importable];
+    const targets = spaces.flatMap((space) => this.find(token.image, space, source, within) ?? []).slice(0, 1);
+    return { word: { text: token.image, span: { source, start: token.startOffset, end: token.end } }, targets };
   }
 
   private importsOf(source: Source): Reference[] {

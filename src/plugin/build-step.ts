@@ -7,7 +7,7 @@ import { generateFiles } from "../project/generate-files.js";
 
 export interface PluginOptions {
   /** Files, folders or globs. By default those of psc.yaml. */
-  readonly files?: readonly string[];
+  readonly files?: string | readonly string[];
   /** The output folder. By default the `out` of psc.yaml, or else `generated`. */
   readonly out?: string;
   /** What those are relative to. By default the bundler's own root. */
@@ -32,7 +32,11 @@ export async function buildStep({ files, out, cwd: given = "." }: PluginOptions,
   const cwd = resolve(root, given);
   const inputs = new Set<string>();
   try {
-    const { findings, sources } = await generateFiles(files, { cwd, out, onRead: (path) => inputs.add(path) });
+    const { findings, sources } = await generateFiles([files ?? []].flat(), {
+      cwd,
+      out,
+      onRead: (path) => inputs.add(path),
+    });
     const problems = (level: Finding["level"]): Problem[] =>
       findings
         .filter((finding) => finding.level === level)

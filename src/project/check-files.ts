@@ -1,10 +1,11 @@
-import { relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import type { Compilation } from "../compiler/compile.js";
 import { UsageError } from "../compiler/usage-error.js";
 import { toFormulaResult, type FormulaResult } from "../compiler/verify.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { toFinding, type Finding } from "../diagnostics/finding.js";
 import type { Source } from "../diagnostics/source.js";
+import { reason } from "./failure.js";
 import { findFiles } from "./find.js";
 import { Workspace, type WorkspaceOptions } from "./workspace.js";
 
@@ -33,7 +34,9 @@ export async function selectFiles(paths: readonly string[], { cwd, config }: Wor
     (await Promise.all(patterns.map((pattern) => findFiles(pattern, base)))).flat();
   if (paths.length > 0) return findAll(paths, cwd);
   if (!config) throw new UsageError("Name a file, a folder or a glob; there is no psc.yaml here or above.");
-  const files = await findAll(config.files, config.folder);
+  const files = await findAll(config.files, config.folder).catch((error: unknown) => {
+    throw new UsageError(`${relative(cwd, join(config.folder, "psc.yaml"))}: ${reason(error)}`);
+  });
   return files.map((file) => relative(cwd, resolve(config.folder, file)));
 }
 

@@ -12,7 +12,11 @@ export async function findFiles(pattern: string, base: string): Promise<string[]
   const seen = new Set<string>();
   const found = stats ? walk(pattern, base, seen) : await expand(pattern, base, seen);
   if (found.length > 0) return found;
-  throw new UsageError(stats ? `There is no .psc file in ${pattern}.` : `No .psc file matches ${pattern}.`);
+  throw new UsageError(
+    stats
+      ? `There is no .psc file in ${pattern === "." ? "this folder" : pattern}.`
+      : `No .psc file matches ${pattern}.`,
+  );
 }
 
 async function expand(pattern: string, base: string, seen: Set<string>): Promise<string[]> {

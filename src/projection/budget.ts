@@ -1,4 +1,5 @@
 import { LimitError } from "../diagnostics/limit-error.js";
+import { checkMemory } from "../diagnostics/memory.js";
 import type { Position } from "./position.js";
 
 /** Views can be exponential in states. This many visits to a position take a few seconds. */
@@ -14,6 +15,7 @@ export class Budget {
   }
 
   spend(work: number, { module, node }: Position): void {
+    checkMemory(node.span);
     this.left -= work;
     if (this.left >= 0) return;
     throw new LimitError(

@@ -1,5 +1,6 @@
 // Builds the positions of every module. A call is passed by the finals that its callee's module is found to reach.
 import { LimitError } from "../diagnostics/limit-error.js";
+import { checkMemory } from "../diagnostics/memory.js";
 import type * as joint from "../joint/model.js";
 import { contains, termsOf } from "../joint/sets.js";
 import { linesTaken } from "../machine/ending.js";
@@ -93,6 +94,7 @@ class Explorer implements Exploration {
     const here = byNode[node.index];
     const known = here?.find((position) => position.seat === seat && position.dropped === dropped);
     if (known) return known;
+    checkMemory(node.span);
     if (this.pending.length >= MAX_POSITIONS) {
       const message = `The file has more than ${MAX_POSITIONS} combinations of a state and a role.`;
       throw new LimitError(node.span, message, "Split it into several files.");

@@ -33,6 +33,7 @@ test.each([
   ["check gone.psc", "no such file"],
   ["check good.psc --format xml", "pretty, json"],
   ["check good.psc --max-warnings -1", "whole number"],
+  ["diagram good.psc --out good.psc", "in place of a specification"],
   ["inspect .", "it is a folder"],
   ["generate good.psc --out good.psc", "not a folder"],
   ["simulate good.psc --loss 2", "probability"],

@@ -71,6 +71,7 @@ test("hover gives valid senders, also while the file is broken, and comments as 
   expect(await hover(main.replace("-> Second", "-> Sec‸ond").replace("message bye", "message bye("))).toContain(
     "`A`, `B`",
   );
+  expect(await hover(main.replace("B bye to {A, C} -> Done", "B bye to ‸A ->"))).toContain("A // a role");
   expect(await hover(main.replace("sent ask", "sent a‸sk"))).toBe(
     "```psc\nmessage ask(𝒳: Word)\n```\n\nAsks \\*nicely\\* \\<b\\>.",
   );

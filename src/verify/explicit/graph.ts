@@ -1,4 +1,5 @@
 // A state space written out, and the budget that keeps it in hand.
+import { isMemoryLow, moreMemory } from "../../diagnostics/memory.js";
 import { Exhausted, type Watch } from "../watch.js";
 
 export interface Label {
@@ -36,6 +37,7 @@ export class StateBudget {
         `the model has more than ${this.limit.toLocaleString("en")} states`,
         "Raise the bound `states`, lower the others, or state the property in a smaller protocol.",
       );
+    if (isMemoryLow()) throw new Exhausted("the model needs more memory than Node has been given", moreMemory);
     if (this.spent < this.nextPulse) return;
     this.nextPulse = this.spent + 1000;
     this.watch.pulse(`${Math.round(this.spent).toLocaleString("en")} states`);
