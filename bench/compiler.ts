@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { format } from "../src/compiler/format.js";
 import { startEditor } from "../test/lsp/client.js";
 import { inScratch, measure, psc, type Measurement } from "./process.js";
 import { manyFiles, manyProtocols, manyRoles, manyStates } from "./specs.js";
@@ -11,22 +12,24 @@ import { median, printTable, verdict, type Suite } from "./support.js";
 function start(): void {
   const rows = inScratch((cwd) => {
     copyFileSync("specs/purchase.psc", join(cwd, "purchase.psc"));
-    const time = (words: readonly string[]): number => {
+    const time = (words: readonly string[], env: NodeJS.ProcessEnv): number => {
       const before = performance.now();
-      if (spawnSync(process.execPath, words, { cwd }).status !== 0) throw new Error(`${words.join(" ")} failed`);
+      if (spawnSync(process.execPath, words, { cwd, env }).status !== 0) throw new Error(`${words.join(" ")} failed`);
       return performance.now() - before;
     };
-    const row = (name: string): string[] => {
+    const row = (name: string, env = process.env): string[] => {
       const pairs = Array.from(
         { length: 31 },
-        () => [time(["-e", "0"]), time([...psc.slice(1), "check", "purchase.psc"])] as const,
+        () => [time(["-e", "0"], env), time([...psc.slice(1), "check", "purchase.psc"], env)] as const,
       );
       const ratio = median(pairs.map(([bare, ours]) => ours / bare));
       return [name, median(pairs.map(([, ours]) => ours)).toFixed(0), ratio.toFixed(2), `2 ${verdict(ratio <= 2)}`];
     };
     const alone = row("purchase.psc");
+    // Reading extra certificates slows both sides alike, which flatters the ratio.
+    const bare = row("without NODE_EXTRA_CA_CERTS", { ...process.env, NODE_EXTRA_CA_CERTS: undefined });
     writeFileSync(join(cwd, "psc.yaml"), "version: 1\n");
-    return [alone, row("with psc.yaml")];
+    return [alone, row("with psc.yaml"), bare];
   });
   printTable("psc check of a small specification, against node -e 0", [["work", "ms", "ratio", "target"], ...rows]);
 }
@@ -67,12 +70,14 @@ function scale(): void {
   printTable("Large inputs, and ten times as large", [head, ...rows]);
 }
 
+const formatted = (text: string): string => format({ path: "", text }).text;
+
 async function editor(): Promise<void> {
   const client = await startEditor(tmpdir());
   const rows: string[][] = [];
   for (const [name, text] of [
     ["400 states", manyStates(400)],
-    ["335 protocols", manyProtocols(335)],
+    ["100 protocols", formatted(manyProtocols(100))],
   ] as const) {
     const times: number[] = [];
     await client.type(name, text);

@@ -1,6 +1,6 @@
 // Builds dist/: the library and the runtime as ES modules, their declarations, and the `psc` program.
 import { spawnSync } from "node:child_process";
-import { chmodSync, copyFileSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -30,9 +30,8 @@ const library = {
   },
   format: "esm",
   splitting: true,
-  outdir: "dist",
   // Two folders deep, like the sources, which find templates/ by a relative URL.
-  chunkNames: "chunks/[name]-[hash]",
+  outdir: "dist/esm",
 };
 
 // One CommonJS script, because only for those can Node 20 reuse compiled code. Its modules still start lazily.
@@ -46,13 +45,37 @@ const program = {
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "moduleUrl" },
   minifyWhitespace: true,
+  minifySyntax: true,
+  banner: { js: '(function (require, moduleUrl) {"use strict";' },
+  footer: { js: "})" },
+};
+
+// `psc check` runs on every save, so it has a bundle without the other commands, which takes half as long to load.
+const otherCommands = (bundler) =>
+  bundler.onResolve({ filter: /.*/ }, ({ kind, path, importer }) =>
+    kind === "dynamic-import" && importer.endsWith("program.ts") && path !== "./check.js"
+      ? { external: true }
+      : undefined,
+  );
+const check = {
+  ...program,
+  outfile: "dist/cli/check.cjs",
+  minify: true,
+  plugins: [{ name: "lean", setup: otherCommands }],
 };
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([build(library), build(program)]).catch(() => process.exit(1));
+await Promise.all([build(library), build(program), build(check)]).catch(() => process.exit(1));
+// A CommonJS launcher starts sooner.
+writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+writeFileSync("dist/esm/package.json", '{ "type": "module" }\n');
 const tsc = ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--emitDeclarationOnly", "--noCheck"];
 if (spawnSync(process.execPath, tsc, { stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
-// The cache only saves time. Whatever goes wrong in this sample run is for the tests to report.
-spawnSync(process.execPath, ["scripts/cache-code.mjs", "check"], { stdio: "ignore", timeout: 30_000 });
-copyFileSync("scripts/launcher.mjs", "dist/cli.js");
+// The cache only saves time. Whatever goes wrong in these sample runs is for the tests to report.
+for (const sample of [
+  ["check", "specs/purchase.psc"],
+  ["inspect", "specs/voting.psc"],
+])
+  spawnSync(process.execPath, ["scripts/cache-code.cjs", ...sample], { stdio: "ignore", timeout: 30_000 });
+copyFileSync("scripts/launcher.cjs", "dist/cli.js");
 chmodSync("dist/cli.js", 0o755);

@@ -2,7 +2,7 @@
 import type { Span } from "../diagnostics/source.js";
 import type { Protocol } from "../joint/model.js";
 import type { Projection } from "../projection/projection.js";
-import { explore, StateBudget, TooManyStates } from "../verify/explicit/graph.js";
+import { explore, StateBudget } from "../verify/explicit/graph.js";
 import { listOf } from "../verify/protocol/agents.js";
 import { Company } from "../verify/protocol/cast.js";
 import type { Frame } from "../verify/protocol/frames.js";
@@ -10,7 +10,7 @@ import type { Move } from "../verify/protocol/moves.js";
 import { Question } from "../verify/protocol/question.js";
 import { Sights } from "../verify/protocol/sights.js";
 import { ProtocolSpace } from "../verify/protocol/space.js";
-import { Watch } from "../verify/watch.js";
+import { asExhausted, Watch } from "../verify/watch.js";
 
 export interface Tour {
   readonly agents: readonly string[];
@@ -67,7 +67,8 @@ export function tourOf(
       });
       return written(space, budget, company, elementAt);
     } catch (error) {
-      if (!(error instanceof TooManyStates)) throw error;
+      // A limit, so the next stage is tried. Anything else is thrown on.
+      asExhausted(error);
     }
   }
   return undefined;

@@ -101,7 +101,9 @@ export class Determiniser implements Builder {
     const reached = closure(positions);
     this.budget.spend(reached.size, positions[0] ?? entryOf(module));
     this.receptions.fill(view, reached);
-    view.ending = ending(module.finals.filter((final) => reached.has(final)).map(finalName));
+    const finals: string[] = [];
+    for (const { node } of reached) if (node.kind === "final") finals.push(node.name);
+    view.ending = ending(finals);
     const { waiting, endings } = this.automaton(module);
     if (view.ending === "" || endings.has(view.ending)) return;
     endings.add(view.ending);

@@ -16,6 +16,7 @@ export interface Opening {
 export class SpentCalls {
   private readonly openings = new Map<Module, Opening>();
   private readonly relations = new Map<Module, ReadonlyMap<Module, Relation>>();
+  private readonly between = new Map<string, ReadonlySet<string>>();
   private readonly hops = new Map<Position, [string, string][]>();
 
   constructor(private readonly budget: Budget) {}
@@ -63,11 +64,24 @@ export class SpentCalls {
   }
 
   /** The names of the protocols whose spent calls can lie between the two. */
-  hidden(outer: Module, inner: Module): Set<string> {
-    const between = [...this.through(outer).keys()].filter((module) =>
-      this.opening(module).spent.some(({ callee }) => callee && this.through(callee).has(inner)),
-    );
-    return new Set(between.map(({ protocolName }) => protocolName));
+  hidden(outer: Module, inner: Module): ReadonlySet<string> {
+    const key = `${outer.name} ${inner.name}`;
+    const known = this.between.get(key);
+    if (known) return known;
+    const below = this.through(outer);
+    const reached = new Set<Module>();
+    const work = [inner];
+    for (const module of work)
+      for (const call of module.callers) {
+        this.budget.spend(1, call);
+        const caller = call.module;
+        if (reached.has(caller) || !below.has(caller) || !this.opening(caller).spent.includes(call)) continue;
+        reached.add(caller);
+        work.push(caller);
+      }
+    const names = new Set([...reached].map(({ protocolName }) => protocolName));
+    this.between.set(key, names);
+    return names;
   }
 
   /** Pairs of a final of the callee and a final of the caller that can follow it. */

@@ -2,6 +2,7 @@ import { EOF, EmbeddedActionsParser, isRecognitionException } from "chevrotain";
 import type { IRecognitionException, ParserMethod, TokenType } from "chevrotain";
 import type { Span } from "../diagnostics/source.js";
 import { Errors } from "./errors.js";
+import { LazyLookahead } from "./lookahead.js";
 import { limits } from "./limits.js";
 import { Invalid, Name, Word, is, isKeyword, typeOf, vocabulary, type Spelling, type Token } from "./tokens.js";
 import type * as tree from "./tree.js";
@@ -40,7 +41,7 @@ export abstract class BaseParser extends EmbeddedActionsParser {
 
   constructor(validate: boolean) {
     super(vocabulary, {
-      maxLookahead: 1,
+      lookaheadStrategy: new LazyLookahead({ maxLookahead: 1 }),
       skipValidations: !validate,
       // An exception's message is only what was expected; `explain` words the rest.
       errorMessageProvider: {

@@ -1,6 +1,6 @@
 // Keeps a long verification within its time, and tells how far it has come.
 
-/** A limit was passed. The message completes "Stopped, because …". */
+/** A limit was passed. The message follows "Stopped while …:". */
 export class Exhausted extends Error {
   constructor(
     message: string,
@@ -8,6 +8,13 @@ export class Exhausted extends Error {
   ) {
     super(message);
   }
+}
+
+/** Throws whatever is no limit. A RangeError is the platform's own, on the stack or on an allocation. */
+export function asExhausted(error: unknown): Exhausted {
+  if (error instanceof RangeError) return new Exhausted("the stack or the memory ran out", "Make the model smaller.");
+  if (error instanceof Exhausted) return error;
+  throw error;
 }
 
 export interface WatchOptions {
@@ -27,7 +34,7 @@ export class Watch {
 
   constructor(private readonly options: WatchOptions = {}) {}
 
-  pulse(size: string): void {
+  pulse(count: number, noun: "states" | "nodes"): void {
     const { timeout, onProgress } = this.options;
     const now = performance.now();
     if (timeout !== undefined && now - this.started > timeout * 1000)
@@ -37,6 +44,6 @@ export class Watch {
       );
     if (now - this.reported < PROGRESS_INTERVAL) return;
     this.reported = now;
-    onProgress?.(`${this.stage}: ${size}, ${Math.round((now - this.started) / 1000)} s`);
+    onProgress?.(`${this.stage}: ${count.toLocaleString("en")} ${noun}, ${Math.round((now - this.started) / 1000)} s`);
   }
 }

@@ -38,8 +38,8 @@ test("the runtime loads none of the compiler", async () => {
     });
     return outputFiles.map((file) => file.text).join();
   };
-  expect(await loaded("./dist/index.js")).toContain("EmbeddedActionsParser");
-  expect(await loaded("./dist/runtime.js", "./dist/runtime-v1.js", "./dist/testing.js")).not.toMatch(
+  expect(await loaded("./dist/esm/index.js")).toContain("EmbeddedActionsParser");
+  expect(await loaded("./dist/esm/runtime.js", "./dist/esm/runtime-v1.js", "./dist/esm/testing.js")).not.toMatch(
     /EmbeddedActionsParser|ts-morph/,
   );
 });

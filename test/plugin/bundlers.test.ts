@@ -10,7 +10,7 @@ import { explain } from "../../src/index.js";
 import { inChromium, show } from "../diagram/browser.js";
 import { good, project } from "../project/support.js";
 
-const pluginFor = async (name: string) => (await import(resolve(`dist/${name}.js`))).default;
+const pluginFor = async (name: string) => (await import(resolve(`dist/esm/${name}.js`))).default;
 const program = `import { createAgent } from "psc-lang/runtime";
 import { GreetA, GreetB } from "./generated/greet.ts";
 const [a, b] = await Promise.all(["a", "b"].map((name) => createAgent({ name })));

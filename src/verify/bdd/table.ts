@@ -110,7 +110,7 @@ export class Table {
 
   /** Counts a step of work that may run long. */
   tick(): void {
-    if ((++this.steps & 0xffff) === 0) this.watch.pulse(`${this.live.toLocaleString("en")} nodes`);
+    if ((++this.steps & 0xffff) === 0) this.watch.pulse(this.live, "nodes");
   }
 
   /** -1 if it is not known. An operation is a number above 0. */

@@ -40,7 +40,7 @@ export class StateBudget {
     if (isMemoryLow()) throw new Exhausted("the model needs more memory than Node has been given", moreMemory);
     if (this.spent < this.nextPulse) return;
     this.nextPulse = this.spent + 1000;
-    this.watch.pulse(`${Math.round(this.spent).toLocaleString("en")} states`);
+    this.watch.pulse(Math.round(this.spent), "states");
   }
 }
 

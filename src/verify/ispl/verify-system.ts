@@ -6,7 +6,7 @@ import { SymbolicModel, type Bits, type Viewer } from "../bdd/symbolic-model.js"
 import { FALSE, TRUE, type Bdd } from "../bdd/table.js";
 import { Evaluator } from "../evaluator.js";
 import { oneLine, runOf, type Outcome, type Verdict } from "../outcome.js";
-import { Exhausted, Watch, type WatchOptions } from "../watch.js";
+import { asExhausted, Watch, type WatchOptions } from "../watch.js";
 import { witnesses, type Witness } from "../witness.js";
 import { parseSystem } from "./parse.js";
 import { SymbolicSystem } from "./symbolic-system.js";
@@ -58,10 +58,7 @@ class Verifier {
     try {
       this.check();
     } catch (error) {
-      // A RangeError is the platform's own limit, on the stack or on an allocation.
-      if (!(error instanceof Exhausted || error instanceof RangeError)) throw error;
-      const { message, help } =
-        error instanceof Exhausted ? error : new Exhausted("memory ran out", "Make the model smaller.");
+      const { message, help } = asExhausted(error);
       this.diagnostics.push({
         code: "limit",
         span: this.place,

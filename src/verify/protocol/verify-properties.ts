@@ -5,7 +5,7 @@ import type { Projection } from "../../projection/projection.js";
 import type { Property } from "../../syntax/tree.js";
 import { StateBudget, TooManyStates } from "../explicit/graph.js";
 import type { Outcome, Verdict } from "../outcome.js";
-import { Exhausted, Watch, type WatchOptions } from "../watch.js";
+import { asExhausted, Watch, type WatchOptions } from "../watch.js";
 import { checkWithin, type Answer, type Stage } from "./bounded-check.js";
 import { membersToCover } from "./cast.js";
 import { Sights } from "./sights.js";
@@ -61,13 +61,13 @@ export function verifyProperties(joint: Joint, projection: Projection, options: 
           message: `The property \`${property.name.text}\` is false.`,
         });
       } catch (error) {
-        if (!(error instanceof Exhausted)) throw error;
+        const { message, help } = asExhausted(error);
         verdicts.push({ name, span, runs: [], result: "unknown" });
         diagnostics.push({
           code: "limit",
           span,
-          message: `Stopped while ${watch.stage}: ${error.message}.`,
-          help: error.help,
+          message: `Stopped while ${watch.stage}: ${message}.`,
+          help,
         });
       }
     }
