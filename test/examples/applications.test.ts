@@ -1,0 +1,36 @@
+import { expect, test } from "vitest";
+import { run } from "./run.js";
+
+const linesOf = (example: string) => run(example).trimEnd().split("\n");
+
+test("mail reaches the mailboxes that exist, and a letter with no recipient is reset", () => {
+  expect(linesOf("smtp")).toEqual([
+    "550 no mailbox cy@example.org",
+    "553 bad sender nobody",
+    "550 no mailbox dee@example.org",
+    "RSET",
+    "[ada@example.org]",
+    "eve@example.com: Lunch?",
+    "[bob@example.org]",
+    "eve@example.com: Lunch?",
+    "fay@example.com: Thanks.",
+  ]);
+});
+
+test("addresses are leased until the pools run out, and a released one is leased again", () => {
+  expect(linesOf("dhcp")).toEqual([
+    "laptop leased and renewed 10.0.1.1 from north",
+    "phone leased and renewed 10.0.2.1 from south",
+    "printer leased and renewed 10.0.2.2 from south",
+    "guest: NoOffer",
+    "laptop: Released",
+    "tablet leased and renewed 10.0.1.1 from north",
+    "phone: Released",
+    "printer: Released",
+    "tablet: Released",
+  ]);
+});
+
+test("the lot goes to the bidder with the highest limit", () => {
+  expect(linesOf("auction")).toEqual(["ada bids 100", "bob bids 120", "cy bids 140", "cy pays 140", "Sold"]);
+});
