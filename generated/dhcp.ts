@@ -420,5 +420,5 @@ export const DhcpServers: <Input = unknown, Data = Input>(
 ) => psc.Role<DhcpServersShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<DhcpServersShape>("Dhcp.Servers", [dhcpServersMachine]);
 
-/** Leasing an address, after RFC 2131, sections 3.1 and 4.4. Rebinding and DHCPDECLINE are left out. */
+/** Leasing an address, after RFC 2131. Rebinding and DHCPDECLINE are left out. */
 export const Dhcp = { Client: DhcpClient, Servers: DhcpServers } as const;

@@ -657,7 +657,7 @@ export const EnglishAuctionBidders: <Input = unknown, Data = Input>(
   /* @__PURE__ */ psc.defineRole<EnglishAuctionBiddersShape>("EnglishAuction.Bidders", [englishAuctionBiddersMachine]);
 
 /**
- * An ascending auction, after the FIPA English Auction Interaction Protocol (XC00031).
+ * An ascending auction, after the FIPA English Auction Interaction Protocol.
  * A bidder abstains in so many words, where FIPA has it stay silent.
  */
 export const EnglishAuction = { Auctioneer: EnglishAuctionAuctioneer, Bidders: EnglishAuctionBidders } as const;

@@ -616,7 +616,7 @@ export const SmtpServer: <Input = unknown, Data = Input>(
   /* @__PURE__ */ psc.defineRole<SmtpServerShape>("Smtp.Server", [smtpServerMachine]);
 
 /**
- * The mail transactions of an SMTP session, after RFC 5321, sections 3.3 and 4.1.1.
+ * The mail transactions of an SMTP session, after RFC 5321.
  * The greeting that precedes EHLO is left out, since the client opens the conversation.
  */
 export const Smtp = { Client: SmtpClient, Server: SmtpServer } as const;

@@ -1,4 +1,4 @@
-/// Leasing an address, after RFC 2131, sections 3.1 and 4.4. Rebinding and DHCPDECLINE are left out.
+/// Leasing an address, after RFC 2131. Rebinding and DHCPDECLINE are left out.
 protocol Dhcp(Client, Servers[1..]) {
   message discover
   message offer(address: string)

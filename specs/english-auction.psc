@@ -1,4 +1,4 @@
-/// An ascending auction, after the FIPA English Auction Interaction Protocol (XC00031).
+/// An ascending auction, after the FIPA English Auction Interaction Protocol.
 /// A bidder abstains in so many words, where FIPA has it stay silent.
 protocol EnglishAuction(Auctioneer, Bidders[2..]) {
   message announce(lot: string)

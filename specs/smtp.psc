@@ -1,4 +1,4 @@
-/// The mail transactions of an SMTP session, after RFC 5321, sections 3.3 and 4.1.1.
+/// The mail transactions of an SMTP session, after RFC 5321.
 /// The greeting that precedes EHLO is left out, since the client opens the conversation.
 protocol Smtp(Client, Server) {
   message ehlo(domain: string)

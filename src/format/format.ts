@@ -1,6 +1,9 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Source } from "../diagnostics/source.js";
+import { Errors } from "../syntax/errors.js";
+import { Lexer } from "../syntax/lexer.js";
 import { parse, type Parsed } from "../syntax/parse.js";
+import { is } from "../syntax/tokens.js";
 import { layOut } from "./layout.js";
 import { piecesOf } from "./pieces.js";
 import { Printer } from "./printer.js";
@@ -10,14 +13,21 @@ export function formatSource(source: Source): { readonly text: string; readonly 
   const parsed = parse(source);
   if (parsed.diagnostics.length > 0) return { text: source.text, diagnostics: parsed.diagnostics };
   const text = layOut(new Printer(piecesOf(parsed)).file());
-  const again = parse({ path: source.path, text });
-  if (again.diagnostics.length > 0 || contentOf(again) !== contentOf(parsed))
+  if (!keepsAll(parsed, { path: source.path, text }))
     throw new Error(`formatting would change the meaning of ${source.path}, so it was left as it is`);
   return { text: /\r\n|\n/.exec(source.text)?.[0] === "\r\n" ? text.replaceAll("\n", "\r\n") : text, diagnostics: [] };
 }
 
-function contentOf({ tokens, comments, file }: Parsed): string {
-  const code = tokens.filter(({ image }) => image !== ";" && image !== ",").map(({ image }) => image);
-  const notes = comments.map(({ start, end }) => file.source.text.slice(start, end).replace(/\s/g, ""));
-  return [...code, ...notes].join("\n");
+/** The result overwrites the author's file, so it is read again first. Only separators may come or go. */
+function keepsAll({ tokens, comments }: Parsed, formatted: Source): boolean {
+  const lexer = new Lexer(new Errors(formatted));
+  lexer.run();
+  const [before = [], after = []] = [tokens, lexer.tokens].map((list) =>
+    list.filter((one) => !is(one, ";") && !is(one, ",")),
+  );
+  return (
+    lexer.comments.length === comments.length &&
+    after.length === before.length &&
+    after.every(({ image }, at) => image === before[at]?.image)
+  );
 }

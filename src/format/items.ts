@@ -1,5 +1,5 @@
 // Where each thing that gets a line of its own begins.
-import type { Token } from "../syntax/tokens.js";
+import { is, type Token } from "../syntax/tokens.js";
 import type * as tree from "../syntax/tree.js";
 
 /** `data` has fields, whose braces are padded. */
@@ -8,13 +8,16 @@ export type ItemKind = "protocol" | "data" | "property" | "other";
 /** By the offset of the item's first token. */
 export function itemsOf(file: tree.File, tokens: readonly Token[]): Map<number, ItemKind> {
   const items = new Map<number, ItemKind>();
-  const previous = new Map(tokens.slice(1).map(({ startOffset }, index) => [startOffset, tokens[index]]));
+  const keywords = new Map<number, Token>();
+  tokens.forEach((token, index) => {
+    if (is(token, "call") || is(token, "final")) keywords.set(tokens[index + 1]?.startOffset ?? -1, token);
+  });
   const add = (kind: ItemKind, list: readonly { readonly span: { readonly start: number } }[]): void => {
     for (const { span } of list) items.set(span.start, kind);
   };
-  const addKeyword = (keyword: string, start: number): void => {
-    const token = previous.get(start);
-    if (token?.image === keyword) items.set(token.startOffset, "other");
+  const addKeywordBefore = (start: number): void => {
+    const token = keywords.get(start);
+    if (token) items.set(token.startOffset, "other");
   };
   const addStates = (states: readonly tree.State[]): void => {
     add("other", states);
@@ -25,7 +28,7 @@ export function itemsOf(file: tree.File, tokens: readonly Token[]): Map<number, 
       } else if (body.kind === "call") add("other", [body, ...(body.continuations ?? [])]);
       else if (body.dialogue.kind === "call") {
         add("other", [body, ...body.dialogue.sorts]);
-        addKeyword("call", body.dialogue.invoke.span.start);
+        addKeywordBefore(body.dialogue.invoke.span.start);
       } else add("other", [body, ...(body.dialogue.opening ? [body.dialogue.opening] : []), ...body.dialogue.branches]);
     }
   };
@@ -35,7 +38,7 @@ export function itemsOf(file: tree.File, tokens: readonly Token[]): Map<number, 
     add("data", [...types, ...messages]);
     add("property", properties);
     addStates(states);
-    for (const { span } of finals) addKeyword("final", span.start);
+    for (const { span } of finals) addKeywordBefore(span.start);
   }
   return items;
 }

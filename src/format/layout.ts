@@ -15,15 +15,13 @@ export type Doc =
 const COLUMNS = 120;
 const INDENT = "  ";
 
-const lengths = new WeakMap<object, number>();
-
-/** Its width on one line. */
-function lengthOf(doc: Doc): number {
-  if (typeof doc === "string") return doc.includes("\n") ? Infinity : width(doc);
-  if (!("parts" in doc)) return doc.kind === "space" ? doc.flat.length : doc.kind === "if-broken" ? 0 : Infinity;
-  const length = lengths.get(doc) ?? doc.parts.reduce((sum, part) => sum + lengthOf(part), 0);
-  lengths.set(doc, length);
-  return length;
+/** What is left of `room` after it, on one line. It stops looking once there is none. */
+function roomAfter(doc: Doc, room: number): number {
+  if (typeof doc === "string") return doc.includes("\n") ? -1 : room - width(doc);
+  if (doc.kind === "space") return room - doc.flat.length;
+  if (!("parts" in doc)) return doc.kind === "if-broken" ? room : -1;
+  for (const part of doc.parts) if ((room = roomAfter(part, room)) < 0) break;
+  return room;
 }
 
 export function layOut(root: Doc): string {
@@ -34,7 +32,8 @@ export function layOut(root: Doc): string {
   const end = (blank = false): void => {
     if (line !== "") lines.push(line.trimEnd());
     if (blank && lines.at(-1)) lines.push("");
-    [line, closed] = ["", false];
+    line = "";
+    closed = false;
   };
   const write = (text: string): void => {
     if (closed) end();
@@ -52,7 +51,7 @@ export function layOut(root: Doc): string {
     if (doc.kind === "remark") return remark(doc.text);
     if (doc.kind === "newline") return end(doc.blank);
     const column = line === "" || closed ? INDENT.length * depth : line.length;
-    const whole = flat || (doc.kind === "group" && column + lengthOf(doc) <= COLUMNS);
+    const whole = flat || (doc.kind === "group" && roomAfter(doc, COLUMNS - column) >= 0);
     if (doc.kind === "indent") depth++;
     for (const part of doc.parts) print(part, whole);
     if (doc.kind === "indent") depth--;

@@ -14,10 +14,12 @@ export interface Piece extends Note {
   /** Set if it begins an item. */
   readonly item: ItemKind | undefined;
   /** Comments between the end of the line before and this token. */
-  readonly leading: Note[];
+  leading: readonly Note[];
   /** Comments after it on its line. */
-  readonly trailing: Note[];
+  trailing: readonly Note[];
 }
+
+export const NO_NOTES: readonly Note[] = [];
 
 /** Without semicolons and trailing commas. The last is the end of the file, whose text is empty. */
 export function piecesOf({ file, tokens, comments }: Parsed): Piece[] {
@@ -26,31 +28,40 @@ export function piecesOf({ file, tokens, comments }: Parsed): Piece[] {
   const pieces: Piece[] = [];
   let leading: Note[] = [];
   let [end, nextComment, skipped] = [0, 0, 0];
-  const take = (start: number, stop: number): Note => {
-    const breaks = Math.max(skipped, text.slice(end, start).match(/\r\n?|\n/g)?.length ?? 0);
-    [end, skipped] = [stop, 0];
-    return { text: text.slice(start, stop), breaks };
+  const breaksBefore = (start: number, stop: number): number => {
+    let breaks = 0;
+    for (let at = end; at < start; at++)
+      if (text[at] === "\n" || (text[at] === "\r" && text[at + 1] !== "\n")) breaks++;
+    breaks = Math.max(breaks, skipped);
+    end = stop;
+    skipped = 0;
+    return breaks;
   };
   tokens.forEach((token, index) => {
     for (let comment; (comment = comments[nextComment]) && comment.start < token.startOffset; nextComment++) {
-      const written = take(comment.start, comment.end);
+      const lines = text.slice(comment.start, comment.end).split(/\r\n?|\n/);
       const note = {
-        ...written,
-        text: written.text
-          .split(/\r\n?|\n/)
-          .map((line) => line.trimEnd())
-          .join("\n"),
+        text: lines.map((line) => line.trimEnd()).join("\n"),
+        breaks: breaksBefore(comment.start, comment.end),
       };
+      const last = pieces.at(-1);
       // A `///` documents what follows, wherever it stands.
-      const trails = note.breaks === 0 && leading.length === 0 && comment.kind !== "doc";
-      ((trails && pieces.at(-1)?.trailing) || leading).push(note);
+      if (last && note.breaks === 0 && leading.length === 0 && comment.kind !== "doc")
+        last.trailing = [...last.trailing, note];
+      else leading.push(note);
     }
-    const note = take(token.startOffset, token.end);
+    const breaks = breaksBefore(token.startOffset, token.end);
     const next = tokens[index + 1];
-    if (is(token, ";") || (is(token, ",") && next && (is(next, ")") || is(next, "}"))))
-      return void (skipped = note.breaks);
-    pieces.push({ ...note, keyword: isKeyword(token), item: items.get(token.startOffset), leading, trailing: [] });
-    leading = [];
+    if (is(token, ";") || (is(token, ",") && next && (is(next, ")") || is(next, "}")))) return void (skipped = breaks);
+    pieces.push({
+      text: text.slice(token.startOffset, token.end),
+      breaks,
+      keyword: isKeyword(token),
+      item: items.get(token.startOffset),
+      leading: leading.length > 0 ? leading : NO_NOTES,
+      trailing: NO_NOTES,
+    });
+    if (leading.length > 0) leading = [];
   });
   return pieces;
 }

@@ -1,7 +1,7 @@
 // The one style: an item on each line, two spaces for a level, and lists and long transitions broken to fit.
 import type { ItemKind } from "./items.js";
 import type { Doc } from "./layout.js";
-import type { Note, Piece } from "./pieces.js";
+import { NO_NOTES, type Note, type Piece } from "./pieces.js";
 
 const END: Piece = { text: "", breaks: 0, keyword: false, item: undefined, leading: [], trailing: [] };
 const space: Doc = { kind: "space", flat: " " };
@@ -85,6 +85,7 @@ export class Printer {
       if (text === "(" || text === "{") tight = false;
     }
     const [first = [], ...rest] = clauses;
+    if (rest.length === 0) return group(first);
     return group([...first, indent(rest.flatMap((clause) => [space, ...clause]))]);
   }
 
@@ -116,8 +117,9 @@ export class Printer {
   /** It goes before any comment, as a trailing comma does. */
   private comma(): Doc {
     const { leading, trailing } = this.peek();
-    this.trailing = [...this.trailing, ...leading, ...trailing];
     this.index++;
+    if (leading.length === 0) this.trailing = [...this.trailing, ...trailing];
+    else this.peek().leading = [...leading, ...trailing, ...this.peek().leading];
     return ",";
   }
 
@@ -125,21 +127,24 @@ export class Printer {
   private token(lead: string, bare = false): Doc {
     const piece = this.peek();
     const interrupted = !bare && this.trailing.length + piece.leading.length > 0;
-    const before = interrupted ? [this.remarks(), this.comments()] : [];
+    const doc = interrupted ? indent([this.remarks(), this.comments(), lead, piece.text]) : lead + piece.text;
     this.index++;
     this.trailing = piece.trailing;
-    return (interrupted ? indent : row)([...before, lead, piece.text]);
+    return doc;
   }
 
   private remarks(): Doc {
     const notes = this.trailing;
-    this.trailing = [];
+    if (notes.length === 0) return "";
+    this.trailing = NO_NOTES;
     return row(notes.map(({ text }) => (text.startsWith("//") ? { kind: "remark", text } : ` ${text}`)));
   }
 
   /** Those before the next token, each on a line of its own. They are given once. */
   private comments(): Doc {
-    const notes = this.peek().leading.splice(0);
+    const notes = this.peek().leading;
+    if (notes.length === 0) return "";
+    this.peek().leading = NO_NOTES;
     return row(notes.flatMap(({ text }) => [newline(), text, newline()]));
   }
 }

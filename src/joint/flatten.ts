@@ -101,7 +101,9 @@ class Flattener {
       });
       let arrow = this.arrow(staysIn[0], target);
       for (const { next, from } of steps.reverse()) {
-        from.transitions = [{ ...arrow, from, declaration, trigger: undefined, event: next, staysIn }];
+        from.transitions = [
+          { to: arrow.to, starts: arrow.starts, from, declaration, trigger: undefined, event: next, staysIn },
+        ];
         arrow = { to: from, starts: [] };
       }
       written.onward = arrow;

@@ -144,7 +144,11 @@ export class Determiniser implements Builder {
     }
     return {
       kind: "send",
-      moves: [...moves.values()].map((move) => ({ ...move, to: this.view(module, itemsAfter(move.steps)) })),
+      moves: [...moves.values()].map(({ transition, steps }) => ({
+        transition,
+        steps,
+        to: this.view(module, itemsAfter(steps)),
+      })),
     };
   }
 

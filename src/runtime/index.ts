@@ -16,5 +16,6 @@ export type { Roster, RosterEntry } from "./security/roster.js";
 export type { Chunk, IncomingStream, OutgoingStream, ReceiveOptions, StreamOptions } from "./stream/stream.js";
 export { withFaults, type FaultOptions, type FaultyTransport } from "./transports/faults.js";
 export { memoryNetwork, type MemoryNetwork, type MemoryOptions } from "./transports/memory.js";
-export type { OpenOptions, Socket, Transport } from "./transports/transport.js";
+export { systemClock } from "./transports/system-clock.js";
+export type { OpenOptions, Receive, Socket, Transport } from "./transports/transport.js";
 export { udp, type Peers, type UdpOptions } from "./transports/udp.js";

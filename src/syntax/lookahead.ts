@@ -1,7 +1,7 @@
 import { LLkLookaheadStrategy } from "chevrotain";
 
 type Options<Method extends `buildLookaheadFor${"Alternation" | "Optional"}`> = Parameters<
-  LLkLookaheadStrategy[Method]
+  InstanceType<typeof LLkLookaheadStrategy>[Method]
 >[0];
 
 function lazily<This, Arguments extends unknown[], Result>(build: () => (this: This, ...given: Arguments) => Result) {

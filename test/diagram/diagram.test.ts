@@ -13,7 +13,7 @@ test.each(readdirSync("specs").filter((name) => name.endsWith(".psc")))(
   "%s shows every state and message",
   async (name) => {
     const compilation = spec(name);
-    const { protocols, messages } = parse(compilation.source).file;
+    const { protocols, messages } = parse(compilation.sources[0]!).file;
     const names = [
       ...messages,
       ...protocols.flatMap((one) => [one, ...one.states, ...one.finals, ...one.messages]),

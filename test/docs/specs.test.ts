@@ -8,8 +8,8 @@ const specs = pages.flatMap(blocksOf).filter(({ language }) => language === "psc
 
 test.each(specs)("the specification at $place gets its verdict", ({ text }) => {
   const expected = /^\/\/ expect: (\S+)/.exec(text)?.slice(1) ?? [];
-  const { diagnostics } = compile({ path: "example.psc", text });
-  expect([...new Set(diagnostics.map(({ code }) => code))]).toEqual(expected);
+  const { findings } = compile({ path: "example.psc", text });
+  expect([...new Set(findings.map(({ code }) => code))]).toEqual(expected);
 });
 
 test("every code is explained", () => {

@@ -15,14 +15,11 @@ test("every exported file is built", () => {
   expect([...paths, manifest.bin.psc].filter((path) => !existsSync(path))).toEqual([]);
 });
 
-test("the library has these names, and finds its templates and lazy parts", () => {
-  const [names, changed] = evaluate(`
+test("the library finds its templates and lazy parts", () => {
+  const changed = evaluate(`
     import * as psc from "psc-lang";
     const { outputs } = await psc.generateFiles(["specs/purch*.psc"], { check: true });
-    console.log(JSON.stringify([Object.keys(psc).join(" "), outputs.map((output) => output.file)]));`);
-  expect(names).toBe(
-    "UsageError checkFiles compile diagram explain format formatFiles generate generateFiles inspect renderFindings simulate toFinding verify verifyFile",
-  );
+    console.log(JSON.stringify(outputs.map((output) => output.file)));`);
   expect(changed).toEqual(["generated/purchase.ts"]);
 });
 

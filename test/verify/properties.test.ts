@@ -74,9 +74,9 @@ test.each<[keyof typeof protocols, boolean, string]>([
   ["purchase", false, "always not Advisor knows sent quote"],
   ["purchase", true, "always not Seller knows sent advice"],
 ])("in %s it is %s that %s", (name, holds, formula) => {
-  const { diagnostics, properties } = compile(withProperty(name, formula));
-  const codes = diagnostics.map(({ code }) => code).filter((code) => code !== "unused");
-  expect([codes, properties.verdicts[0]?.result]).toEqual([holds ? [] : ["property-failed"], String(holds)]);
+  const { findings, properties } = compile(withProperty(name, formula));
+  const codes = findings.map(({ code }) => code).filter((code) => code !== "unused");
+  expect([codes, properties[0]?.result]).toEqual([holds ? [] : ["property-failed"], String(holds)]);
 });
 
 const runsOf = (name, formula) =>

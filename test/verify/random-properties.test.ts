@@ -1,6 +1,6 @@
 // The model of a protocol against the reference semantics, against itself with no shortcuts, and against whole histories.
 import { expect, test } from "vitest";
-import { compile } from "../../src/index.js";
+import { compile } from "../../src/compiler/compile.js";
 import { seeded } from "../../src/runtime/random.js";
 import { Evaluator } from "../../src/verify/evaluator.js";
 import { GraphModel } from "../../src/verify/explicit/graph-model.js";

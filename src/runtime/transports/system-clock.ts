@@ -5,6 +5,11 @@ import { TimerQueue } from "./timer-queue.js";
 /** Beyond this, `setTimeout` fires at once. */
 const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
+/** Real time, for the socket of a transport of your own. */
+export function systemClock(): Clock {
+  return new SystemClock();
+}
+
 /** Real time. All its timers share one of the host's, and routine ones do not keep the process alive. */
 export class SystemClock implements Clock {
   private readonly timers = new TimerQueue(() => keepAlive(this.timeout, false));
