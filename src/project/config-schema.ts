@@ -57,8 +57,11 @@ export function parseConfig({ source, fault }: Decoded): z.infer<typeof schema> 
   }
 
   if (fault) refuse([{ offset: fault.span.start, message: fault.message }]);
-  // The yaml package knows neither a lone CR nor a no-break space. Each replacement keeps the offsets.
-  const text = source.text.replace(/\r(?!\n)/g, "\n").replaceAll("\u00a0", " ");
+  // The yaml package knows no lone CR, no-break space or indenting tab. Each replacement keeps the offsets.
+  const text = source.text
+    .replace(/\r(?!\n)/g, "\n")
+    .replaceAll("\u00a0", " ")
+    .replace(/^\t+/gm, (tabs) => " ".repeat(tabs.length));
   const document = parseDocument(text, { prettyErrors: false, logLevel: "silent" });
   const [malformed] = document.errors;
   if (malformed) refuse([{ offset: malformed.pos[0], message: `${malformed.message}.` }]);

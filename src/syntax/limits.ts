@@ -1,4 +1,4 @@
-/** Past any of these, a file is refused with `limit`. docs/commands.md states them. */
+/** Past any of these, a file is refused with `limit`. docs/limits.md states them. */
 export const limits = {
   fileBytes: 16 * 1024 * 1024,
   tokens: 4_000_000,

@@ -25,7 +25,7 @@ test.each([
 
 test("psc.yaml sets the level of a warning, and of no error", async () => {
   expect(await findingsOf(warned, "warnings: { unused: error }")).toEqual(["error unused 2"]);
-  expect(await findingsOf(warned, "warnings: { unused: off }")).toEqual([]);
+  expect(await findingsOf(warned, "warnings:\r\n\tunused: off")).toEqual([]);
   await expect(findingsOf(warned, "warnings:\n  blind: off")).rejects.toThrow(/psc.yaml:3:3: .*cannot be silenced/);
   await expect(findingsOf(warned, "bounds:\n  recursoin: 2")).rejects.toThrow(
     /psc.yaml:3:3: .*Did you mean `recursion`/,
