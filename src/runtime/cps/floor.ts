@@ -53,7 +53,7 @@ export class Floor implements Job {
   }
 
   run(): void {
-    if (this.closed || this.tentative || this.branches || this.unacknowledged > 0 || this.solo === SOLO_STRETCH) return;
+    if (this.closed || this.branches || this.unacknowledged > 0 || this.solo === SOLO_STRETCH) return;
     const intent = this.player.intent();
     if (!this.held) {
       if (intent && this.source) this.ask(this.source, intent);

@@ -29,13 +29,19 @@ export class SettingsFile {
   ) {
     this.lines = new yaml.LineCounter();
     // The yaml package knows neither a lone CR nor a no-break space. Under `failsafe`, a name such as 007 stays text.
-    const document = yaml.parseDocument(text.replace(/\r(?!\n)/g, "\n").replaceAll("\u00a0", " "), {
-      schema: "failsafe",
-      uniqueKeys: false,
-      prettyErrors: false,
-      logLevel: "silent",
-      lineCounter: this.lines,
-    });
+    const document = yaml.parseDocument(
+      text
+        .replace(/\r(?!\n)/g, "\n")
+        .replaceAll("\u00a0", " ")
+        .replace(/^\t+/gm, (tabs) => " ".repeat(tabs.length)),
+      {
+        schema: "failsafe",
+        uniqueKeys: false,
+        prettyErrors: false,
+        logLevel: "silent",
+        lineCounter: this.lines,
+      },
+    );
     const [error] = document.errors;
     const hint = /(?<=:\s+)\[[\da-f:.]+\]:\d/i.test(text) ? "; an IPv6 address needs quotes" : "";
     if (error) this.fault(error.pos[0], `this is not YAML: ${error.message}${hint}`);
