@@ -77,7 +77,7 @@ async function editor(): Promise<void> {
   const rows: string[][] = [];
   for (const [name, text] of [
     ["400 states", manyStates(400)],
-    ["100 protocols", formatted(manyProtocols(100))],
+    ["125 protocols", formatted(manyProtocols(125))],
   ] as const) {
     const times: number[] = [];
     await client.type(name, text);
