@@ -41,7 +41,8 @@ export abstract class BaseParser extends EmbeddedActionsParser {
 
   constructor(validate: boolean) {
     super(vocabulary, {
-      lookaheadStrategy: new LazyLookahead({ maxLookahead: 1 }),
+      maxLookahead: 1,
+      lookaheadStrategy: new LazyLookahead(),
       skipValidations: !validate,
       // An exception's message is only what was expected; `explain` words the rest.
       errorMessageProvider: {

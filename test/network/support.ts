@@ -77,7 +77,9 @@ export async function natsServer(...args: string[]) {
     child.once("exit", () => reject(new Error(`nats-server stopped:\n${log}`)));
     createInterface(child.stderr).on("line", (line) => {
       log += `${line}\n`;
-      if (line.includes("Server is ready")) resolve();
+      // It can say that it is ready before it listens for routes.
+      if (log.includes("Server is ready") && (!args.includes("--cluster") || log.includes("for route connections")))
+        resolve();
     });
   });
   const listening = (kind: string) => new RegExp(`Listening for ${kind} connections on (\\S+)`).exec(log)?.[1] ?? "";
