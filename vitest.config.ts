@@ -10,5 +10,12 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path =
 
 export default defineConfig({
   resolve: { alias },
-  test: { maxWorkers: 2, include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 },
+  test: {
+    maxWorkers: 2,
+    include: ["test/**/*.test.ts"],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    // Unbundled, it is hundreds of modules, which every test file would load anew.
+    deps: { optimizer: { ssr: { enabled: true, include: ["chevrotain"] } } },
+  },
 });

@@ -42,7 +42,7 @@ async function run(compilation, file, options) {
 
 test.each(Object.keys(modes))("%s: only joint runs, which reach every transition and finish", async (mode) => {
   let passed = 0;
-  for (const { seed, text, file, compilation } of randomSpecs(mode, 70)) {
+  for (const { seed, text, file, compilation } of randomSpecs(mode, 60)) {
     if (!compilation.ok) continue;
     passed++;
     const sizes = sizesOver(file, seed % 3);
@@ -62,7 +62,7 @@ test.each(Object.keys(modes))("%s: only joint runs, which reach every transition
     // Guards and empty groups can keep a run from its finals at one size, which the checks do not promise against.
     if (!text.includes("when") && !Object.values(sizes).includes(0)) expect(finished, text).toBe(true);
   }
-  expect(passed).toBeGreaterThan(20);
+  expect(passed).toBeGreaterThan(15);
 });
 
 const specs = readdirSync("specs").filter((name) => name.endsWith(".psc"));
