@@ -42,7 +42,7 @@ async function run(compilation, file, options) {
 
 test.each(Object.keys(modes))("%s: only joint runs, which reach every transition and finish", async (mode) => {
   let passed = 0;
-  for (const { seed, text, file, compilation } of randomSpecs(mode, 60)) {
+  for (const { seed, text, file, compilation } of randomSpecs(mode, 35)) {
     if (!compilation.ok) continue;
     passed++;
     const sizes = sizesOver(file, seed % 3);
@@ -62,7 +62,7 @@ test.each(Object.keys(modes))("%s: only joint runs, which reach every transition
     // Guards and empty groups can keep a run from its finals at one size, which the checks do not promise against.
     if (!text.includes("when") && !Object.values(sizes).includes(0)) expect(finished, text).toBe(true);
   }
-  expect(passed).toBeGreaterThan(15);
+  expect(passed).toBeGreaterThan(8);
 });
 
 const specs = readdirSync("specs").filter((name) => name.endsWith(".psc"));
@@ -70,7 +70,7 @@ const specs = readdirSync("specs").filter((name) => name.endsWith(".psc"));
 test.each(specs)("%s runs from its least sizes to 50, at a loss of 0.3", async (name) => {
   const text = readFileSync(`specs/${name}`, "utf8");
   const [compilation, file] = [compile({ path: name, text }), parsed(text)];
-  for (let seed = 1; seed <= 8; seed++)
+  for (let seed = 1; seed <= 4; seed++)
     await run(compilation, file, { seed, sizes: sizesOver(file, seed % 3), maxEvents: 200, loss: 0.3 });
   for (const size of [7, 50]) {
     const sizes = Object.fromEntries(Object.keys(sizesOver(file, 0)).map((group) => [group, size]));

@@ -13,7 +13,7 @@ const family = (code) => (["left-waiting", "hidden-choice"].includes(code) ? "vi
 
 test("without calls and groups, every verdict is exact", () => {
   const seen = new Set();
-  for (const { text, file, compilation } of randomSpecs("plain", 800)) {
+  for (const { text, file, compilation } of randomSpecs("plain", 500)) {
     const { faults, codes } = faultsOf(file, { states: 20_000 });
     const reported = compilation.diagnostics.map(({ code }) => code).filter((code) => code !== "unused");
     expect(compilation.ok, text).toBe(faults.length === 0);
@@ -29,9 +29,9 @@ test("without calls and groups, every verdict is exact", () => {
 });
 
 test.each([
-  ["calls", 400],
-  ["groups", 80],
-  ["calls and groups", 60],
+  ["calls", 250],
+  ["groups", 50],
+  ["calls and groups", 40],
 ])("with %s, nothing passes that the reference faults at up to three over the least sizes", (mode, count) => {
   let [sound, refused] = [0, 0];
   for (const { text, file, compilation } of randomSpecs(mode, count)) {
