@@ -4,7 +4,7 @@ import type { Span } from "../diagnostics/source.js";
 import type { AgentSet, Event, Transition } from "../joint/model.js";
 import { termsOf, wordsOf } from "../joint/sets.js";
 import { outerSlot, parseSlot, slotOfCaller } from "../machine/slot.js";
-import { namesBound } from "../reachability/liveness.js";
+import { namesBound } from "../joint/liveness.js";
 import type { Budget } from "./budget.js";
 import type { Automaton } from "./determinise.js";
 import { entryOf, ownMemberName, type Module, type Position, type Step } from "./position.js";

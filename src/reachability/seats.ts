@@ -2,7 +2,7 @@
 import { LimitError } from "../diagnostics/limit-error.js";
 import type { AgentSet, EachNode, Joint, Node, Protocol, Transition } from "../joint/model.js";
 import { contains } from "../joint/sets.js";
-import { liveNames, namesBound, namesOf } from "./liveness.js";
+import { liveNames, namesBound, namesOf } from "../joint/liveness.js";
 import type { Reachability } from "./reachability.js";
 
 /** The most combinations of names that agents may have at one node. */

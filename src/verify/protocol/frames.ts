@@ -1,6 +1,6 @@
 // Where a run stands in the chart: a tree of open calls and dialogues. All that needs no event happens at once.
 import type { EachNode, Node, ParallelNode, Protocol } from "../../joint/model.js";
-import { liveNames } from "../../reachability/liveness.js";
+import { liveNames } from "../../joint/liveness.js";
 import { agentOf, agentsOf, listOf, only, type Agents, type Names } from "./agents.js";
 
 /** Equal frames are one object. */

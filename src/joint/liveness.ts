@@ -1,6 +1,6 @@
 // Which bound names still matter at each node. Forgetting the others keeps the number of seats small.
-import type { AgentSet, Arrow, Event, Node, Protocol, Test } from "../joint/model.js";
-import { wordsOf } from "../joint/sets.js";
+import type { AgentSet, Arrow, Event, Node, Protocol, Test } from "./model.js";
+import { wordsOf } from "./sets.js";
 
 export function namesOf(set: AgentSet): string[] {
   return wordsOf(set).map((word) => word.text);
