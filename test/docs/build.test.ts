@@ -23,7 +23,7 @@ test("psc.yaml, the workflow's commands and the Vite configuration work as writt
     "Wrote src/generated/a.ts\nWrote src/generated/protocol.ts\n",
   ]);
   const commands = parse(files["protocols.yml"]!).jobs.check.steps.flatMap(
-    (step) => /(?<=npx psc )[^>]*\w/.exec(step.run) ?? [],
+    (step) => /(?<=npx --no psc )[^>]*\w/.exec(step.run) ?? [],
   );
   expect(commands.map((command) => run(cwd, ...command.split(" ")).status)).toEqual([0, 0, 0, 0]);
 

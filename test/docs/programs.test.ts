@@ -32,7 +32,7 @@ const examples = [readme, ...manual].flatMap((blocks) =>
 
 const commands = tutorial
   .filter(({ language }) => language === "console")
-  .flatMap(({ text }) => [...text.matchAll(/^\$ npx (.*)\n([^$]*)/gm)])
+  .flatMap(({ text }) => [...text.matchAll(/^\$ npx (?:--no )?(.*)\n([^$]*)/gm)])
   .map(([, command = "", output = ""]) => ({ command, output }));
 
 let port = "";

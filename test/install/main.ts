@@ -29,9 +29,9 @@ async function followTutorial(folder: string, specifier: string): Promise<void> 
   const follow = async ([, command = "", output]: RegExpMatchArray) => assert.equal(await run(command, cwd), output);
   for (const step of steps.slice(0, -2)) await follow(step);
   await Promise.all(steps.slice(-2).map(follow));
-  await run("npx tsc", cwd);
-  assert.match(await run("npx psc diagram lend.psc", cwd), /^<svg/);
-  assert.match(await run("npx psc init && npm install && npm start", cwd), /Inside\n$/);
+  await run("npx --no tsc", cwd);
+  assert.match(await run("npx --no psc diagram lend.psc", cwd), /^<svg/);
+  assert.match(await run("npx --no psc init && npm install && npm start", cwd), /Inside\n$/);
   console.log(`The tutorial works from ${specifier}`);
 }
 
