@@ -4,11 +4,14 @@ import { printEvent } from "../joint/print.js";
 import { stepOf } from "../joint/steps.js";
 import type { Module, Position, Step } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
-import { rootsOf, type Marker } from "../projection/witness.js";
+import { rootsOf, type Marker, type Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
-import type { Analysis } from "./check.js";
-import { capital, nextLine, runOf, who, witnesses } from "./evidence.js";
+import type { Analysis } from "./analysis.js";
+import { capital, distinct, isSeen, nextLine, runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
+
+/** More than any depth that a search reaches. */
+const JUST_GOT = 2 ** 20;
 
 export function* ambiguousCall(analysis: Analysis, { conflicts }: Projection): Iterable<Fault> {
   for (const conflict of conflicts) {
@@ -23,11 +26,17 @@ export function* ambiguousCall(analysis: Analysis, { conflicts }: Projection): I
 }
 
 function wordStack(analysis: Analysis, module: Module, first: Step, second: Step): Diagnostic {
-  const justGot: Marker = (_, step) => Number(step.label === first.label);
+  // A mark counts the open calls that the agent has seen into. Just after the message, it also says how many were new.
+  const calls: Marker = (mark, step, depth) => {
+    const known = Math.min(mark % JUST_GOT, depth);
+    if (!isSeen(step)) return known;
+    return depth + (step.label === first.label ? JUST_GOT * (1 + depth - known) : 0);
+  };
+  const justGot = ({ mark, step }: Trail): boolean => mark >= JUST_GOT && step !== undefined;
   const trails = witnesses(analysis).two(
     rootsOf(module),
-    [justGot, justGot],
-    (a, b) => a.mark === 1 && b.mark === 1 && Boolean(a.step && b.step) && a.stack !== b.stack,
+    [calls, calls],
+    (a, b) => justGot(a) && justGot(b) && (a.mark !== b.mark || a.stack !== b.stack),
   );
   const event = first.transition?.event;
   const other = second.transition?.event;
@@ -39,7 +48,10 @@ function wordStack(analysis: Analysis, module: Module, first: Step, second: Step
     span: event?.span ?? first.from.node.span,
     message: `${capital(agent)} cannot tell which call \`${event && printEvent(event)}\` belongs to: a call may have begun or ended unseen.`,
     related: other && other !== event ? [{ span: other.span, message: "this looks the same, in another call" }] : [],
-    runs: [run("One run", 0, first), run(`This run looks the same to ${agent}, with other calls open`, 1, second)],
+    runs: distinct(
+      run("One run", 0, first),
+      run(`This run looks the same to ${agent}, with other calls open`, 1, second),
+    ),
     help: `Send \`${module.role.name}\` a message when the call begins or ends, or give a call's first message a name of its own.`,
   };
 }

@@ -11,7 +11,7 @@ import { heardAfter } from "../projection/summarise.js";
 import { timersStarted } from "../projection/timers.js";
 import type { Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 import { lastEvent, lastUnseen, nextLine, repair, runOf, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 import { excludedBy, isValidSender } from "./valid-senders.js";

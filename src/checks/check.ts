@@ -1,14 +1,19 @@
 // Runs every rule on a joint specification.
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { levels, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { LimitError } from "../diagnostics/limit-error.js";
-import type { Joint } from "../joint/model.js";
-import { explore, type Exploration } from "../projection/explore.js";
-import type { Projection } from "../projection/projection.js";
+import { encloses } from "../diagnostics/source.js";
+import { transitionsOf } from "../joint/graph.js";
+import type { Joint, Protocol } from "../joint/model.js";
+import { withCallees } from "../joint/properties.js";
+import { explore } from "../projection/explore.js";
 import { summarise } from "../projection/summarise.js";
-import { reachability, type Reachability } from "../reachability/reachability.js";
-import { seats, type Seats } from "../reachability/seats.js";
+import { reachability } from "../reachability/reachability.js";
+import { Seats } from "../reachability/seats.js";
+import type { Analysis } from "./analysis.js";
 import { deadEnd } from "./dead-end.js";
+import { deadTransition } from "./dead-transition.js";
 import { emptyLoop } from "./empty-loop.js";
+import { forcedLoop } from "./forced-loop.js";
 import { noExit } from "./no-exit.js";
 import { nondeterministic } from "./nondeterministic.js";
 import { outsider } from "./outsider.js";
@@ -17,14 +22,6 @@ import { checkSight } from "./sight.js";
 import { tooFew } from "./too-few.js";
 import { unhandledExit } from "./unhandled-exit.js";
 import { unreachableState } from "./unreachable-state.js";
-
-export interface Analysis extends Exploration {
-  readonly joint: Joint;
-  readonly reachability: Reachability;
-  readonly seats: Seats;
-  /** Set once the checks are over, unless errors kept it from being built. */
-  readonly projection?: Projection;
-}
 
 export interface Checked {
   readonly diagnostics: readonly Diagnostic[];
@@ -35,6 +32,7 @@ export interface Checked {
 const rules = [
   nondeterministic,
   unreachableState,
+  deadTransition,
   deadEnd,
   noExit,
   emptyLoop,
@@ -44,15 +42,44 @@ const rules = [
   outsider,
 ];
 
+/**
+ * Heeding guards narrows an agent's views, and with them its handlers' names and types. So guards are first taken to be
+ * free, and a protocol that passes that way keeps the machines that programs were written against.
+ */
 export function check(joint: Joint): Checked {
+  const free = checkWith(joint, new Set());
+  const guarded = free.analysis && guardedNear(free.diagnostics.filter(isError), joint);
+  return guarded?.size ? checkWith(joint, guarded) : free;
+}
+
+function isError({ code }: Diagnostic): boolean {
+  return levels[code] === "error";
+}
+
+/** The protocols with guards that can be in one conversation with an error. */
+function guardedNear(errors: readonly Diagnostic[], { protocols }: Joint): Set<Protocol> {
+  if (errors.length === 0) return new Set();
+  const guarded = new Set(
+    transitionsOf(protocols).flatMap((one) => (one.trigger?.kind === "when" ? one.from.protocol : [])),
+  );
+  if (guarded.size === 0) return guarded;
+  const faulty = new Set(
+    protocols.filter(({ declaration }) => errors.some(({ span }) => encloses(declaration.span, span))),
+  );
+  const near = protocols.map((root) => withCallees([root])).filter((called) => called.some((one) => faulty.has(one)));
+  return new Set(near.flat().filter((protocol) => guarded.has(protocol)));
+}
+
+function checkWith(joint: Joint, guarded: ReadonlySet<Protocol>): Checked {
   const diagnostics: Diagnostic[] = [];
   try {
     const reach = reachability(joint);
-    const seating = seats(joint, reach);
-    const { modules, recalls } = explore(joint, reach, seating);
+    const seats = new Seats(joint, reach, guarded);
+    const { modules, recalls } = explore(joint, reach, seats);
     summarise(modules);
-    const analysis: Analysis = { joint, reachability: reach, seats: seating, modules, recalls };
+    const analysis: Analysis = { joint, reachability: reach, seats, modules, recalls };
     for (const rule of rules) for (const diagnostic of rule(analysis)) diagnostics.push(diagnostic);
+    if (!diagnostics.some(isError)) for (const diagnostic of forcedLoop(analysis)) diagnostics.push(diagnostic);
     const projection = checkSight(analysis, diagnostics);
     return { diagnostics, analysis: { ...analysis, projection } };
   } catch (error) {

@@ -5,7 +5,7 @@ import { describeNode, printCount } from "../joint/print.js";
 import { printSet } from "../joint/sets.js";
 import { runTo } from "../reachability/runs.js";
 import { certainlyEnabled, shortageOf } from "../reachability/sizes.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 export function* deadEnd(analysis: Analysis): Iterable<Diagnostic> {
   for (const node of analysis.reachability.reached) {

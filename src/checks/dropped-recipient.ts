@@ -3,8 +3,9 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { describeNode, printEvent, printInvoke } from "../joint/print.js";
 import { stepOf } from "../joint/steps.js";
 import type { Recall } from "../projection/explore.js";
-import { entryOf } from "../projection/position.js";
-import type { Analysis } from "./check.js";
+import { entryOf, type Module, type Position } from "../projection/position.js";
+import { callsOf } from "../projection/witness.js";
+import type { Analysis } from "./analysis.js";
 import { runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 
@@ -16,6 +17,48 @@ export function* droppedRecipient(analysis: Analysis): Iterable<Fault> {
     const { position, transition } = recall;
     yield { module: position.module, causes: [transition?.event ?? position.node], word: () => word(analysis, recall) };
   }
+  const droppable = droppableIn(analysis.modules);
+  for (const callee of droppable)
+    for (const caller of callee.callers) {
+      const { node, seat, module, dropped } = caller;
+      if (node.owner && seat.names.has(node.owner.hub) && !dropped)
+        yield { module, causes: [node], word: () => wordHub(analysis, caller, callee, droppable) };
+    }
+}
+
+/** The modules in which, or in whose calls, the agent can be dropped, whether or not those calls return. */
+function droppableIn(modules: readonly Module[]): Set<Module> {
+  const droppable = new Set(modules.filter(({ positions }) => positions.some(isDroppedNext)));
+  for (const { callers } of droppable) for (const { module, dropped } of callers) if (!dropped) droppable.add(module);
+  return droppable;
+}
+
+function isDroppedNext({ node, steps, dropped }: Position): boolean {
+  return node.kind === "each" && !dropped && steps.some(({ to }) => to.dropped);
+}
+
+/** A dropped agent leaves the whole conversation, and nobody else can end the dialogues or calls that it leads. */
+function wordHub(analysis: Analysis, caller: Position, callee: Module, droppable: ReadonlySet<Module>): Diagnostic {
+  const { node, module } = caller;
+  const inner = new Set([callee]);
+  for (const { positions } of inner)
+    for (const position of positions) if (position.callee && droppable.has(position.callee)) inner.add(position.callee);
+  const deadline = [...inner].flatMap(({ positions }) => positions).find(isDroppedNext);
+  const line = stepOf(node, undefined, 0);
+  const trail = witnesses(analysis).one(
+    module,
+    () => 0,
+    ({ position, stack }) => position.dropped && callsOf(stack).includes(caller),
+  );
+  const hub = node.owner?.hub;
+  return {
+    code: "dropped-recipient",
+    span: line.span,
+    message: `\`${hub}\` can miss a deadline inside \`${line.text}\` and be dropped, but as the hub it is still needed for ${node.owner?.kind === "each" ? "the dialogues" : "the parallel calls"} of state \`${node.state?.name}\`.`,
+    related: deadline ? [{ span: deadline.node.span, message: `this \`each … within\` can drop \`${hub}\`` }] : [],
+    runs: [runOf(analysis, "A shortest run that shows it", trail, caller)],
+    help: `Keep \`${hub}\` out of the group that has the deadline. An \`after\` limits the wait for it without dropping it.`,
+  };
 }
 
 function word(analysis: Analysis, { position, transition }: Recall): Diagnostic {

@@ -9,7 +9,7 @@ import { canSkip, silentFinals } from "../reachability/reachability.js";
 import { runTo, skipNote } from "../reachability/runs.js";
 import { leastSize } from "../reachability/sizes.js";
 import { selectLines } from "../reachability/tuples.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 type Finals = (protocol: Protocol) => ReadonlySet<string>;
 

@@ -7,7 +7,7 @@ import { shorten, stepOf } from "../joint/steps.js";
 import { finalName, type Module, type Position, type Step } from "../projection/position.js";
 import { Witnesses, type Marker, type Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 const searches = new WeakMap<Analysis, Witnesses>();
 
@@ -56,6 +56,13 @@ export function runOf(
     if (line) steps.push(line);
   }
   return { title, steps: shorten(steps.reverse()) };
+}
+
+/** Where the search for two runs gave up, the shortest runs that stand in for them may be one and the same. */
+export function distinct(first: Run, second: Run): Run[] {
+  const lines = ({ steps }: Run): string =>
+    steps.map(({ span, text, depth }) => `${span.start} ${depth} ${text}`).join();
+  return lines(first) === lines(second) ? [first] : [first, second];
 }
 
 /** The line for what the agent would do, or be sent, next. */

@@ -9,8 +9,8 @@ import type { Position } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
 import type { Conflict, Item } from "../projection/view.js";
 import { rootsOf, type Marker } from "../projection/witness.js";
-import type { Analysis } from "./check.js";
-import { callsSeen, capital, lastEvent, runOf, who, witnesses } from "./evidence.js";
+import type { Analysis } from "./analysis.js";
+import { callsSeen, capital, distinct, lastEvent, runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 
 type Choice = Extract<Conflict, { kind: "offer" | "timer" }>;
@@ -45,10 +45,10 @@ function word(analysis: Analysis, conflict: Choice): Diagnostic {
     span: one,
     message: `${capital(agent)} sees the same in two runs${lost ? " that are in different calls" : ""}. After one it ${duty(first)}; after the other it ${duty(second)}.`,
     related: one === other ? [] : [{ span: other, message: "where the other run is" }],
-    runs: [
+    runs: distinct(
       runOf(analysis, `After this run, ${agent} ${duty(first)}`, trails?.[0], first.position),
       runOf(analysis, `This run looks the same to it, but it ${duty(second)}`, trails?.[1], second.position),
-    ],
+    ),
     help:
       first.position.node.kind === "end"
         ? "Let the last message of the dialogue tell the hub how it has ended."

@@ -1,8 +1,9 @@
 // Comments that silence a warning: `// psc-ignore unused: kept for older peers`.
-import { levels, type Code, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { levels, silenceable, type Code, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { positionAt } from "../diagnostics/lines.js";
 import type { Source, Span } from "../diagnostics/source.js";
 import { parseOnce } from "../joint/imports.js";
+import { printList } from "../joint/print.js";
 
 interface Ignore {
   readonly span: Span;
@@ -11,8 +12,6 @@ interface Ignore {
   /** Its own line if it follows code, and otherwise the next that has any. */
   readonly line: number;
 }
-
-const SILENCEABLE: readonly string[] = ["unused", "unreachable-state"] satisfies Code[];
 
 function ignoresIn(source: Source): Ignore[] {
   if (!source.text.includes("psc-ignore")) return [];
@@ -33,7 +32,8 @@ function ignoresIn(source: Source): Ignore[] {
 function faultOf({ code, reason }: Ignore): string | undefined {
   if (Object.hasOwn(levels, code) && levels[code as Code] === "error")
     return `\`${code}\` is an error, and errors cannot be silenced.`;
-  if (!SILENCEABLE.includes(code)) return `\`psc-ignore\` must name a warning: \`${SILENCEABLE.join("` or `")}\`.`;
+  if (!silenceable.some((one) => one === code))
+    return `\`psc-ignore\` must name a warning: ${printList(silenceable, "or")}.`;
   return reason === "" ? "This comment gives no reason, so it silences nothing." : undefined;
 }
 

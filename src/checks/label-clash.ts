@@ -1,7 +1,7 @@
 // A label travels as a 32-bit code, so two that an agent must tell apart cannot share one.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { labelCode } from "../machine/label.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 export function labelClashes({ modules }: Analysis): Diagnostic[] {
   const labels = new Set<string>();

@@ -4,7 +4,7 @@ import { printEvent } from "../joint/print.js";
 import type { Projection } from "../projection/projection.js";
 import type { Conflict } from "../projection/view.js";
 import type { Marker } from "../projection/witness.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 import { capital, isSeen, lastUnseen, nextLine, runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 

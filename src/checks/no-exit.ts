@@ -6,7 +6,7 @@ import { components } from "../reachability/components.js";
 import type { Reachability } from "../reachability/reachability.js";
 import { runTo } from "../reachability/runs.js";
 import { canStick } from "../reachability/termination.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 /**
  * Whatever can reach no final leads into a trap: a component with no way out. Each trap is one finding, however many

@@ -3,7 +3,7 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Transition } from "../joint/model.js";
 import { eventKey, printEvent } from "../joint/print.js";
 import { runTo } from "../reachability/runs.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 export function* nondeterministic(analysis: Analysis): Iterable<Diagnostic> {
   const reported = new Set<Transition["event"]>();

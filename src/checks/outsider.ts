@@ -5,7 +5,7 @@ import type { AgentSet, CallNode, Event, Node, State, Transition } from "../join
 import { contains, printSet, termsOf } from "../joint/sets.js";
 import { around } from "../joint/states.js";
 import { runTo } from "../reachability/runs.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 import { describeAgent } from "./set-wording.js";
 
 interface Intrusion {

@@ -4,7 +4,7 @@ import type { AgentSet, CallNode, ChoiceNode, EachNode, Event, ParallelNode } fr
 import { printInvoke } from "../joint/print.js";
 import { contains, printSet } from "../joint/sets.js";
 import { runTo } from "../reachability/runs.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 import { describeAgent, narrow } from "./set-wording.js";
 
 type Words = Omit<Diagnostic, "code" | "runs">;

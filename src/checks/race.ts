@@ -6,7 +6,7 @@ import { printSet } from "../joint/sets.js";
 import { sendsOf } from "../projection/offers.js";
 import type { Step } from "../projection/position.js";
 import { runTo } from "../reachability/runs.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 import { capital, nextLine, repair } from "./evidence.js";
 import type { Fault } from "./fault.js";
 import { isValidSender } from "./valid-senders.js";

@@ -1,11 +1,12 @@
 // Runs the rules about what agents can see. One cause gives one finding, so later rules yield to earlier errors.
 import type { Code, Diagnostic } from "../diagnostics/diagnostic.js";
 import { LimitError } from "../diagnostics/limit-error.js";
+import { encloses } from "../diagnostics/source.js";
 import type { Module } from "../projection/position.js";
 import { project, type Projection } from "../projection/projection.js";
 import { ambiguousCall } from "./ambiguous-call.js";
 import { blind } from "./blind.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 import { droppedRecipient } from "./dropped-recipient.js";
 import type { Fault } from "./fault.js";
 import { hiddenChoice } from "./hidden-choice.js";
@@ -46,10 +47,8 @@ export function checkSight(analysis: Analysis, diagnostics: Diagnostic[]): Proje
   };
 
   const spans = diagnostics.filter(({ code }) => distorting.has(code)).map(({ span }) => span);
-  for (const module of analysis.modules) {
-    const { source, start, end } = module.protocol.declaration.span;
-    if (spans.some((span) => span.source === source && start <= span.start && span.end <= end)) blame(module);
-  }
+  for (const module of analysis.modules)
+    if (spans.some((span) => encloses(module.protocol.declaration.span, span))) blame(module);
   for (const rule of [blind, race, droppedRecipient]) report(rule(analysis), false);
 
   let projection: Projection;

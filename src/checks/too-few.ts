@@ -5,7 +5,7 @@ import { printCount } from "../joint/print.js";
 import { printSet, sourcesOf } from "../joint/sets.js";
 import { runTo } from "../reachability/runs.js";
 import { hasAtLeast, leastSize, shortageOf, type Shortage } from "../reachability/sizes.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 export function* tooFew(analysis: Analysis): Iterable<Diagnostic> {
   for (const node of analysis.reachability.reached) {

@@ -3,7 +3,7 @@ import type { Diagnostic, Fix } from "../diagnostics/diagnostic.js";
 import type { CallNode, ParallelNode } from "../joint/model.js";
 import { printList } from "../joint/print.js";
 import { runThrough } from "../reachability/runs.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 export function* unhandledExit(analysis: Analysis): Iterable<Diagnostic> {
   const { reachability } = analysis;

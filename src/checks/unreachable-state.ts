@@ -5,7 +5,7 @@ import type { FinalNode, Node, Protocol, State } from "../joint/model.js";
 import { describeNode } from "../joint/print.js";
 import { around } from "../joint/states.js";
 import { enteredStates } from "../reachability/reachability.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 export function* unreachableState({ joint, reachability }: Analysis): Iterable<Diagnostic> {
   for (const protocol of joint.own) {

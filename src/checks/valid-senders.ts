@@ -2,7 +2,7 @@
 import type { FinalNode, Node, State } from "../joint/model.js";
 import { contains } from "../joint/sets.js";
 import { Heard, type Position } from "../projection/position.js";
-import type { Analysis } from "./check.js";
+import type { Analysis } from "./analysis.js";
 
 /** The nearest state around the position that is private to others. */
 export function excludedBy({ node, seat }: Position): State | undefined {

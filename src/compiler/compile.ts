@@ -1,5 +1,6 @@
 // The compiler's front door: text in, findings and an analysis out.
-import { check, type Analysis } from "../checks/check.js";
+import type { Analysis } from "../checks/analysis.js";
+import { check } from "../checks/check.js";
 import { applyIgnores } from "../checks/ignores.js";
 import { adjustable, levelOf, levels, type Diagnostic, type WarningLevels } from "../diagnostics/diagnostic.js";
 import type { Source } from "../diagnostics/source.js";

@@ -16,6 +16,8 @@ export const levels = {
   "no-exit": "error",
   "empty-loop": "error",
   "unhandled-exit": "error",
+  "dead-transition": "warning",
+  "forced-loop": "warning",
   "unreachable-state": "warning",
   unused: "warning",
   "stale-ignore": "warning",
@@ -35,8 +37,10 @@ export const levels = {
 export type Code = keyof typeof levels;
 export type Level = "error" | "warning";
 
+/** The warnings that a comment can silence. */
+export const silenceable = ["unused", "unreachable-state", "dead-transition", "forced-loop"] as const;
 /** The warnings about a specification, whose level a project can set. */
-export const adjustable = ["unused", "unreachable-state", "stale-ignore", "invalid-ignore"] as const;
+export const adjustable = [...silenceable, "stale-ignore", "invalid-ignore"] as const;
 export type WarningLevels = { readonly [Key in (typeof adjustable)[number]]?: Level | "off" | undefined };
 
 /** One line of a run: an event, or a call that begins or ends. */

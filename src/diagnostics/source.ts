@@ -14,3 +14,7 @@ export interface Span {
 export function between(first: Span, last: Span): Span {
   return { source: first.source, start: first.start, end: last.end };
 }
+
+export function encloses(outer: Span, inner: Span): boolean {
+  return outer.source === inner.source && outer.start <= inner.start && inner.end <= outer.end;
+}

@@ -6,6 +6,10 @@ export function isTransition(arrow: Arrow): arrow is Transition {
   return "event" in arrow;
 }
 
+export function transitionsOf(protocols: readonly Protocol[]): Transition[] {
+  return protocols.flatMap(({ nodes }) => nodes.flatMap((node) => (node.kind === "choice" ? node.transitions : [])));
+}
+
 /** Every way on from a node. An `each` and a parallel call lead both into their parts and past them. */
 export function arrowsOf(node: Node): readonly Arrow[] {
   switch (node.kind) {

@@ -2,7 +2,7 @@
 import { isMap, isNode, isScalar, parseDocument, type Document } from "yaml";
 import * as z from "zod/mini";
 import { UsageError } from "../compiler/usage-error.js";
-import { levels, type Code } from "../diagnostics/diagnostic.js";
+import { adjustable, levels, type Code } from "../diagnostics/diagnostic.js";
 import { positionAt } from "../diagnostics/lines.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { reason } from "./failure.js";
@@ -24,7 +24,7 @@ const bounds = {
 const level = z.optional(
   z.enum(["off", "warning", "error"], { error: "A warning's level is `off`, `warning` or `error`." }),
 );
-const warnings = { unused: level, "unreachable-state": level, "stale-ignore": level, "invalid-ignore": level };
+const warnings = Object.fromEntries(adjustable.map((code) => [code, level]));
 const settings = {
   version: z.literal([1, "1"], { error: "This release of psc needs `version: 1`." }),
   files: z.optional(

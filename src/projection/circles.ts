@@ -1,6 +1,6 @@
 // Which sends are sure to involve the same agents, so that each deepens what they know of the earlier ones.
 // It is settled from the chart alone: at run time it would tell recipients how large a group is.
-import { bindersOf, isTransition, solve } from "../joint/graph.js";
+import { bindersOf, isTransition, solve, transitionsOf } from "../joint/graph.js";
 import type { Act, AgentSet, Arrow, Event, Node, Protocol, Transition } from "../joint/model.js";
 import { setKey, sourcesOf, termsOf, wordsOf } from "../joint/sets.js";
 import { labelStem, UNNAMED } from "../machine/label.js";
@@ -18,7 +18,7 @@ interface Site {
 
 /** The circle of each send to a group. */
 export function circlesOf(protocol: Protocol): Map<Act, Circle> {
-  const transitions = protocol.nodes.flatMap((node) => (node.kind === "choice" ? node.transitions : []));
+  const transitions = transitionsOf([protocol]);
   const sends = transitions.flatMap((transition) =>
     transition.event.acts.flatMap((send) =>
       send.kind === "send" ? [{ transition, send, stem: stemOf(transition, send) }] : [],

@@ -149,7 +149,7 @@ class Explorer implements Exploration {
     switch (node.kind) {
       case "choice":
         for (const transition of node.transitions) {
-          if (passesBy(transition.event, position.seat))
+          if (passesBy(transition.event, position.seat) && this.seats.allows(transition, position.seat))
             this.step("silent", position, transition, this.seats.carry(transition.to, position.seat), { transition });
           else for (const fork of this.seats.forks(transition, position.seat)) this.event(position, transition, fork);
         }

@@ -1,6 +1,5 @@
 // A view's moves, as a machine has them.
 import type * as joint from "../joint/model.js";
-import { senderKey } from "../joint/print.js";
 import { termsOf } from "../joint/sets.js";
 import { handlerKey } from "../machine/keys.js";
 import type * as machine from "../machine/machine.js";
@@ -30,6 +29,8 @@ export function movesOf(view: View, moves: readonly Move[], context: MoveContext
     trigger?.kind === "after" ? [] : [{ trigger, index }],
   );
   const guarded = untimed.every(({ trigger }) => trigger);
+  // All the moves of a view are one agent's, under whatever names.
+  const tested = untimed.flatMap(({ trigger, index }) => (trigger?.kind === "when" ? [index] : []));
   const chooser = chooserName(
     view,
     untimed.map(({ index }) => names[index] ?? ""),
@@ -41,16 +42,13 @@ export function movesOf(view: View, moves: readonly Move[], context: MoveContext
     const forced = guarded || trigger?.kind === "after";
     const transitions = steps.flatMap(({ transition }) => transition ?? []);
     const timer = trigger?.kind === "after" ? trigger.timer : undefined;
-    const complements = ({ transition: other }: Move): boolean =>
-      other.trigger?.kind === "when" && senderKey(other.event) === senderKey(event);
     return {
       name,
       handler: forced ? (takes.length > 0 ? handlerKey(name) : undefined) : chooser,
       forced: forced || undefined,
       sender: event.sender.text,
       when: trigger?.kind === "when" ? trigger.tests.map(testOf) : undefined,
-      otherwise:
-        trigger?.kind === "otherwise" ? moves.flatMap((other, at) => (complements(other) ? [at] : [])) : undefined,
+      otherwise: trigger?.kind === "otherwise" ? tested : undefined,
       after: timer && {
         name: `${protocolName}.${timer.state.name}`,
         milliseconds: timer.milliseconds,

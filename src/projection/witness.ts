@@ -20,8 +20,8 @@ export interface Trail {
   readonly previous: Trail | undefined;
 }
 
-/** Folds the steps of a run into whatever its goal depends on. It starts at 0. */
-export type Marker = (mark: number, step: Step) => number;
+/** Folds the steps of a run into whatever its goal depends on. It starts at 0. `depth` is the open calls after the step. */
+export type Marker = (mark: number, step: Step, depth: number) => number;
 
 /** What the agent sees of a step, if anything. */
 type Seen = (step: Step) => string | undefined;
@@ -93,7 +93,7 @@ export class Witnesses {
     const take = (step: Step, rest: Stack | undefined): Trail => ({
       position: step.to,
       stack: rest,
-      mark: marker(mark, step),
+      mark: marker(mark, step, rest?.depth ?? 0),
       step,
       previous,
     });
@@ -116,6 +116,13 @@ export class Witnesses {
     this.stacks.set(key, stack);
     return stack;
   }
+}
+
+/** The calls that are open, innermost first. */
+export function callsOf(stack: Stack | undefined): Position[] {
+  const calls: Position[] = [];
+  for (let open = stack; open; open = open.outer) calls.push(open.call);
+  return calls;
 }
 
 /** The modules of started protocols that lead to this one, or else itself. */

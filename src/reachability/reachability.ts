@@ -21,7 +21,7 @@ export function canSkip(each: EachNode): boolean {
   return each.within !== undefined || !hasAtLeast(each, each.group, 1);
 }
 
-export function reachability(joint: Joint): Reachability {
+export function reachability(joint: Pick<Joint, "protocols">): Reachability {
   return explore(joint, true);
 }
 
@@ -31,7 +31,7 @@ export function silentFinals(joint: Joint): (protocol: Protocol) => ReadonlySet<
   return (protocol) => silent.finals(protocol);
 }
 
-function explore(joint: Joint, events: boolean): Reachability {
+function explore(joint: Pick<Joint, "protocols">, events: boolean): Reachability {
   const reached = new Set<Node>();
   const pending: Node[] = [];
   const taken = new Map<Node, Set<Arrow>>();

@@ -3,6 +3,7 @@ import { LimitError } from "../diagnostics/limit-error.js";
 import type { AgentSet, EachNode, Joint, Node, Protocol, Transition } from "../joint/model.js";
 import { contains } from "../joint/sets.js";
 import { liveNames, namesBound, namesOf } from "../joint/liveness.js";
+import { mayHold } from "./guards.js";
 import type { Reachability } from "./reachability.js";
 
 /** The most combinations of names that agents may have at one node. */
@@ -35,7 +36,12 @@ interface Table {
 export class Seats {
   private readonly tables = new Map<Protocol, Table>();
 
-  constructor(joint: Joint, reachability: Reachability) {
+  /** In the `guarded` protocols, an agent takes no transition whose guard its own seat rules out. */
+  constructor(
+    joint: Joint,
+    reachability: Reachability,
+    private readonly guarded: ReadonlySet<Protocol>,
+  ) {
     for (const protocol of joint.protocols) this.explore(protocol, reachability);
   }
 
@@ -71,6 +77,14 @@ export class Seats {
     return this.seat(node.next.to, seat.role, into === undefined ? names : [...names, into]);
   }
 
+  /** Whether another agent may take the transition while one has this seat. */
+  allows(transition: Transition, { names }: Seat): boolean {
+    const { trigger, from } = transition;
+    if (!trigger || !this.guarded.has(from.protocol)) return true;
+    const seats = this.at(from).map((seat) => seat.names);
+    return mayHold(transition, names, seats);
+  }
+
   forks(transition: Transition, seat: Seat): readonly Fork[] {
     const { event, from, to } = transition;
     const sender = event.sender.text;
@@ -82,6 +96,8 @@ export class Seats {
       if (eligible) begin(true, withName(seat.names, sender, true));
       if (!eligible || this.hasRival(from, seat, event.anyOf)) begin(false, withName(seat.names, sender, false));
     } else begin(seat.names.has(sender), seat.names);
+    // A sender tests its guards as it runs, so it keeps every move.
+    if (ways.some(({ sends }) => !sends) && !this.allows(transition, seat)) ways = ways.filter(({ sends }) => sends);
 
     event.acts.forEach((act, index) => {
       for (const way of ways) way.at.push(way.names);
@@ -131,7 +147,7 @@ export class Seats {
   private explore(protocol: Protocol, reachability: Reachability): void {
     const { at, live } = this.table(protocol);
     const roles = protocol.roles.map(({ name }) => this.seat(protocol.entry.to, name));
-    if (live.every((names) => names.size === 0)) {
+    if (!this.guarded.has(protocol) && live.every((names) => names.size === 0)) {
       for (const node of protocol.nodes) if (reachability.reached.has(node)) at.set(node, roles);
       return;
     }
@@ -191,8 +207,4 @@ function tooMany(node: Node): LimitError {
     `Here an agent can belong to more than ${MAX_SEATS} combinations of the names that are still in use.`,
     "Keep fewer picked and `into` groups in use at once, or move some of the steps into a subprotocol.",
   );
-}
-
-export function seats(joint: Joint, reachability: Reachability): Seats {
-  return new Seats(joint, reachability);
 }

@@ -140,6 +140,10 @@ function sortsEveryone(node: Node): boolean {
 
 const negations = { "==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<" } as const;
 
+export function negated(test: Test): Test {
+  return { ...test, operator: negations[test.operator] };
+}
+
 /** The facts once the transition's trigger is known to hold. */
 function triggered({ trigger, event, from }: Transition, facts: Facts): Facts {
   if (trigger?.kind === "when") return assume(trigger.tests, facts);
@@ -149,7 +153,7 @@ function triggered({ trigger, event, from }: Transition, facts: Facts): Facts {
     // A rival may also be disabled by another of its tests, or by a lack of members.
     const [test, other] = rival.trigger.tests;
     if (!test || other || firstShortage(rival.event, assume([test], facts))) return [];
-    return [{ ...test, operator: negations[test.operator] }];
+    return [negated(test)];
   });
   return assume(failed, facts);
 }

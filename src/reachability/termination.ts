@@ -18,11 +18,16 @@ export function canStick(node: Node, reachability: Reachability): boolean {
   return node.kind === "parallel" && reachability.selection(node).missing !== undefined;
 }
 
-export function termination(joint: Joint, reachability: Reachability): (protocol: Protocol) => Termination {
-  const next = (node: Node): Node[] => [
+/** Where a run can go from the node, into its calls too. */
+export function nextNodes(node: Node, reachability: Reachability): Node[] {
+  return [
     ...reachability.arrows(node).map(({ to }) => to),
     ...(node.kind === "call" ? [node.callee.entry.to] : node.kind === "parallel" ? node.branches : []),
   ];
+}
+
+export function termination(joint: Joint, reachability: Reachability): (protocol: Protocol) => Termination {
+  const next = (node: Node): Node[] => nextNodes(node, reachability);
   const doubtful = new Set<Node>();
   for (const { members, cyclic } of components(reachability.reached, next)) {
     if (cyclic || members.some((node) => canStick(node, reachability) || next(node).some((to) => doubtful.has(to)))) {

@@ -75,5 +75,6 @@ test.each([
     }`,
   ],
 ])("%s is %s", (_, code, text) => {
-  expect(compile({ path: "a.psc", text }).findings.map((finding) => finding.code)).toEqual([code]);
+  const errors = compile({ path: "a.psc", text }).findings.filter(({ level }) => level === "error");
+  expect(errors.map((finding) => finding.code)).toEqual([code]);
 });
