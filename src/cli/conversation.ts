@@ -39,8 +39,9 @@ function localActs({ decides = [], picks = {} }: Event): string[] {
   ];
 }
 
-function outcome({ final, abandoned }: Simulation): string {
+function outcome({ final, abandoned, stuck }: Simulation): string {
   if (abandoned !== undefined) return `Abandoned: ${abandoned}`;
+  if (stuck !== undefined) return `Stuck: ${stuck}`;
   return final === null ? "Cut off at the limit on events." : `Ended in ${final}.`;
 }
 

@@ -33,8 +33,11 @@ export async function simulateCommand(file: string, flags: SimulateFlags): Promi
   if (format === "json") printJson(simulation);
   else if (format === "mermaid") print(sequenceDiagram(simulation));
   else print(transcript(simulation, palette(hasColor(stdout))));
-  if (simulation.abandoned === undefined) return 0;
-  if (format !== "pretty") complain(`error: the conversation was abandoned: ${printable(simulation.abandoned)}\n`);
+  const { abandoned, stuck } = simulation;
+  const cause = abandoned ?? stuck;
+  if (cause === undefined) return 0;
+  const fate = abandoned === undefined ? "is stuck" : "was abandoned";
+  if (format !== "pretty") complain(`error: the conversation ${fate}: ${printable(cause)}\n`);
   return 1;
 }
 

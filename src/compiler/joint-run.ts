@@ -1,93 +1,172 @@
-// Follows a simulated conversation through the joint specification. No one agent need know the final that it reaches.
-import type { Arrow, CallNode, Node, Protocol, Transition } from "../joint/model.js";
-import { eventKey } from "../joint/print.js";
+// Follows a simulated conversation through the joint specification, and refuses what that does not allow.
+// No one agent need know the final that it reaches.
+import type { Protocol, Transition } from "../joint/model.js";
+import { describeNode, eventKey, printEvent } from "../joint/print.js";
+import { only, unionOf, type Agents } from "../joint/run/agents.js";
+import { occurrences, representatives, type Occurrence, type Picker } from "../joint/run/occurrences.js";
+import { isSplit, Stepper, type Frame } from "../joint/run/stepper.js";
 import type { Move } from "../machine/machine.js";
+import type { TracedEvent } from "../runtime/agent/trace.js";
 import type { Happening } from "../runtime/testing/recorder.js";
+import type { Onlooker } from "../runtime/testing/ending.js";
 
 interface Thread {
-  node: Node;
-  readonly calls: CallNode[];
-  split?: Split;
+  frame: Frame;
+  readonly members: Agents;
+  dropped?: boolean;
+  split?: Split | undefined;
 }
 
 interface Split {
   readonly hub: string;
   /** The hub's strand that has split. */
   readonly strand: object;
-  /** Of parallel calls. The dialogues of an `each` do not steer the run, and are not followed. */
-  readonly branches: readonly Thread[];
-  readonly byAgent: ReadonlyMap<string, Thread | undefined>;
+  readonly threads: readonly Thread[];
+  readonly byMember: ReadonlyMap<string, Thread | undefined>;
 }
 
-export class JointRun {
+/** Splits and joins wait for the hub's, since until the hub has joined it can still drop a member. */
+export class JointRun implements Onlooker {
+  private readonly stepper = new Stepper<Frame>({
+    entered: (node, names, caller) => ({ node, names, caller }),
+    calling: (frame) => frame,
+  });
+  private readonly numbers: ReadonlyMap<string, number>;
   private readonly root: Thread;
+  private readonly dropped = new Set<string>();
 
   constructor(
     protocol: Protocol,
+    cast: ReadonlyMap<string, readonly string[]>,
     private readonly origins: ReadonlyMap<Move, Transition>,
   ) {
-    this.root = begin(protocol.entry.to);
+    this.numbers = new Map([...cast.values()].flat().map((agent, number) => [agent, number]));
+    const names = new Map([...cast].map(([role, agents]) => [role, this.setOf(agents)]));
+    this.root = { frame: this.stepper.start(protocol, names), members: 0n };
   }
 
-  /** Undefined until the run is complete. */
   get final(): string | undefined {
-    return this.root.node.kind === "final" ? this.root.node.name : undefined;
+    const { node, caller } = this.root.frame;
+    return node.kind === "final" && !caller ? node.name : undefined;
   }
 
-  follow(happening: Happening): void {
-    if (happening.type === "dropped") return;
+  get place(): string {
+    let thread = this.root;
+    for (let next; (next = thread.split?.threads.find(isOpen));) thread = next;
+    return placeOf(thread);
+  }
+
+  follow(happening: Happening): string | undefined {
+    const { agent } = happening;
     const thread = this.threadOf(happening);
-    if (!thread) return;
-    const { node } = thread;
-    if (happening.type === "split") {
-      const branches = node.kind === "parallel" ? node.branches.map(begin) : [];
-      const agents = happening.branches.flatMap((peers, index) =>
-        peers.map((peer) => [peer, branches[index]] as const),
-      );
-      thread.split = { hub: happening.agent, strand: happening.strand, branches, byAgent: new Map(agents) };
-    } else if (happening.type === "joined") advance(thread, node.kind === "each" ? node.next : lineOf(thread));
-    else {
-      const origin = this.origins.get(happening.event.move);
-      const transitions = node.kind === "choice" ? node.transitions : [];
-      advance(thread, origin && transitions.find(({ event }) => eventKey(event) === eventKey(origin.event)));
-    }
+    if (thread && this.step(thread, happening)) return undefined;
+    // Until it hears of its drop, a member can go on in private. The hub never accepts that.
+    const isPrivate = happening.type !== "sent" || happening.event.sends.every(({ to }) => to.length === 0);
+    if (isPrivate && this.dropped.has(agent)) return undefined;
+    return `${agent} ${this.describe(happening)}, which is not allowed in ${placeOf(thread ?? this.root)}`;
   }
 
   private threadOf({ agent, strand }: Happening): Thread | undefined {
     let thread: Thread | undefined = this.root;
-    while (thread?.split && thread.split.strand !== strand) {
+    while (thread?.split && thread.split.strand !== strand && !thread.dropped) {
       const split: Split = thread.split;
-      thread = split.byAgent.get(agent === split.hub ? (strand.partner ?? "") : agent);
+      thread = split.byMember.get(agent === split.hub ? (strand.partner ?? "") : agent);
     }
-    return thread;
+    return thread?.dropped ? undefined : thread;
   }
-}
 
-function begin(node: Node): Thread {
-  const thread: Thread = { node, calls: [] };
-  advance(thread, { to: node, starts: [] });
-  return thread;
-}
+  /** Whether the specification allows it. */
+  private step(thread: Thread, happening: Happening): boolean {
+    const { frame, split } = thread;
+    const { node } = frame;
+    switch (happening.type) {
+      case "sent": {
+        const occurrence = this.occurrenceOf(frame, happening.agent, happening.event);
+        if (occurrence) thread.frame = this.stepper.take(frame, occurrence);
+        return occurrence !== undefined;
+      }
+      case "split": {
+        const { agent: hub, strand, branches } = happening;
+        if (split || !isSplit(node) || frame.names.get(node.hub) !== this.setOf([hub])) return false;
+        const threads: Thread[] = this.stepper.split(frame);
+        // The hub may have the members of a group in another order. Keys are text, as a Map hashes large numbers badly.
+        const byAgents = new Map(threads.map((one) => [one.members.toString(32), one]));
+        const matched = branches.map((peers) => byAgents.get(this.setOf(peers).toString(32)));
+        const members = branches.flatMap((peers, at) => peers.map((peer) => [peer, matched[at]] as const));
+        if (branches.length !== threads.length || matched.includes(undefined)) return false;
+        thread.split = { hub, strand, threads, byMember: new Map(members) };
+        return true;
+      }
+      case "dropped": {
+        const dialogue = split?.byMember.get(happening.member);
+        if (!dialogue || node.kind !== "each" || node.within === undefined) return false;
+        this.dropped.add(happening.member);
+        return (dialogue.dropped = true);
+      }
+      case "joined": {
+        if (!split || split.threads.some(isOpen)) return false;
+        const ended = split.threads.filter(({ dropped }) => !dropped);
+        const next = this.stepper.join(frame, ended);
+        if (next) [thread.frame, thread.split] = [next, undefined];
+        return next !== undefined;
+      }
+    }
+  }
 
-function advance(thread: Thread, first: Arrow | undefined): void {
-  thread.split = undefined;
-  for (let arrow = first; ;) {
-    if (!arrow)
-      throw new Error(
-        `the agents have left the specification, in ${thread.node.protocol.name}.${thread.node.state?.name}`,
+  private occurrenceOf({ node, names }: Frame, agent: string, event: TracedEvent): Occurrence | undefined {
+    const origin = this.origins.get(event.move);
+    if (node.kind !== "choice" || origin?.from.protocol !== node.protocol) return undefined;
+    const sends = event.sends.map(({ message, to }) => ({ message, to: this.setOf(to) }));
+    const picks = new Map([...event.picks].map(([name, agents]) => [name, this.setOf(agents)]));
+    const sent = sendsKey(sends);
+    for (const transition of node.transitions) {
+      if (eventKey(transition.event) !== eventKey(origin.event)) continue;
+      const lasts = new Map(
+        transition.event.acts.flatMap((act) => (act.kind === "pick" ? [[act.pick.name.text, act.pick]] : [])),
       );
-    const node = (thread.node = arrow.to);
-    if (node.kind === "call") {
-      thread.calls.push(node);
-      arrow = node.callee.entry;
-    } else if (node.kind === "final" && thread.calls.length > 0) arrow = thread.calls.pop()?.exits.get(node.name);
-    else return;
+      // Where an event picks one name twice, only the last is told, and the other shows in what follows from it.
+      const picker: Picker = (pick, candidates, bound) =>
+        lasts.get(pick.name.text) === pick
+          ? [picks.get(pick.name.text) ?? 0n]
+          : representatives([...sends.map(({ to }) => to), ...picks.values()])(pick, candidates, bound);
+      for (const one of occurrences(transition, this.numberOf(agent), names, picker))
+        if (sendsKey(one.sends.map(({ act, to }) => ({ message: act.message.name, to }))) === sent) return one;
+    }
+    return undefined;
+  }
+
+  private describe(happening: Happening): string {
+    if (happening.type === "joined") return "ended its dialogues";
+    if (happening.type === "dropped") return `dropped ${happening.member}`;
+    if (happening.type === "split") return `began dialogues with {${happening.branches.flat().join(", ")}}`;
+    const { move, sends, picks } = happening.event;
+    const origin = this.origins.get(move);
+    const acts = [
+      ...[...picks].map(([name, agents]) => `picked {${agents.join(", ")}} as ${name}`),
+      ...sends.map(({ message, to }) => `sent ${message} to {${to.join(", ")}}`),
+    ];
+    return `${acts.join(" and ") || "acted"}${origin ? ` by \`${printEvent(origin.event)}\`` : ""}`;
+  }
+
+  /** A stranger gets a number that no name holds. */
+  private numberOf(agent: string): number {
+    return this.numbers.get(agent) ?? this.numbers.size;
+  }
+
+  private setOf(agents: readonly string[]): Agents {
+    return unionOf(agents.map((agent) => only(this.numberOf(agent))));
   }
 }
 
-function lineOf({ node, split }: Thread): Arrow | undefined {
-  const finals = split?.branches.map((branch) => (branch.node.kind === "end" ? branch.node.outcome : undefined)) ?? [];
-  const lines = node.kind === "parallel" ? node.lines : [];
-  return lines.find(({ pattern }) => pattern.every((final, index) => (final ?? finals[index]) === finals[index]))
-    ?.arrow;
+function isOpen({ frame, dropped }: Thread): boolean {
+  return !dropped && frame.node.kind !== "end";
+}
+
+function placeOf({ frame: { node } }: Thread): string {
+  return `${describeNode(node)} of \`${node.protocol.name}\``;
+}
+
+function sendsKey(sends: readonly { message: string; to: Agents }[]): string {
+  const keys = sends.map(({ message, to }) => `${message} ${to.toString(32)}`);
+  return keys.sort().join();
 }

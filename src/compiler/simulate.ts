@@ -15,10 +15,12 @@ export interface SimulateOptions extends RehearsalOptions {
 
 export interface Simulation extends Pick<Rehearsal, "cast" | "events" | "views" | "datagrams"> {
   readonly protocol: string;
-  /** Null if the run was cut off at `maxEvents`, or abandoned. */
+  /** Null if the run was cut off at `maxEvents`, abandoned or stuck. */
   readonly final: string | null;
-  /** Why the conversation was abandoned, if it was. */
+  /** Why the conversation was abandoned, if it was. That includes agents that leave the specification. */
   readonly abandoned?: string;
+  /** Who waits for ever, and where, if the run can neither go on nor end. */
+  readonly stuck?: string;
 }
 
 export async function simulate(compilation: Compilation, options: SimulateOptions = {}): Promise<Simulation> {
@@ -27,21 +29,21 @@ export async function simulate(compilation: Compilation, options: SimulateOption
   const machines = new Machines(projection);
   const modules = projection.modules.filter((module) => module.protocol === protocol);
   const roles = modules.map((module) => machines.played(module).map((played) => machines.of(played)));
-  const run = new JointRun(protocol, machines.origins);
   try {
-    const { cast, events, views, datagrams, abandoned } = await rehearse(roles, options, {
-      follow: (happening) => run.follow(happening),
-      isComplete: () => run.final !== undefined,
-    });
-    const final = abandoned === undefined ? (run.final ?? null) : null;
+    const { final, abandoned, stuck, cast, events, views, datagrams } = await rehearse(
+      roles,
+      options,
+      (agents) => new JointRun(protocol, agents, machines.origins),
+    );
     return {
       protocol: protocol.name,
       cast,
       events,
       views,
-      final,
+      final: final ?? null,
       datagrams,
       ...(abandoned !== undefined && { abandoned }),
+      ...(stuck !== undefined && { stuck }),
     };
   } catch (error) {
     throw error instanceof RangeError ? new UsageError(error.message) : error;

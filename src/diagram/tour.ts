@@ -1,15 +1,17 @@
 // The runs that a page offers: every one of a small cast, as a graph of plain data.
 import type { Span } from "../diagnostics/source.js";
 import type { Protocol } from "../joint/model.js";
+import { listOf } from "../joint/run/agents.js";
 import type { Projection } from "../projection/projection.js";
-import { explore, StateBudget } from "../verify/explicit/graph.js";
-import { listOf } from "../verify/protocol/agents.js";
+import { explore, Numbering, StateBudget } from "../verify/explicit/graph.js";
 import { Company } from "../verify/protocol/cast.js";
 import type { Frame } from "../verify/protocol/frames.js";
 import type { Move } from "../verify/protocol/moves.js";
 import { Question } from "../verify/protocol/question.js";
 import { Sights } from "../verify/protocol/sights.js";
 import { ProtocolSpace } from "../verify/protocol/space.js";
+import { lateMembers, type Place } from "../verify/protocol/threads.js";
+import type { Step } from "../verify/protocol/world.js";
 import { asExhausted, Watch } from "../verify/watch.js";
 
 export interface Tour {
@@ -80,29 +82,22 @@ function written(
   company: Company,
   elementAt: (span: Span) => string | undefined,
 ): Tour {
-  const { graph, states } = explore(space, budget);
-  const tables = { frames: new Map<string, number>(), events: new Map<string, number>() };
-  const indexIn = (table: Map<string, number>, value: TourFrame | TourEvent): number => {
-    const key = JSON.stringify(value);
-    return table.get(key) ?? table.set(key, table.size).size - 1;
-  };
-  const framesOf = ({ node, names, callee, threads }: Frame, depth: number, isThread = false): TourFrame[] => {
+  const steps: (readonly Step[])[] = [];
+  const { graph, states } = explore(space, budget, (found) => steps.push(found));
+  const [frames, events] = [new Numbering<TourFrame>(), new Numbering<TourEvent>()];
+  const shown = ({ node, names, depth }: Frame): TourFrame => {
     const place = node.kind === "final" ? node.declaration : node.state?.declaration;
     const cast = node.protocol.roles.map(({ name }) => company.list(names.get(name) ?? 0n)).join(", ");
     const text = `${node.protocol.name}(${cast}) ${node.named || node.kind === "final" ? "in" : "within"} ${place?.name.text ?? "a transition"}`;
-    const own = isThread ? [] : [{ text, depth, element: place && elementAt(place.name.span) }];
-    return [
-      ...own,
-      ...(callee ? framesOf(callee, depth + 1) : threads.flatMap(({ frame }) => framesOf(frame, depth, true))),
-    ];
+    return { text, depth, element: place && elementAt(place.name.span) };
   };
-  const tourStates = states.map((world, state) => ({
-    frames: (world.thread ? framesOf(world.thread.frame, 0) : []).map((frame) => indexIn(tables.frames, frame)),
-    ways: space.steps(world).flatMap(({ move, line }, index) => {
+  const tourStates = states.map(({ thread }, state) => ({
+    frames: (thread ? callsOf(thread, 0) : []).map(shown).map((frame) => frames.of(JSON.stringify(frame), frame)),
+    ways: (steps[state] ?? []).flatMap(({ move, line }, index) => {
       const step = line();
       if (!move || !step) return [];
       const event = { text: step.text, depth: step.depth, element: elementAt(step.span), seen: seenOf(move, company) };
-      return [[indexIn(tables.events, event), graph.targets[state]?.[index] ?? state] as const];
+      return [[events.of(JSON.stringify(event), event), graph.targets[state]?.[index] ?? state] as const];
     }),
   }));
   const starts = graph.initial.map((state) => {
@@ -112,21 +107,21 @@ function written(
       label: cast.filter((pair) => new Set(pair.split(" = ")).size > 1).join(", ") || "one agent for each role",
     };
   });
-  const values = <T>(table: Map<string, number>): T[] => [...table.keys()].map((key) => JSON.parse(key) as T);
-  return {
-    agents: company.names,
-    starts,
-    states: tourStates,
-    frames: values(tables.frames),
-    events: values(tables.events),
-  };
+  return { agents: company.names, starts, states: tourStates, frames: frames.values, events: events.values };
+}
+
+/** The open calls from that depth on, each before those within it. */
+function callsOf({ frame, threads }: Place, depth: number): Frame[] {
+  const own: Frame[] = [];
+  for (let call: Frame | undefined = frame; call && call.depth >= depth; call = call.caller) own.unshift(call);
+  return [...own, ...threads.flatMap((thread) => callsOf(thread, frame.depth + 1))];
 }
 
 function seenOf(move: Move, company: Company): [string, string][] {
   if (move.kind !== "event") {
-    const late = move.site.frame.threads.filter(({ frame, stalled }) => stalled || frame.node.kind !== "end");
-    const members = late.reduce((all, thread) => all | thread.members, 0n);
-    const hub = move.kind === "deadline" ? company.list(move.site.frame.names.get(move.node.hub) ?? 0n) : "";
+    const { thread } = move.site;
+    const members = lateMembers(thread);
+    const hub = move.kind === "deadline" ? company.list(thread.frame.names.get(move.node.hub) ?? 0n) : "";
     return [
       [hub, `drops ${company.list(members)}`],
       ...listOf(members).map((member): [string, string] => [company.name(member), "is dropped"]),

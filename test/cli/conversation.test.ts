@@ -38,3 +38,12 @@ test("in a sequence diagram, names and causes stay text", () => {
   Note over p1,p3: Abandoned#58; a#59; #60;b#62;#92;u000ac
 `);
 });
+
+test.each([
+  [{ stuck: "a waits" }, "Stuck"],
+  [{}, "Cut off"],
+])("a run with %o and no final is shown as: %s", (ending, shown) => {
+  const ended = { ...simulation, abandoned: undefined, ...ending };
+  for (const text of [transcript(ended, palette(false)), sequenceDiagram(ended)])
+    expect(text.match(/Stuck|Cut off|Abandoned/g)).toEqual([shown]);
+});

@@ -1,14 +1,18 @@
 // One conversation in which every role is played at random, over a network with faults.
+import type { Agents } from "../../machine/agents.js";
 import type { Machine } from "../../machine/machine.js";
 import type { Socket } from "../link/socket.js";
 import { seeded } from "../random.js";
 import { withFaults, type FaultOptions, type FaultyTransport } from "../transports/faults.js";
 import { memoryNetwork } from "../transports/memory.js";
+import { systemClock } from "../transports/system-clock.js";
 import type { Transport } from "../transports/transport.js";
 import { udp } from "../transports/udp.js";
+import { endingOf, type Ending, type Onlooker } from "./ending.js";
 import { openersOf, partsOf } from "./opener.js";
 import { randomRole } from "./random-player.js";
-import { recorder, type Happening } from "./recorder.js";
+import { recorder } from "./recorder.js";
+import { Standstill } from "./standstill.js";
 import { Tempo } from "./tempo.js";
 import { Transcript, type ReceivedMessage, type TranscriptEvent } from "./transcript.js";
 import { castFor, NEVER, Troupe } from "./troupe.js";
@@ -22,29 +26,20 @@ export interface RehearsalOptions extends FaultOptions {
   readonly transport?: "memory" | "udp" | Transport;
 }
 
-export interface Rehearsal {
+export interface Rehearsal extends Ending {
   readonly cast: Readonly<Record<string, readonly string[]>>;
   /** In the order sent. */
   readonly events: readonly TranscriptEvent[];
   /** By agent, the messages that its handlers were told of. */
   readonly views: Readonly<Record<string, readonly ReceivedMessage[]>>;
   readonly datagrams: { readonly sent: number; readonly lost: number };
-  /** By agent that took part, the ending that it reported. */
-  readonly outcomes: ReadonlyMap<string, string>;
-  readonly abandoned: string | undefined;
-}
-
-/** Someone who sees the whole run. */
-export interface Onlooker {
-  follow(happening: Happening): void;
-  isComplete(): boolean;
 }
 
 /** `roles` has, for each role of the protocol, its machine and then those of all that it can come to play. */
 export async function rehearse(
   roles: readonly (readonly Machine[])[],
   options: RehearsalOptions,
-  onlooker: Onlooker,
+  onlookerOf: (cast: ReadonlyMap<string, Agents>) => Onlooker,
 ): Promise<Rehearsal> {
   const protocol = roles[0]?.[0]?.protocol;
   if (!protocol) throw new RangeError("a protocol has at least one role");
@@ -58,31 +53,40 @@ export async function rehearse(
   const { maxEvents = 10_000 + 100 * parts.length } = options;
 
   const transcript = new Transcript(parts.map(({ name }) => name));
-  const tempo = new Tempo(random, (options.transport ?? "memory") === "memory" ? 2000 : 100);
+  const onlooker = onlookerOf(cast);
+  const beat = (options.transport ?? "memory") === "memory" ? 2000 : 100;
+  const tempo = new Tempo(random, beat);
   const services = new Set(protocol.roles.flatMap(({ name, service }) => (service ? (cast.get(name) ?? []) : [])));
-  let cut = false;
-  let fault: { error: unknown } | undefined;
-  const record = recorder((happening) => {
-    if (happening.type === "dropped") transcript.drop(happening.member);
-    cut ||= happening.type === "sent" && transcript.events.length >= maxEvents;
-    if (cut) return transcript.freeze();
-    if (happening.type === "sent") transcript.add(happening.agent, happening.event);
-    if (happening.type !== "sent" || happening.strand.partner === undefined) tempo.turn();
-    try {
-      onlooker.follow(happening);
-    } catch (error) {
-      fault ??= { error };
-    }
-  });
-  const troupe = new Troupe(record, (open) => {
-    if (fault) return true;
-    return transcript.delivered && (cut || (onlooker.isComplete() && [...open].every((agent) => services.has(agent))));
-  });
-
   const { network, sockets } = await connect(
     parts.map(({ name }) => name),
     options,
   );
+  const standstill = new Standstill(sockets[0]?.clock ?? systemClock(), beat, () => troupe.idle);
+  let cut = false;
+  let fault: string | undefined;
+  const record = recorder((happening) => {
+    if (happening.type === "dropped") transcript.drop(happening.member);
+    cut ||= happening.type === "sent" && transcript.events.length >= maxEvents;
+    if (cut || fault !== undefined) return transcript.freeze();
+    if (happening.type === "sent") transcript.add(happening.agent, happening.event);
+    if (happening.type !== "sent" || happening.strand.partner === undefined) tempo.turn();
+    standstill.moved();
+    fault = onlooker.follow(happening);
+  });
+  const onlyServices = (agents: Iterable<string>): boolean => {
+    for (const agent of agents) if (!services.has(agent)) return false;
+    return true;
+  };
+  const troupe: Troupe = new Troupe(
+    (trace) => {
+      // A handler starts to think when its message arrives, however late that is.
+      if (trace.type === "received" && !cut) standstill.moved();
+      record(trace);
+    },
+    (open) =>
+      fault !== undefined || ((cut || (onlooker.final !== undefined && onlyServices(open))) && transcript.delivered),
+  );
+
   const onMessage = (agent: string, from: string, message: string): void => {
     transcript.received(agent, from, message);
     troupe.review();
@@ -108,25 +112,21 @@ export async function rehearse(
       },
     ];
   });
-  await troupe.perform(performers, opener.name, cast, protocol);
+  await Promise.race([troupe.perform(performers, opener.name, cast, protocol), standstill.watch()]);
+  standstill.stop();
   const datagrams = { ...network.counters };
-  const failed = [...troupe.results.values()].find((result) => "error" in result);
+  // A member that was dropped is told so only if it can be reached.
+  const waiting = [...troupe.open].filter((agent) => !services.has(agent) && !transcript.isDropped(agent));
+  const ending = endingOf({ onlooker, results: troupe.results, waiting, unreached: transcript.unreached, cut, fault });
   transcript.freeze();
   cut = true;
   await troupe.close();
-  if (fault) throw fault.error;
-  const outcomes = new Map(
-    [...troupe.results].flatMap(([agent, result]) =>
-      "outcome" in result ? [[agent, result.outcome.final] as const] : [],
-    ),
-  );
   return {
     cast: Object.fromEntries(cast),
     events: transcript.events,
     views: Object.fromEntries(transcript.views),
     datagrams: { sent: datagrams.sent, lost: datagrams.lost },
-    outcomes,
-    abandoned: failed && (failed.error instanceof Error ? failed.error.message : String(failed.error)),
+    ...ending,
   };
 }
 

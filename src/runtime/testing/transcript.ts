@@ -32,6 +32,15 @@ export class Transcript {
     return true;
   }
 
+  /** Those that keep it from being `delivered`. */
+  get unreached(): string[] {
+    return [...this.pending.keys()].filter((agent) => !this.dropped.has(agent));
+  }
+
+  isDropped(agent: string): boolean {
+    return this.dropped.has(agent);
+  }
+
   add(from: string, { move, sends, picks }: TracedEvent): void {
     // Until it hears of its drop, a member can still decide in private. The hub never accepts that.
     if (this.dropped.has(from) && sends.every(({ to }) => to.length === 0)) return;

@@ -110,6 +110,11 @@ export class Troupe {
     });
   }
 
+  /** Whether every datagram has been acknowledged. */
+  get idle(): boolean {
+    return this.agents.every((agent) => agent.stats().peers.every(({ backlog }) => backlog === 0));
+  }
+
   review(): void {
     if (this.failed || this.open.size === 0 || this.isOver(this.open)) this.onQuiet?.();
   }

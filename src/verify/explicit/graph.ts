@@ -60,14 +60,19 @@ export class Numbering<T> {
   }
 }
 
-export interface Space<State> {
+export interface Space<State, Step extends Label & { readonly to: State } = Label & { readonly to: State }> {
   readonly initial: Iterable<State>;
   key(state: State): string;
-  steps(state: State): readonly (Label & { readonly to: State })[];
+  steps(state: State): readonly Step[];
   isCut(state: State): boolean;
 }
 
-export function explore<State>(space: Space<State>, budget: StateBudget): { graph: Graph; states: readonly State[] } {
+/** `onSteps` is given the steps of each state in turn. */
+export function explore<State, Step extends Label & { readonly to: State }>(
+  space: Space<State, Step>,
+  budget: StateBudget,
+  onSteps?: (steps: readonly Step[]) => void,
+): { graph: Graph; states: readonly State[] } {
   const states = new Numbering<State>(() => budget.spend(1));
   const distinct = new Numbering<Label>();
   const number = (state: State): number => states.of(space.key(state), state);
@@ -80,6 +85,7 @@ export function explore<State>(space: Space<State>, budget: StateBudget): { grap
   const labels: Label[][] = [];
   for (const state of states.values) {
     const steps = space.steps(state);
+    onSteps?.(steps);
     // Steps cost as much as states where there are many to each.
     budget.spend(steps.length / 8);
     targets.push(steps.map(({ to }) => number(to)));

@@ -9,7 +9,7 @@ import { explore, type StateBudget } from "../explicit/graph.js";
 import type { Recaller } from "../explicit/recall.js";
 import { runOf } from "../outcome.js";
 import { witnesses, type Witness } from "../witness.js";
-import { includes } from "./agents.js";
+import { includes } from "../../joint/run/agents.js";
 import { Company, membersToCover } from "./cast.js";
 import { Question } from "./question.js";
 import type { Sights } from "./sights.js";

@@ -2,7 +2,7 @@
 import type { Protocol } from "../../joint/model.js";
 import { withCallees } from "../../joint/properties.js";
 import type { StateBudget } from "../explicit/graph.js";
-import { listOf, only, subsets, type Agents, type Names } from "./agents.js";
+import { listOf, only, selections, type Agents, type Names } from "../../joint/run/agents.js";
 
 export class Company {
   /** By role, all who can play it. */
@@ -42,7 +42,7 @@ export class Company {
     if (!role) return yield names;
     const pool = listOf(this.pools.get(role.name) ?? 0n);
     for (let size = role.size ?? 1; size <= pool.length; size++)
-      for (const agents of subsets(anonymous ? pool : pool.slice(0, size), size, size))
+      for (const agents of selections((anonymous ? pool : pool.slice(0, size)).map(only), size, size))
         yield* this.casts(anonymous, from + 1, new Map(names).set(role.name, agents));
   }
 }

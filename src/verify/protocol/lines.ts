@@ -3,23 +3,23 @@ import type { RunStep } from "../../diagnostics/diagnostic.js";
 import { printEach, printTransition } from "../../joint/print.js";
 import { wordsOf } from "../../joint/sets.js";
 import type { Company } from "./cast.js";
-import { hasEnded } from "./frames.js";
 import type { Move } from "./moves.js";
 import type { Package } from "./network.js";
+import { lateMembers } from "./threads.js";
 
 export function moveLine(move: Move, company: Company, cut: boolean): RunStep {
-  const { frame, depth } = move.site;
+  const { thread } = move.site;
+  const { node, depth } = thread.frame;
   const end = cut ? ", and the run passes the bound on recursion" : "";
   if (move.kind === "grant")
     return {
       text: `${company.name(move.holder)} grants the floor to ${company.name(move.to)}`,
-      span: frame.node.span,
+      span: node.span,
       depth,
     };
   if (move.kind === "deadline") {
-    const late = frame.threads.reduce((all, thread) => (hasEnded(thread) ? all : all | thread.members), 0n);
     return {
-      text: `the deadline of \`${printEach(move.node)}\` drops ${company.list(late)}${end}`,
+      text: `the deadline of \`${printEach(move.node)}\` drops ${company.list(lateMembers(thread))}${end}`,
       span: move.node.span,
       depth,
     };

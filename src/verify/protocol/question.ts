@@ -4,9 +4,9 @@ import type * as tree from "../../syntax/tree.js";
 import type { Atom } from "../explicit/graph-model.js";
 import type { Recaller } from "../explicit/recall.js";
 import { always, and, eventually, implies, knows, not, or, possibly, type Formula } from "../formula.js";
-import { includes, listOf } from "./agents.js";
+import { includes, listOf } from "../../joint/run/agents.js";
 import type { Company } from "./cast.js";
-import type { Frame } from "./frames.js";
+import { framesOf } from "./threads.js";
 import type { World } from "./world.js";
 
 type Claim = Formula<Atom<World>, Recaller>;
@@ -41,16 +41,16 @@ export class Question {
     return this.marks.get(`${agent} got ${message}`) ?? 0n;
   }
 
-  /** The marks that stay once the node has been entered, and those that last only until the next step. */
-  entered(node: Node, outermost: boolean): { lasting: bigint; passing: bigint } {
-    let [lasting, passing] = [0n, 0n];
+  /** The marks of the states that the node is in: those that stay once it is entered, and those that hold while there. */
+  marksOf(node: Node, outermost: boolean): { once: bigint; now: bigint } {
+    let [once, now] = [0n, 0n];
     for (const { state, mark } of this.watched) {
       if (!(state.protocol ? node.protocol.name === state.protocol.text : outermost) || !isIn(node, state.state.text))
         continue;
-      if (state.once) lasting |= mark;
-      else if (node.kind === "final" && !outermost) passing |= mark;
+      if (state.once) once |= mark;
+      else now |= mark;
     }
-    return { lasting, passing };
+    return { once, now };
   }
 
   private mark(key: string): bigint {
@@ -114,11 +114,7 @@ export class Question {
     if (state.once) return marked(mark);
     const atom: Atom<World> = ({ thread, passing }, certainty) => {
       if (!thread) return certainty === "maybe";
-      if (protocol === undefined) return isIn(thread.frame.node, name);
-      return (
-        (passing & mark) !== 0n ||
-        innermost(thread.frame).some((node) => node.protocol.name === protocol && isIn(node, name))
-      );
+      return (passing & mark) !== 0n || framesOf(thread).some(({ inside }) => (inside & mark) !== 0n);
     };
     return { kind: "atom", atom };
   }
@@ -136,9 +132,4 @@ function isIn(node: Node, name: string): boolean {
   if (node.kind === "final") return node.name === name;
   for (let state: State | undefined = node.state; state; state = state.parent) if (state.name === name) return true;
   return false;
-}
-
-function innermost({ node, callee, threads }: Frame): Node[] {
-  if (callee) return innermost(callee);
-  return threads.length > 0 ? threads.flatMap(({ frame }) => innermost(frame)) : [node];
 }

@@ -5,9 +5,9 @@ import { termsOf } from "../../joint/sets.js";
 import { label, labelStem, UNNAMED } from "../../machine/label.js";
 import { parseSlot } from "../../machine/slot.js";
 import type { Projection } from "../../projection/projection.js";
-import { agentsOf, includes, type Agents, type Names } from "./agents.js";
-import type { Caller } from "./frames.js";
-import type { Occurrence, Send } from "./occurrences.js";
+import { agentsOf, includes, type Agents, type Names } from "../../joint/run/agents.js";
+import type { Frame } from "./frames.js";
+import type { Occurrence, Send } from "../../joint/run/occurrences.js";
 
 export class Sights {
   private readonly protocolNames: ReadonlyMap<Protocol, string>;
@@ -22,12 +22,7 @@ export class Sights {
   }
 
   /** Its label, the agents behind the label's names, and those that the projection tells this role. */
-  ofRecipient(
-    { transition, sender, names }: Occurrence,
-    send: Send,
-    agent: number,
-    caller: Caller | undefined,
-  ): string {
+  ofRecipient({ transition, sender, names }: Occurrence, send: Send, agent: number, caller: Frame | undefined): string {
     const { protocol } = transition.from;
     const terms = new Map<string, Agents>();
     for (const term of termsOf(send.act.to)) {
@@ -51,12 +46,12 @@ export class Sights {
     return `${text} ${sender} ${all.map((name) => terms.get(name)).join()} ${told.join()}`;
   }
 
-  private holders(slot: string, names: Names, caller: Caller | undefined): Agents | undefined {
+  private holders(slot: string, names: Names, caller: Frame | undefined): Agents | undefined {
     const outer = parseSlot(slot);
     if (!outer) return names.get(slot);
     let distance = 0;
     for (let call = caller; call; call = call.caller)
-      if (this.protocolNames.get(call.protocol) === outer.protocol && ++distance === outer.distance)
+      if (this.protocolNames.get(call.node.protocol) === outer.protocol && ++distance === outer.distance)
         return call.names.get(outer.role);
     return undefined;
   }

@@ -1,24 +1,27 @@
 // The asynchronous model of a protocol. A package that the property cannot depend on arrives at once.
 import type { Protocol } from "../../joint/model.js";
 import type { Space, StateBudget } from "../explicit/graph.js";
-import { agentOf, includes, listOf, type Names } from "./agents.js";
+import { agentOf, includes, listOf, type Names } from "../../joint/run/agents.js";
+import { recipientsOf, type Occurrence } from "../../joint/run/occurrences.js";
+import { Stepper } from "../../joint/run/stepper.js";
 import type { Company } from "./cast.js";
-import { Frames, hasEnded, threadKey, tooDeep, type Thread } from "./frames.js";
+import { Frames, tooDeep, type Frame } from "./frames.js";
 import { arrivalLine, moveLine } from "./lines.js";
-import { Moves, passageOf, recipientsOf, type Effects, type Move, type Site } from "./moves.js";
+import { Moves, type Move, type Site } from "./moves.js";
 import { bequeathed, delivered, heads, networkKey, overtaken, posted, sightOf, type Network } from "./network.js";
-import type { Occurrence } from "./occurrences.js";
 import type { Question } from "./question.js";
 import type { Sights } from "./sights.js";
+import { hasEnded, threadKey, Threads, type Place, type Thread } from "./threads.js";
 import type { Step, World } from "./world.js";
 
 /** A world while a step changes it. */
-interface Draft extends Effects {
+interface Draft {
   network: Network;
   marks: bigint;
-  passing: bigint;
   seer: number | undefined;
   sight: string;
+  /** Is given the path of a thread whose dialogues have ended. */
+  readonly joined: (path: string) => void;
 }
 
 export interface Setting {
@@ -33,14 +36,18 @@ export interface Setting {
 
 export class ProtocolSpace implements Space<World> {
   private readonly frames: Frames;
+  private readonly stepper: Stepper<Frame>;
+  private readonly threads: Threads;
   private readonly moves: Moves;
   private readonly question: Question;
   private readonly casts = new Map<Names, number>();
 
   constructor(private readonly setting: Setting) {
     this.question = setting.question;
-    this.frames = new Frames(setting.recursion, (agent) => this.question.isViewer(agent), setting.descends);
-    this.moves = new Moves(this.frames, setting.budget);
+    this.frames = new Frames(this.question, setting.recursion, setting.descends);
+    this.stepper = new Stepper(this.frames);
+    this.threads = new Threads(this.stepper, (agent) => (this.question.isViewer(agent) ? agent : undefined));
+    this.moves = new Moves(this.threads, setting.budget);
   }
 
   get initial(): Iterable<World> {
@@ -65,7 +72,7 @@ export class ProtocolSpace implements Space<World> {
         : [false]) {
         const draft = this.draft(world);
         const actor = actorOf(move);
-        const to = this.settled({ ...world, opener: world.opener ?? this.frames.holder(actor) ?? -1 }, draft, () =>
+        const to = this.settled({ ...world, opener: world.opener ?? this.threads.holder(actor) ?? -1 }, draft, () =>
           this.apply(move, draft, stalls),
         );
         const cast = world.opener === undefined && draft.seer === actor ? ` ${this.casts.get(world.cast)}` : "";
@@ -81,7 +88,7 @@ export class ProtocolSpace implements Space<World> {
       }
     for (const arrival of heads(network)) {
       const draft = { ...this.draft(world), network: delivered(network, arrival), marks: world.marks | arrival.marks };
-      const seer = this.frames.holder(arrival.to);
+      const seer = this.threads.holder(arrival.to);
       steps.push({
         to: this.settled(world, draft, () => thread),
         task: `${arrival.from}>${arrival.to}`,
@@ -102,8 +109,9 @@ export class ProtocolSpace implements Space<World> {
       const before: World = { cast, thread: undefined, network: [], marks: 0n, passing: 0n, opener: undefined };
       const draft = this.draft(before);
       yield this.settled(before, draft, () => ({
-        frame: this.frames.enter(protocol.entry.to, cast, undefined, passageOf(draft, "")),
+        ...this.threads.at(this.stepper.start(protocol, cast), () => {}),
         members: 0n,
+        holder: undefined,
       }));
     }
   }
@@ -112,41 +120,38 @@ export class ProtocolSpace implements Space<World> {
     const draft: Draft = {
       network,
       marks,
-      passing: 0n,
       seer: undefined,
       sight: "",
-      entered: (node, outermost) => {
-        const { lasting, passing } = this.question.entered(node, outermost);
-        draft.marks |= lasting;
-        draft.passing |= passing;
-      },
       joined: (path) => (draft.network = bequeathed(draft.network, path, path)),
     };
     return draft;
   }
 
   private settled({ cast, opener }: World, draft: Draft, advance: () => Thread | undefined): World {
+    const { frames } = this;
+    frames.lasting = frames.passing = 0n;
     let thread: Thread | undefined;
     try {
       thread = advance();
     } catch (error) {
       if (error !== tooDeep) throw error;
-      return { cast, thread, network: [], marks: draft.marks, passing: 0n, opener };
+      return { cast, thread, network: [], marks: draft.marks | frames.lasting, passing: 0n, opener };
     }
     let { network } = draft;
     const isIdle = ({ to, marks }: Network[number]): boolean =>
       (marks & ~draft.marks) === 0n && !this.question.isViewer(to);
     for (let arrival; (arrival = heads(network).find(isIdle));) network = delivered(network, arrival);
-    return { cast, thread, network, marks: draft.marks, passing: draft.passing, opener };
+    return { cast, thread, network, marks: draft.marks | frames.lasting, passing: frames.passing, opener };
   }
 
   private apply(move: Move, draft: Draft, stalls: boolean): Thread {
     const { site } = move;
     if (move.kind === "event") return this.send(site, move.occurrence, draft, stalls);
     this.show(draft, actorOf(move), () => (move.kind === "grant" ? `grant ${move.to}` : "deadline"));
-    if (move.kind === "grant") return site.inTree({ ...site.thread, holder: undefined, granted: move.to }, draft);
+    if (move.kind === "grant")
+      return site.inTree({ ...site.thread, holder: undefined, granted: move.to }, draft.joined);
     const hub = actorOf(move);
-    site.frame.threads.forEach((thread, index) => {
+    site.thread.threads.forEach((thread, index) => {
       if (hasEnded(thread)) return;
       draft.network = bequeathed(draft.network, `${site.path}${index}/`, undefined);
       for (const to of listOf(thread.members))
@@ -161,16 +166,15 @@ export class ProtocolSpace implements Space<World> {
           span: move.node.span,
         });
     });
-    const passage = passageOf(draft, site.path);
-    const frame = site.inThread(this.frames.join(move.node, site.frame, site.caller, passage), passage);
-    return site.inTree({ frame, members: site.thread.members, holder: this.frames.holder(hub) }, draft);
+    const place = this.threads.join(site.thread, () => draft.joined(site.path));
+    return site.inTree({ ...place, members: site.thread.members, holder: this.threads.holder(hub) }, draft.joined);
   }
 
   /** A member whose acknowledgement comes too late is dropped, which matters if the event would put it in a group. */
   private mayStall(site: Site, occurrence: Occurrence): boolean {
     if (!site.guard?.direct || site.guard.hub !== occurrence.sender || recipientsOf(occurrence) === 0n) return false;
     try {
-      const { node } = this.after(site, occurrence, { entered() {}, joined() {} });
+      const { node } = this.after(site, occurrence, () => {}).frame;
       return node.kind === "end" && node.outcome !== undefined;
     } catch (error) {
       if (error === tooDeep) return false;
@@ -178,9 +182,8 @@ export class ProtocolSpace implements Space<World> {
     }
   }
 
-  private after(site: Site, { transition, names }: Occurrence, effects: Effects): Thread["frame"] {
-    const passage = passageOf(effects, site.path);
-    return site.inThread(this.frames.enter(transition.to, names, site.caller, passage), passage);
+  private after({ thread, path }: Site, occurrence: Occurrence, joined: Draft["joined"]): Place {
+    return this.threads.at(this.stepper.take(thread.frame, occurrence), () => joined(path));
   }
 
   private send(site: Site, occurrence: Occurrence, draft: Draft, stalled: boolean): Thread {
@@ -194,17 +197,19 @@ export class ProtocolSpace implements Space<World> {
     if (!tentative) this.show(draft, sender, () => sights.ofSender(occurrence));
     for (const { act, to } of sends) if (to !== 0n) draft.marks |= question.sent(act.message.name);
 
-    const frame = this.after(site, occurrence, draft);
-    const passes = recipients.length === 1 && !this.moves.acts(sender, frame);
+    const place = this.after(site, occurrence, draft.joined);
+    const passes = recipients.length === 1 && !this.moves.acts(sender, place);
     for (const send of sends)
       for (const to of listOf(send.to)) {
         const {
           span,
           message: { name: message },
         } = send.act;
-        const sight = question.isViewer(to) ? `${sights.ofRecipient(occurrence, send, to, site.caller)} ${passes}` : "";
+        const sight = question.isViewer(to)
+          ? `${sights.ofRecipient(occurrence, send, to, site.thread.frame.caller)} ${passes}`
+          : "";
         const marks = question.got(to, message);
-        const wants = question.isViewer(sender) ? String(!passes && this.moves.acts(to, frame)) : "";
+        const wants = question.isViewer(sender) ? String(!passes && this.moves.acts(to, place)) : "";
         if (tentative) {
           this.show(draft, to, () => `event ${sender} ${sight}`);
           draft.marks |= marks;
@@ -236,8 +241,8 @@ export class ProtocolSpace implements Space<World> {
           });
         }
       }
-    const holder = this.frames.holder(passes ? (recipients[0] ?? sender) : sender);
-    return site.inTree({ frame, members: site.thread.members, holder, stalled }, draft);
+    const holder = this.threads.holder(passes ? (recipients[0] ?? sender) : sender);
+    return site.inTree({ ...place, members: site.thread.members, holder, stalled }, draft.joined);
   }
 
   private show(draft: Draft, agent: number, sight: () => string): void {
@@ -248,6 +253,6 @@ export class ProtocolSpace implements Space<World> {
 }
 
 function actorOf(move: Move): number {
-  if (move.kind === "deadline") return agentOf(move.node.hub, move.site.frame.names);
+  if (move.kind === "deadline") return agentOf(move.node.hub, move.site.thread.frame.names);
   return move.kind === "grant" ? move.holder : move.occurrence.sender;
 }

@@ -1,7 +1,7 @@
 import type { RunStep } from "../../diagnostics/diagnostic.js";
 import type { Label } from "../explicit/graph.js";
-import type { Names } from "./agents.js";
-import type { Thread } from "./frames.js";
+import type { Names } from "../../joint/run/agents.js";
+import type { Thread } from "./threads.js";
 import type { Move } from "./moves.js";
 import type { Network } from "./network.js";
 

@@ -1,0 +1,76 @@
+// The events that can happen at a node, with their agents chosen.
+import type { Act, Pick, Transition } from "../model.js";
+import { agentsOf, listOf, only, partition, passes, selections, unionOf, type Agents, type Names } from "./agents.js";
+
+export interface Send {
+  readonly act: Act & { readonly kind: "send" };
+  readonly to: Agents;
+  /** As they stand when the act is read. */
+  readonly names: Names;
+}
+
+export interface Occurrence {
+  readonly transition: Transition;
+  readonly sender: number;
+  readonly sends: readonly Send[];
+  readonly picks: readonly (readonly [string, Agents])[];
+  /** After the event. */
+  readonly names: Names;
+}
+
+/** The sets of candidates to try for a pick. Any that the pick does not allow are passed over. */
+export type Picker = (pick: Pick, candidates: Agents, names: Names) => Iterable<Agents>;
+
+/** Tries one of each set of picks that differ only in agents that neither the names nor `apart` tell apart. */
+export function representatives(apart: readonly Agents[]): Picker {
+  return ({ size }, candidates, names) =>
+    selections(partition(candidates, [...names.values(), ...apart]), size ?? 1, size === undefined ? 1 : undefined);
+}
+
+/** Those who may send it, guards and picks aside. */
+export function sendersOf({ event }: Transition, names: Names): Agents {
+  return event.anyOf ? agentsOf(event.anyOf, names) : (names.get(event.sender.text) ?? 0n);
+}
+
+export function recipientsOf({ sends }: Occurrence): Agents {
+  return unionOf(sends.map(({ to }) => to));
+}
+
+export function isEnabled(transition: Transition, sender: number, names: Names): boolean {
+  const [first] = occurrences(transition, sender, names, representatives([]));
+  return first !== undefined;
+}
+
+/** None unless the transition is enabled with this agent as its sender. */
+export function* occurrences(
+  transition: Transition,
+  sender: number,
+  given: Names,
+  picker: Picker,
+): Iterable<Occurrence> {
+  const { trigger, event, from } = transition;
+  const self = only(sender);
+  if ((sendersOf(transition, given) & self) === 0n) return;
+  if (trigger?.kind === "when" && !trigger.tests.every((test) => passes(test, given))) return;
+  const prevails = (other: Transition): boolean => other.trigger?.kind === "when" && isEnabled(other, sender, given);
+  if (trigger?.kind === "otherwise" && from.transitions.some(prevails)) return;
+
+  function* completed(index: number, partial: Occurrence): Iterable<Occurrence> {
+    const act = event.acts[index];
+    const { sends, picks, names } = partial;
+    if (!act) return yield partial;
+    if (act.kind === "decides") return yield* completed(index + 1, partial);
+    const others = agentsOf(act.kind === "send" ? act.to : act.pick.from, names) & ~self;
+    if (act.kind === "send")
+      return yield* completed(index + 1, { ...partial, sends: [...sends, { act, to: others, names }] });
+    const { name, size } = act.pick;
+    for (const picked of picker(act.pick, others, names)) {
+      const { length } = listOf(picked);
+      if ((picked & ~others) !== 0n || (size === undefined ? length !== 1 : length < size)) continue;
+      const bound = new Map(names).set(name.text, picked);
+      yield* completed(index + 1, { ...partial, picks: [...picks, [name.text, picked]], names: bound });
+    }
+  }
+  const names = event.anyOf ? new Map(given).set(event.sender.text, self) : given;
+  yield* completed(0, { transition, sender, sends: [], picks: [], names });
+}

@@ -1,0 +1,99 @@
+// How a joint run moves through the chart. Simulations, properties and the page all step it here.
+import { liveNames } from "../liveness.js";
+import type { EachNode, Node, ParallelNode, Protocol } from "../model.js";
+import { agentsOf, listOf, only, unionOf, type Agents, type Names } from "./agents.js";
+import type { Occurrence } from "./occurrences.js";
+
+/** Where one open call stands. In a dialogue, or a branch of a parallel call, it has the callers of the split. */
+export interface Frame {
+  readonly node: Node;
+  /** The roles, and the bound names that will still be read. */
+  readonly names: Names;
+  readonly caller: this | undefined;
+}
+
+/** Makes the frames of a run, and so hears of every node that it enters. */
+export interface Keeper<F extends Frame> {
+  entered(node: Node, names: Names, caller: F | undefined): F;
+  /** What is to be the caller of the call that begins at this frame. */
+  calling(frame: F): F;
+}
+
+/** A dialogue, or a branch of a parallel call. */
+export interface Branch<F extends Frame> {
+  readonly frame: F;
+  /** Its agents, but for the hub. */
+  readonly members: Agents;
+}
+
+export type Split = EachNode | ParallelNode;
+
+export function isSplit(node: Node): node is Split {
+  return node.kind === "each" || node.kind === "parallel";
+}
+
+/** Each step goes on through calls and returns, to where an event, a split or a join is due, or the run is over. */
+export class Stepper<F extends Frame> {
+  private readonly live = new Map<Protocol, readonly ReadonlySet<string>[]>();
+
+  constructor(private readonly keeper: Keeper<F>) {}
+
+  start(protocol: Protocol, cast: Names): F {
+    return this.enter(protocol.entry.to, cast, undefined);
+  }
+
+  take({ caller }: F, { transition, names }: Occurrence): F {
+    return this.enter(transition.to, names, caller);
+  }
+
+  split({ node, names, caller }: F): Branch<F>[] {
+    if (!isSplit(node)) return [];
+    const hub = names.get(node.hub) ?? 0n;
+    const branch = (start: Node, scope: Names, agents: Agents): Branch<F> => ({
+      frame: this.enter(start, scope, caller),
+      members: agents & ~hub,
+    });
+    if (node.kind === "parallel")
+      return node.branches.map((call) =>
+        branch(call, names, unionOf(call.invoke.arguments.map((set) => agentsOf(set, names)))),
+      );
+    return listOf(agentsOf(node.group, names))
+      .map(only)
+      .map((member) => branch(node.dialogue.to, new Map(names).set(node.member, member), member));
+  }
+
+  /** `ended` leaves out the dialogues of members that were dropped. Undefined if no line matches. */
+  join({ node, names, caller }: F, ended: readonly Branch<F>[]): F | undefined {
+    const outcomes = ended.map(({ frame }) => (frame.node.kind === "end" ? frame.node.outcome : undefined));
+    if (node.kind === "parallel") {
+      const line = node.lines.find(({ pattern }) => pattern.every((final, at) => !final || final === outcomes[at]));
+      return line && this.enter(line.arrow.to, names, caller);
+    }
+    if (node.kind !== "each") return undefined;
+    const sorted = new Map(names);
+    for (const into of node.intos)
+      sorted.set(into, unionOf(ended.flatMap(({ members }, at) => (outcomes[at] === into ? [members] : []))));
+    return this.enter(node.next.to, sorted, caller);
+  }
+
+  private enter(start: Node, given: Names, outer: F | undefined): F {
+    for (let frame = this.frame(start, given, outer); ;) {
+      const { node, names, caller } = frame;
+      const exit = node.kind === "final" && caller?.node.kind === "call" && caller.node.exits.get(node.name);
+      if (exit) frame = this.frame(exit.to, caller.names, caller.caller);
+      else if (node.kind === "call") {
+        const values = node.invoke.arguments.map((argument) => agentsOf(argument, names));
+        const roles = new Map(node.callee.roles.map(({ name }, index) => [name, values[index] ?? 0n]));
+        frame = this.frame(node.callee.entry.to, roles, this.keeper.calling(frame));
+      } else return frame;
+    }
+  }
+
+  private frame(node: Node, names: Names, caller: F | undefined): F {
+    const { protocol, index } = node;
+    if (names.size === protocol.roles.length) return this.keeper.entered(node, names, caller);
+    if (!this.live.has(protocol)) this.live.set(protocol, liveNames(protocol));
+    const kept = [...protocol.roles.map(({ name }) => name), ...(this.live.get(protocol)?.[index] ?? [])];
+    return this.keeper.entered(node, new Map(kept.map((name) => [name, names.get(name) ?? 0n])), caller);
+  }
+}

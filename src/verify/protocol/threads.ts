@@ -1,0 +1,68 @@
+// Where a run stands: a tree with one thread for each floor. A split or a join that needs no event happens at once.
+import { agentOf, unionOf, type Agents } from "../../joint/run/agents.js";
+import { isSplit, type Branch, type Stepper } from "../../joint/run/stepper.js";
+import type { Frame } from "./frames.js";
+
+/** The conversation, a dialogue, or a branch of a parallel call. */
+export interface Thread extends Branch<Frame> {
+  /** Into which it has split. */
+  readonly threads: readonly Thread[];
+  /** Who has the floor, if a property is about what that agent knows. */
+  readonly holder: number | undefined;
+  /** Who has been granted the floor, and not yet used it. */
+  readonly granted?: number | undefined;
+  /** The hub's last event goes unacknowledged, so only the deadline can end it. */
+  readonly stalled?: boolean;
+}
+
+/** A thread, apart from its agents and its floor. */
+export type Place = Pick<Thread, "frame" | "threads">;
+
+export function threadKey({ frame, threads, holder, granted, stalled }: Thread): string {
+  const floor = holder === undefined && granted === undefined ? "" : `.${holder ?? ""}.${granted ?? ""}`;
+  return `${frame.id}${floor}${stalled ? "!" : ""}${threads.length > 0 ? `(${threads.map(threadKey).join()})` : ""}`;
+}
+
+export function hasEnded({ frame, stalled }: Thread): boolean {
+  return frame.node.kind === "end" && !stalled;
+}
+
+/** Those that a deadline would drop. */
+export function lateMembers({ threads }: Place): Agents {
+  return unionOf(threads.flatMap((thread) => (hasEnded(thread) ? [] : [thread.members])));
+}
+
+export function framesOf({ frame, threads }: Place): Frame[] {
+  return [frame, ...threads.flatMap(framesOf)];
+}
+
+export class Threads {
+  constructor(
+    private readonly stepper: Stepper<Frame>,
+    /** The agent, if it matters that it has a floor. */
+    readonly holder: (agent: number) => number | undefined,
+  ) {}
+
+  /** `joined` is called whenever dialogues end. */
+  at(frame: Frame, joined: () => void): Place {
+    const { node, names } = frame;
+    if (!isSplit(node)) return { frame, threads: [] };
+    const holder = this.holder(agentOf(node.hub, names));
+    const threads = this.stepper
+      .split(frame)
+      .map(({ frame: first, members }) => ({ ...this.at(first, joined), members, holder }));
+    return this.resume({ frame, threads }, joined);
+  }
+
+  /** Goes on from dialogues, if all have ended. */
+  resume(place: Place, joined: () => void): Place {
+    return place.threads.every(hasEnded) ? this.join(place, joined) : place;
+  }
+
+  /** Threads that have not ended are dropped. */
+  join({ frame, threads }: Place, joined: () => void): Place {
+    joined();
+    const next = this.stepper.join(frame, threads.filter(hasEnded));
+    return next ? this.at(next, joined) : { frame, threads };
+  }
+}

@@ -1,0 +1,132 @@
+// How a simulation ends, on sound machines and on damaged ones.
+import { afterEach, expect, test, vi } from "vitest";
+import { compile } from "../../src/compiler/compile.js";
+import { simulate } from "../../src/compiler/simulate.js";
+import { Machines } from "../../src/projection/machines.js";
+
+function compiled(text) {
+  const compilation = compile({ path: "a.psc", text });
+  expect(compilation.diagnostics.filter(({ code }) => code !== "unused")).toEqual([]);
+  return compilation;
+}
+
+/** Has `damage` change every view of the role's machine. */
+function damaged(role, damage) {
+  // oxlint-disable-next-line typescript/unbound-method
+  const { of } = Machines.prototype;
+  const done = new Set();
+  vi.spyOn(Machines.prototype, "of").mockImplementation(function (this: Machines, module) {
+    const machine = of.call(this, module);
+    if (machine.role === role && !done.has(machine)) for (const view of Object.values(machine.views)) damage(view);
+    done.add(machine);
+    return machine;
+  });
+}
+
+afterEach(() => vi.restoreAllMocks());
+
+const greet = compiled(`protocol Greet(A, B) {
+  message hello; message reply
+  initial state Start { A hello to B -> Heard }
+  state Heard { B reply to A -> Done }
+  final Done
+}`);
+
+const poll = compiled(`protocol Poll(Hub, Peers[2..]) {
+  message ask; message yes; message no; message thanks; message sorry
+  initial state Asking {
+    each peer in Peers with Hub { Hub ask to peer then { peer yes to Hub into Ayes; peer no to Hub } } -> Counting
+  }
+  state Counting {
+    when count(Ayes) >= 2: Hub thanks to some Few[2..] in Ayes and sorry to Peers - Few -> Done
+    otherwise: Hub sorry to Peers -> Done
+  }
+  final Done
+}`);
+
+test.each(["memory", "udp"] as const)("agents that wait for each other are stuck, in %s", async (transport) => {
+  damaged("B", (view) => view.moves && Object.assign(view, { moves: undefined, receives: {} }));
+  expect(await simulate(greet, { transport })).toMatchObject({
+    final: null,
+    stuck: "the run is in state `Heard` of `Greet`, and a, b wait for ever",
+  });
+});
+
+test("so is a run that all have left before its end", async () => {
+  const relay = compiled(`protocol Relay(A, B, C) {
+    message one; message two
+    initial state Start { A one to B -> Next }
+    state Next { B two to C -> Done }
+    final Done
+  }`);
+  damaged("B", (view) => view.moves && Object.assign(view, { moves: undefined, ending: "Done" }));
+  expect(await simulate(relay)).toMatchObject({ final: null, stuck: expect.stringContaining("no agent will go on") });
+});
+
+test("and a complete run in which an agent never finishes", async () => {
+  damaged("A", (view) => view.ending && Object.assign(view, { ending: undefined, receives: {} }));
+  expect(await simulate(greet)).toMatchObject({
+    final: null,
+    stuck: "the run has ended in Done, but a waits for ever",
+  });
+});
+
+test("an endless protocol is cut, however slow the network", async () => {
+  const endless = compiled(`protocol Tick(A, B) {
+    message tick; message tock
+    initial state Start { after 1h: A tick to B then B tock to A -> Start }
+  }`);
+  for (let seed = 1; seed <= 10; seed++) {
+    const { final, stuck, events, abandoned } = await simulate(endless, { seed, maxEvents: 60, loss: 0.6, delay: 0.5 });
+    expect({ final, stuck }).toEqual({ final: null, stuck: undefined });
+    if (abandoned === undefined) expect(events).toHaveLength(60);
+  }
+});
+
+const moves = (change) => (view) => view.moves?.forEach(change);
+const acts = (change) => moves((move) => move.acts.forEach(change));
+
+test.each([
+  ["a guard", moves((move) => move.otherwise && (move.otherwise = [])), "sent sorry to"],
+  ["a recipient", acts((act) => act.send?.name === "sorry" && (act.to = [{ union: [] }])), "sent sorry to {}"],
+  ["the size of a pick", acts((act) => act.pick && (act.least = 1)), "as Few"],
+  ["the pool of a pick", acts((act) => act.pick && (act.from = "Peers")), "as Few"],
+  ["an event in a dialogue", acts((act) => act.send?.name === "ask" && (act.to = [{ union: [] }])), "sent ask to {}"],
+  ["the members of a group", (view) => view.each && (view.each.group = { union: [] }), "began dialogues with {}"],
+])("a machine that gets %s wrong has left the specification", async (_, damage, what) => {
+  damaged("Hub", damage);
+  const causes: string[] = [];
+  for (let seed = 1; seed <= 12; seed++)
+    causes.push((await simulate(poll, { seed, sizes: { Peers: 5 } })).abandoned ?? "");
+  expect(causes.find((cause) => cause.startsWith("the agents left the specification: hub "))).toContain(what);
+});
+
+test("so has one that reports another final", async () => {
+  damaged("A", (view) => view.ending && (view.ending = "Other"));
+  expect((await simulate(greet)).abandoned).toBe(
+    "the agents left the specification: a ended in Other, but the run in Done",
+  );
+});
+
+test("a pick from a large group is checked without listing its subsets", async () => {
+  expect(await simulate(poll, { sizes: { Peers: 300 } })).toMatchObject({ final: "Done" });
+});
+
+test("an event may pick one name twice", async () => {
+  const twice = compiled(`protocol Twice(A, G[3..]) {
+    message first; message second
+    initial state Start { A first to one w in G and picks some Rest[1..] in G - w and second to one w in Rest -> Done }
+    final Done
+  }`);
+  expect(await simulate(twice, { sizes: { G: 60 } })).toMatchObject({ final: "Done" });
+});
+
+test("recursion is followed thousands of calls deep", async () => {
+  const deep = compiled(`protocol Deep(A, B) {
+    message down
+    initial state Start { A down to B -> Deeper }
+    state Deeper { call Deep(B, A) }
+  }`);
+  const { events, stuck, abandoned } = await simulate(deep, { maxEvents: 5000 });
+  expect({ events: events.length, stuck, abandoned }).toEqual({ events: 5000 });
+});
