@@ -3,7 +3,6 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Span } from "../diagnostics/source.js";
 import type { Timer } from "../joint/model.js";
 import { describeNode, printEvent } from "../joint/print.js";
-import { printSet, termsOf } from "../joint/sets.js";
 import { stepOf } from "../joint/steps.js";
 import { sendsOf } from "../projection/offers.js";
 import { entryOf, Heard, type Position, type Step } from "../projection/position.js";
@@ -12,8 +11,10 @@ import { timersStarted } from "../projection/timers.js";
 import type { Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./analysis.js";
-import { lastEvent, lastUnseen, nextLine, repair, runOf, witnesses } from "./evidence.js";
+import { lastEvent, lastUnseen, nextLine, runOf, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
+import { admit } from "./set-wording.js";
+import { tell, tellHelp } from "./telling.js";
 import { excludedBy, isValidSender } from "./valid-senders.js";
 
 /** What the agent has to do at a position. */
@@ -64,14 +65,12 @@ function word(analysis: Analysis, position: Position, duty: Duty): Diagnostic {
   const base = { code: "blind", span } as const;
   const state = excludedBy(position);
   if (state?.among) {
-    const among = `{${[...termsOf(state.among).map(printSet), position.seat.role].join(", ")}}`;
     return {
       ...base,
       message: `\`${name}\` must ${text}, but it takes no part in state \`${state.name}\`.`,
       related: [{ span: state.among.span, message: `only these take part in \`${state.name}\`` }],
       runs: [runTo(analysis, position.node, step && nextLine(step, `${name} is not among them`))],
-      help: `Write \`among ${among}\`, or let one of those who take part act instead.`,
-      fix: { title: `Let \`${position.seat.role}\` take part`, span: state.among.span, text: among },
+      ...admit(state.among, position.seat.role, "Let one of those who take part act instead."),
     };
   }
   if (!(position.heard & Heard.nothing)) {
@@ -120,12 +119,17 @@ function reason(trail: Trail | undefined): string {
   return "only the hub knows when all the dialogues or calls have ended";
 }
 
-function advice(trail: Trail | undefined, name: string): Pick<Diagnostic, "related" | "help" | "fix"> {
+function advice(trail: Trail | undefined, name: string): Pick<Diagnostic, "related" | "help" | "repairs"> {
   const step = lastUnseen(trail);
   const event = step?.transition?.event;
   if (step && event) {
     const known = step.from.seat.names.has(name) ? name : step.from.seat.role;
-    return { related: [{ span: event.span, message: `\`${known}\` is not in this event` }], ...repair(event, known) };
+    const unseen = step.to.sources.flatMap(({ kind, transition }) => (kind === "silent" && transition?.event) || []);
+    return {
+      related: [{ span: event.span, message: `\`${known}\` is not in this event` }],
+      help: tellHelp(known),
+      repairs: tell(step.from.node.protocol, [event, ...unseen], known),
+    };
   }
   return {
     related: step ? [{ span: step.from.node.span, message: `\`${name}\` does not see this end` }] : [],

@@ -16,7 +16,7 @@ export function* deadEnd(analysis: Analysis): Iterable<Diagnostic> {
   }
 }
 
-type Words = Pick<Diagnostic, "message" | "help" | "related" | "fix">;
+type Words = Pick<Diagnostic, "message" | "help" | "related" | "repairs">;
 
 function empty({ state, owner }: ChoiceNode): Words {
   if (owner || !state) {
@@ -26,11 +26,12 @@ function empty({ state, owner }: ChoiceNode): Words {
     };
   }
   const { name, parent, declaration } = state;
-  const fix = { title: `Make \`${name}\` a final`, span: declaration.span, text: `final ${name}` };
+  const help = `Add a transition, or declare \`final ${name}\` instead if the protocol ends here.`;
+  const edit = { span: declaration.span, text: `final ${name}` };
   return {
     message: `State \`${name}\` has no transition, so a run that enters it is stuck.`,
-    help: `Add a transition, or declare \`final ${name}\` instead if the protocol ends here.`,
-    ...(!parent && !declaration.initial && { fix }),
+    help: "Add a transition. If the protocol ends here, lead to a `final` instead.",
+    repairs: parent || declaration.initial ? [] : [{ title: `Make \`${name}\` a final`, help, edits: [edit] }],
   };
 }
 

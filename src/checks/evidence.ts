@@ -1,8 +1,6 @@
 // Turns one agent's trails into the runs that a finding shows, and words who the agent is.
-import type { Fix, Run, RunStep } from "../diagnostics/diagnostic.js";
-import type { Event } from "../joint/model.js";
+import type { Run, RunStep } from "../diagnostics/diagnostic.js";
 import { eventKey } from "../joint/print.js";
-import { printSet, termsOf } from "../joint/sets.js";
 import { shorten, stepOf } from "../joint/steps.js";
 import { finalName, type Module, type Position, type Step } from "../projection/position.js";
 import { Witnesses, type Marker, type Trail } from "../projection/witness.js";
@@ -92,24 +90,6 @@ function lineOf({ step, stack }: Trail, previous: Trail): RunStep | undefined {
 export function lastUnseen(trail: Trail | undefined): Step | undefined {
   for (let at = trail; at; at = at.previous) if (at.step?.kind === "silent" || at.step?.kind === "skip") return at.step;
   return undefined;
-}
-
-/** Adds `name` to the recipients of the event's last send to a written set. */
-export function addRecipient(event: Event, name: string): Fix | undefined {
-  const act = event.acts.findLast((candidate, index) => {
-    const before = event.acts[index - 1];
-    return candidate.kind === "send" && !(before?.kind === "pick" && before.addressed);
-  });
-  if (act?.kind !== "send") return undefined;
-  const text = `{${[...termsOf(act.to).map(printSet), name].join(", ")}}`;
-  return { title: `Send \`${act.message.name}\` to \`${name}\` too`, span: act.to.span, text };
-}
-
-/** How to let the agent see an event. */
-export function repair(event: Event, name: string): { help: string; fix?: Fix } {
-  const fix = addRecipient(event, name);
-  if (!fix) return { help: `Tell \`${name}\`: add \`and <message> to ${name}\` to that event.` };
-  return { fix, help: `${fix.title}, by writing \`to ${fix.text}\`, or give it a message of its own with \`and\`.` };
 }
 
 /** Which call each event that the agent saw was in, with the calls numbered as it first saw into them. */

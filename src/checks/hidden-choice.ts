@@ -52,7 +52,7 @@ function word(analysis: Analysis, conflict: Choice): Diagnostic {
     help:
       first.position.node.kind === "end"
         ? "Let the last message of the dialogue tell the hub how it has ended."
-        : `Let \`${module.role.name}\` see which way the run went: send it a different message on each path, or add it to the event at which they part.`,
+        : `Let \`${module.role.name}\` see which way the run went: send it a different message on each path. They need no fields.`,
   };
 }
 

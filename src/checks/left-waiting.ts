@@ -1,12 +1,15 @@
 // A run is complete, and an agent that cannot tell goes on waiting.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Event } from "../joint/model.js";
 import { printEvent } from "../joint/print.js";
+import { closure } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
-import type { Conflict } from "../projection/view.js";
+import type { Conflict, View } from "../projection/view.js";
 import type { Marker } from "../projection/witness.js";
 import type { Analysis } from "./analysis.js";
 import { capital, isSeen, lastUnseen, nextLine, runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
+import { tell } from "./telling.js";
 
 type Waiting = Extract<Conflict, { kind: "waiting" }>;
 
@@ -31,10 +34,12 @@ function word(analysis: Analysis, { module, view, expected, root }: Waiting): Di
   const last = lastUnseen(trails?.[0]);
   const ender = last?.transition?.event;
   const { name } = (last?.from.module ?? module).role;
-  const tell =
-    ender && ender !== awaited
-      ? `Tell \`${name}\` that it is over: add \`and <message> to ${name}\` to \`${printEvent(ender)}\`.`
-      : `Send \`${name}\` a message on the runs in which it is no longer needed.`;
+  const service = `If it really may or may not be asked again, declare \`service ${root.role.name}\` in \`${root.protocol.name}\`.`;
+  const events = partings(view);
+  const repairs = [
+    ...tell(module.protocol, events, module.role.name),
+    ...(last && ender && !events.includes(ender) ? tell(last.from.node.protocol, [ender], name) : []),
+  ];
   const agent = who(module);
   const start = view.kernel[0]?.position ?? expected.from;
   return {
@@ -52,6 +57,13 @@ function word(analysis: Analysis, { module, view, expected, root }: Waiting): Di
         nextLine(expected, "it is needed again"),
       ),
     ],
-    help: `${tell} If it really may or may not be asked again, declare \`service ${root.role.name}\` in \`${root.protocol.name}\`.`,
+    help: `Send \`${name}\` a message with no fields on the runs in which it is no longer needed. ${service}`,
+    repairs: repairs.map((repair) => ({ ...repair, help: `${repair.help} ${service}` })),
   };
+}
+
+/** The unseen events after which nothing in this call involves the agent. */
+function partings({ kernel }: View): Event[] {
+  const steps = [...closure(kernel.map(({ position }) => position))].flatMap((at) => (at.involves ? at.steps : []));
+  return steps.flatMap(({ kind, to, transition }) => (kind === "silent" && !to.involves && transition?.event) || []);
 }

@@ -1,12 +1,12 @@
 // An agent that is involved inside a state whose `among` leaves it out.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Span } from "../diagnostics/source.js";
-import type { AgentSet, CallNode, Event, Node, State, Transition } from "../joint/model.js";
-import { contains, printSet, termsOf } from "../joint/sets.js";
+import type { CallNode, Event, Node, State, Transition } from "../joint/model.js";
+import { contains } from "../joint/sets.js";
 import { around } from "../joint/states.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./analysis.js";
-import { describeAgent } from "./set-wording.js";
+import { admit, describeAgent } from "./set-wording.js";
 
 interface Intrusion {
   readonly role: string;
@@ -43,7 +43,7 @@ function outsideRecipient(transition: Transition, { seats }: Analysis): Intrusio
         const act = transition.event.acts[index];
         const state = closedTo(closed, at[index]);
         if (!state || act?.kind !== "send") continue;
-        const remedy = `send \`${act.message.name}\` in an event that leaves the state`;
+        const remedy = `Send \`${act.message.name}\` in an event that leaves the state.`;
         return { role: seat.role, state, span: act.span, deed: `is sent \`${act.message.name}\``, remedy };
       }
     }
@@ -58,7 +58,7 @@ function outsideArgument(node: CallNode, { seats }: Analysis): Intrusion | undef
     const state = closedTo(closed, names);
     const argument = state && node.invoke.arguments.find((set) => contains(set, names));
     if (!state || !argument) continue;
-    const remedy = "make the call outside the state";
+    const remedy = "Make the call outside the state.";
     return { role, state, span: argument.span, deed: `is passed to \`${node.callee.name}\``, remedy };
   }
   return undefined;
@@ -72,11 +72,6 @@ function finding({ role, state, span, deed, remedy }: Intrusion, node: Node, ana
     message: `${describeAgent(node, role)} ${deed} inside state \`${name}\`, in which it may have no part.`,
     related: among ? [{ span: among.span, message: `only these take part in \`${name}\`` }] : [],
     runs: [runTo(analysis, node)],
-    help: `Add \`${role}\` to the \`among\` of \`${name}\`, or ${remedy}.`,
-    ...(among && { fix: { title: `Add \`${role}\` to \`among\``, span: among.span, text: admitting(among, role) } }),
+    ...(among && admit(among, role, remedy)),
   };
-}
-
-function admitting(among: AgentSet, role: string): string {
-  return `{${[...termsOf(among).map(printSet), role].join(", ")}}`;
 }

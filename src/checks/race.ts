@@ -7,8 +7,9 @@ import { sendsOf } from "../projection/offers.js";
 import type { Step } from "../projection/position.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./analysis.js";
-import { capital, nextLine, repair } from "./evidence.js";
+import { capital, nextLine } from "./evidence.js";
 import type { Fault } from "./fault.js";
+import { tell, tellHelp } from "./telling.js";
 import { isValidSender } from "./valid-senders.js";
 
 export function* race(analysis: Analysis): Iterable<Fault> {
@@ -34,6 +35,7 @@ function word(analysis: Analysis, step: Step, own: Event, rival: Event): Diagnos
     message: `${capital(loser)} may also send in ${describeNode(node)}, and would not hear that \`${printEvent(rival)}\` came first.`,
     related: own === rival ? [] : [{ span: own.span, message: `${loser} may send this at the same time` }],
     runs: [runTo(analysis, node, nextLine(step, `${name} does not see this, and may still send`))],
-    ...repair(rival, name),
+    help: tellHelp(name),
+    repairs: tell(node.protocol, [rival], name),
   };
 }

@@ -2,16 +2,27 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { AgentSet, Node } from "../joint/model.js";
 import { printSet, setKey } from "../joint/sets.js";
+import { widened } from "./telling.js";
 
 /** The subject of a sentence about an agent that plays the role. */
 export function describeAgent(node: Node, role: string): string {
   return node.names.get(role) === "one" ? `\`${role}\`` : `A member of \`${role}\``;
 }
 
+type Advice = Pick<Diagnostic, "help" | "repairs">;
+
 /** The repair that takes `other` out of `set`, where that can leave somebody. */
-export function narrow(set: AgentSet, other: AgentSet, node: Node, advice: string): Pick<Diagnostic, "help" | "fix"> {
-  if (set.kind === "name" && node.names.get(set.name.text) !== "group") return { help: advice };
-  if (setKey(set) === setKey(other)) return { help: advice };
+export function narrow(set: AgentSet, other: AgentSet, node: Node, help: string): Advice {
+  if (set.kind === "name" && node.names.get(set.name.text) !== "group") return { help };
+  if (setKey(set) === setKey(other)) return { help };
   const text = `${printSet(set)} - ${other.kind === "difference" ? `{${printSet(other)}}` : printSet(other)}`;
-  return { help: `${advice} Write \`${text}\`.`, fix: { title: `Change to \`${text}\``, span: set.span, text } };
+  const edit = { span: set.span, text };
+  return { help, repairs: [{ title: `Change to \`${text}\``, help: `${help} Write \`${text}\`.`, edits: [edit] }] };
+}
+
+/** The repair that adds a role to an `among`. `help` is the other way. */
+export function admit(among: AgentSet, role: string, help: string): Advice {
+  const edit = { span: among.span, text: widened(among, role) };
+  const title = `Add \`${role}\` to \`among\``;
+  return { help, repairs: [{ title, help: `${help} Or write \`among ${edit.text}\`.`, edits: [edit] }] };
 }

@@ -1,8 +1,10 @@
 // A group that can be too small for a role, or for a pick that its transition is already committed to.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import type { AgentSet, CallNode, Event, Protocol, Transition } from "../joint/model.js";
+import type { Repair } from "../diagnostics/repair.js";
+import { between } from "../diagnostics/source.js";
+import type { CallNode, Event, Protocol, Role, Transition } from "../joint/model.js";
 import { printCount } from "../joint/print.js";
-import { printSet, sourcesOf } from "../joint/sets.js";
+import { printSet } from "../joint/sets.js";
 import { runTo } from "../reachability/runs.js";
 import { hasAtLeast, leastSize, shortageOf, type Shortage } from "../reachability/sizes.js";
 import type { Analysis } from "./analysis.js";
@@ -20,6 +22,7 @@ function* smallArguments(node: CallNode, analysis: Analysis): Iterable<Diagnosti
     const role = node.callee.roles[index];
     if (!role?.size || hasAtLeast(node, argument, role.size)) continue;
     const least = leastSize(node, argument);
+    const help = `Come here only \`when count(${printSet(argument)}) >= ${role.size}\`.`;
     const supply = least === 0 ? "be empty" : `have only ${least}`;
     yield {
       code: "too-few",
@@ -27,7 +30,8 @@ function* smallArguments(node: CallNode, analysis: Analysis): Iterable<Diagnosti
       message: `The role \`${role.name}\` of \`${node.callee.name}\` needs ${printCount(role.size, "member")}, but \`${printSet(argument)}\` may ${supply}.`,
       related: [{ span: role.declaration.span, message: "the role is declared here" }],
       runs: [runTo(analysis, node)],
-      help: `Come here only \`when count(${printSet(argument)}) >= ${role.size}\`${orRaise(node.protocol, argument, role.size - least)}, or lower the role to \`${role.name}[${least}..]\`.`,
+      help,
+      repairs: [...raised(node.protocol, role.size - least, help), resized(role, least, help)],
     };
   }
 }
@@ -38,14 +42,14 @@ function* smallPick(transition: Transition, analysis: Analysis): Iterable<Diagno
   const { binder, needed, least } = shortage;
   const { from, event } = transition;
   const set = printSet(binder.from);
+  const help = `Only its first event decides whether a transition is enabled, and a sender cannot pick itself. Test \`count(${set})\` in a \`when\` first.`;
   yield {
     code: "too-few",
     span: binder.from.span,
     message: `${demand(event, shortage)} from \`${set}\`, which may have ${least === 0 ? "none" : `only ${least}`} to offer.`,
     runs: [runTo(analysis, from)],
-    help:
-      `Test \`count(${set})\` in a \`when\` first${orRaise(from.protocol, binder.from, needed - least)}. ` +
-      "Only its first event decides whether a transition is enabled, and a sender cannot pick itself.",
+    help,
+    repairs: raised(from.protocol, needed - least, help),
   };
 }
 
@@ -54,8 +58,13 @@ function demand({ sender }: Event, { binder, needed }: Shortage): string {
   return `After \`then\`, \`${sender.text}\` must pick ${printCount(needed, "member")}`;
 }
 
-function orRaise(protocol: Protocol, set: AgentSet, lack: number): string {
-  const names = new Set(sourcesOf(set).map((word) => word.text));
-  const role = protocol.roles.find(({ name, size }) => names.has(name) && size !== undefined);
-  return role ? `, or declare \`${role.name}[${(role.size ?? 0) + lack}..]\`` : "";
+/** Which group's size is the one that counts shows only by trying. */
+function raised({ roles }: Protocol, lack: number, help: string): Repair[] {
+  return roles.flatMap((role) => (role.size === undefined ? [] : resized(role, role.size + lack, help)));
+}
+
+function resized({ name, declaration }: Role, size: number, help: string): Repair {
+  const text = `${name}[${size}..]`;
+  const edit = { span: between(declaration.name.span, declaration.span), text };
+  return { title: `Declare \`${text}\``, help: `${help} Or declare \`${text}\`.`, edits: [edit] };
 }

@@ -1,5 +1,6 @@
 // A call that can end in a final, or parallel calls in a tuple, with no continuation.
-import type { Diagnostic, Fix } from "../diagnostics/diagnostic.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { insertAfter, type Repair } from "../diagnostics/repair.js";
 import type { CallNode, ParallelNode } from "../joint/model.js";
 import { printList } from "../joint/print.js";
 import { runThrough } from "../reachability/runs.js";
@@ -25,7 +26,6 @@ function single(node: CallNode, names: readonly string[], analysis: Analysis): D
   const missing = finals.map(({ name }) => name);
   const body = state?.declaration.body;
   const braced = body?.kind === "call" && body.continuations !== undefined;
-  const fix = braced ? undefined : declareFinals(node, missing);
   return {
     code: "unhandled-exit",
     span: invoke.span,
@@ -36,16 +36,19 @@ function single(node: CallNode, names: readonly string[], analysis: Analysis): D
     runs: [runThrough(analysis, node, missing.slice(0, 1))],
     help: braced
       ? `Add a line \`${missing[0]} -> …\`, or \`_ -> …\` for every other ending.`
-      : `A call with no braces ends its caller in the final of the same name. Declare it, or add \`{ ${missing[0]} -> … }\`.`,
-    ...(fix && { fix }),
+      : `${bare} Add \`{ ${missing[0]} -> … }\`.`,
+    repairs: braced ? [] : declareFinals(node, missing),
   };
 }
 
-function declareFinals({ protocol }: CallNode, names: readonly string[]): Fix | undefined {
+const bare = "A call with no braces ends its caller in the final of the same name.";
+
+function declareFinals({ protocol }: CallNode, names: readonly string[]): Repair[] {
   const last = protocol.finals.at(-1)?.span;
-  if (!last || protocol.states.some(({ name }) => names.includes(name))) return undefined;
-  const text = names.map((name) => `, ${name}`).join("");
-  return { title: `Declare ${printList(names)} as final`, span: { ...last, start: last.end }, text };
+  if (!last) return [];
+  const title = `Declare ${printList(names)} as final`;
+  const edit = insertAfter(last, names.map((name) => `, ${name}`).join(""));
+  return [{ title, help: `${bare} ${title}, or add \`{ ${names[0]} -> … }\`.`, edits: [edit] }];
 }
 
 function tuple(node: ParallelNode, finals: readonly string[], analysis: Analysis): Diagnostic {

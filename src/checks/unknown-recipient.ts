@@ -31,6 +31,6 @@ function word(analysis: Analysis, { name, use, step }: Untold): Diagnostic {
       { span: event?.span ?? (step.from.node.owner ?? step.from.node).span, message: `\`${name}\` is bound here` },
     ],
     runs: [runOf(analysis, "A shortest run that shows it", trail, use.position)],
-    help: `A message tells its recipients the names that it is sent to. Send one \`to {${role}, ${name}}\` first, or leave this step to an agent that knows \`${name}\`.`,
+    help: `A message tells its recipients the names that it is sent to. Send one with no fields \`to {${role}, ${name}}\` first, or leave this step to an agent that knows \`${name}\`.`,
   };
 }

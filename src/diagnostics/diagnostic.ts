@@ -1,3 +1,4 @@
+import type { Fix, Repair } from "./repair.js";
 import type { Span } from "./source.js";
 
 export const levels = {
@@ -59,13 +60,6 @@ export interface Run {
   readonly steps: readonly RunStep[];
 }
 
-/** A change to the source that repairs a fault. An empty span inserts. */
-export interface Fix {
-  readonly title: string;
-  readonly span: Span;
-  readonly text: string;
-}
-
 /** What a stage of the compiler reports. Users get it as a `Finding`, with lines and columns. */
 export interface Diagnostic {
   readonly code: Code;
@@ -78,6 +72,8 @@ export interface Diagnostic {
   /** The suggested repair. */
   readonly help?: string;
   readonly fix?: Fix;
+  /** What might repair it, best first. The first that proves to do so becomes `help` and `fix`. */
+  readonly repairs?: readonly Repair[];
   /** Set where a project has raised a warning. */
   readonly level?: Level;
 }

@@ -1,8 +1,11 @@
 // Keeps the findings of the open documents current.
 import { dirname, isAbsolute } from "node:path";
 import type { Connection } from "vscode-languageserver";
-import { analyse, compile, type Compilation, type CompileOptions } from "../compiler/compile.js";
+import { advise } from "../compiler/advice.js";
+import { analyse, type Compilation, type CompileOptions } from "../compiler/analyse.js";
+import { compile } from "../compiler/compile.js";
 import { inspect, type Inspection } from "../compiler/inspect.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Source } from "../diagnostics/source.js";
 import { parseOnce } from "../joint/imports.js";
 import { findConfig } from "../project/config.js";
@@ -10,7 +13,7 @@ import { reason } from "../project/failure.js";
 import type { Files } from "./files.js";
 import { toEditor } from "./findings.js";
 
-/** Properties can take long, so they wait for a pause in the typing, and get only so many seconds. */
+/** Properties and the trial of repairs can take long, so they wait for a pause in the typing, and get only so many seconds. */
 const PAUSE = 400;
 const PROPERTY_SECONDS = 2;
 
@@ -66,6 +69,14 @@ export class Checker {
     return this.latest.get(uri);
   }
 
+  /** The findings that `wanted` picks, with their repairs tried if that is still to be done. */
+  advised(uri: string, wanted: (diagnostic: Diagnostic) => boolean): Diagnostic[] {
+    const compilation = this.current(uri);
+    const found = compilation?.diagnostics.filter(wanted) ?? [];
+    const options = { ...this.options.get(uri), load: this.files.load, timeout: PROPERTY_SECONDS };
+    return compilation ? advise(compilation, options, found) : [];
+  }
+
   inspectionOf(source: Source): Inspection {
     this.flush();
     const isOpen = [...this.files.open.values()].includes(source);
@@ -78,8 +89,9 @@ export class Checker {
     for (const uri of this.due) {
       this.due.delete(uri);
       this.check(uri, analyse);
-      if (this.latest.get(uri)?.analysis?.joint.own.some(({ declaration }) => declaration.properties.length > 0))
-        this.unverified.add(uri);
+      const { analysis, diagnostics = [] } = this.latest.get(uri) ?? {};
+      const hasProperties = analysis?.joint.own.some(({ declaration }) => declaration.properties.length > 0);
+      if (hasProperties || diagnostics.some(({ repairs }) => repairs?.length)) this.unverified.add(uri);
     }
   }
 
@@ -89,8 +101,7 @@ export class Checker {
     this.unverified.delete(uri);
     this.check(uri, (source, options) => {
       const compilation = compile(source, { ...options, timeout: PROPERTY_SECONDS });
-      const isUndecided = (one: Compilation["diagnostics"][number]): boolean =>
-        one.code === "limit" && one.message.includes("time limit");
+      const isUndecided = (one: Diagnostic): boolean => one.code === "limit" && one.message.includes("time limit");
       return { ...compilation, diagnostics: compilation.diagnostics.filter((one) => !isUndecided(one)) };
     });
     this.later = setTimeout(() => this.verifyNext());

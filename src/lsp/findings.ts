@@ -33,15 +33,19 @@ export function toEditor(
   };
 }
 
-export function quickFixes(diagnostics: readonly Diagnostic[], source: Source, range: Range): CodeAction[] {
-  // The whole of the lines, since an editor may send no more than the cursor's place.
+/** Whether a finding is on the lines of the range, since an editor may send no more than the cursor's place. */
+export function onLines(source: Source, range: Range): (diagnostic: Diagnostic) => boolean {
   const [start, end] = [
     offsetOf(source, { ...range.start, character: 0 }),
     offsetOf(source, { ...range.end, character: Infinity }),
   ];
+  return ({ span }) => span.source === source && span.end >= start && span.start <= end;
+}
+
+export function quickFixes(diagnostics: readonly Diagnostic[], source: Source): CodeAction[] {
   return diagnostics.flatMap((diagnostic) => {
-    const { span, fix } = diagnostic;
-    if (!fix || span.source !== source || span.end < start || span.start > end) return [];
+    const { fix } = diagnostic;
+    if (!fix) return [];
     const edit = { changes: { [uriOf(fix.span.source)]: [{ range: rangeOf(fix.span), newText: fix.text }] } };
     return [
       {

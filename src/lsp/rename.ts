@@ -1,6 +1,6 @@
 // Renames a declaration and its uses in all files, or says why not.
 import type { WorkspaceEdit } from "vscode-languageserver";
-import { analyse } from "../compiler/compile.js";
+import { analyse } from "../compiler/analyse.js";
 import { UsageError } from "../compiler/usage-error.js";
 import { levelOf } from "../diagnostics/diagnostic.js";
 import type { Source } from "../diagnostics/source.js";

@@ -15,7 +15,7 @@ import { parseOnce } from "../joint/imports.js";
 import { Checker } from "./checker.js";
 import { completions } from "./completion.js";
 import { Files, pathOf } from "./files.js";
-import { quickFixes } from "./findings.js";
+import { onLines, quickFixes } from "./findings.js";
 import { hoverText } from "./hover.js";
 import { outline } from "./outline.js";
 import { locationOf, offsetOf, rangeOf } from "./positions.js";
@@ -113,9 +113,10 @@ export function serve(): void {
       ? []
       : [{ range: rangeOf({ source, start: 0, end: source.text.length }), newText: text }];
   });
-  connection.onCodeAction((params) =>
-    quickFixes(checker.current(params.textDocument.uri)?.diagnostics ?? [], sourceOf(params), params.range),
-  );
+  connection.onCodeAction((params) => {
+    const source = sourceOf(params);
+    return quickFixes(checker.advised(params.textDocument.uri, onLines(source, params.range)), source);
+  });
 
   documents.listen(connection);
   connection.listen();

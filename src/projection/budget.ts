@@ -8,16 +8,16 @@ const PER_POSITION = 50;
 
 /** Stops a projection that explodes. */
 export class Budget {
-  private left: number;
+  spent = 0;
+  private readonly limit: number;
 
   constructor(positions: number) {
-    this.left = BASE + positions * PER_POSITION;
+    this.limit = BASE + positions * PER_POSITION;
   }
 
   spend(work: number, { module, node }: Position): void {
     checkMemory(node.span);
-    this.left -= work;
-    if (this.left >= 0) return;
+    if ((this.spent += work) <= this.limit) return;
     throw new LimitError(
       node.span,
       `\`${module.role.name}\` would have to keep track of too many sets of states that \`${module.protocol.name}\` may be in.`,

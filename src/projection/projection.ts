@@ -12,6 +12,8 @@ export interface Projection {
   readonly automaton: (module: Module) => Automaton;
   readonly needs: Needs;
   readonly conflicts: readonly Conflict[];
+  /** What it took to build, in visits to a position. */
+  readonly work: number;
 }
 
 /** The modules must have been summarised. */
@@ -22,5 +24,5 @@ export function project(modules: readonly Module[]): Projection {
   const automaton = (module: Module): Automaton => determiniser.automaton(module);
   const needs = new Needs(modules, automaton, spent, budget);
   const conflicts = [...determiniser.conflicts, ...contextConflicts(modules, automaton, budget), ...needs.conflicts];
-  return { modules, automaton, needs, conflicts };
+  return { modules, automaton, needs, conflicts, work: budget.spent };
 }

@@ -3,42 +3,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { compile } from "../../src/compiler/compile.js";
 import { simulate } from "../../src/compiler/simulate.js";
-import { follow, reachableEvents } from "../reference/follow.js";
+import { reachableEvents } from "../reference/follow.js";
 import { parsed } from "../reference/parsed.js";
+import { check, faults, run, sizesOver } from "./run.js";
 import { modes, randomSpecs } from "./specs.js";
-
-const faults = { loss: 0.2, duplicate: 0.1, reorder: 0.2, corrupt: 0.05, stray: 0.05, delay: 0.05 };
-
-const sizesOver = (file, extra) =>
-  Object.fromEntries(
-    file.protocols
-      .find(({ kind }) => kind === "protocol")
-      .roles.flatMap(({ name, size }) => (size === undefined ? [] : [[name.text, size + extra]])),
-  );
-
-/** Runs once, and gives the offsets of the events that were taken. */
-async function run(compilation, file, options) {
-  const context = `${JSON.stringify(options)}\n${compilation.source.text}`;
-  const { protocol, cast, events, views, final, abandoned } = await simulate(compilation, { ...faults, ...options });
-  expect(abandoned, context).toBeUndefined();
-  const followed = follow(file, protocol, cast, events);
-  expect(followed.failedAt, context).toBeUndefined();
-  if (final === null) expect(events, context).toHaveLength(options.maxEvents);
-  else expect([...followed.finals], context).toContain(final);
-
-  const mayDrop = compilation.source.text.includes("within");
-  for (const [agent, view] of Object.entries(views)) {
-    const sent = events.flatMap(({ from, sends }) =>
-      sends.filter(({ to }) => to.includes(agent)).map(({ message }) => ({ from, message })),
-    );
-    // A hub takes the messages of concurrent dialogues as they come.
-    const concurrent = /\beach\b|\) and /.test(compilation.source.text);
-    const byPeer = (messages) => (concurrent ? messages.toSorted((a, b) => a.from.localeCompare(b.from)) : messages);
-    if (!mayDrop) expect(byPeer(view), context).toEqual(byPeer(sent));
-    else expect(sent, context).toEqual(expect.arrayContaining([...view]));
-  }
-  return { cast, protocol, final, taken: followed.taken };
-}
 
 test.each(Object.keys(modes))("%s: only joint runs, which reach every transition and finish", async (mode) => {
   let passed = 0;
@@ -81,6 +49,25 @@ test.each(specs)("%s runs from its least sizes to 50, at a loss of 0.3", async (
       abandoned: undefined,
     });
   }
+});
+
+test("under `within`, a view that lacks more than a dropped member's last message is noticed", async () => {
+  const text = `protocol Poll(Hub, Members[2..]) {
+    message open; message ask; message yes; message thanks
+    initial state Start { Hub open to Members -> Asking }
+    state Asking { each m in Members with Hub within 1h { Hub ask to m then { m yes to Hub into Yes } } -> Over }
+    state Over { Hub thanks to Yes -> Done }
+    final Done
+  }`;
+  const simulation = await simulate(compile({ path: "poll", text }), { seed: 1 });
+  const hearing = (agent, count) => {
+    const views = { ...simulation.views, [agent]: simulation.views[agent]!.slice(0, count) };
+    return () => check({ ...simulation, views }, text, parsed(text), undefined);
+  };
+  expect(simulation.views["members1"]).toHaveLength(3);
+  expect(hearing("members1", 3)).not.toThrow();
+  for (const count of [0, 1, 2]) expect(hearing("members1", count)).toThrow("members1 did not hear");
+  expect(hearing("hub", 2)).toThrow("hub did not hear");
 });
 
 test("a seed gives the same run every time, and another seed another", async () => {

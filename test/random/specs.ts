@@ -7,6 +7,7 @@ export const modes = {
   calls: { calls: true },
   groups: { groups: true },
   "calls and groups": { calls: true, groups: true },
+  "free form": { freeForm: true },
 };
 
 /** Set RANDOM_SCALE to try that many times more specifications. */

@@ -1,7 +1,7 @@
 // Events with concrete agents: who may send what in one place.
 import type { AgentSet, Amount, Event, Pick, Test } from "../../src/syntax/tree.js";
 import type { ChoicePlace, Step } from "./chart.js";
-import { pickOf, senderText, sorted } from "./notation.js";
+import { pickOf, sorted } from "./notation.js";
 
 export type Agent = string;
 
@@ -61,7 +61,7 @@ function* picked(pick: Pick, pool: readonly Agent[], given: readonly Agent[] | u
   else if (given.length >= least && given.length <= most && given.every((a) => pool.includes(a))) yield sorted(given);
 }
 
-function* perform(done: Occurrence, names: Names, only: Only | undefined): Generator<Occurrence> {
+function* perform(done: Occurrence, names: Names, only: Only): Generator<Occurrence> {
   const { acts } = done.step.event;
   const act = acts[done.scopes.length];
   if (!act) return yield done;
@@ -72,29 +72,27 @@ function* perform(done: Occurrence, names: Names, only: Only | undefined): Gener
   if (!pick) return yield* next(act.kind === "send" && act.to.kind !== "pick" ? others(act.to) : [], names);
   // Of a name that the event binds twice, only the last value is given.
   const last = acts.findLast((other) => pickOf(other)?.name.text === pick.name.text) === act;
-  for (const agents of picked(pick, others(pick.from), last ? only?.picks?.[pick.name.text] : undefined)) {
+  for (const agents of picked(pick, others(pick.from), last ? only.picks?.[pick.name.text] : undefined)) {
     yield* next(act.kind === "send" ? agents : [], bind(names, pick.name.text, agents));
   }
 }
 
-function* occurrencesOf(step: Step, names: Names, only?: Only): Generator<Occurrence> {
+function* occurrencesOf(step: Step, names: Names, only: Only): Generator<Occurrence> {
   const { event } = step;
-  for (const sender of sendersOf(event, names)) {
-    if (only && only.from !== sender) continue;
-    const scope = event.anyOf ? bind(names, event.sender.text, [sender]) : names;
-    yield* perform({ step, sender, recipients: [], scopes: [] }, scope, only);
-  }
+  if (!sendersOf(event, names).includes(only.from)) return;
+  const scope = event.anyOf ? bind(names, event.sender.text, [only.from]) : names;
+  yield* perform({ step, sender: only.from, recipients: [], scopes: [] }, scope, only);
 }
 
-function triggered({ trigger, event }: Step, place: ChoicePlace, names: Names): boolean {
+/** `otherwise` gives way to a `when` of the same agent, under whatever name. */
+function triggered({ trigger }: Step, place: ChoicePlace, names: Names, from: Agent): boolean {
   if (trigger?.kind === "when") return trigger.tests.every((test) => holds(test, names));
   if (trigger?.kind !== "otherwise") return true;
   return !place.steps.some(
     (other) =>
       other.trigger?.kind === "when" &&
-      senderText(other.event) === senderText(event) &&
-      triggered(other, place, names) &&
-      !occurrencesOf(other, names).next().done,
+      triggered(other, place, names, from) &&
+      !occurrencesOf(other, names, { from }).next().done,
   );
 }
 
@@ -102,7 +100,12 @@ const cache = new WeakMap<Names, Map<ChoicePlace, Occurrence[]>>();
 
 /** Every way in which an enabled transition of the place can be taken. */
 export function occurrences(place: ChoicePlace, names: Names, only?: Only): Occurrence[] {
-  const list = () => place.steps.flatMap((s) => (triggered(s, place, names) ? [...occurrencesOf(s, names, only)] : []));
+  const list = () =>
+    place.steps.flatMap((step) =>
+      sendersOf(step.event, names)
+        .filter((from) => from === (only?.from ?? from) && triggered(step, place, names, from))
+        .flatMap((from) => [...occurrencesOf(step, names, { from, picks: only?.picks })]),
+    );
   if (only) return list();
   if (!cache.has(names)) cache.set(names, new Map());
   const known = cache.get(names)!;

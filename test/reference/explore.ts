@@ -37,20 +37,24 @@ export interface Graph {
   readonly opening: Outcome;
   /** The first is the start. Each has all its edges. */
   readonly nodes: readonly Node[];
+  /** Neither `depth` nor `states` cut anything off. */
   readonly exhaustive: boolean;
+  /** `states` did. */
+  readonly outOfStates: boolean;
 }
 
 export function explore(charts: Charts, chart: Chart, cast: Cast, bounds: Required<Bounds>): Graph {
   const numberOf = numbering();
   const nodes = new Map<string, Node>();
-  let exhaustive = true;
+  let [tooDeep, outOfStates] = [false, false];
 
   function nodeFor(frame: Frame | undefined, dropped: readonly Agent[]): Node | undefined {
     if (!frame) return undefined;
     const key = `${numberOf(frame)}/${dropped.join()}`;
     if (!nodes.has(key)) {
-      if (nodes.size < bounds.states && depthOf(frame) <= bounds.depth) nodes.set(key, { frame, dropped, edges: [] });
-      else exhaustive = false;
+      if (depthOf(frame) > bounds.depth) tooDeep = true;
+      else if (nodes.size >= bounds.states) outOfStates = true;
+      else nodes.set(key, { frame, dropped, edges: [] });
     }
     return nodes.get(key);
   }
@@ -63,5 +67,5 @@ export function explore(charts: Charts, chart: Chart, cast: Cast, bounds: Requir
       node.edges.push({ move, to: nodeFor(move.next, dropped) });
     }
   }
-  return { cast, opening, nodes: [...nodes.values()], exhaustive };
+  return { cast, opening, nodes: [...nodes.values()], exhaustive: !tooDeep && !outOfStates, outOfStates };
 }

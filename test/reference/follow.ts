@@ -1,7 +1,7 @@
 // Replays a logged conversation against the joint protocol.
 import type { File } from "../../src/syntax/tree.js";
 import { chartsOf, type Chart } from "./chart.js";
-import type { Occurrence } from "./events.js";
+import { agentsOf, type Occurrence } from "./events.js";
 import { explore, withDefaults, type Bounds, type Cast } from "./explore.js";
 import { finalOf, numbering, type Frame } from "./frame.js";
 import { pickOf, sorted } from "./notation.js";
@@ -30,6 +30,8 @@ export interface Followed {
   readonly finals: Set<string>;
   /** The source offsets of the events on the runs that fit the log, up to `failedAt` if there is one. */
   readonly taken: Set<number>;
+  /** By event, the members whose dialogue had a deadline when it happened. */
+  readonly droppable: readonly ReadonlySet<string>[];
 }
 
 export function logged({ step, sender, recipients, scopes }: Occurrence): Required<LoggedEvent> {
@@ -88,22 +90,27 @@ export function follow(file: File, protocol: string, cast: Cast, events: readonl
 
   const takenOn = (possible: Possible) => new Set([...possible.values()].flatMap(({ taken }) => [...taken]));
 
+  const droppable: Set<string>[] = [];
   let possible: Possible = new Map();
   keep(possible, start(charts, chartNamed(file, protocol), cast).next, []);
   for (const [index, event] of events.entries()) {
     const text = textOf(event);
     const next: Possible = new Map();
+    const members = new Set<string>();
+    droppable.push(members);
     for (const { frame, taken } of passDeadlines(possible).values()) {
-      for (const { occurrence, next: to } of frame ? moves(charts, frame, event) : []) {
-        if (occurrence && textOf(logged(occurrence)) === text)
-          keep(next, to, [...taken, occurrence.step.event.span.start]);
+      for (const { occurrence, next: to, stack } of frame ? moves(charts, frame, event) : []) {
+        if (!occurrence || textOf(logged(occurrence)) !== text) continue;
+        keep(next, to, [...taken, occurrence.step.event.span.start]);
+        for (const { place, names } of stack)
+          if (place.kind === "each" && place.each.within) agentsOf(place.each.group, names).forEach((one) => members.add(one));
       }
     }
-    if (next.size === 0) return { ok: false, failedAt: index, finals: new Set(), taken: takenOn(possible) };
+    if (next.size === 0) return { ok: false, failedAt: index, finals: new Set(), taken: takenOn(possible), droppable };
     possible = next;
   }
   const finals = [...passDeadlines(possible).values()].flatMap(({ frame }) => (frame && finalOf(frame)) ?? []);
-  return { ok: true, finals: new Set(finals), taken: takenOn(possible) };
+  return { ok: true, finals: new Set(finals), taken: takenOn(possible), droppable };
 }
 
 /** The source offsets of the events that some run with this cast takes, within the bounds. */

@@ -64,9 +64,9 @@ test("a verdict says whether a bound cut it short", () => {
     final Done
   }`);
   const flat = parsed("protocol P(A, B) { initial state S { A hit to B then B hit to A -> Done } final Done }");
-  expect(judge(recursive)).toEqual({ codes: new Set(), exhaustive: false });
-  expect(judge(flat)).toEqual({ codes: new Set(), exhaustive: true });
-  expect(judge(flat, { states: 2 })).toEqual({ codes: new Set(), exhaustive: false });
+  expect(judge(recursive)).toEqual({ codes: new Set(), exhaustive: false, outOfStates: false });
+  expect(judge(flat)).toEqual({ codes: new Set(), exhaustive: true, outOfStates: false });
+  expect(judge(flat, { states: 2 })).toEqual({ codes: new Set(), exhaustive: false, outOfStates: true });
 });
 
 test("tight bounds find no fault that looser ones do not", () => {

@@ -1,7 +1,9 @@
 // A brute-force reference for the semantic checks, written from their definitions and sharing no code with the checker.
 import type { File, Protocol } from "../../src/syntax/tree.js";
 import { chartsOf } from "./chart.js";
+import { hasForcedLoop } from "./dead-code.js";
 import { explore, withDefaults, type Bounds, type Cast } from "./explore.js";
+import { refutes } from "./properties.js";
 import { findReachabilityFaults, product } from "./reachability.js";
 import { findRunFaults, isNondeterministic, type Findings } from "./run-faults.js";
 import { findViewFaults } from "./view-faults.js";
@@ -11,6 +13,8 @@ export interface Verdict {
   readonly codes: Set<string>;
   /** Whether neither `depth` nor `states` cut anything off, at the group sizes tried. */
   readonly exhaustive: boolean;
+  /** Whether `states` did, so that not even the runs within `depth` were all seen. */
+  readonly outOfStates: boolean;
 }
 
 const agentName = (role: string, index: number) => `${role}#${index}`;
@@ -31,22 +35,26 @@ export function judge(file: File, bounds?: Bounds): Verdict {
   const limits = withDefaults(bounds);
   const charts = chartsOf(file);
   const findings: Findings = { codes: new Set(), visited: new Set(), stuck: new Set() };
-  let exhaustive = true;
+  let [exhaustive, outOfStates] = [true, false];
 
   for (const chart of charts.values()) {
     const started = chart.protocol.kind === "protocol";
     const graphs = castsOf(chart.protocol, limits.extra).map((cast) => explore(charts, chart, cast, limits));
     for (const graph of graphs) {
       findRunFaults(charts, graph, started, findings);
+      if (refutes(chart, graph)) findings.codes.add("property-failed");
+      if (chart.protocol.finals.length > 0 && hasForcedLoop(graph)) findings.codes.add("forced-loop");
       exhaustive &&= graph.exhaustive;
+      outOfStates ||= graph.outOfStates;
     }
     // The members of a group are interchangeable, so the first stands for all.
     for (const { name, service } of chart.protocol.roles) {
       const whole = findViewFaults(graphs, agentName(name.text, 0), service || !started, limits.states, findings.codes);
-      exhaustive &&= whole;
+      outOfStates ||= !whole;
     }
   }
   if ([...findings.visited].some(isNondeterministic)) findings.codes.add("nondeterministic");
   findReachabilityFaults(charts, findings);
-  return { codes: findings.codes, exhaustive };
+  if (findings.codes.has("no-exit")) findings.codes.delete("forced-loop");
+  return { codes: findings.codes, exhaustive: exhaustive && !outOfStates, outOfStates };
 }

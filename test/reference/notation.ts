@@ -54,7 +54,7 @@ function actText(act: Act, sender: string): string {
   return `${act.message.text}>${recipients.join()}`;
 }
 
-export function senderText(event: Event): string {
+function senderText(event: Event): string {
   return event.anyOf ? `${event.sender.text} in ${setText(event.anyOf)}` : event.sender.text;
 }
 

@@ -2,10 +2,14 @@
 import { Author, block, type Draft, type Signature } from "./random/author.js";
 import { writeBatch } from "./random/batch.js";
 import { Dice } from "./random/dice.js";
+import { freeFormSpec } from "./random/free-form.js";
 import { writeStates } from "./random/states.js";
 
 /** With `groups` alone there are calls too, but only for dialogues, side by side or with a group, and none recursive. */
-export type Features = Draft["features"];
+export type Features = Draft["features"] & {
+  /** Every construct at once, nested at will, and properties. */
+  readonly freeForm?: boolean;
+};
 
 const PAYLOADS = [
   "(n: int(0..9))",
@@ -56,6 +60,7 @@ function writeProtocol(draft: Draft, signature: Signature): string {
 /** The same text for the same seed and features. Its first protocol is the one to start. */
 export function randomSpec(seed: number, features: Features = {}): string {
   const dice = new Dice(seed);
+  if (features.freeForm) return freeFormSpec(dice);
   const signatures = signaturesFor(dice, features);
   const [openness, reuse] = [dice.one([0, 0.2, 0.5, 0.9]), dice.one([0, 0.15, 0.4, 0.7])];
   const secrecy = dice.chance(features.calls ? 0.3 : 0.15) ? 0.5 : 0;

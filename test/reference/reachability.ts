@@ -1,6 +1,7 @@
 // What can be reached, guards aside. No enumeration of stacks can show that a call never returns, so this uses the
 // finals that each protocol can end in, found as a least fixed point.
 import { continuation, type Chart, type Charts, type EachPlace, type Place } from "./chart.js";
+import { hasDeadTransition } from "./dead-code.js";
 import { invokesOf } from "./frame.js";
 import { terms } from "./notation.js";
 import type { Findings } from "./run-faults.js";
@@ -50,9 +51,14 @@ export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }
     }
   }
 
-  function allEntered(chart: Chart): boolean {
+  function reachedIn(chart: Chart): Set<Place> {
     const reached = new Set([chart.start.place]);
     for (const place of reached) for (const next of successors(place)) if (next) reached.add(next);
+    return reached;
+  }
+
+  function allEntered(chart: Chart): boolean {
+    const reached = reachedIn(chart);
     const states = new Set([...reached].flatMap((place) => place.path));
     return [...chart.targets.values()].every(({ place, written }) => reached.has(place) || states.has(written.at(-1)!));
   }
@@ -62,4 +68,5 @@ export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }
     if (judged && exits.get(place)!.size === 0) codes.add("no-exit");
   }
   if (![...charts.values()].every(allEntered)) codes.add("unreachable-state");
+  if ([...charts.values()].some((chart) => hasDeadTransition(chart, reachedIn(chart)))) codes.add("dead-transition");
 }

@@ -1,0 +1,65 @@
+// Repairs that let an agent see events. They add it only to messages without fields, so nobody gets a new payload.
+import { insertAfter, type Edit, type Repair } from "../diagnostics/repair.js";
+import { parseOnce } from "../joint/imports.js";
+import type { Act, AgentSet, Event, Protocol } from "../joint/model.js";
+import { printEvent, printList } from "../joint/print.js";
+import { printSet, termsOf } from "../joint/sets.js";
+
+/** The set with one more name, as an author would write it. */
+export function widened(set: AgentSet, name: string): string {
+  return `{${[...termsOf(set).map(printSet), name].join(", ")}}`;
+}
+
+/** What to say where no repair is known to work. */
+export function tellHelp(name: string): string {
+  return `Let \`${name}\` see that event, with a message that has no fields: \`and <message> to ${name}\`.`;
+}
+
+/** The simplest first. */
+export function tell(protocol: Protocol, all: readonly Event[], name: string): Repair[] {
+  const [first, ...others] = new Set(all);
+  if (!first || others.some(({ span }) => span.source !== first.span.source)) return [];
+  const events = [first, ...others];
+  const repairs: Repair[] = [];
+
+  const sends = events.flatMap((event) => bareSend(event) ?? []);
+  const [edit, ...edits] = sends.map(({ to }): Edit => ({ span: to.span, text: widened(to, name) }));
+  if (edit && sends.length === events.length) {
+    const title = `Send ${printList([...new Set(sends.map(({ message }) => message.name))])} to \`${name}\` too`;
+    const help = edits.length === 0 ? `${title}, by writing \`to ${edit.text}\`.` : `${title}.`;
+    repairs.push({ title, help, edits: [edit, ...edits] });
+  }
+
+  const message = newMessage(first);
+  const act = `and ${message} to ${name}`;
+  repairs.push({
+    title: `Tell \`${name}\` with a new message \`${message}\``,
+    help: `Tell \`${name}\` with a message of its own: declare \`message ${message}\`, and add \`${act}\` to ${printList(events.map(printEvent))}.`,
+    edits: [declare(protocol, message), ...events.map(({ span }) => insertAfter(span, ` ${act}`))],
+  });
+  return repairs;
+}
+
+/** The last send of a message without fields to a written set. */
+function bareSend({ acts }: Event): Extract<Act, { kind: "send" }> | undefined {
+  const sends = acts.flatMap((act, index) => {
+    const before = acts[index - 1];
+    return act.kind === "send" && !(before?.kind === "pick" && before.addressed) ? [act] : [];
+  });
+  return sends.findLast(({ message }) => message.fields.length === 0);
+}
+
+function newMessage({ acts, span }: Event): string {
+  const act = acts.find(({ kind }) => kind !== "pick");
+  const base =
+    act?.kind === "send" ? `${act.message.name}Sent` : act?.kind === "decides" ? `${act.word}Decided` : "picked";
+  let name = base;
+  for (let count = 2; span.source.text.includes(name); count++) name = `${base}${count}`;
+  return name;
+}
+
+/** Beside the other messages, if the file has any. */
+function declare({ declaration }: Protocol, name: string): Edit {
+  const last = declaration.messages.at(-1) ?? parseOnce(declaration.span.source).file.messages.at(-1);
+  return last ? insertAfter(last.span, `; message ${name}`) : insertAfter(declaration.span, ` message ${name}`);
+}

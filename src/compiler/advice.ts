@@ -1,0 +1,75 @@
+// Tries the repairs that rules propose. One is suggested only if it mends its finding, brings on no other error, and
+// keeps every property.
+import { levels, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { fixOf, shifted, type Repair } from "../diagnostics/repair.js";
+import { verifyProperties } from "../verify/protocol/verify-properties.js";
+import { analyse, type Compilation, type CompileOptions } from "./analyse.js";
+
+/** Each trial checks the whole file again. These count work and not time, so that advice is the same on every machine. */
+const MAX_TRIALS = 40;
+const MAX_WORK = 8_000_000;
+const WORK_PER_CHARACTER = 8;
+/** For the properties of all trials together. */
+const MAX_STATES = 200_000;
+
+/** The diagnostics, each with the first of its repairs that works. */
+export function advise(
+  compilation: Compilation,
+  options: CompileOptions,
+  diagnostics = compilation.diagnostics,
+): Diagnostic[] {
+  const trials = new Trials(options);
+  return diagnostics.map((diagnostic) => {
+    const { repairs, ...plain } = diagnostic;
+    const repair = repairs?.find((one) => trials.works(compilation, diagnostic, one));
+    return repair ? { ...plain, help: repair.help, fix: fixOf(repair) } : plain;
+  });
+}
+
+function errorsOf({ diagnostics }: Compilation): Diagnostic[] {
+  return diagnostics.filter(({ code }) => levels[code] === "error");
+}
+
+class Trials {
+  private trials = MAX_TRIALS;
+  private work = MAX_WORK;
+  private states = MAX_STATES;
+
+  constructor(private readonly options: CompileOptions) {}
+
+  works(before: Compilation, finding: Diagnostic, repair: Repair): boolean {
+    const { source } = before;
+    const { span, text } = fixOf(repair);
+    const work = (before.analysis?.projection?.work ?? Infinity) + WORK_PER_CHARACTER * source.text.length;
+    if (span.source !== source || this.trials-- <= 0 || (this.work -= work) < 0) return false;
+    const mended = { ...source, text: source.text.slice(0, span.start) + text + source.text.slice(span.end) };
+    const after = analyse(mended, this.options);
+
+    const keyOf = ({ code, span: { source: file, start } }: Diagnostic): string =>
+      `${code} ${file.path} ${file === source ? shifted(start, repair) : start}`;
+    const others = errorsOf(before).filter((error) => error !== finding);
+    const [known, errors] = [new Set(others.map(keyOf)), errorsOf(after)];
+    return (
+      errors.length <= others.length && errors.every((error) => known.has(keyOf(error))) && this.keepsProperties(after)
+    );
+  }
+
+  /** Properties can be checked only once there is no error, so the others are mended first. */
+  private keepsProperties(compilation: Compilation): boolean {
+    const { joint, projection } = compilation.analysis ?? {};
+    if (!joint || !projection) return false;
+    if (joint.own.every(({ declaration }) => declaration.properties.length === 0)) return true;
+    const errors = errorsOf(compilation);
+    if (errors.length > 0) {
+      const next = errors.find(({ repairs }) => repairs?.length);
+      return next?.repairs?.some((repair) => this.works(compilation, next, repair)) ?? false;
+    }
+    if (this.states <= 0) return false;
+    const { bounds } = this.options;
+    const states = Math.min(bounds?.states ?? Infinity, this.states);
+    const outcome = verifyProperties(joint, projection, { ...this.options, bounds: { ...bounds, states } });
+    const isUndecided = outcome.verdicts.some(({ result }) => result === "unknown");
+    this.states -= isUndecided ? states : Number(outcome.reachableStates) * outcome.verdicts.length;
+    return outcome.verdicts.every(({ result }) => result === "true");
+  }
+}

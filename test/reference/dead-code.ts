@@ -1,0 +1,34 @@
+// The warnings about what can never happen.
+import { transitionsOf, type Chart } from "./chart.js";
+import type { Graph, Node } from "./explore.js";
+import { finalOf } from "./frame.js";
+
+/** Whether some run comes to where it can only go on for ever. Wherever the search stopped, a final may follow. */
+export function hasForcedLoop({ nodes }: Graph): boolean {
+  const sources = new Map<Node, Node[]>(nodes.map((node) => [node, []]));
+  for (const node of nodes) for (const { to } of node.edges) if (to) sources.get(to)!.push(node);
+  const free = new Set(
+    nodes.filter(
+      ({ frame, edges }) => finalOf(frame) !== undefined || edges.length === 0 || edges.some(({ to }) => !to),
+    ),
+  );
+  for (const node of free) for (const source of sources.get(node)!) free.add(source);
+  return free.size < nodes.length;
+}
+
+/** `entered` are the places that a run can reach, guards aside. */
+export function hasDeadTransition({ places }: Chart, entered: ReadonlySet<Chart["places"][number]>): boolean {
+  const named = places.filter(({ kind }) => kind === "plain" || kind === "call" || kind === "each");
+  return named.some(
+    (place) =>
+      entered.has(place) &&
+      place.path
+        .slice(0, -1)
+        .flatMap(transitionsOf)
+        .some(
+          ({ trigger, events }) =>
+            (trigger?.kind === "after" && place.kind !== "plain") ||
+            !named.some((other) => "steps" in other && other.steps.some(({ event }) => event === events[0])),
+        ),
+  );
+}
