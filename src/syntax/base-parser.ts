@@ -1,7 +1,7 @@
 import { EOF, EmbeddedActionsParser, isRecognitionException } from "chevrotain";
 import type { IRecognitionException, ParserMethod, TokenType } from "chevrotain";
 import type { Span } from "../diagnostics/source.js";
-import { Errors } from "./errors.js";
+import { Errors, type Wording } from "./errors.js";
 import { LazyLookahead } from "./lookahead.js";
 import { limits } from "./limits.js";
 import { Invalid, Name, Word, is, isKeyword, typeOf, vocabulary, type Spelling, type Token } from "./tokens.js";
@@ -18,6 +18,9 @@ const endOfFile: Token = {
   startsLine: true,
   doc: undefined,
 };
+
+/** Thrown to leave an item whose error has been reported. */
+class Refused extends Error {}
 
 const unused = (): string => "";
 
@@ -163,8 +166,16 @@ export abstract class BaseParser extends EmbeddedActionsParser {
     });
   }
 
+  /** Reports an error at a token, and gives up the item. */
+  protected refuse(token: Token, wording: Wording): never {
+    if (this.currIdx >= this.quietUntil) this.log.report(token.startOffset, token.end, wording);
+    this.quietUntil = this.currIdx + 1;
+    throw new Refused();
+  }
+
   /** Reports a failure to match the next token. Anything else that was thrown goes on. */
   protected explain(thrown: unknown): void {
+    if (thrown instanceof Refused) return;
     if (!isMismatch(thrown)) throw thrown;
     const [found, last] = [this.peek(), this.peek(0)];
     const reported = this.currIdx < this.quietUntil || found.tokenType === Invalid || last.tokenType === Invalid;

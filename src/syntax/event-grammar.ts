@@ -1,22 +1,52 @@
 import { FormulaGrammar } from "./formula-grammar.js";
+import { compositeAsEvent, triggerAfterThen, triggerInDialogue, twoTriggers } from "./misuse.js";
 import { Duration, Integer, millisecondsPer } from "./tokens.js";
 import type * as tree from "./tree.js";
 
+const triggerKeywords = ["after", "when", "otherwise"] as const;
 const operators = ["==", "!=", "<", "<=", ">", ">="] as const;
 
 /** Transitions, with their triggers, events and sets of agents. */
 export abstract class EventGrammar extends FormulaGrammar {
   protected readonly transition = this.RULE("transition", (): tree.Transition => {
     const first = this.peek();
-    const trigger = this.OPTION(() => this.sub(this.trigger));
+    const [trigger, second] = this.triggers();
+    if (trigger && second) this.log.report(second.span.start, second.span.end, twoTriggers(trigger, second));
     const events = [this.sub(this.event)];
     this.MANY(() => {
       this.take("then");
+      if (this.atTrigger()) this.refuse(this.peek(), triggerAfterThen);
       events.push(this.sub(this.event));
     });
     const target = this.target();
     return { trigger, events, target, doc: first.doc, span: this.from(first) };
   });
+
+  /** The trigger of a line of a dialogue. */
+  protected timer(): tree.Duration | undefined {
+    const triggers = this.triggers();
+    const [first, second] = triggers;
+    const wrong = second ?? (first?.kind === "after" ? undefined : first);
+    if (wrong && !this.RECORDING_PHASE) this.log.report(wrong.span.start, wrong.span.end, triggerInDialogue(triggers));
+    return first?.kind === "after" ? first.duration : undefined;
+  }
+
+  /** One is allowed. All are read, so that the error can name the real fault. */
+  private triggers(): tree.Trigger[] {
+    const first = this.OPTION(() => this.sub(this.trigger));
+    const triggers = first ? [first] : [];
+    while (this.atTrigger()) triggers.push(this.sub(this.trigger));
+    return triggers;
+  }
+
+  protected atTransition(): boolean {
+    return (this.atTrigger() && !this.at("->", 2)) || this.at("to", 3) || (this.at("any") && this.at("in", 3));
+  }
+
+  /** In `after m to B` the keyword is meant as a name. */
+  private atTrigger(ahead = 1): boolean {
+    return triggerKeywords.some((keyword) => this.at(keyword, ahead)) && !this.at("to", ahead + 2);
+  }
 
   private readonly trigger = this.RULE("trigger", (): tree.Trigger => {
     const first = this.peek();
@@ -31,16 +61,20 @@ export abstract class EventGrammar extends FormulaGrammar {
         ALT: () => {
           this.take("when");
           const tests = [this.sub(this.test)];
-          this.MANY(() => {
-            this.take("and");
-            tests.push(this.sub(this.test));
+          this.MANY({
+            GATE: () => !this.atTrigger(2),
+            DEF: () => {
+              this.take("and");
+              tests.push(this.sub(this.test));
+            },
           });
           return { kind: "when", tests, span: this.from(first) };
         },
       },
       { ALT: () => ({ kind: "otherwise", span: this.from(this.take("otherwise")) }) },
     ]);
-    this.take(":", "`:` after the trigger");
+    if ((this.at("and") || this.at("or") || this.at(",")) && this.atTrigger(2)) this.currIdx++;
+    else if (!this.atTrigger() || this.peek().startsLine) this.take(":", "`:` after the trigger");
     return trigger;
   });
 
@@ -83,6 +117,8 @@ export abstract class EventGrammar extends FormulaGrammar {
 
   protected readonly event = this.RULE("event", (): tree.Event => {
     const first = this.peek();
+    if ((this.at("call") && this.at("(", 3)) || (this.at("each") && this.at("in", 3)))
+      this.refuse(first, compositeAsEvent(first.image));
     const any = this.OPTION(() => this.take("any"));
     const sender = this.name("the name of a sender");
     let anyOf: tree.AgentSet | undefined;

@@ -54,8 +54,23 @@ export class Grammar extends StateGrammar {
     const names = this.commaSeparated(() => this.word("a name to import"));
     this.take("}", "`,` or `}`");
     this.take("from");
-    return { names, path: this.word("a path in double quotes", Text), span: this.from(first) };
+    return { names, path: this.path(), span: this.from(first) };
   });
+
+  /** Folders are separated by either slash, so that an import means the same on every system. */
+  private path(): tree.Word {
+    const { text, span } = this.word("a path in double quotes", Text);
+    if (/[\b\f\n\r\t]/.test(text)) {
+      const meant = span.source.text.slice(span.start, span.end).replace(/\\+/g, "/");
+      this.log.replace(
+        span.start,
+        span.end,
+        "A backslash in this path begins an escape, such as `\\t` for a tab.",
+        meant,
+      );
+    }
+    return { text: text.replaceAll("\\", "/"), span };
+  }
 
   private readonly protocol = this.RULE("protocol", (): tree.Protocol => {
     const first = this.OR([{ ALT: () => this.take("protocol") }, { ALT: () => this.take("subprotocol") }]);

@@ -1,11 +1,12 @@
 import type { Contents } from "./block-parser.js";
 import { EventGrammar } from "./event-grammar.js";
+import { besideComposite, transitionInContinuations } from "./misuse.js";
 import type { Token } from "./tokens.js";
 import type * as tree from "./tree.js";
 
 const inState: Contents = { names: true, keywords: ["initial", "state", "after", "when", "otherwise", "any"] };
 const inCall: Contents = { names: true, keywords: ["_", "("] };
-const inDialogue: Contents = { names: true, keywords: ["after", "any"] };
+const inDialogue: Contents = { names: true, keywords: ["after", "when", "otherwise", "any"] };
 
 interface StateParts {
   readonly states: tree.State[];
@@ -54,10 +55,11 @@ export abstract class StateGrammar extends EventGrammar {
     const composite = composites.at(-1);
     if (!composite) return { kind: "choice", states, transitions };
     if (states.length + transitions.length + composites.length > 1) {
-      this.log.report(composite.span.start, composite.span.start + composite.kind.length, {
-        message: `This \`${composite.kind}\` must be the only thing in its state.`,
-        help: "Give it a state of its own, and add a transition that leads there.",
-      });
+      this.log.report(
+        composite.span.start,
+        composite.span.start + composite.kind.length,
+        besideComposite(composite, transitions, states),
+      );
     }
     return composite;
   }
@@ -74,6 +76,7 @@ export abstract class StateGrammar extends EventGrammar {
       const lines: tree.Continuation[] = (continuations = []);
       this.block(inCall, "`{`", () => {
         const start = this.peek();
+        if (this.atTransition()) this.refuse(start, transitionInContinuations);
         lines.push({ ending: this.sub(this.ending), target: this.target(), span: this.from(start) });
       });
     }
@@ -169,12 +172,7 @@ export abstract class StateGrammar extends EventGrammar {
 
   private readonly branch = this.RULE("branch", (): tree.Branch => {
     const first = this.peek();
-    const after = this.OPTION(() => {
-      this.take("after");
-      const duration = this.duration();
-      this.take(":", "`:` after the trigger");
-      return duration;
-    });
+    const after = this.timer();
     const event = this.sub(this.event);
     const into = this.OPTION1(() => {
       this.take("into");

@@ -1,5 +1,6 @@
 import { BlockParser } from "./block-parser.js";
-import { Integer, Text } from "./tokens.js";
+import { unionOfOthers } from "./misuse.js";
+import { Integer, Invalid, Text } from "./tokens.js";
 import type * as tree from "./tree.js";
 
 const primitives = ["string", "bool", "float", "bytes", "json"] as const;
@@ -37,6 +38,7 @@ export abstract class TypeGrammar extends BlockParser {
 
   private readonly type = this.RULE("type", (): tree.Type => {
     const first = this.peek();
+    if (first.tokenType === Integer && this.at("|", 2)) this.refuse(this.peek(2), unionOfOthers(first, this.peek(3)));
     let type = this.OR<tree.Type>({
       ERR_MSG: "a type",
       DEF: [
@@ -58,6 +60,7 @@ export abstract class TypeGrammar extends BlockParser {
       }
       type = this.above([type], { kind: "list", of: type, span: this.from(first) });
     });
+    if (this.at("|")) this.refuse(this.peek(), unionOfOthers(first, this.peek(2)));
     return type;
   });
 
@@ -88,7 +91,10 @@ export abstract class TypeGrammar extends BlockParser {
     const first = this.peek();
     const values = [this.word("text in double quotes", Text)];
     this.MANY(() => {
-      this.take("|");
+      const bar = this.take("|");
+      const next = this.peek();
+      if (!this.RECORDING_PHASE && next.tokenType !== Text && next.tokenType !== Invalid)
+        this.refuse(bar, unionOfOthers(first, next));
       values.push(this.word("text in double quotes", Text));
     });
     return { kind: "enum", values, span: this.from(first) };
