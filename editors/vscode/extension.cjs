@@ -12,7 +12,9 @@ exports.activate = async ({ subscriptions }) => {
     return void window.showWarningMessage("Install psc-lang in this workspace to have .psc files checked.");
   }
   const server = { command: "node", args: [path.join(home, "dist/cli.js"), "lsp"] };
-  const client = new LanguageClient("psc", "PSC", server, { documentSelector: [{ language: "psc" }] });
+  // Other schemes, such as `git:`, show old versions, whose imports cannot be found.
+  const documentSelector = ["file", "untitled"].map((scheme) => ({ language: "psc", scheme }));
+  const client = new LanguageClient("psc", "PSC", server, { documentSelector });
   subscriptions.push(client);
   await client.start();
 };
