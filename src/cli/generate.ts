@@ -17,9 +17,9 @@ export function generateCommand(paths: string[], { out, check = false, watch }: 
 }
 
 function show(result: GenerateResult, check: boolean): number {
-  const { ok, outputs, removed } = result;
+  const { ok, findings, outputs, removed } = result;
   report(stdout, result);
-  if (!ok) {
+  if (findings.some(({ level }) => level === "error")) {
     print("Nothing was generated.\n");
     return 1;
   }
@@ -29,7 +29,7 @@ function show(result: GenerateResult, check: boolean): number {
   const current = outputs.length - changed.length;
   if (current > 0) print(`${counted(current, "file")} ${current === 1 ? "is" : "are"} up to date.\n`);
   if (outputs.length === 0) print("Nothing to generate: there is no protocol in these files.\n");
-  if (!check || changed.length + removed.length === 0) return 0;
+  if (ok) return 0;
   print("Run this command without --check to update the output.\n");
   return 1;
 }

@@ -1,22 +1,43 @@
-import { readdirSync, realpathSync, statSync, type Stats } from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { existsSync, readdirSync, realpathSync, statSync, type Stats } from "node:fs";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { UsageError } from "../compiler/usage-error.js";
 import { codeOf, reason } from "./failure.js";
+import { fromTyped } from "./paths.js";
+
+const wildcard = /[*?[{(]/;
 
 /** The files that a path, a folder or a glob stands for, in a fixed order; relative to `base` if the pattern is. */
 export async function findFiles(pattern: string, base: string): Promise<string[]> {
   // What exists is taken as it is, whatever brackets or stars its name has.
-  const stats = statOf(pattern, base);
-  if (stats && !stats.isDirectory()) return [pattern];
-  if (!stats && !/[*?[{(]/.test(pattern)) throw new UsageError(`Cannot read ${pattern}: there is no such file.`);
-  const seen = new Set<string>();
-  const found = stats ? walk(pattern, base, seen) : await expand(pattern, base, seen);
+  const path = separated(pattern, base);
+  const stats = statOf(path, base);
+  if (stats && !stats.isDirectory()) return [path];
+  if (!stats && !wildcard.test(path)) throw new UsageError(`Cannot read ${pattern}: there is no such file.`);
+  let found = stats ? walk(path, base, new Set()) : await expand(path, base, new Set());
+  // The backslash may have been an escape after all, as in `c\+\+/*.psc`.
+  if (found.length === 0 && path !== pattern) found = await expand(pattern, base, new Set());
   if (found.length > 0) return found;
   throw new UsageError(
     stats
       ? `There is no .psc file in ${pattern === "." ? "this folder" : pattern}.`
       : `No .psc file matches ${pattern}.`,
   );
+}
+
+/** The folders in which a new entry could change what a pattern stands for, and perhaps a few more. */
+export async function searchedFolders(pattern: string, base: string): Promise<string[]> {
+  let start = separated(pattern, base);
+  while (wildcard.test(start) && !existsSync(resolve(base, start))) start = dirname(start);
+  const cwd = resolve(base, start);
+  if (statOf(cwd, base)?.isFile()) return [];
+  const { glob } = await import("tinyglobby");
+  const below = await glob("**", { cwd, onlyDirectories: true, ignore: ["**/node_modules/**"] });
+  return [cwd, ...below.map((folder) => resolve(cwd, folder))];
+}
+
+/** No name begins with a closing bracket, so in `\[old\]/*.psc` the backslashes are escapes. */
+function separated(pattern: string, base: string): string {
+  return /\\[\])}]/.test(pattern) ? pattern : fromTyped(pattern, base);
 }
 
 async function expand(pattern: string, base: string, seen: Set<string>): Promise<string[]> {

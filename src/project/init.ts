@@ -6,6 +6,7 @@ import { fill } from "../codegen/templates.js";
 import { UsageError } from "../compiler/usage-error.js";
 import { reason } from "./failure.js";
 import { generateFiles } from "./generate-files.js";
+import { withoutLinks } from "./paths.js";
 import { writeAll, type Change } from "./write.js";
 
 const OWN_FILES = ["psc.yaml", "specs/greeting.psc", "src/main.mts"];
@@ -21,9 +22,27 @@ export async function initProject(folder: string): Promise<string[]> {
   if (taken) throw new UsageError(`${join(folder, taken)} exists already. Nothing was changed.`);
   const names = [...OWN_FILES, ...(existsSync(at("tsconfig.json")) ? [] : ["tsconfig.json"])];
   const changes: Change[] = names.map((name) => ({ path: at(name), text: fill(`init/${name}.txt`, {}) }));
-  writeAll([...changes, { path: at("package.json"), text: manifestFor(at("package.json"), basename(at("."))) }]);
+  changes.push({ path: at("package.json"), text: manifestFor(at("package.json"), basename(at("."))) });
+  const ignored = gitignoreFor(at(".gitignore"));
+  if (ignored) changes.push({ path: withoutLinks(at(".gitignore")), text: ignored });
+  writeAll(changes);
   const { outputs } = await generateFiles(["specs/greeting.psc"], { cwd: folder });
-  return [...names, "package.json", ...outputs.map(({ file }) => file)];
+  return [...names, "package.json", ...(ignored ? [".gitignore"] : []), ...outputs.map(({ file }) => file)];
+}
+
+/** Undefined if keys are ignored already. The file is kept as bytes, since git asks for no encoding. */
+function gitignoreFor(path: string): string | Buffer | undefined {
+  if (!existsSync(path)) return fill("init/gitignore.txt", {});
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    throw new UsageError(`Cannot read ${path}: ${reason(error)}. Nothing was changed.`);
+  }
+  const text = bytes.toString();
+  if (/^\*\.key *$/m.test(text)) return undefined;
+  const end = text.includes("\r\n") ? "\r\n" : "\n";
+  return Buffer.concat([bytes, Buffer.from(`${/[^\n]$/.test(text) ? end : ""}*.key${end}`)]);
 }
 
 /** Adds only what is missing. */

@@ -1,11 +1,12 @@
 import { realpathSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { compile, type Compilation, type CompileOptions } from "../compiler/compile.js";
 import { UsageError } from "../compiler/usage-error.js";
 import { positionAt } from "../diagnostics/lines.js";
 import type { Source } from "../diagnostics/source.js";
 import { findConfig, type Config } from "./config.js";
 import { reason } from "./failure.js";
+import { fromTyped, withSlashes } from "./paths.js";
 import { readSource, type Decoded } from "./read.js";
 
 export interface WorkspaceOptions extends Pick<CompileOptions, "bounds" | "onProgress"> {
@@ -13,10 +14,6 @@ export interface WorkspaceOptions extends Pick<CompileOptions, "bounds" | "onPro
   readonly cwd?: string | undefined;
   /** Hears of psc.yaml, and of each specification before it is read, so that a tool can watch them. */
   readonly onRead?: ((path: string) => void) | undefined;
-}
-
-export function withSlashes(path: string): string {
-  return path.replaceAll(sep, "/");
 }
 
 /** The files of one command. Each is read once, and is one `Source` by whatever path or link it is reached. */
@@ -46,7 +43,8 @@ export class Workspace {
     return [...this.realPaths.keys()];
   }
 
-  open(path: string): Decoded {
+  open(typed: string): Decoded {
+    const path = fromTyped(typed, this.cwd);
     try {
       return this.read(resolve(this.cwd, path), path);
     } catch (error) {

@@ -16,7 +16,7 @@ import { reason } from "./failure.js";
 export interface Change {
   readonly path: string;
   /** Undefined removes the file. */
-  readonly text: string | undefined;
+  readonly text: string | Buffer | undefined;
 }
 
 /** Makes every change or none. Nobody ever sees half a file: each is written beside its place, then renamed. */

@@ -15,12 +15,13 @@ test("psc.yaml, the workflow's commands and the Vite configuration work as writt
   const cwd = project({
     ...files,
     "package.json": '{ "type": "module" }',
-    "specs/a.psc": spec,
-    "services/x/protocol.psc": spec,
+    "specs/greet.psc": spec,
+    "services/billing/protocol.psc": spec,
+    "services/search/protocol.psc": spec,
   });
   expect([run(cwd, "fmt").status, run(cwd, "generate").stdout]).toEqual([
     0,
-    "Wrote src/generated/a.ts\nWrote src/generated/protocol.ts\n",
+    blocks.find(({ language }) => language === "text")!.text,
   ]);
   const commands = parse(files["protocols.yml"]!).jobs.check.steps.flatMap(
     (step) => /(?<=npx --no psc )[^>]*\w/.exec(step.run) ?? [],

@@ -35,13 +35,19 @@ test("neither an error nor a comparison writes anything", async () => {
   expect(read(cwd, "generated/a.ts")).toBe(before);
 });
 
-test("two specifications never share an output, in one run or in two", async () => {
-  const cwd = project({ "x/a.psc": good, "y/a.psc": good });
-  const clash = "x/a.psc and y/a.psc would both be written to generated/a.ts";
-  await expect(generateFiles(["x", "y"], { cwd })).rejects.toThrow(clash);
-  expect(readdirSync(cwd)).toEqual(["x", "y"]);
-  await generateFiles(["x"], { cwd });
-  await expect(generateFiles(["y"], { cwd })).rejects.toThrow(clash);
+test("a comparison is ok only if no output is missing, out of date or stale", async () => {
+  const cwd = project({ "a.psc": good, "b.psc": good });
+  const isOk = async () => (await generateFiles(["."], { cwd, check: true })).ok;
+  for (const change of [
+    () => {},
+    () => writeFileSync(join(cwd, "a.psc"), good.replaceAll("hello", "hi")),
+    () => rmSync(join(cwd, "b.psc")),
+  ]) {
+    change();
+    expect(await isOk()).toBe(false);
+    expect((await generateFiles(["."], { cwd })).ok).toBe(true);
+    expect(await isOk()).toBe(true);
+  }
 });
 
 test("a file written by hand is left alone", async () => {

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -11,6 +11,12 @@ export const good = `protocol Greet(A, B) {
 `;
 export const broken = good.replace("-> Done", "");
 export const warned = good.replace("message hello", "message hello; message spare");
+
+/** The paths of the files below a folder. */
+export const filesIn = (folder: string) =>
+  readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => statSync(join(folder, name)).isFile())
+    .sort();
 
 /** A temporary folder with these files, for the length of one test. */
 export function project(files: Record<string, string | Buffer>) {
