@@ -8,6 +8,7 @@ export interface Log {
 
 /** As much of the plugin context as is used, so that the package needs no bundler's types. */
 export interface Context {
+  readonly meta: { readonly watchMode: boolean };
   addWatchFile(path: string): void;
   warn(log: Log): void;
   error(log: Log): never;

@@ -1,9 +1,9 @@
 // Real builds, with the plugins of the built package.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as esbuild from "esbuild";
-import { rollup } from "rollup";
+import { rollup, watch } from "rollup";
 import * as vite from "vite";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { explain } from "../../src/index.js";
@@ -76,6 +76,63 @@ test("esbuild's watch mode follows the specification", async () => {
   await soon(() => expect(readFileSync(join(root, "bundle.mjs"), "utf8")).toContain("hello"));
   writeFileSync(join(root, "greet.psc"), edited);
   await soon(() => expect(readFileSync(join(root, "bundle.mjs"), "utf8")).toContain("edited"));
+});
+
+/** Each starts a watch mode in `root`, and calls `built` after every build. */
+const watchers: Record<string, (root: string, options: object, built: () => void) => Promise<void>> = {
+  ...Object.fromEntries(
+    Object.entries({
+      "an entry point": { entryPoints: ["plain.js"] },
+      "a glob": { entryPoints: ["./plain*.js"] },
+      stdin: { stdin: { contents: "console.log(1)" } },
+    }).map(([name, entry]) => [
+      `esbuild with ${name}`,
+      async (root, options, built) => {
+        const plugins = [(await pluginFor("esbuild"))(options), { name: "end", setup: (build) => build.onEnd(built) }];
+        const context = await esbuild.context({
+          ...entry,
+          absWorkingDir: root,
+          outdir: "dist",
+          logLevel: "silent",
+          plugins,
+        });
+        onTestFinished(() => context.dispose());
+        await context.watch();
+      },
+    ]),
+  ),
+  async rollup(root, options, built) {
+    const plugins = [(await pluginFor("rollup"))({ ...options, cwd: root })];
+    const watcher = watch({ input: join(root, "plain.js"), output: { dir: join(root, "dist") }, plugins });
+    onTestFinished(() => watcher.close());
+    watcher.on("event", ({ code }) => void (code === "END" && built()));
+  },
+  async "vite build"(root, options, built) {
+    const build = { watch: {}, rolldownOptions: { input: join(root, "plain.js") } };
+    const plugins = [(await pluginFor("vite"))(options)];
+    const watcher = await vite.build({ root, configFile: false, logLevel: "silent", plugins, build });
+    if (!("on" in watcher)) throw new Error("Vite is not watching");
+    onTestFinished(() => watcher.close());
+    watcher.on("event", ({ code }) => void (code === "END" && built()));
+  },
+  async "vite dev"(root, options, built) {
+    const plugins = [(await pluginFor("vite"))(options)];
+    const server = { middlewareMode: true, ws: false as const };
+    const dev = await vite.createServer({ root, configFile: false, logLevel: "silent", plugins, server });
+    onTestFinished(() => dev.close());
+    await soon(() => expect(Object.keys(dev.watcher.getWatched())).toContain(join(root, "../services/billing")));
+    built();
+  },
+};
+
+test.each(Object.entries(watchers))("%s sees a new specification in a new folder", async (_, start) => {
+  const top = project({ "app/plain.js": "console.log(1);", "services/billing/billing.psc": good });
+  const built = vi.fn();
+  await start(join(top, "app"), { files: "../services/*/*.psc" }, () => void built());
+  await soon(() => expect(built).toHaveBeenCalled());
+  mkdirSync(join(top, "services/search"));
+  writeFileSync(join(top, "services/search/search.psc"), good);
+  await soon(() => expect(existsSync(join(top, "app/generated/search.ts"))).toBe(true));
 });
 
 test("Vite's dev server starts in spite of an error, and generates once that is mended", async () => {
