@@ -202,6 +202,7 @@ const contractNetInitiatorMachine: psc.Machine = {
   protocol: contractNetProtocol,
   role: "Initiator",
   entry: { view: "Bidding", needs: ["Participants"] },
+  deadlines: 3660000,
   views: {
     Bidding: {
       each: {
@@ -352,6 +353,8 @@ const contractNetParticipantsMachine: psc.Machine = {
       to: "Bidding: dialogue",
     },
   },
+  deadlines: 3660000,
+  droppable: true,
   views: {
     "Bidding: dialogue": {
       self: ["bidder"],
@@ -388,9 +391,10 @@ const contractNetParticipantsMachine: psc.Machine = {
           to: "Working: dialogue",
         },
       },
+      beforeDeadline: true,
     },
-    "Bidding: over": { ending: "Done|NotDone" },
-    "Rejecting: over": { ending: "Done|NotDone" },
+    "Bidding: over": { ending: "Done|NotDone", beforeDeadline: true },
+    "Rejecting: over": { ending: "Done|NotDone", beforeDeadline: true },
     "Working: dialogue": {
       self: ["winner"],
       knows: [{ name: "Initiator" }, { name: "winner" }],

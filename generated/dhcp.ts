@@ -217,6 +217,7 @@ const dhcpClientMachine: psc.Machine = {
   protocol: dhcpProtocol,
   role: "Client",
   entry: { view: "Discovering", needs: ["Servers"] },
+  deadlines: 2000,
   views: {
     Discovering: {
       each: {
@@ -323,6 +324,8 @@ const dhcpServersMachine: psc.Machine = {
   protocol: dhcpProtocol,
   role: "Servers",
   joins: { "Dhcp: Client discover to server": { from: "Client", message: dhcpDiscoverMessage, to: "before offer" } },
+  deadlines: 2000,
+  droppable: true,
   views: {
     "before offer": {
       self: ["server"],

@@ -173,6 +173,7 @@ const twoPhaseCommitCoordinatorMachine: psc.Machine = {
   protocol: twoPhaseCommitProtocol,
   role: "Coordinator",
   entry: { view: "Voting", needs: ["Participants"] },
+  deadlines: 130000,
   views: {
     Voting: {
       each: {
@@ -313,6 +314,8 @@ const twoPhaseCommitParticipantsMachine: psc.Machine = {
       to: "Voting: dialogue",
     },
   },
+  deadlines: 130000,
+  droppable: true,
   views: {
     "Voting: dialogue": {
       self: ["voter"],
@@ -348,8 +351,9 @@ const twoPhaseCommitParticipantsMachine: psc.Machine = {
           to: "before ack (2)",
         },
       },
+      beforeDeadline: true,
     },
-    "Voting: over": { ending: "Aborted|Committed" },
+    "Voting: over": { ending: "Aborted|Committed", beforeDeadline: true },
     "before ack": {
       self: ["member"],
       knows: [{ name: "Coordinator" }, { name: "member" }],

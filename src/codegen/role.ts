@@ -89,9 +89,7 @@ function endings(module: Module, { machines, deadlines, stuck }: RoleContext, as
   const finals = views
     .filter(({ edges }) => asCallee || module.role.service || edges.size === 0)
     .map(({ ending }) => ending);
-  const dropped = asCallee
-    ? deadlines
-    : machines.played(module).some(({ positions }) => positions.some((position) => position.dropped));
+  const dropped = asCallee ? deadlines : machines.droppable(module);
   return union(
     [...finals.filter(Boolean).sort(), ...(dropped ? [DROPPED] : []), ...(stuck.has(module) ? [NO_FINAL] : [])].map(
       quote,

@@ -17,6 +17,13 @@ export function evaluate(set: AgentSet, names: Names): Agents {
   return evaluate(set.of, names).filter((agent) => !without.has(agent));
 }
 
+export function sameAgents(a: Agents | undefined, b: Agents | undefined): boolean {
+  if (a === b) return true;
+  if (!a || a.length !== b?.length) return false;
+  const members = new Set(a);
+  return b.every((agent) => members.has(agent));
+}
+
 /** The sender is left out of its own picks. */
 export function candidates({ from }: Pick, names: Names, self: string): Agents {
   return evaluate(from, names).filter((agent) => agent !== self);

@@ -29,6 +29,10 @@ export interface Machine {
   /** By label, the messages that can be the first of a conversation to reach the agent. */
   readonly joins?: Readonly<Record<string, Receive>>;
   readonly calls?: Readonly<Record<string, Call>>;
+  /** In a protocol that can be started: the sum of its deadlines and of those in its calls, in milliseconds. */
+  readonly deadlines?: number;
+  /** In a protocol that can be started: the agent can be dropped from an `each … within`. */
+  readonly droppable?: boolean;
   readonly views: Readonly<Record<string, View>>;
 }
 
@@ -43,6 +47,8 @@ export interface View {
   readonly receives?: Readonly<Record<string, Receive>>;
   /** The finals, as an ending, that the call may reach with nothing more for the agent to see. */
   readonly ending?: string;
+  /** Another agent's `each … within` can begin before this agent sees its next event. */
+  readonly beforeDeadline?: boolean;
   readonly moves?: readonly Move[];
   readonly enter?: Enter;
   readonly each?: Each;

@@ -5,6 +5,7 @@ import type * as machine from "../machine/machine.js";
 import { parseSlot } from "../machine/slot.js";
 import { Catalogue } from "./catalogue.js";
 import { circlesOf } from "./circles.js";
+import { positionsBeforeDeadlines, totalOfDeadlines } from "./deadlines.js";
 import { patternsOf } from "./explore.js";
 import { startsOf } from "./kernel.js";
 import { movesOf, setOf, type MoveContext } from "./moves.js";
@@ -23,10 +24,12 @@ export class Machines implements MoveContext {
   private readonly names = new Map<View | Frame, string>();
   private readonly receptions = new Map<joint.Transition, Step[]>();
   private readonly circles = new Map<joint.Protocol, ReadonlyMap<joint.Act, machine.Circle>>();
+  private readonly beforeDeadlines: ReadonlySet<Position>;
 
   constructor(readonly projection: Projection) {
     const { modules, automaton } = projection;
     this.catalogue = new Catalogue(modules);
+    this.beforeDeadlines = positionsBeforeDeadlines(modules);
     for (const module of modules) this.frames.set(module, []);
     for (const module of modules) {
       for (const frame of automaton(module).waiting) this.frames.get(frame.module)?.push(frame);
@@ -52,6 +55,11 @@ export class Machines implements MoveContext {
     return [...played];
   }
 
+  /** Whether the agent can be dropped, in the module or in a call. */
+  droppable(module: Module): boolean {
+    return this.played(module).some(({ positions }) => positions.some(({ dropped }) => dropped));
+  }
+
   of(module: Module): machine.Machine {
     const known = this.machines.get(module);
     if (known) return known;
@@ -59,12 +67,15 @@ export class Machines implements MoveContext {
     const calls = this.framesOf(module).map(
       (frame) => [this.nameOf(frame), { callee: frame.callee.name, returns: this.table(frame.returns) }] as const,
     );
+    const deadlines = module.protocol.startable ? totalOfDeadlines(module.protocol) : undefined;
     const made: machine.Machine = {
       protocol: this.catalogue.protocol(module.protocol),
       role: module.role.name,
       entry: entry && { view: this.nameOf(entry), needs: this.projection.needs.at(entryOf(module)).sort() },
       joins: joins && this.receives(joins, true),
       calls: calls.length > 0 ? Object.fromEntries(calls) : undefined,
+      deadlines,
+      droppable: (deadlines !== undefined && this.droppable(module)) || undefined,
       views: Object.fromEntries([...views.values()].map((view) => [this.nameOf(view), this.view(view)])),
     };
     this.machines.set(module, made);
@@ -119,6 +130,8 @@ export class Machines implements MoveContext {
       ...(first && view.action && this.action(view, view.action, first.position)),
       receives: this.receives(view.edges, false),
       ending: view.ending || undefined,
+      beforeDeadline:
+        (!view.action && view.kernel.some(({ position }) => this.beforeDeadlines.has(position))) || undefined,
     };
   }
 

@@ -66,6 +66,8 @@ function explanation(plan: Plan, log: Log, members: string[], event: Log["abando
     if (from > time || inside.length === 0) return false;
     const silences = reason === "silent" && until - from >= SILENCE && log.startedAt < until + SILENCE;
     if (kind === "partition") return silences && inside.length < members.length;
+    // A member that is dropped takes nobody with it.
+    if (inside.every((member) => log.dropped.has(member) && member !== event.agent)) return false;
     return (silences || reason === "restarted") && (blamed === undefined || inside.includes(blamed));
   };
   return plan.outages.find(explains)?.kind;

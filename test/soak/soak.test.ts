@@ -46,6 +46,18 @@ test.each<[string, (log: Log) => unknown, string]>([
   expect(judge(plan, log).problems.join()).toContain(problem);
 });
 
+test("the restart of a member that was dropped explains nothing", async () => {
+  const { plan, log } = await finished();
+  const [agent = "", member = ""] = [...log.planned!.cast.values()].flat();
+  const from = log.startedAt;
+  log.abandonments.push({ type: "abandoned", conversation: "", agent, time: from, reason: "restarted", detail: "" });
+  const ending = () =>
+    judge({ ...plan, outages: [{ kind: "restart", from, until: from, agents: [member] }] }, log).ending;
+  expect(ending()).toBe("restart");
+  log.dropped.add(member);
+  expect(ending()).toBe("unexplained");
+});
+
 test("only a partition as long as the silence explains silence", async () => {
   const { plan, log } = await finished();
   const [agent, from] = [log.planned!.opener, log.startedAt];

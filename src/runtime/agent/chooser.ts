@@ -1,5 +1,5 @@
 // Finds a strand's next move: asks handlers, lets guards and timers pick theirs, and keeps the choices that survive an event.
-import { isEnabled } from "../../machine/agents.js";
+import { isEnabled, type Names } from "../../machine/agents.js";
 import type { Move, View } from "../../machine/machine.js";
 import { machineName } from "../../machine/step.js";
 import type { Timer } from "../clock.js";
@@ -8,6 +8,7 @@ import type { Frame } from "./frame.js";
 import type { Seen } from "./handlers.js";
 import type { Play } from "./play.js";
 import { Prompt, PromptContext } from "./prompt.js";
+import { sameRecipients } from "./recipients.js";
 import { isThenable } from "./serial.js";
 
 interface Offer {
@@ -52,7 +53,8 @@ export class Chooser {
   update(frame: Frame): void {
     this.disarm();
     const { free, timed } = (this.offer = offerAt(frame, this.play.self));
-    if (this.prompts.length > 0) this.prompts = this.prompts.filter((prompt) => this.keep(prompt, frame));
+    const former = frame.takeFormerNames();
+    if (this.prompts.length > 0) this.prompts = this.prompts.filter((prompt) => this.keep(prompt, frame, former));
     if (free.length > 0 && this.prompts.every(({ moves }) => moves[0]?.after)) this.prompt(frame);
     for (const move of timed) if (!this.prompts.some(({ moves }) => moves[0] === move)) this.arm(frame, move);
     if (this.owner.opening && frame.view.moves && free.length + timed.length === 0)
@@ -71,8 +73,11 @@ export class Chooser {
     this.prompts = [];
   }
 
-  private keep(prompt: Prompt, frame: Frame): boolean {
-    const moves = prompt.frame === frame && prompt.asked ? this.surviving(prompt, frame) : undefined;
+  private keep(prompt: Prompt, frame: Frame, former: Names | undefined): boolean {
+    let moves = prompt.frame === frame && prompt.asked ? this.surviving(prompt, frame) : undefined;
+    const redirected = (move: Move): boolean =>
+      former !== undefined && !sameRecipients(move, prompt.choice, former, frame.names, this.play.self);
+    if (moves?.some(redirected) || prompt.misinformed) moves = undefined;
     if (moves) prompt.moves = moves;
     else prompt.settle(false);
     prompt.outdated = true;
@@ -160,10 +165,12 @@ export class Chooser {
     const choice = move && answer instanceof Chosen ? answer : undefined;
     const passes = answer === PASS && !moves[0]?.forced;
     if (!choice && !(passes && (outdated || this.passable(frame.view)))) throw refusal(prompt, answer);
+    // The choice may have been made with the `send` of an earlier prompt.
+    const fault = choice && faultInPicks(choice, frame.names, this.play.self);
+    if (fault !== undefined && !outdated) throw new RangeError(fault);
 
     this.prompts.splice(this.prompts.indexOf(prompt), 1);
-    const stale =
-      outdated && (!choice || choice.reconsiders || faultInPicks(choice, frame.names, this.play.self) !== undefined);
+    const stale = outdated && (!choice || choice.reconsiders || fault !== undefined || prompt.misinformed);
     if (!move || !choice || stale) {
       prompt.settle(false);
       if (stale && moves[0]?.after) this.ask(new Prompt(frame, moves));

@@ -1,5 +1,5 @@
 // One open call on an agent's stack.
-import type { Agents } from "../../machine/agents.js";
+import { sameAgents, type Agents, type Names } from "../../machine/agents.js";
 import type { Call, Machine, View } from "../../machine/machine.js";
 import type { Stack } from "../../machine/step.js";
 import type { Rounds } from "../cps/knowledge.js";
@@ -14,6 +14,7 @@ export class Frame implements Stack {
   /** By circle. */
   rounds: Map<string, Rounds> | undefined = undefined;
   private timers: Map<string, number> | undefined = undefined;
+  private former: Names | undefined = undefined;
 
   constructor(
     readonly scope: Scope,
@@ -30,7 +31,20 @@ export class Frame implements Stack {
   visit(view: View, self: string, time: number): void {
     this.view = view;
     if (view.starts) for (const timer of view.starts) (this.timers ??= new Map()).set(timer, time);
-    if (view.self) for (const name of view.self) this.names.set(name, [self]);
+    if (view.self) for (const name of view.self) this.bind(name, [self]);
+  }
+
+  bind(name: string, agents: Agents): void {
+    const old = this.names.get(name);
+    if (old && !sameAgents(old, agents)) this.former ??= new Map(this.names);
+    this.names.set(name, agents);
+  }
+
+  /** The names as they were when this was last called, if any has come to stand for other agents since. */
+  takeFormerNames(): Names | undefined {
+    const { former } = this;
+    this.former = undefined;
+    return former;
   }
 
   startOf(timer: string): number {

@@ -96,7 +96,9 @@ export class Play implements Party, Stage, SerialOwner {
     });
     this.root = new Scope(terms.program.root, this, { data: terms.input }, undefined);
     const pair = roles.length === 2 && roles.every(({ least }) => least === undefined);
-    const exchange = (this.exchange = new Exchange(registry, opening, this, { opens: this.opens, pair }));
+    const { deadlines = 0, droppable = false } = machine;
+    const options = { opens: this.opens, pair, deadlines, droppable: droppable && !pair };
+    const exchange = (this.exchange = new Exchange(registry, opening, this, options));
     this.strand = new Strand(this, new Frame(this.root, undefined, names, this.clock.now()), (player) => {
       exchange.floor.player = player;
       return exchange.floor;

@@ -1,5 +1,5 @@
 // One question to a handler, and what becomes of its answer.
-import type { Agents } from "../../machine/agents.js";
+import { sameAgents, type Agents } from "../../machine/agents.js";
 import { memberKey } from "../../machine/keys.js";
 import type { Move } from "../../machine/machine.js";
 import { PASS, sendObject, type Chosen } from "./choice.js";
@@ -16,6 +16,8 @@ export class Prompt {
   result: boolean | undefined = undefined;
   /** Ends the hold on the clock. A handler that has lost is not waited for, since it may never return. */
   release: (() => void) | undefined = undefined;
+  /** The bound names that the handler has read, with what it was shown. */
+  private shown: Map<string, Agents | undefined> | undefined = undefined;
   private controller: AbortController | undefined = undefined;
   private promise: Promise<boolean> | undefined = undefined;
   private resolve: ((won: boolean) => void) | undefined = undefined;
@@ -25,6 +27,16 @@ export class Prompt {
     /** As the frame's current view has them. */
     public moves: readonly Move[],
   ) {}
+
+  show(name: string, agents: Agents | undefined): void {
+    (this.shown ??= new Map()).set(name, agents);
+  }
+
+  /** A name that the handler has read now stands for other agents. */
+  get misinformed(): boolean {
+    for (const [name, agents] of this.shown ?? []) if (!sameAgents(agents, this.frame.names.get(name))) return true;
+    return false;
+  }
 
   settle(won: boolean): void {
     if (this.result !== undefined) return;
@@ -85,11 +97,21 @@ export class PromptContext {
   }
 
   get names(): object {
-    const entries = (this.#view.knows ?? []).map(({ name, group }, index) => {
+    const prompt = this.#prompt;
+    const { roles } = prompt.frame.machine.protocol;
+    const names: Record<string, unknown> = {};
+    this.#view.knows?.forEach(({ name, group }, index) => {
       const agents = this.#known[index];
-      return [memberKey(name), group ? [...(agents ?? [])] : agents?.[0]];
+      const value = group ? [...(agents ?? [])] : agents?.[0];
+      const get = (): unknown => {
+        prompt.show(name, agents);
+        return value;
+      };
+      // A role is never bound anew, so it does not matter whether it is read.
+      if (roles.some((role) => role.name === name)) names[memberKey(name)] = value;
+      else Object.defineProperty(names, memberKey(name), { get, enumerable: true });
     });
-    return Object.fromEntries(entries) as object;
+    return names;
   }
 
   get signal(): AbortSignal {

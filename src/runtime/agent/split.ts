@@ -113,11 +113,12 @@ export class Split {
 
   private sort({ intos }: Each): void {
     if (intos.length === 0) return;
-    const { names, scope } = this.hub.top;
+    const { top } = this.hub;
+    const { scope } = top;
     const groups = { ...scope.groups };
     for (const into of intos) {
       const members = this.branches.filter(({ outcome }) => outcome === into);
-      names.set(
+      top.bind(
         into,
         members.flatMap(({ peers }) => peers),
       );

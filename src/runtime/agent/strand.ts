@@ -27,6 +27,7 @@ export class Strand implements Player, ChooserOwner {
   /** The last message from another agent. */
   heard: Seen | undefined = undefined;
   opening = false;
+  beforeDeadline = false;
   split: Split | undefined = undefined;
   private readonly chooser: Chooser;
   private readonly ledger = new Ledger();
@@ -100,7 +101,7 @@ export class Strand implements Player, ChooserOwner {
     const { move, sends, picks } = outgoing;
     play.tracer?.({ ...this.origin, type: "sent", event: outgoing, proposed: this.tentative });
     this.chooser.won();
-    top.names.set(move.sender, play.selfAlone);
+    top.bind(move.sender, play.selfAlone);
     let sent = 0;
     for (const act of move.acts) {
       if ("send" in act) {
@@ -112,7 +113,7 @@ export class Strand implements Player, ChooserOwner {
         if (observer) top.scope.call(observer, { to, payload, knowledge: rounds?.begin() });
       } else if ("pick" in act) {
         const agents = picks.get(act.pick) ?? [];
-        top.names.set(act.pick, agents);
+        top.bind(act.pick, agents);
         top.scope.observe("picked", act.pick, { agents: [...agents] });
       } else top.scope.observe("decided", act.decides, {});
     }
@@ -142,9 +143,9 @@ export class Strand implements Player, ChooserOwner {
     for (let count = 0; count < returns; count++) this.return();
     this.push(receive, told);
     this.joining = false;
-    const { names, scope } = this.top;
+    const { scope } = this.top;
     // A pick can rebind the sender's own name, and then the recipients tell what it has become.
-    if (!told.has(receive.from)) names.set(receive.from, [from]);
+    if (!told.has(receive.from)) this.top.bind(receive.from, [from]);
     const message = receive.message.name;
     this.last = this.heard = { message, from, payload };
     play.tracer?.({ ...this.origin, type: "received", from, message });
@@ -194,8 +195,10 @@ export class Strand implements Player, ChooserOwner {
   private arrive(name: string | undefined): void {
     const { play } = this;
     this.top.visit(viewOf(this.top.machine, name), play.self, this.seenAt);
+    this.beforeDeadline = false;
     for (;;) {
       const { view, caller } = this.top;
+      this.beforeDeadline = !hasAction(view) && (this.beforeDeadline || view.beforeDeadline === true);
       if (view.enter) this.enter(view.enter);
       else if (view.receives ?? hasAction(view)) break;
       else if (caller && view.ending !== undefined) this.return();
@@ -245,7 +248,7 @@ export class Strand implements Player, ChooserOwner {
     for (let count = Math.max(1, push.length + Number(this.joining)); frame && count > 0 && told.size > 0; count--) {
       const outer: [string, Agents][] = [];
       for (const [slot, agents] of slots) {
-        frame.names.set(slot, agents);
+        frame.bind(slot, agents);
         const name = frame.caller && slotOfCaller(slot, frame.caller.machine.protocol.name);
         if (name !== undefined) outer.push([name, agents]);
       }

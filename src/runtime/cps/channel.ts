@@ -30,11 +30,15 @@ export class Channel implements Debtor {
   follows = false;
   /** A package has come since the last round of probes. */
   heard = true;
-  /** Since when the peer has been gone in good order. */
+  /** Since when the peer has been gone, in good order or as a member that may be dropped. */
   goneAt: number | undefined = undefined;
   /** Why nothing more can be sent. It ends the conversation only if the peer is needed again. */
   broken: Cause | undefined = undefined;
   dropped = false;
+  /** The peer has said that it can be dropped. */
+  droppable = false;
+  /** This agent has told the peer the same of itself. */
+  warned = false;
 
   constructor(
     readonly link: Link,
@@ -53,6 +57,12 @@ export class Channel implements Debtor {
   signal(kind: number): void {
     this.begin(kind);
     this.link.commit(kind === Kind.ack);
+  }
+
+  /** Sends a header that acknowledges nothing, since a peer of the first release ignores it. */
+  notify(kind: typeof Kind.droppable | typeof Kind.alive): void {
+    writeHeader(this.link.begin(), kind, this.tag, 0, 0);
+    this.link.commit(false);
   }
 
   settle(): void {

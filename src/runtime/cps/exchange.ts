@@ -9,6 +9,7 @@ import { Floor } from "./floor.js";
 import { Flag, Kind, tagOf, writeOpening, type Header, type Opening } from "./packages.js";
 import { retired } from "./player.js";
 import type { Registry } from "./registry.js";
+import { Watch } from "./watch.js";
 
 /** The conversation, as the exchange reports to it. Exactly one of the three endings is called. */
 export interface Party {
@@ -20,10 +21,21 @@ export interface Party {
   abandoned(cause: Cause): void;
 }
 
+export interface ExchangeOptions {
+  readonly opens: boolean;
+  /** The conversation can have no third agent, so nobody needs it relayed. */
+  readonly pair: boolean;
+  /** The sum of the protocol's deadlines, in milliseconds. */
+  readonly deadlines: number;
+  /** This agent can be dropped while others wait for the conversation to go on. */
+  readonly droppable: boolean;
+}
+
 export class Exchange implements Job {
   due = false;
   readonly tag: number;
   readonly floor: Floor;
+  readonly watch: Watch;
   readonly agenda: Agenda;
   readonly clock: Clock;
   readonly channels = new Map<string, Channel>();
@@ -33,10 +45,6 @@ export class Exchange implements Job {
   state: "open" | "finishing" | "lingering" | "over" = "open";
   /** The run may be complete for all that this agent knows, so it waits for nobody. */
   optional = false;
-  /** Rounds of probes since a neighbour last asked after the conversation. */
-  unprobed = Infinity;
-  /** The neighbour that did. */
-  prober: Channel | undefined = undefined;
   private party: Party | undefined;
   /** Channels with an event that has not been acknowledged. */
   private outstanding = 0;
@@ -46,14 +54,14 @@ export class Exchange implements Job {
     private readonly registry: Registry,
     readonly opening: Opening,
     party: Party,
-    /** `pair`: the conversation can have no third agent, so nobody needs it relayed. */
-    private readonly options: { readonly opens: boolean; readonly pair: boolean },
+    private readonly options: ExchangeOptions,
   ) {
     this.tag = tagOf(opening.id);
     this.agenda = registry.agenda;
     this.clock = registry.clock;
     this.party = party;
     this.floor = new Floor(this, retired, options.opens);
+    this.watch = new Watch(this, options.deadlines);
     registry.add(this);
   }
 
@@ -85,14 +93,25 @@ export class Exchange implements Job {
   /** An event to the peer has happened. */
   count(channel: Channel): void {
     if (channel.sent++ === channel.acknowledged) this.outstanding++;
+    this.warn(channel);
+  }
+
+  /** Any peer may come to probe this agent, and must know that its silence need not be the end. Its hub knows. */
+  private warn(channel: Channel): void {
+    if (!this.options.droppable || channel.warned || channel === this.guardedBy) return;
+    channel.warned = true;
+    channel.notify(Kind.droppable);
   }
 
   /** An event has been taken. Its sender waits for the word, unless it has passed the floor. */
   owe(channel: Channel, passed: boolean): void {
     const first = !channel.owed;
     channel.owed = true;
+    this.warn(channel);
+    // A member that died owing the word would end the conversation, even if it were dropped.
+    const urgent = !passed || this.state !== "open" || (channel.warned && channel !== this.guardedBy);
     if (this.withheld) this.withheld.push(channel);
-    else if (!passed || this.state !== "open") this.registry.settleSoon(channel);
+    else if (urgent) this.registry.settleSoon(channel);
     else if (first) channel.link.owe(channel);
   }
 
@@ -107,7 +126,11 @@ export class Exchange implements Job {
 
   receive(channel: Channel, header: Header, body: Reader): void {
     channel.heard = true;
-    if (channel.dropped) return;
+    if (channel.dropped) {
+      // It may relay for agents whose latest event came from it.
+      if (header.kind === Kind.probe) this.watch.probed(channel, header.flags);
+      return;
+    }
     try {
       this.dispatch(channel, header, body);
     } catch (error) {
@@ -137,8 +160,13 @@ export class Exchange implements Job {
   private dispatch(channel: Channel, { kind, flags, sequence, acknowledgement }: Header, body: Reader): void {
     if (kind === Kind.abandon) {
       const cause = readNotice(body, channel.peer, this.registry.name);
-      return flags & Flag.guarded ? this.lose(channel, cause) : this.fault(channel, cause, true);
+      // Whoever holds the floor, outside a dialogue of its own, can tell whether the sender is under a deadline.
+      const unsure = flags & Flag.unsure && !(this.floor.of(channel.peer).isHeld && !this.guardedBy);
+      if (flags & Flag.guarded || unsure) return this.lose(channel, cause);
+      return this.fault(channel, cause, true);
     }
+    if (kind === Kind.droppable) return void (channel.droppable = true);
+    if (kind === Kind.alive) return this.watch.reassured(channel);
     if (kind === Kind.gone) return this.lose(channel, { reason: "ended", agent: channel.peer, detail: "" }, true);
 
     this.floor.of(channel.peer).verdict(channel, acknowledgement, flags);
@@ -159,13 +187,9 @@ export class Exchange implements Job {
       case Kind.grant:
         return this.floor.of(channel.peer).granted(channel, flags);
       case Kind.probe:
-        // The run is over, so only a member that missed its drop can be asking. Staying would keep it waiting for ever.
-        if (this.state === "lingering" && this.floor.isHeld) return;
-        this.unprobed = 0;
-        this.prober = channel;
-        return;
+        return this.watch.probed(channel, flags);
       case Kind.drop:
-        return this.leave();
+        return this.leave(channel);
     }
   }
 
@@ -175,19 +199,15 @@ export class Exchange implements Job {
     this.review();
   }
 
-  /** Whether this agent, or a neighbour that asks it, is waiting for the conversation to go on. */
-  get watching(): boolean {
-    return (this.state === "open" && !this.optional) || this.state === "finishing" || this.unprobed <= 1;
-  }
-
   /** The peer is out of reach. That matters at once only if something is expected of it. */
   lose(channel: Channel, cause: Cause, inGoodOrder = false): void {
     channel.broken ??= cause;
     const floor = this.floor.of(channel.peer);
     const owes = channel.acknowledged < channel.sent || floor.expects(channel);
-    const waiting = this.state === "open" ? !this.optional : this.unprobed <= 1;
-    if (owes || floor.guard || (!inGoodOrder && waiting && floor.awaits(channel))) this.fault(channel, cause);
-    else if (inGoodOrder) channel.goneAt ??= this.registry.clock.now();
+    const waiting = this.state === "open" ? !this.optional : this.watch.relaying;
+    const excused = inGoodOrder || (channel.droppable && floor.beforeDeadline);
+    if (owes || floor.guard || (!excused && waiting && floor.awaits(channel))) this.fault(channel, cause);
+    else if (excused) channel.goneAt ??= this.registry.clock.now();
   }
 
   /** The peer has failed: it is dropped if it is under a deadline, and otherwise the conversation ends. */
@@ -215,15 +235,18 @@ export class Exchange implements Job {
   abandon(cause: Cause, heardFrom?: Channel): void {
     const { party, registry } = this;
     // A member under a deadline that gives up by itself is the hub's concern alone.
-    const hub = !heardFrom && cause.agent === registry.name ? this.guardedBy : undefined;
+    const own = !heardFrom && cause.agent === registry.name;
+    const hub = own ? this.guardedBy : undefined;
+    const unsure = own && !hub && this.options.droppable && this.floor.mayBeInDialogue;
     const role = (cause.agent !== undefined && party?.roleOf(cause.agent)) || cause.role;
     // Whoever brought this agent in is its way to the opener, which wrote the cast. Nobody else is sent the role.
     const [inviter] = this.options.opens ? [] : this.channels.values();
     for (const channel of hub ? [hub] : this.channels.values()) {
-      if (channel === heardFrom || channel.dropped) continue;
+      // A member that has been dropped is told too, since others may wait behind it.
+      if (channel === heardFrom) continue;
       channel.setFlags(false, channel === hub);
       writeNotice(
-        channel.begin(Kind.abandon),
+        channel.begin(Kind.abandon | (unsure ? Flag.unsure : 0)),
         cause,
         registry.name,
         channel.peer,
@@ -260,20 +283,22 @@ export class Exchange implements Job {
   }
 
   /** The hub has dropped this agent. */
-  private leave(): void {
+  private leave(hub: Channel): void {
     const { party } = this;
     if (this.state === "lingering") return;
     this.party = undefined;
-    this.floor.close();
+    this.floor.leave(hub);
     for (const channel of this.channels.values()) channel.acknowledged = channel.sent;
     this.retire();
     party?.dropped();
   }
 
   private retire(): void {
-    this.floor.player = retired;
+    this.floor.retire();
     let followed = false;
-    if (!this.options.pair) for (const { follows, broken } of this.channels.values()) followed ||= follows && !broken;
+    // Those who waited behind a dropped member come to ask here.
+    if (!this.options.pair)
+      for (const { follows, broken, dropped } of this.channels.values()) followed ||= dropped || (follows && !broken);
     if (followed) this.registry.linger(this);
     else this.registry.forget(this);
   }

@@ -6,12 +6,14 @@ import type { Job } from "./agenda.js";
 import type { Channel } from "./channel.js";
 import type { Exchange } from "./exchange.js";
 import { Flag, Kind } from "./packages.js";
-import type { Delivery, Intent, Player } from "./player.js";
+import { retired, type Delivery, type Intent, type Player } from "./player.js";
 
 /** A larger event is not sent on the chance that it wins. */
 const MAX_PROPOSAL = 1024;
 /** Events without a recipient wait for nobody, so after this many the holder pauses to let all else have a turn. */
 const SOLO_STRETCH = 2048;
+
+const retiredBeforeDeadline: Player = { ...retired, beforeDeadline: true };
 
 export class Floor implements Job {
   due = false;
@@ -95,6 +97,29 @@ export class Floor implements Job {
   drop(): void {
     this.close();
     for (const peer of this.peers) this.exchange.drop(peer);
+  }
+
+  /** This agent has been dropped. The conversation goes on at the hub, so that is where probes are relayed. */
+  leave(hub: Channel): void {
+    this.close();
+    this.held = false;
+    this.tentative = undefined;
+    this.lead = hub;
+    this.player = retiredBeforeDeadline;
+  }
+
+  retire(): void {
+    this.player = this.player.beforeDeadline ? retiredBeforeDeadline : retired;
+  }
+
+  /** Whether a member may have been dropped since the latest event that this agent has seen. */
+  get beforeDeadline(): boolean {
+    return !this.held && this.player.beforeDeadline;
+  }
+
+  /** Whether a dialogue may have begun for this agent without its knowing. */
+  get mayBeInDialogue(): boolean {
+    return !this.held && (this.player.beforeDeadline || this.player.wants);
   }
 
   /** Whether the conversation cannot go on without a word from the peer, or from wherever it leads. */

@@ -14,12 +14,20 @@ export const Kind = {
   gone: 6,
   drop: 7,
   abandon: 8,
+  /** The sender can be dropped, so the conversation may outlive it. */
+  droppable: 9,
+  /** The answer to a probe that asks for one: somebody holds the floor. */
+  alive: 10,
 } as const;
 
 /** The high four bits. */
 export const Flag = {
   /** The floor passes with this event. */
   pass: 0x10,
+  /** On a probe: the sender has lost its way to the floor, or relays for one that has, and wants `Kind.alive`. */
+  asks: 0x10,
+  /** On an abandon: the sender cannot tell whether a dialogue with a deadline has begun for it. */
+  unsure: 0x10,
   /** The receiver is in a dialogue with a deadline, so its events happen only once they are acknowledged. */
   guarded: 0x20,
   /** The first event between the two agents; an `Opening` follows the header. */
@@ -62,7 +70,7 @@ export function writeHeader(
 
 export function readHeader(first: number, reader: Reader): Header {
   const kind = first & 0x0f;
-  if (kind > Kind.abandon) throw new Malformed("a package is of no known kind");
+  if (kind > Kind.alive) throw new Malformed("a package is of no known kind");
   return { kind, flags: first & 0xf0, tag: reader.u48(), sequence: reader.uint(), acknowledgement: reader.uint() };
 }
 

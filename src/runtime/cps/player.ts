@@ -28,6 +28,8 @@ export interface FloorRequest {
 export interface Player {
   /** Whether it may come to want the floor before another's event. */
   readonly wants: boolean;
+  /** Another agent may drop a member before the next event that this one sees. */
+  readonly beforeDeadline: boolean;
   /** Once given, it stays the same until an event happens. */
   intent(): Intent | undefined;
   /** The intent has been sent, and happens only if the recipient takes it. */
@@ -47,6 +49,7 @@ export interface Player {
 /** Stands in once an agent's part is over, so that its data can be freed. */
 export const retired: Player = {
   wants: false,
+  beforeDeadline: false,
   intent: () => undefined,
   proposed() {},
   performed() {},

@@ -11,8 +11,6 @@ import { Flag, Kind, readHeader, readOpening, tagOf, writeHeader, type Header, t
 export const PROBES_PER_SILENCE = 3;
 /** A finished agent stays for this many rounds after the last probe: long enough for a probe to get through or fail. */
 const LINGER_ROUNDS = 2 * PROBES_PER_SILENCE + 1;
-/** When the way to the floor has been lost in good order, the conversation is given this many silences to be heard from. */
-const ORPHAN_SILENCES = 120;
 const MAX_LINGERING = 20_000;
 /** At least this many ended conversations are remembered, and at most twice as many. */
 const TOMBSTONES = 32_768;
@@ -172,36 +170,17 @@ export class Registry implements LinkListener {
     this.sweeper ??= this.clock.after(this.options.silence / PROBES_PER_SILENCE, () => this.sweep(), true);
   }
 
-  /** One timer serves all conversations. A probe needs no answer: if it cannot be delivered, the link ends. */
+  /** One timer serves all conversations. */
   private sweep(): void {
     this.sweeper = undefined;
     for (const exchange of this.exchanges.values()) {
-      if (exchange.watching) this.probe(exchange);
-      exchange.unprobed++;
+      exchange.watch.round(this.options.silence);
       const rounds = this.lingering.get(exchange);
       if (rounds === undefined) continue;
-      if (Math.min(rounds, exchange.unprobed) > LINGER_ROUNDS) this.forget(exchange);
+      if (Math.min(rounds, exchange.watch.unprobed) > LINGER_ROUNDS) this.forget(exchange);
       else this.lingering.set(exchange, rounds + 1);
     }
     if (this.exchanges.size > 0) this.sweepLater();
     this.agenda.flush();
-  }
-
-  private probe(exchange: Exchange): void {
-    for (const channel of exchange.channels.values()) {
-      const { heard, goneAt, broken, peer } = channel;
-      channel.heard = false;
-      // The link may have delivered an event that the peer did not live to acknowledge.
-      const owes = channel.acknowledged < channel.sent;
-      if (channel.dropped || !(owes || exchange.floor.of(peer).awaits(channel))) continue;
-      // Relaying a probe back to its sender would show it that this agent lingers for someone else.
-      if (exchange.state === "lingering" && channel === exchange.prober) continue;
-      if (goneAt === undefined) {
-        if (broken) exchange.fault(channel, broken);
-        else if (!heard) channel.signal(Kind.probe);
-      } else if (this.clock.now() - goneAt > ORPHAN_SILENCES * this.options.silence) {
-        exchange.fault(channel, { reason: "silent", agent: undefined, detail: "those who could reach it have left" });
-      }
-    }
   }
 }

@@ -117,12 +117,7 @@ test.each([
   expect(Math.floor((await service) / 1000)).toBe(300);
 });
 
-test.each([
-  ["is slow", ["Done", "Done"]],
-  ["throws", ["Done", "Done"]],
-  // b has heard only from a, and cannot tell whether the floor was lost with it. Nobody hangs.
-  ["crashes", ["ended by b", "silent by a"]],
-])("an agent waits behind a dropped member that %s", async (how, finals) => {
+test.each(["is slow", "throws", "crashes"])("an agent waits behind a dropped member that %s", async (how) => {
   const { Relay } = await load(`protocol Relay(Hub, Members[2..]) {
     message hello message ask message answer message bye
     initial state Start { any first in Members hello to {Hub, Members} - first -> Asking }
@@ -142,7 +137,7 @@ test.each([
     agents.b.join(member),
     agents.a.start(member, { roles: { Hub: "hub", Members: ["a", "b"] } }),
   ];
-  expect((await Promise.all(outcomes.map(ending))).slice(0, 2)).toEqual(finals);
+  expect((await Promise.all(outcomes.map(ending))).slice(0, 2)).toEqual(["Done", "Done"]);
 });
 
 test("the hub is told whom it has dropped and why, and closes without waiting for the dead", async () => {

@@ -27,6 +27,8 @@ function floorOf(opens: boolean) {
   const exchange = new Exchange(registry, { id: "1".repeat(32), protocol: "P", fingerprint: "0".repeat(16) }, party, {
     opens,
     pair: false,
+    deadlines: 0,
+    droppable: false,
   });
   let intent;
   const player: any = {
