@@ -7,6 +7,7 @@ import type { Joint, Protocol } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
 import { explore } from "../projection/explore.js";
 import { summarise } from "../projection/summarise.js";
+import { dependsOnCounts } from "../reachability/guards.js";
 import { reachability } from "../reachability/reachability.js";
 import { Seats } from "../reachability/seats.js";
 import type { Analysis } from "./analysis.js";
@@ -56,12 +57,10 @@ function isError({ code }: Diagnostic): boolean {
   return levels[code] === "error";
 }
 
-/** The protocols with guards that can be in one conversation with an error. */
+/** The protocols with guards or picks that can be in one conversation with an error. */
 function guardedNear(errors: readonly Diagnostic[], { protocols }: Joint): Set<Protocol> {
   if (errors.length === 0) return new Set();
-  const guarded = new Set(
-    transitionsOf(protocols).flatMap((one) => (one.trigger?.kind === "when" ? one.from.protocol : [])),
-  );
+  const guarded = new Set(transitionsOf(protocols).flatMap((one) => (dependsOnCounts(one) ? one.from.protocol : [])));
   if (guarded.size === 0) return guarded;
   const faulty = new Set(
     protocols.filter(({ declaration }) => errors.some(({ span }) => encloses(declaration.span, span))),

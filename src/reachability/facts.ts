@@ -7,6 +7,8 @@ import type { Population } from "./population.js";
 export type Claim =
   /** The set has at least `size` members. */
   | { readonly kind: "least"; readonly set: AgentSet; readonly size: number }
+  /** The set has none. */
+  | { readonly kind: "empty"; readonly set: AgentSet }
   /** The name stands for one agent. */
   | { readonly kind: "single"; readonly name: Word }
   /** Every member of the name is in the set, or none is. */
@@ -15,6 +17,7 @@ export type Claim =
 /** Forgetting is sound, so the oldest facts make way for new ones and the cost of a node stays bounded. */
 const maxFacts = 96;
 const maxStrangers = 8;
+const maxEmpties = 4;
 /** A question that takes more steps than this gets the answer that promises nothing. */
 const maxSteps = 2000;
 
@@ -41,7 +44,7 @@ export function unionOf(first: AgentSet, others: readonly AgentSet[]): AgentSet 
 }
 
 function factOf(claim: Claim): Fact {
-  const name = claim.kind === "least" ? [] : [claim.name.text];
+  const name = "name" in claim ? [claim.name.text] : [];
   const set = claim.kind === "single" ? [] : [claim.set];
   const names = [...name, ...set.flatMap(wordsOf).map((word) => word.text)];
   return { claim, key: [claim.kind, ...name, ...set.map(setKey)].join(" "), names };
@@ -70,7 +73,7 @@ export class Facts {
     const facts = this.facts.flatMap((fact) => {
       const { claim, names } = fact;
       if (!names.includes(name)) return [fact];
-      if (claim.kind === "single" || claim.kind === "outside") return [];
+      if (claim.kind === "single" || claim.kind === "outside" || claim.kind === "empty") return [];
       const set = claim.kind === "inside" && claim.name.text === name ? undefined : widen(claim.set, name);
       return set ? [factOf({ ...claim, set })] : [];
     });
@@ -106,6 +109,10 @@ export class Facts {
     return size;
   }
 
+  isSubset(set: AgentSet, of: AgentSet): boolean {
+    return !this.canHold([set], [of]);
+  }
+
   /** Packs disjoint sets of known size into the set, or into the set plus the single agents that it takes away. */
   private count(set: AgentSet): number {
     const { population } = this;
@@ -127,7 +134,7 @@ export class Facts {
     let best = 0;
     for (const spare of singles.length > 0 ? [[], singles] : [[]]) {
       const room = unionOf(set, spare);
-      const fitting = known.filter((piece) => !this.canHold([piece.set], [room])).sort((a, b) => b.size - a.size);
+      const fitting = known.filter((piece) => this.isSubset(piece.set, room)).sort((a, b) => b.size - a.size);
       // The largest piece can stand in the way of several that add up to more, so smallest first is tried too.
       for (const pieces of [fitting, fitting.toReversed()]) {
         const packed: typeof pieces = [];
@@ -151,12 +158,21 @@ export class Facts {
 
   private implies(claim: Exclude<Claim, { kind: "least" }>): boolean {
     if (claim.kind === "single") return this.isSingle(claim.name.text);
+    if (claim.kind === "empty") return !this.canHold([claim.set], []);
     const name = setOf(claim.name);
     return claim.kind === "inside" ? !this.canHold([name], [claim.set]) : !this.canHold([name, claim.set], []);
   }
 
-  /** False only if no agent can be in all of `inside` and none of `outside`. A tableau search. */
+  /** False only if no agent can be in all of `inside` and none of `outside`. */
   private canHold(inside: readonly AgentSet[], outside: readonly AgentSet[]): boolean {
+    if (!this.search(inside, outside)) return false;
+    // Each empty set multiplies the cases, so only the latest few are used, and only where nothing else settles it.
+    const empties = this.facts.flatMap(({ claim }) => (claim.kind === "empty" ? [claim.set] : [])).slice(-maxEmpties);
+    return empties.length === 0 || this.search(inside, [...outside, ...empties]);
+  }
+
+  /** A tableau search for such an agent. */
+  private search(inside: readonly AgentSet[], outside: readonly AgentSet[]): boolean {
     let all: Demand | undefined;
     for (const set of outside) all = { set, member: false, next: all };
     for (const set of inside) all = { set, member: true, next: all };
@@ -180,7 +196,7 @@ export class Facts {
           if (names.has(name) || this.population.role(name)) continue;
           names.set(name, member);
           for (const { claim } of member ? this.facts : []) {
-            if (claim.kind === "least" || claim.kind === "single" || claim.name.text !== name) continue;
+            if ((claim.kind !== "inside" && claim.kind !== "outside") || claim.name.text !== name) continue;
             demands = { set: claim.set, member: claim.kind === "inside", next: demands };
           }
         } else if (member === (set.kind === "union")) splits.push(demand);

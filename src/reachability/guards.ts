@@ -1,5 +1,6 @@
 // What a guard shows about one agent: if `count(Yes) == 0` holds, the agent that is followed is not in `Yes`.
 // Tests are linear in how many agents have each seat, so it is enough to find that no such numbers fit.
+import { bindersOf } from "../joint/graph.js";
 import type { AgentSet, ChoiceNode, Test, Transition } from "../joint/model.js";
 import { senderKey } from "../joint/print.js";
 import { contains } from "../joint/sets.js";
@@ -21,9 +22,16 @@ type Alternatives = readonly (readonly Inequality[])[];
 const MAX_CASES = 64;
 const MAX_ROUNDS = 8;
 
-/** False only if the trigger cannot hold while an agent has the seat `own`. Every agent has one of `seats`. */
-export function mayHold(transition: Transition, own: Names, seats: readonly Names[]): boolean {
-  const demands = testsOf(transition).map((tests) => tests.flatMap((test) => alternativesOf(test, seats)));
+/** Whether the transition is enabled only for some numbers of members. */
+export function dependsOnCounts({ trigger, event }: Transition): boolean {
+  return (trigger !== undefined && trigger.kind !== "after") || bindersOf(event).length > 0;
+}
+
+/** False only if the transition cannot be enabled while an agent has the seat `own`. Every agent has one of `seats`. */
+export function mayBeEnabled(transition: Transition, own: Names, seats: readonly Names[]): boolean {
+  const demands = [...testsOf(transition), ...drawsOf(transition)].map((tests) =>
+    tests.flatMap((test) => alternativesOf(test, seats)),
+  );
   if (demands.length === 0) return true;
   const present = { weights: seats.map((seat) => Number(seat === own)), least: 1 };
   let cases = [[present, ...declared(transition.from, seats)]];
@@ -44,6 +52,18 @@ function testsOf({ trigger, event, from }: Transition): Test[][] {
       ? [rival.trigger.tests.map(negated)]
       : [],
   );
+}
+
+/** Only the first binder draws on the names as they stand before the event. */
+function drawsOf({ event }: Transition): Test[][] {
+  const [first] = bindersOf(event);
+  if (!first) return [];
+  const {
+    from: of,
+    size: times = 1,
+    word: { span },
+  } = first;
+  return [[{ left: { times: 1, of, span }, operator: ">=", right: { times, of: undefined, span }, span }]];
 }
 
 function alternativesOf({ left, operator, right }: Test, seats: readonly Names[]): Alternatives {

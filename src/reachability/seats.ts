@@ -3,7 +3,7 @@ import { LimitError } from "../diagnostics/limit-error.js";
 import type { AgentSet, EachNode, Joint, Node, Protocol, Transition } from "../joint/model.js";
 import { contains } from "../joint/sets.js";
 import { liveNames, namesBound, namesOf } from "../joint/liveness.js";
-import { mayHold } from "./guards.js";
+import { dependsOnCounts, mayBeEnabled } from "./guards.js";
 import type { Reachability } from "./reachability.js";
 
 /** The most combinations of names that agents may have at one node. */
@@ -36,7 +36,7 @@ interface Table {
 export class Seats {
   private readonly tables = new Map<Protocol, Table>();
 
-  /** In the `guarded` protocols, an agent takes no transition whose guard its own seat rules out. */
+  /** In the `guarded` protocols, an agent takes no transition whose guard or pick its own seat rules out. */
   constructor(
     joint: Joint,
     reachability: Reachability,
@@ -79,10 +79,11 @@ export class Seats {
 
   /** Whether another agent may take the transition while one has this seat. */
   allows(transition: Transition, { names }: Seat): boolean {
-    const { trigger, from } = transition;
-    if (!trigger || !this.guarded.has(from.protocol)) return true;
+    const { from } = transition;
+    // In a dialogue, only its two agents have a seat.
+    if (!this.guarded.has(from.protocol) || from.owner || !dependsOnCounts(transition)) return true;
     const seats = this.at(from).map((seat) => seat.names);
-    return mayHold(transition, names, seats);
+    return mayBeEnabled(transition, names, seats);
   }
 
   forks(transition: Transition, seat: Seat): readonly Fork[] {

@@ -3,7 +3,7 @@ import { intosOf } from "../joint/calls.js";
 import { bindersOf, dialogueEvents, isTransition, solve, type Binder } from "../joint/graph.js";
 import type { AgentSet, Arrow, EachNode, Event, Node, Protocol, Test, Transition } from "../joint/model.js";
 import { senderKey } from "../joint/print.js";
-import { setOf } from "../joint/sets.js";
+import { setOf, wordsOf } from "../joint/sets.js";
 import type { Amount, Word } from "../syntax/tree.js";
 import { Facts, minus, unionOf, widen } from "./facts.js";
 import { Population } from "./population.js";
@@ -117,7 +117,8 @@ function afterEach(each: EachNode, before: Facts): Facts {
   const local = dialogueEvents(each.dialogue.to).flatMap(bindersOf);
   let facts = before;
   let group: AgentSet | undefined = each.group;
-  for (const name of [each.member, ...local.map(({ word }) => word.text), ...each.intos]) {
+  const rebound = [each.member, ...local.map(({ word }) => word.text), ...each.intos];
+  for (const name of rebound) {
     facts = facts.forget(name);
     group &&= widen(group, name);
   }
@@ -129,7 +130,10 @@ function afterEach(each: EachNode, before: Facts): Facts {
   }
   const [first, ...rest] = intos.map(setOf);
   if (!first || each.within !== undefined || !sortsEveryone(each.dialogue.to)) return facts;
-  return facts.with({ kind: "least", set: unionOf(first, rest), size: before.least(each.group) });
+  const sorted = unionOf(first, rest);
+  const isRebound = wordsOf(each.group).some(({ text }) => rebound.includes(text));
+  if (!isRebound) facts = facts.with({ kind: "empty", set: minus(each.group, sorted) });
+  return facts.with({ kind: "least", set: sorted, size: before.least(each.group) });
 }
 
 function sortsEveryone(node: Node): boolean {
@@ -174,11 +178,25 @@ function leastAmount({ times, of }: Amount, facts: Facts): number {
   return of ? times * facts.least(of) : times;
 }
 
-function exceeds({ times, of }: Amount, smaller: Amount, margin: number, facts: Facts): Facts {
-  if (!of || times === 0) return facts;
-  return facts.with({ kind: "least", set: of, size: Math.ceil((leastAmount(smaller, facts) + margin) / times) });
+function exceeds({ times, of }: Amount, smaller: Amount, margin: number, before: Facts): Facts {
+  if (!of)
+    return smaller.of && times - margin < smaller.times ? before.with({ kind: "empty", set: smaller.of }) : before;
+  if (times === 0) return before;
+  const facts = before.with({
+    kind: "least",
+    set: of,
+    size: Math.ceil((leastAmount(smaller, before) + margin) / times),
+  });
+  if (!smaller.of || smaller.times !== times) return facts;
+  if (margin > 0) return facts.with({ kind: "least", set: minus(of, smaller.of), size: 1 });
+  // A part that is as large as the whole is the whole.
+  return facts.isSubset(of, smaller.of) ? facts.with({ kind: "empty", set: minus(smaller.of, of) }) : facts;
 }
 
+/** Of two amounts that differ, one that cannot be the smaller is the larger. */
 function differs(amount: Amount, other: Amount, facts: Facts): Facts {
-  return !other.of && leastAmount(amount, facts) === other.times ? exceeds(amount, other, 1, facts) : facts;
+  const isNoLess = other.of
+    ? amount.of && amount.times === other.times && facts.isSubset(other.of, amount.of)
+    : leastAmount(amount, facts) === other.times;
+  return isNoLess ? exceeds(amount, other, 1, facts) : facts;
 }

@@ -2,6 +2,8 @@
 import { expect, test } from "vitest";
 import { compile } from "../../src/index.js";
 
+const dropping = "state T { each x in {X} with Y within 1s { Y a to x then { x b to Y into In } } -> U }";
+
 test.each([
   [
     "two labels that would share a code on the wire",
@@ -74,6 +76,20 @@ test.each([
       final Done
     }`,
   ],
+  ...[
+    ["a hub that a call in its dialogue can drop", "each m in G with A { call Drop(A, m) } -> Done"],
+    ["a hub that one of its parallel calls can drop", "call Drop(A, B) and Keep(A, C) { _ -> Done }"],
+    ["a hub that a deeper call can drop", "each m in G with A { call Deep(A, m) } -> Done"],
+    ["a hub that a call which never returns can drop", "each m in G with A within 1h { call Never(A, m) } -> Done"],
+  ].map(([name, body]) => [
+    name,
+    "dropped-recipient",
+    `message a message b protocol P(A, B, C, G[1..]) { initial state S { ${body} } final Done }
+    subprotocol Keep(X, Y) { initial state S { X a to Y -> Done } final Done }
+    subprotocol Deep(X, Y) { initial state S { call Drop(X, Y) } final Done }
+    subprotocol Never(X, Y) { initial state S { X a to Y -> T } ${dropping} state U { Y b to In -> U } }
+    subprotocol Drop(X, Y) { initial state S { X a to Y -> T } ${dropping} state U { Y b to In -> Done } final Done }`,
+  ]),
 ])("%s is %s", (_, code, text) => {
   const errors = compile({ path: "a.psc", text }).findings.filter(({ level }) => level === "error");
   expect(errors.map((finding) => finding.code)).toEqual([code]);

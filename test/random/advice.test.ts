@@ -16,10 +16,14 @@ function payloadsOf(text: string): string[] {
   const file = parsed(text);
   const laden = new Set(file.messages.filter(({ fields }) => fields.length > 0).map(({ name }) => name.text));
   const whole = (set) => (set.kind === "difference" ? whole(set.left) : setText(set));
-  const steps = [...chartsOf(file).values()].flatMap(({ places }) => places.flatMap((p) => ("steps" in p ? p.steps : [])));
+  const steps = [...chartsOf(file).values()].flatMap(({ places }) =>
+    places.flatMap((p) => ("steps" in p ? p.steps : [])),
+  );
   return steps
     .flatMap(({ event }) => event.acts)
-    .flatMap((act) => (act.kind === "send" && laden.has(act.message.text) ? `${act.message.text} ${setsOf(act).map(whole).join()}` : []));
+    .flatMap((act) =>
+      act.kind === "send" && laden.has(act.message.text) ? `${act.message.text} ${setsOf(act).map(whole).join()}` : [],
+    );
 }
 
 test.each([

@@ -7,6 +7,8 @@ import { certainlyEnabled, leastSize } from "../../src/reachability/sizes.js";
 import { jointOf, lowered, nodeOf, protocol, transitionsOf } from "../joint/support.js";
 
 const each = (rest: string) => `each m in G with A ${rest} -> T`;
+const counted = (within: string, guards: string) =>
+  `each m in G with A ${within} { m a to A into Y; m b to A into N } -> U } state U { ${guards}`;
 
 test.each([
   ["A a to B -> T", "{A, B, G, K}", 5],
@@ -34,6 +36,13 @@ test.each([
   [each("{ m a to A into Y; m b to A into N }"), "Y", 0],
   [each("{ m a to A into Y; m b to A }"), "Y", 0],
   [each("within 1s { m a to A into Y }"), "Y", 0],
+  [counted("", "when count(Y) == 0: A a to B -> T"), "N", 3],
+  [counted("within 1s", "when count(Y) == 0: A a to B -> T"), "N", 0],
+  [counted("", "when count(Y) <= 1: A a to B -> T"), "N", 0],
+  [counted("", "when count(Y) == count(G): A a to B -> Done; otherwise: A b to B -> T"), "N", 1],
+  [counted("within 1s", "when count(Y) == count(G): A a to B -> Done; otherwise: A b to B -> T"), "N", 0],
+  [counted("within 1s", "when count(Y) < count(G): A a to B -> T"), "G - Y", 1],
+  [counted("", "when count(Y) != count(K): A a to B -> T"), "K - Y", 0],
 ])("after %s, %s has at least %i", (body, set, size) => {
   const text = protocol(
     `initial state S { ${body} } state T { C a to {A, ${set}} -> Done } final Done`,

@@ -103,7 +103,8 @@ export function follow(file: File, protocol: string, cast: Cast, events: readonl
         if (!occurrence || textOf(logged(occurrence)) !== text) continue;
         keep(next, to, [...taken, occurrence.step.event.span.start]);
         for (const { place, names } of stack)
-          if (place.kind === "each" && place.each.within) agentsOf(place.each.group, names).forEach((one) => members.add(one));
+          if (place.kind === "each" && place.each.within)
+            agentsOf(place.each.group, names).forEach((one) => members.add(one));
       }
     }
     if (next.size === 0) return { ok: false, failedAt: index, finals: new Set(), taken: takenOn(possible), droppable };

@@ -68,7 +68,10 @@ export class Writer {
     const scope = { ...before, earlier: [...before.earlier, name], steps: before.steps - 1 };
     const [each, pick, guard] = [this.each, this.pick, this.guard];
     const kinds = [each, each, each, pick, pick, guard, this.talk, this.call, this.contest, this.volunteer];
-    const lines = (body ?? (before.steps > 0 ? dice.one(kinds) : this.finish))(scope);
+    // A callee often hands the lead over at once, so that its caller's hub becomes a member.
+    const handsOver = index === 0 && this.prefix !== "" && dice.chance(0.3);
+    if (handsOver) scope.steps++;
+    const lines = (body ?? (handsOver ? this.talk : before.steps > 0 ? dice.one(kinds) : this.finish))(scope);
     const timer = index > 0 && dice.chance(0.04) ? `after 1m: ${this.tell(scope)} -> Failed` : undefined;
     const plain = !/^(each|call)/.test(lines[0]!);
     this.states[index] = block(
