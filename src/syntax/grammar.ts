@@ -60,7 +60,7 @@ export class Grammar extends StateGrammar {
   /** Folders are separated by either slash, so that an import means the same on every system. */
   private path(): tree.Word {
     const { text, span } = this.word("a path in double quotes", Text);
-    if (/[\b\f\n\r\t]/.test(text)) {
+    if (text.endsWith(".psc") && /[\b\f\n\r\t]/.test(text)) {
       const meant = span.source.text.slice(span.start, span.end).replace(/\\+/g, "/");
       this.log.replace(
         span.start,

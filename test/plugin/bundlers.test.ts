@@ -105,7 +105,7 @@ const watchers: Record<string, (root: string, options: object, built: () => void
     const plugins = [(await pluginFor("rollup"))({ ...options, cwd: root })];
     const watcher = watch({ input: join(root, "plain.js"), output: { dir: join(root, "dist") }, plugins });
     onTestFinished(() => watcher.close());
-    watcher.on("event", ({ code }) => void (code === "END" && built()));
+    watcher.on("event", ({ code }) => (code === "END" ? built() : undefined));
   },
   async "vite build"(root, options, built) {
     const build = { watch: {}, rolldownOptions: { input: join(root, "plain.js") } };
@@ -113,7 +113,7 @@ const watchers: Record<string, (root: string, options: object, built: () => void
     const watcher = await vite.build({ root, configFile: false, logLevel: "silent", plugins, build });
     if (!("on" in watcher)) throw new Error("Vite is not watching");
     onTestFinished(() => watcher.close());
-    watcher.on("event", ({ code }) => void (code === "END" && built()));
+    watcher.on("event", ({ code }) => (code === "END" ? built() : undefined));
   },
   async "vite dev"(root, options, built) {
     const plugins = [(await pluginFor("vite"))(options)];

@@ -7,12 +7,15 @@ import { filesIn, good, project } from "./support.js";
 
 vi.mock("node:fs", async (original) => {
   const fs = await original<typeof import("node:fs")>();
-  const { basename, dirname, join: joined } = await import("node:path");
+  const paths = await import("node:path");
   const stored = (path) => {
     if (typeof path !== "string" || fs.existsSync(path)) return path;
-    const folder = stored(dirname(path));
+    const folder = stored(paths.dirname(path));
     const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
-    return joined(folder, names.find((name) => name.toLowerCase() === basename(path).toLowerCase()) ?? basename(path));
+    return paths.join(
+      folder,
+      names.find((name) => name.toLowerCase() === paths.basename(path).toLowerCase()) ?? paths.basename(path),
+    );
   };
   const ignoringCase =
     (call) =>
