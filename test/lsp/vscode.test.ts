@@ -11,7 +11,7 @@ test("the VS Code client checks files and unsaved documents only", async () => {
   );
   const modules = { vscode: { workspace: {} }, "vscode-languageclient/node": { LanguageClient } };
   const load = (name) => modules[name] ?? createRequire(import.meta.url)(name);
-  const exports = { activate: async (_) => {} };
+  const exports = { activate: vi.fn() };
   const require = Object.assign(load, { resolve: (name) => name });
   runInNewContext(readFileSync("editors/vscode/extension.cjs", "utf8"), { require, exports });
   await exports.activate({ subscriptions: [] });
