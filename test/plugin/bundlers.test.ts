@@ -82,8 +82,8 @@ test("esbuild's watch mode follows the specification", async () => {
 const watchers: Record<string, (root: string, options: object, built: () => void) => Promise<void>> = {
   ...Object.fromEntries(
     Object.entries({
-      "an entry point": { entryPoints: ["plain.js"] },
-      "a glob": { entryPoints: ["./plain*.js"] },
+      "an entry point": { entryPoints: ["src/plain.js"] },
+      "a glob": { entryPoints: ["./src/plain*.js"] },
       stdin: { stdin: { contents: "console.log(1)" } },
     }).map(([name, entry]) => [
       `esbuild with ${name}`,
@@ -103,12 +103,12 @@ const watchers: Record<string, (root: string, options: object, built: () => void
   ),
   async rollup(root, options, built) {
     const plugins = [(await pluginFor("rollup"))({ ...options, cwd: root })];
-    const watcher = watch({ input: join(root, "plain.js"), output: { dir: join(root, "dist") }, plugins });
+    const watcher = watch({ input: join(root, "src/plain.js"), output: { dir: join(root, "dist") }, plugins });
     onTestFinished(() => watcher.close());
     watcher.on("event", ({ code }) => (code === "END" ? built() : undefined));
   },
   async "vite build"(root, options, built) {
-    const build = { watch: {}, rolldownOptions: { input: join(root, "plain.js") } };
+    const build = { watch: {}, rolldownOptions: { input: join(root, "src/plain.js") } };
     const plugins = [(await pluginFor("vite"))(options)];
     const watcher = await vite.build({ root, configFile: false, logLevel: "silent", plugins, build });
     if (!("on" in watcher)) throw new Error("Vite is not watching");
@@ -126,7 +126,7 @@ const watchers: Record<string, (root: string, options: object, built: () => void
 };
 
 test.each(Object.entries(watchers))("%s sees a new specification in a new folder", async (_, start) => {
-  const top = project({ "app/plain.js": "console.log(1);", "services/billing/billing.psc": good });
+  const top = project({ "app/src/plain.js": "console.log(1);", "services/billing/billing.psc": good });
   const built = vi.fn();
   await start(join(top, "app"), { files: "../services/*/*.psc" }, () => void built());
   await soon(() => expect(built).toHaveBeenCalled());
