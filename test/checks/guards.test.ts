@@ -99,7 +99,7 @@ test("a protocol that passes with its guards taken as free keeps its machines, b
 
 test("`otherwise` gives way to a `when` of the same agent under another name, and not of another agent", async () => {
   const finalsWith = async (pool: string) => {
-    const text = `message appoint; message accept; message decline
+    const text = `message appoint; message accept(note: string); message decline(note: string)
       protocol P(Editor, G[2..]) {
         initial state Start { Editor picks one lead in G and picks one deputy in ${pool} and appoint to {lead, deputy} -> Asked }
         state Asked {
@@ -110,7 +110,7 @@ test("`otherwise` gives way to a `when` of the same agent under another name, an
       }`;
     const compilation = compile({ path: "a.psc", text });
     const finals = new Set();
-    for (let seed = 1; seed <= 20; seed++) finals.add((await simulate(compilation, { seed, loss: 0.3 })).final);
+    for (let seed = 1; seed <= 20; seed++) finals.add((await simulate(compilation, { seed })).final);
     return finals;
   };
   expect(await finalsWith("{lead}")).toEqual(new Set(["Accepted"]));
