@@ -29,7 +29,12 @@ export interface DhcpClientGroups {
 
 /** What an agent does as `Client` in `Dhcp`. */
 export interface DhcpClientHandlers<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "NoOffer" | "Refused" | "Released"> {
+  extends psc.Hooks<
+    Input,
+    Data,
+    undefined,
+    "Expired" | "NoOffer" | "Refused" | "Released" | "Unanswered"
+  > {
   /** `Client discover to server` */
   readonly discover: psc.Handler<
     psc.Prompt<
@@ -102,9 +107,12 @@ export interface DhcpClientHandlers<Input = unknown, Data = Input>
     readonly request?: psc.Observer<NoInfer<Data>, psc.Sent<DhcpRequestPayload>>;
     /** Stands for the broadcast DHCPREQUEST, as the servers that it does not name see it. */
     readonly notChosen?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** Not in DHCP, where the client stops waiting without a word. Here it tells the server not to answer. */
+    readonly timeout?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
     readonly renew?: psc.Observer<NoInfer<Data>, psc.Sent<DhcpRenewPayload>>;
     readonly release?: psc.Observer<NoInfer<Data>, psc.Sent<DhcpReleasePayload>>;
   };
+  readonly decided?: { readonly giveUp?: psc.Observer<NoInfer<Data>, unknown> };
   readonly picked?: { readonly chosen?: psc.Observer<NoInfer<Data>, psc.Picked> };
 }
 
@@ -112,8 +120,8 @@ export interface DhcpClientShape {
   readonly name: "Dhcp.Client";
   readonly cast: { readonly Client?: string; readonly Servers: readonly string[] };
   readonly joins: false;
-  readonly final: "NoOffer" | "Refused" | "Released";
-  readonly timer: "Dhcp.Bound" | "Dhcp.Discovering.within";
+  readonly final: "Expired" | "NoOffer" | "Refused" | "Released" | "Unanswered";
+  readonly timer: "Dhcp.Bound" | "Dhcp.Discovering.within" | "Dhcp.Renewing" | "Dhcp.Requesting";
 }
 
 /** What an agent does as `Servers` in `Dhcp`. */
@@ -122,7 +130,14 @@ export interface DhcpServersHandlers<Input = unknown, Data = Input>
     Input,
     Data,
     undefined,
-    "NoOffer" | "Refused" | "Refused|Released" | "Released" | "(dropped)"
+    (
+      | "Expired"
+      | "Expired|Refused|Released|Unanswered"
+      | "Refused"
+      | "Released"
+      | "Unanswered"
+      | "(dropped)"
+    )
   > {
   /** `server offer to Client` */
   readonly offer: psc.Handler<
@@ -148,7 +163,7 @@ export interface DhcpServersHandlers<Input = unknown, Data = Input>
         readonly nak: () => psc.Choice<"nak">;
       },
       { readonly Client: string }
-    >,
+    > & psc.Passable,
     "ack" | "nak"
   >;
   readonly Renewing: psc.Handler<
@@ -162,7 +177,7 @@ export interface DhcpServersHandlers<Input = unknown, Data = Input>
         readonly nak: () => psc.Choice<"nak">;
       },
       { readonly Client: string }
-    >,
+    > & psc.Passable,
     "ack" | "nak"
   >;
   readonly on?: {
@@ -170,6 +185,8 @@ export interface DhcpServersHandlers<Input = unknown, Data = Input>
     readonly request?: psc.Observer<NoInfer<Data>, psc.Received<DhcpRequestPayload>>;
     /** Stands for the broadcast DHCPREQUEST, as the servers that it does not name see it. */
     readonly notChosen?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** Not in DHCP, where the client stops waiting without a word. Here it tells the server not to answer. */
+    readonly timeout?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
     readonly renew?: psc.Observer<NoInfer<Data>, psc.Received<DhcpRenewPayload>>;
     readonly release?: psc.Observer<NoInfer<Data>, psc.Received<DhcpReleasePayload>>;
   };
@@ -184,7 +201,14 @@ export interface DhcpServersShape {
   readonly name: "Dhcp.Servers";
   readonly cast: never;
   readonly joins: true;
-  readonly final: "NoOffer" | "Refused" | "Refused|Released" | "Released" | "(dropped)";
+  readonly final: (
+    | "Expired"
+    | "Expired|Refused|Released|Unanswered"
+    | "Refused"
+    | "Released"
+    | "Unanswered"
+    | "(dropped)"
+  );
   readonly timer: never;
 }
 
@@ -207,9 +231,11 @@ const dhcpRenewMessage: psc.Message = { name: "renew", payload: { fields: [{ nam
 
 const dhcpRequestMessage: psc.Message = { name: "request", payload: { fields: [{ name: "address", type: "string" }] } };
 
+const dhcpTimeoutMessage: psc.Message = { name: "timeout", payload: { fields: [] } };
+
 const dhcpProtocol: psc.Protocol = {
   name: "Dhcp",
-  fingerprint: "f1e38edcf130ef6e",
+  fingerprint: "360aa812925b3a33",
   roles: [{ name: "Client" }, { name: "Servers", least: 1 }],
 };
 
@@ -263,11 +289,11 @@ const dhcpClientMachine: psc.Machine = {
           to: "Requesting",
         },
         {
-          name: "notChosen",
+          name: "giveUp",
           forced: true,
           sender: "Client",
           otherwise: [0],
-          acts: [{ send: dhcpNotChosenMessage, to: ["Offering"], circle: { of: "Client, Offering" } }],
+          acts: [{ decides: "giveUp" }],
           to: "NoOffer",
         },
       ],
@@ -278,6 +304,18 @@ const dhcpClientMachine: psc.Machine = {
       },
     },
     Requesting: {
+      starts: ["1m: Client timeout to chosen"],
+      knows: [{ name: "Client" }, { name: "chosen" }],
+      moves: [
+        {
+          name: "timeout",
+          forced: true,
+          sender: "Client",
+          after: { name: "Dhcp.Requesting", milliseconds: 60000, timer: "1m: Client timeout to chosen" },
+          acts: [{ send: dhcpTimeoutMessage, to: ["chosen"] }],
+          to: "Unanswered",
+        },
+      ],
       receives: {
         "Dhcp: chosen ack to Client": { from: "chosen", message: dhcpAckMessage, to: "Bound" },
         "Dhcp: chosen nak to Client": { from: "chosen", message: dhcpNakMessage, to: "Refused" },
@@ -285,6 +323,7 @@ const dhcpClientMachine: psc.Machine = {
     },
     NoOffer: { ending: "NoOffer" },
     "Discovering: Offering": { end: { outcome: "Offering" } },
+    Unanswered: { ending: "Unanswered" },
     Bound: {
       starts: ["30m: Client renew to chosen"],
       knows: [{ name: "Client" }, { name: "chosen" }],
@@ -311,12 +350,25 @@ const dhcpClientMachine: psc.Machine = {
     },
     Refused: { ending: "Refused" },
     Renewing: {
+      starts: ["30m: Client timeout to chosen"],
+      knows: [{ name: "Client" }, { name: "chosen" }],
+      moves: [
+        {
+          name: "timeout",
+          forced: true,
+          sender: "Client",
+          after: { name: "Dhcp.Renewing", milliseconds: 1800000, timer: "30m: Client timeout to chosen" },
+          acts: [{ send: dhcpTimeoutMessage, to: ["chosen"] }],
+          to: "Expired",
+        },
+      ],
       receives: {
         "Dhcp: chosen ack to Client": { from: "chosen", message: dhcpAckMessage, to: "Bound" },
         "Dhcp: chosen nak to Client": { from: "chosen", message: dhcpNakMessage, to: "Refused" },
       },
     },
     Released: { ending: "Released" },
+    Expired: { ending: "Expired" },
   },
 };
 
@@ -350,12 +402,6 @@ const dhcpServersMachine: psc.Machine = {
           circle: { of: "(Offering-chosen), Client" },
           to: "Requesting (2)",
         },
-        "Dhcp: Client notChosen to Offering": {
-          from: "Client",
-          message: dhcpNotChosenMessage,
-          circle: { of: "Client, Offering" },
-          to: "NoOffer",
-        },
       },
     },
     Requesting: {
@@ -377,9 +423,11 @@ const dhcpServersMachine: psc.Machine = {
           to: "Refused",
         },
       ],
+      receives: {
+        "Dhcp: Client timeout to chosen": { from: "Client", message: dhcpTimeoutMessage, to: "Unanswered" },
+      },
     },
-    "Requesting (2)": { ending: "Refused|Released" },
-    NoOffer: { ending: "NoOffer" },
+    "Requesting (2)": { ending: "Expired|Refused|Released|Unanswered" },
     Bound: {
       receives: {
         "Dhcp: Client renew to chosen": { from: "Client", message: dhcpRenewMessage, to: "Renewing" },
@@ -387,6 +435,7 @@ const dhcpServersMachine: psc.Machine = {
       },
     },
     Refused: { ending: "Refused" },
+    Unanswered: { ending: "Unanswered" },
     Renewing: {
       knows: [{ name: "Client" }],
       moves: [
@@ -406,8 +455,10 @@ const dhcpServersMachine: psc.Machine = {
           to: "Refused",
         },
       ],
+      receives: { "Dhcp: Client timeout to chosen": { from: "Client", message: dhcpTimeoutMessage, to: "Expired" } },
     },
     Released: { ending: "Released" },
+    Expired: { ending: "Expired" },
   },
 };
 
@@ -423,5 +474,9 @@ export const DhcpServers: <Input = unknown, Data = Input>(
 ) => psc.Role<DhcpServersShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<DhcpServersShape>("Dhcp.Servers", [dhcpServersMachine]);
 
-/** Leasing an address, after RFC 2131. Rebinding and DHCPDECLINE are left out. */
+/**
+ * Leasing an address, after RFC 2131. The durations suit a lease of an hour, and starting again is a new conversation.
+ * Left out: retransmission, which the runtime does; rebinding, and renewing early; reusing an address after a reboot;
+ * DHCPDECLINE and DHCPINFORM; relay agents; and options.
+ */
 export const Dhcp = { Client: DhcpClient, Servers: DhcpServers } as const;

@@ -12,7 +12,7 @@ export interface ToolCallAskPayload {
 
 export interface ToolCallCallPayload {
   readonly name: string;
-  readonly arguments: psc.Json;
+  readonly arguments?: psc.Json | undefined;
 }
 
 export interface ToolCallCancelledPayload {
@@ -42,7 +42,8 @@ export interface ToolCallProgressPayload {
 
 export interface ToolCallResultPayload {
   readonly content: psc.Json;
-  readonly isError: boolean;
+  readonly structuredContent?: psc.Json | undefined;
+  readonly isError?: boolean | undefined;
 }
 
 /** Tells the user how the call ended. */
@@ -87,6 +88,8 @@ export interface ToolCallUserHandlers<Input = unknown, Data = Input>
   readonly on?: {
     /** Tells the user how the call ended. */
     readonly show?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallShowPayload>>;
+    /** Tells the user that the call has reached its longest time. */
+    readonly tooLong?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
     readonly form?: psc.Observer<NoInfer<Data>, psc.Received<ToolCallFormPayload>>;
   };
   readonly sent?: {
@@ -122,7 +125,7 @@ export interface ToolCallClientHandlers<Input = unknown, Data = Input>
     >,
     "call"
   >;
-  /** Progress restarts the client's timer. */
+  /** Progress restarts the shorter timer. */
   readonly Running: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
@@ -171,6 +174,29 @@ export interface ToolCallClientHandlers<Input = unknown, Data = Input>
       { readonly User: string; readonly Client: string; readonly Server: string }
     >,
     "cancelledAndShow"
+  >;
+  /** `after 10m: Client cancelled to Server and tooLong to User` */
+  readonly cancelledAndTooLong: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      (
+        | psc.Seen<"accept", ToolCallAcceptPayload>
+        | psc.Seen<"call", ToolCallCallPayload>
+        | psc.Seen<"cancel", psc.Empty>
+        | psc.Seen<"decline", psc.Empty>
+        | psc.Seen<"form", ToolCallFormPayload>
+        | psc.Seen<"progress", ToolCallProgressPayload>
+      ),
+      {
+        /**
+         * `Client cancelled to Server and tooLong to User`
+         * Tells the user that the call has reached its longest time.
+         */
+        readonly cancelledAndTooLong: (payload?: ToolCallCancelledPayload) => psc.Choice<"cancelledAndTooLong">;
+      },
+      { readonly User: string; readonly Client: string; readonly Server: string }
+    >,
+    "cancelledAndTooLong"
   >;
   /** `Client form to User` */
   readonly form: psc.Handler<
@@ -277,6 +303,8 @@ export interface ToolCallClientHandlers<Input = unknown, Data = Input>
     readonly cancelled?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallCancelledPayload>>;
     /** Tells the user how the call ended. */
     readonly show?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallShowPayload>>;
+    /** Tells the user that the call has reached its longest time. */
+    readonly tooLong?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
     readonly form?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallFormPayload>>;
     readonly accept?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallAcceptPayload>>;
     readonly decline?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
@@ -290,13 +318,13 @@ export interface ToolCallClientShape {
   readonly cast: never;
   readonly joins: true;
   readonly final: "Cancelled" | "Done" | "Failed";
-  readonly timer: "ToolCall.Running";
+  readonly timer: "ToolCall.Calling" | "ToolCall.Running";
 }
 
 /** What an agent does as `Server` in `ToolCall`. */
 export interface ToolCallServerHandlers<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Done" | "Failed"> {
-  /** Progress restarts the client's timer. */
+  /** Progress restarts the shorter timer. */
   readonly Running: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
@@ -351,7 +379,7 @@ const toolCallAskMessage: psc.Message = { name: "ask", payload: { fields: [{ nam
 
 const toolCallCallMessage: psc.Message = {
   name: "call",
-  payload: { fields: [{ name: "name", type: "string" }, { name: "arguments", type: "json" }] },
+  payload: { fields: [{ name: "name", type: "string" }, { name: "arguments", type: "json", optional: true }] },
 };
 
 const toolCallCancelMessage: psc.Message = { name: "cancel", payload: { fields: [] } };
@@ -391,14 +419,22 @@ const toolCallProgressMessage: psc.Message = {
 
 const toolCallResultMessage: psc.Message = {
   name: "result",
-  payload: { fields: [{ name: "content", type: "json" }, { name: "isError", type: "bool" }] },
+  payload: {
+    fields: [
+      { name: "content", type: "json" },
+      { name: "structuredContent", type: "json", optional: true },
+      { name: "isError", type: "bool", optional: true },
+    ],
+  },
 };
 
 const toolCallShowMessage: psc.Message = { name: "show", payload: { fields: [{ name: "summary", type: "string" }] } };
 
+const toolCallTooLongMessage: psc.Message = { name: "tooLong", payload: { fields: [] } };
+
 const toolCallProtocol: psc.Protocol = {
   name: "ToolCall",
-  fingerprint: "c496215cffb8580f",
+  fingerprint: "77315fb44cefb621",
   roles: [{ name: "User" }, { name: "Client" }, { name: "Server" }],
 };
 
@@ -433,10 +469,12 @@ const toolCallUserMachine: psc.Machine = {
           message: toolCallShowMessage,
           to: "Done or Failed or Cancelled",
         },
+        "ToolCall: Client tooLong to User": { from: "Client", message: toolCallTooLongMessage, to: "Cancelled" },
         "ToolCall: Client form to User": { from: "Client", message: toolCallFormMessage, to: "Eliciting" },
       },
     },
     "Done or Failed or Cancelled": { ending: "Cancelled|Done|Failed" },
+    Cancelled: { ending: "Cancelled" },
     Eliciting: {
       knows: [{ name: "User" }, { name: "Client" }],
       moves: [
@@ -465,6 +503,7 @@ const toolCallUserMachine: psc.Machine = {
       ],
       receives: {
         "ToolCall: Client show to User": { from: "Client", message: toolCallShowMessage, to: "Cancelled" },
+        "ToolCall: Client tooLong to User": { from: "Client", message: toolCallTooLongMessage, to: "Cancelled" },
       },
     },
     "before accept": {
@@ -474,6 +513,7 @@ const toolCallUserMachine: psc.Machine = {
           message: toolCallShowMessage,
           to: "Done or Failed or Cancelled",
         },
+        "ToolCall: Client tooLong to User": { from: "Client", message: toolCallTooLongMessage, to: "Cancelled" },
         "ToolCall: Client form to User": { from: "Client", message: toolCallFormMessage, to: "Eliciting" },
       },
     },
@@ -484,6 +524,7 @@ const toolCallUserMachine: psc.Machine = {
           message: toolCallShowMessage,
           to: "Done or Failed or Cancelled",
         },
+        "ToolCall: Client tooLong to User": { from: "Client", message: toolCallTooLongMessage, to: "Cancelled" },
         "ToolCall: Client form to User": { from: "Client", message: toolCallFormMessage, to: "Eliciting" },
       },
     },
@@ -494,10 +535,10 @@ const toolCallUserMachine: psc.Machine = {
           message: toolCallShowMessage,
           to: "Done or Failed or Cancelled",
         },
+        "ToolCall: Client tooLong to User": { from: "Client", message: toolCallTooLongMessage, to: "Cancelled" },
         "ToolCall: Client form to User": { from: "Client", message: toolCallFormMessage, to: "Eliciting" },
       },
     },
-    Cancelled: { ending: "Cancelled" },
   },
 };
 
@@ -527,6 +568,62 @@ const toolCallClientMachine: psc.Machine = {
       ],
     },
     Running: {
+      starts: [
+        "10m: Client cancelled to Server and tooLong to User",
+        "1m: Client cancelled to Server and show to User",
+      ],
+      knows: [{ name: "User" }, { name: "Client" }, { name: "Server" }],
+      moves: [
+        {
+          name: "cancelledAndShow",
+          handler: "Running",
+          sender: "Client",
+          acts: [{ send: toolCallCancelledMessage, to: ["Server"] }, { send: toolCallShowMessage, to: ["User"] }],
+          takes: [0, 1],
+          to: "Cancelled",
+        },
+        {
+          name: "cancelledAndShow",
+          handler: "cancelledAndShow",
+          forced: true,
+          sender: "Client",
+          after: {
+            name: "ToolCall.Running",
+            milliseconds: 60000,
+            timer: "1m: Client cancelled to Server and show to User",
+          },
+          acts: [{ send: toolCallCancelledMessage, to: ["Server"] }, { send: toolCallShowMessage, to: ["User"] }],
+          takes: [0, 1],
+          to: "Cancelled",
+        },
+        {
+          name: "cancelledAndTooLong",
+          handler: "cancelledAndTooLong",
+          forced: true,
+          sender: "Client",
+          after: {
+            name: "ToolCall.Calling",
+            milliseconds: 600000,
+            timer: "10m: Client cancelled to Server and tooLong to User",
+          },
+          acts: [{ send: toolCallCancelledMessage, to: ["Server"] }, { send: toolCallTooLongMessage, to: ["User"] }],
+          takes: [0],
+          to: "Cancelled",
+        },
+      ],
+      receives: {
+        "ToolCall: Server progress to Client": {
+          from: "Server",
+          message: toolCallProgressMessage,
+          to: "Running (2)",
+        },
+        "ToolCall: Server elicit to Client": { from: "Server", message: toolCallElicitMessage, to: "before form" },
+        "ToolCall: Server result to Client": { from: "Server", message: toolCallResultMessage, to: "before show" },
+        "ToolCall: Server error to Client": { from: "Server", message: toolCallErrorMessage, to: "before show (2)" },
+      },
+    },
+    Cancelled: { ending: "Cancelled" },
+    "Running (2)": {
       starts: ["1m: Client cancelled to Server and show to User"],
       knows: [{ name: "User" }, { name: "Client" }, { name: "Server" }],
       moves: [
@@ -552,15 +649,32 @@ const toolCallClientMachine: psc.Machine = {
           takes: [0, 1],
           to: "Cancelled",
         },
+        {
+          name: "cancelledAndTooLong",
+          handler: "cancelledAndTooLong",
+          forced: true,
+          sender: "Client",
+          after: {
+            name: "ToolCall.Calling",
+            milliseconds: 600000,
+            timer: "10m: Client cancelled to Server and tooLong to User",
+          },
+          acts: [{ send: toolCallCancelledMessage, to: ["Server"] }, { send: toolCallTooLongMessage, to: ["User"] }],
+          takes: [0],
+          to: "Cancelled",
+        },
       ],
       receives: {
-        "ToolCall: Server progress to Client": { from: "Server", message: toolCallProgressMessage, to: "Running" },
+        "ToolCall: Server progress to Client": {
+          from: "Server",
+          message: toolCallProgressMessage,
+          to: "Running (2)",
+        },
         "ToolCall: Server elicit to Client": { from: "Server", message: toolCallElicitMessage, to: "before form" },
         "ToolCall: Server result to Client": { from: "Server", message: toolCallResultMessage, to: "before show" },
         "ToolCall: Server error to Client": { from: "Server", message: toolCallErrorMessage, to: "before show (2)" },
       },
     },
-    Cancelled: { ending: "Cancelled" },
     "before form": {
       knows: [{ name: "User" }, { name: "Client" }, { name: "Server" }],
       moves: [
@@ -611,6 +725,20 @@ const toolCallClientMachine: psc.Machine = {
           takes: [0, 1],
           to: "Cancelled",
         },
+        {
+          name: "cancelledAndTooLong",
+          handler: "cancelledAndTooLong",
+          forced: true,
+          sender: "Client",
+          after: {
+            name: "ToolCall.Calling",
+            milliseconds: 600000,
+            timer: "10m: Client cancelled to Server and tooLong to User",
+          },
+          acts: [{ send: toolCallCancelledMessage, to: ["Server"] }, { send: toolCallTooLongMessage, to: ["User"] }],
+          takes: [0],
+          to: "Cancelled",
+        },
       ],
       receives: {
         "ToolCall: User accept to Client": { from: "User", message: toolCallAcceptMessage, to: "before accept" },
@@ -629,7 +757,7 @@ const toolCallClientMachine: psc.Machine = {
           sender: "Client",
           acts: [{ send: toolCallAcceptMessage, to: ["Server"] }],
           takes: [0],
-          to: "Running",
+          to: "Running (2)",
         },
       ],
     },
@@ -641,7 +769,7 @@ const toolCallClientMachine: psc.Machine = {
           handler: "decline",
           sender: "Client",
           acts: [{ send: toolCallDeclineMessage, to: ["Server"] }],
-          to: "Running",
+          to: "Running (2)",
         },
       ],
     },
@@ -653,7 +781,7 @@ const toolCallClientMachine: psc.Machine = {
           handler: "cancel",
           sender: "Client",
           acts: [{ send: toolCallCancelMessage, to: ["Server"] }],
-          to: "Running",
+          to: "Running (2)",
         },
       ],
     },
@@ -746,7 +874,8 @@ export const ToolCallServer: <Input = unknown, Data = Input>(
   /* @__PURE__ */ psc.defineRole<ToolCallServerShape>("ToolCall.Server", [toolCallServerMachine]);
 
 /**
- * One Model Context Protocol tool call (revision 2025-11-25) with progress, form elicitation and
- * cancellation, a reconstruction. The server is silent while the user fills in a form.
+ * One Model Context Protocol tool call (revision 2025-11-25) with progress, form elicitation and cancellation.
+ * Left out: initialization; the user's consent to the call; tasks, sampling, logging and URL elicitation; and
+ * whatever the server may send while the user fills in a form. The durations are this file's own.
  */
 export const ToolCall = { User: ToolCallUser, Client: ToolCallClient, Server: ToolCallServer } as const;

@@ -32,10 +32,13 @@ export interface AuthorizationCodeConsentPagePayload {
 export interface AuthorizationCodeErrorPayload {
   readonly error: string;
   readonly state: string;
+  readonly iss: string;
 }
 
 export interface AuthorizationCodeExchangePayload {
   readonly code: string;
+  readonly clientId: string;
+  readonly redirectUri: string;
   readonly codeVerifier: string;
 }
 
@@ -54,8 +57,15 @@ export interface AuthorizationCodeResourcePayload {
 
 export interface AuthorizationCodeTokenPayload {
   readonly accessToken: string;
-  readonly expiresIn: number;
+  readonly tokenType: string;
+  readonly expiresIn?: number | undefined;
   readonly refreshToken?: string | undefined;
+  readonly scope?: string | undefined;
+}
+
+/** `invalid_grant`, `invalid_client` and the like. */
+export interface AuthorizationCodeTokenErrorPayload {
+  readonly error: string;
 }
 
 /** What an agent does as `Client` in `AuthorizationCode`. */
@@ -93,6 +103,21 @@ export interface AuthorizationCodeClientHandlers<Input = unknown, Data = Input>
     >,
     "exchange" | "discard"
   >;
+  /** An error is checked in the same way, since it may come from another server. */
+  readonly CalledBackWithError: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"error", AuthorizationCodeErrorPayload>,
+      {
+        /** `Client decides believe` */
+        readonly believe: () => psc.Choice<"believe">;
+        /** `Client decides discard` */
+        readonly discard: () => psc.Choice<"discard">;
+      },
+      { readonly Client: string }
+    >,
+    "believe" | "discard"
+  >;
   /** `Client fetch to ResourceServer` */
   readonly fetch: psc.Handler<
     psc.Prompt<
@@ -111,7 +136,8 @@ export interface AuthorizationCodeClientHandlers<Input = unknown, Data = Input>
     readonly code?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeCodePayload>>;
     readonly error?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeErrorPayload>>;
     readonly token?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeTokenPayload>>;
-    readonly invalidGrant?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    /** `invalid_grant`, `invalid_client` and the like. */
+    readonly tokenError?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeTokenErrorPayload>>;
     readonly resource?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeResourcePayload>>;
     readonly unauthorized?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
   };
@@ -120,7 +146,10 @@ export interface AuthorizationCodeClientHandlers<Input = unknown, Data = Input>
     readonly exchange?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeExchangePayload>>;
     readonly fetch?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeFetchPayload>>;
   };
-  readonly decided?: { readonly discard?: psc.Observer<NoInfer<Data>, unknown> };
+  readonly decided?: {
+    readonly discard?: psc.Observer<NoInfer<Data>, unknown>;
+    readonly believe?: psc.Observer<NoInfer<Data>, unknown>;
+  };
 }
 
 export interface AuthorizationCodeClientShape {
@@ -138,7 +167,7 @@ export interface AuthorizationCodeClientShape {
 
 /** What an agent does as `Browser` in `AuthorizationCode`. */
 export interface AuthorizationCodeBrowserHandlers<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "Denied" | "Failed|Served"> {
+  extends psc.Hooks<Input, Data, undefined, "Denied|Failed" | "Failed|Served"> {
   /** `Browser authorize to AuthServer` */
   readonly authorize: psc.Handler<
     psc.Prompt<
@@ -216,13 +245,13 @@ export interface AuthorizationCodeBrowserShape {
   readonly name: "AuthorizationCode.Browser";
   readonly cast: never;
   readonly joins: true;
-  readonly final: "Denied" | "Failed|Served";
+  readonly final: "Denied|Failed" | "Failed|Served";
   readonly timer: never;
 }
 
 /** What an agent does as `AuthServer` in `AuthorizationCode`. */
 export interface AuthorizationCodeAuthServerHandlers<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "Denied" | "Failed" | "Failed|Served"> {
+  extends psc.Hooks<Input, Data, undefined, "Denied|Failed" | "Failed" | "Failed|Served"> {
   /** The server may ask the user, again if need be, or rely on earlier consent. */
   readonly Authorizing: psc.Handler<
     psc.Prompt<
@@ -266,12 +295,15 @@ export interface AuthorizationCodeAuthServerHandlers<Input = unknown, Data = Inp
       {
         /** `AuthServer token to Client` */
         readonly token: (payload: AuthorizationCodeTokenPayload) => psc.Choice<"token">;
-        /** `AuthServer invalidGrant to Client` */
-        readonly invalidGrant: () => psc.Choice<"invalidGrant">;
+        /**
+         * `AuthServer tokenError to Client`
+         * `invalid_grant`, `invalid_client` and the like.
+         */
+        readonly tokenError: (payload: AuthorizationCodeTokenErrorPayload) => psc.Choice<"tokenError">;
       },
       { readonly Client: string; readonly AuthServer: string }
     >,
-    "token" | "invalidGrant"
+    "token" | "tokenError"
   >;
   readonly on?: {
     readonly authorize?: psc.Observer<NoInfer<Data>, psc.Received<AuthorizationCodeAuthorizePayload>>;
@@ -285,7 +317,8 @@ export interface AuthorizationCodeAuthServerHandlers<Input = unknown, Data = Inp
     readonly code?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeCodePayload>>;
     readonly error?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeErrorPayload>>;
     readonly token?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeTokenPayload>>;
-    readonly invalidGrant?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    /** `invalid_grant`, `invalid_client` and the like. */
+    readonly tokenError?: psc.Observer<NoInfer<Data>, psc.Sent<AuthorizationCodeTokenErrorPayload>>;
   };
 }
 
@@ -293,7 +326,7 @@ export interface AuthorizationCodeAuthServerShape {
   readonly name: "AuthorizationCode.AuthServer";
   readonly cast: never;
   readonly joins: true;
-  readonly final: "Denied" | "Failed" | "Failed|Served";
+  readonly final: "Denied|Failed" | "Failed" | "Failed|Served";
   readonly timer: never;
 }
 
@@ -367,20 +400,27 @@ const authorizationCodeDenyMessage: psc.Message = { name: "deny", payload: { fie
 
 const authorizationCodeErrorMessage: psc.Message = {
   name: "error",
-  payload: { fields: [{ name: "error", type: "string" }, { name: "state", type: "string" }] },
+  payload: {
+    fields: [{ name: "error", type: "string" }, { name: "state", type: "string" }, { name: "iss", type: "string" }],
+  },
 };
 
 const authorizationCodeExchangeMessage: psc.Message = {
   name: "exchange",
-  payload: { fields: [{ name: "code", type: "string" }, { name: "codeVerifier", type: "string" }] },
+  payload: {
+    fields: [
+      { name: "code", type: "string" },
+      { name: "clientId", type: "string" },
+      { name: "redirectUri", type: "string" },
+      { name: "codeVerifier", type: "string" },
+    ],
+  },
 };
 
 const authorizationCodeFetchMessage: psc.Message = {
   name: "fetch",
   payload: { fields: [{ name: "accessToken", type: "string" }, { name: "path", type: "string" }] },
 };
-
-const authorizationCodeInvalidGrantMessage: psc.Message = { name: "invalidGrant", payload: { fields: [] } };
 
 const authorizationCodeOpenMessage: psc.Message = {
   name: "open",
@@ -397,17 +437,24 @@ const authorizationCodeTokenMessage: psc.Message = {
   payload: {
     fields: [
       { name: "accessToken", type: "string" },
-      { name: "expiresIn", type: { int: { min: 0 } } },
+      { name: "tokenType", type: "string" },
+      { name: "expiresIn", type: { int: { min: 0 } }, optional: true },
       { name: "refreshToken", type: "string", optional: true },
+      { name: "scope", type: "string", optional: true },
     ],
   },
+};
+
+const authorizationCodeTokenErrorMessage: psc.Message = {
+  name: "tokenError",
+  payload: { fields: [{ name: "error", type: "string" }] },
 };
 
 const authorizationCodeUnauthorizedMessage: psc.Message = { name: "unauthorized", payload: { fields: [] } };
 
 const authorizationCodeProtocol: psc.Protocol = {
   name: "AuthorizationCode",
-  fingerprint: "59bf63a6167295f4",
+  fingerprint: "75dbcaa0af60bf1b",
   roles: [
     { name: "Client" },
     { name: "Browser" },
@@ -452,7 +499,7 @@ const authorizationCodeClientMachine: psc.Machine = {
         "AuthorizationCode: Browser error to Client": {
           from: "Browser",
           message: authorizationCodeErrorMessage,
-          to: "Denied",
+          to: "CalledBackWithError",
         },
       },
     },
@@ -470,7 +517,25 @@ const authorizationCodeClientMachine: psc.Machine = {
         { name: "discard", handler: "CalledBack", sender: "Client", acts: [{ decides: "discard" }], to: "Failed" },
       ],
     },
-    Denied: { ending: "Denied" },
+    CalledBackWithError: {
+      knows: [{ name: "Client" }],
+      moves: [
+        {
+          name: "believe",
+          handler: "CalledBackWithError",
+          sender: "Client",
+          acts: [{ decides: "believe" }],
+          to: "Denied",
+        },
+        {
+          name: "discard",
+          handler: "CalledBackWithError",
+          sender: "Client",
+          acts: [{ decides: "discard" }],
+          to: "Failed",
+        },
+      ],
+    },
     Exchanging: {
       receives: {
         "AuthorizationCode: AuthServer token to Client": {
@@ -478,14 +543,15 @@ const authorizationCodeClientMachine: psc.Machine = {
           message: authorizationCodeTokenMessage,
           to: "before fetch",
         },
-        "AuthorizationCode: AuthServer invalidGrant to Client": {
+        "AuthorizationCode: AuthServer tokenError to Client": {
           from: "AuthServer",
-          message: authorizationCodeInvalidGrantMessage,
+          message: authorizationCodeTokenErrorMessage,
           to: "Failed",
         },
       },
     },
     Failed: { ending: "Failed" },
+    Denied: { ending: "Denied" },
     "before fetch": {
       knows: [{ name: "Client" }, { name: "ResourceServer" }],
       moves: [
@@ -603,7 +669,7 @@ const authorizationCodeBrowserMachine: psc.Machine = {
           sender: "Browser",
           acts: [{ send: authorizationCodeErrorMessage, to: ["Client"] }],
           takes: [0],
-          to: "Denied",
+          to: "CalledBackWithError",
         },
       ],
     },
@@ -617,7 +683,7 @@ const authorizationCodeBrowserMachine: psc.Machine = {
       },
     },
     CalledBack: { ending: "Failed|Served" },
-    Denied: { ending: "Denied" },
+    CalledBackWithError: { ending: "Denied|Failed" },
     "before error (3)": {
       knows: [{ name: "Client" }, { name: "Browser" }],
       moves: [
@@ -627,7 +693,7 @@ const authorizationCodeBrowserMachine: psc.Machine = {
           sender: "Browser",
           acts: [{ send: authorizationCodeErrorMessage, to: ["Client"] }],
           takes: [0],
-          to: "Denied",
+          to: "CalledBackWithError",
         },
       ],
     },
@@ -698,7 +764,7 @@ const authorizationCodeAuthServerMachine: psc.Machine = {
       },
       ending: "Failed",
     },
-    "before error": { ending: "Denied" },
+    "before error": { ending: "Denied|Failed" },
     "before error (2)": {
       knows: [{ name: "Browser" }, { name: "AuthServer" }],
       moves: [
@@ -724,15 +790,16 @@ const authorizationCodeAuthServerMachine: psc.Machine = {
           to: "before fetch",
         },
         {
-          name: "invalidGrant",
+          name: "tokenError",
           handler: "Exchanging",
           sender: "AuthServer",
-          acts: [{ send: authorizationCodeInvalidGrantMessage, to: ["Client"] }],
+          acts: [{ send: authorizationCodeTokenErrorMessage, to: ["Client"] }],
+          takes: [0],
           to: "Failed",
         },
       ],
     },
-    "before error (3)": { ending: "Denied" },
+    "before error (3)": { ending: "Denied|Failed" },
     "before fetch": { ending: "Failed|Served" },
     Failed: { ending: "Failed" },
   },
@@ -811,8 +878,9 @@ export const AuthorizationCodeResourceServer: <Input = unknown, Data = Input>(
   );
 
 /**
- * The OAuth authorization code grant with PKCE, and one use of the token; a reconstruction.
- * Refreshing is a separate conversation, and a browser that never returns is not described.
+ * The OAuth authorization code grant (RFC 6749) with PKCE and `iss` (RFC 9207), and one use of the token.
+ * Left out: refreshing, which is a separate conversation; client authentication; the expiry of a code; descriptions
+ * of errors; and a browser that never returns, as after a bad client id or redirect URI, which gets no redirect.
  */
 export const AuthorizationCode = {
     Client: AuthorizationCodeClient,

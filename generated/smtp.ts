@@ -29,14 +29,18 @@ export interface SmtpClientHandlers<Input = unknown, Data = Input>
   readonly Connected: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      undefined,
+      psc.Seen<"ok", psc.Empty> | psc.Seen<"rejected", SmtpRejectedPayload> | undefined,
       {
         /** `Client ehlo to Server` */
         readonly ehlo: (payload: SmtpEhloPayload) => psc.Choice<"ehlo">;
+        /** `Client rset to Server` */
+        readonly rset: () => psc.Choice<"rset">;
+        /** `Client quit to Server` */
+        readonly quit: () => psc.Choice<"quit">;
       },
       { readonly Client: string; readonly Server: string }
     >,
-    "ehlo"
+    "ehlo" | "rset" | "quit"
   >;
   readonly Ready: psc.Handler<
     psc.Prompt<
@@ -51,10 +55,12 @@ export interface SmtpClientHandlers<Input = unknown, Data = Input>
         readonly mail: (payload: SmtpMailPayload) => psc.Choice<"mail">;
         /** `Client quit to Server` */
         readonly quit: () => psc.Choice<"quit">;
+        /** `Client rset to Server` */
+        readonly rset: () => psc.Choice<"rset">;
       },
       { readonly Client: string; readonly Server: string }
     >,
-    "mail" | "quit"
+    "mail" | "quit" | "rset"
   >;
   /** DATA is not on offer until a recipient has been accepted. */
   readonly NoRecipients: psc.Handler<
@@ -64,12 +70,14 @@ export interface SmtpClientHandlers<Input = unknown, Data = Input>
       {
         /** `Client rcpt to Server` */
         readonly rcpt: (payload: SmtpRcptPayload) => psc.Choice<"rcpt">;
+        /** `Client quit to Server` */
+        readonly quit: () => psc.Choice<"quit">;
         /** `Client rset to Server` */
         readonly rset: () => psc.Choice<"rset">;
       },
       { readonly Client: string; readonly Server: string }
     >,
-    "rcpt" | "rset"
+    "rcpt" | "quit" | "rset"
   >;
   readonly Addressed: psc.Handler<
     psc.Prompt<
@@ -80,12 +88,14 @@ export interface SmtpClientHandlers<Input = unknown, Data = Input>
         readonly rcpt: (payload: SmtpRcptPayload) => psc.Choice<"rcpt">;
         /** `Client data to Server` */
         readonly data: () => psc.Choice<"data">;
+        /** `Client quit to Server` */
+        readonly quit: () => psc.Choice<"quit">;
         /** `Client rset to Server` */
         readonly rset: () => psc.Choice<"rset">;
       },
       { readonly Client: string; readonly Server: string }
     >,
-    "rcpt" | "data" | "rset"
+    "rcpt" | "data" | "quit" | "rset"
   >;
   /** `Client content to Server` */
   readonly content: psc.Handler<
@@ -109,10 +119,10 @@ export interface SmtpClientHandlers<Input = unknown, Data = Input>
   };
   readonly sent?: {
     readonly ehlo?: psc.Observer<NoInfer<Data>, psc.Sent<SmtpEhloPayload>>;
-    readonly mail?: psc.Observer<NoInfer<Data>, psc.Sent<SmtpMailPayload>>;
-    readonly quit?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
-    readonly rcpt?: psc.Observer<NoInfer<Data>, psc.Sent<SmtpRcptPayload>>;
     readonly rset?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly quit?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly mail?: psc.Observer<NoInfer<Data>, psc.Sent<SmtpMailPayload>>;
+    readonly rcpt?: psc.Observer<NoInfer<Data>, psc.Sent<SmtpRcptPayload>>;
     readonly data?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
     readonly content?: psc.Observer<NoInfer<Data>, psc.Sent<SmtpContentPayload>>;
   };
@@ -129,11 +139,25 @@ export interface SmtpClientShape {
 /** What an agent does as `Server` in `Smtp`. */
 export interface SmtpServerHandlers<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Closed"> {
+  readonly CheckingDomain: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"ehlo", SmtpEhloPayload>,
+      {
+        /** `Server ok to Client` */
+        readonly ok: () => psc.Choice<"ok">;
+        /** `Server rejected to Client` */
+        readonly rejected: (payload: SmtpRejectedPayload) => psc.Choice<"rejected">;
+      },
+      { readonly Client: string; readonly Server: string }
+    >,
+    "ok" | "rejected"
+  >;
   /** `Server ok to Client` */
   readonly ok: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      psc.Seen<"ehlo", SmtpEhloPayload> | psc.Seen<"rset", psc.Empty>,
+      psc.Seen<"rset", psc.Empty>,
       {
         /** `Server ok to Client` */
         readonly ok: () => psc.Choice<"ok">;
@@ -141,6 +165,19 @@ export interface SmtpServerHandlers<Input = unknown, Data = Input>
       { readonly Client: string; readonly Server: string }
     >,
     "ok"
+  >;
+  /** `Server bye to Client` */
+  readonly bye: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"quit", psc.Empty>,
+      {
+        /** `Server bye to Client` */
+        readonly bye: () => psc.Choice<"bye">;
+      },
+      { readonly Client: string; readonly Server: string }
+    >,
+    "bye"
   >;
   readonly CheckingSender: psc.Handler<
     psc.Prompt<
@@ -155,19 +192,6 @@ export interface SmtpServerHandlers<Input = unknown, Data = Input>
       { readonly Client: string; readonly Server: string }
     >,
     "ok" | "rejected"
-  >;
-  /** `Server bye to Client` */
-  readonly bye: psc.Handler<
-    psc.Prompt<
-      NoInfer<Data>,
-      psc.Seen<"quit", psc.Empty>,
-      {
-        /** `Server bye to Client` */
-        readonly bye: () => psc.Choice<"bye">;
-      },
-      { readonly Client: string; readonly Server: string }
-    >,
-    "bye"
   >;
   readonly CheckingFirst: psc.Handler<
     psc.Prompt<
@@ -197,18 +221,20 @@ export interface SmtpServerHandlers<Input = unknown, Data = Input>
     >,
     "ok" | "rejected"
   >;
-  /** `Server startInput to Client` */
-  readonly startInput: psc.Handler<
+  /** A refusal leaves the transaction open. */
+  readonly CheckingData: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
       psc.Seen<"data", psc.Empty>,
       {
         /** `Server startInput to Client` */
         readonly startInput: () => psc.Choice<"startInput">;
+        /** `Server rejected to Client` */
+        readonly rejected: (payload: SmtpRejectedPayload) => psc.Choice<"rejected">;
       },
       { readonly Client: string; readonly Server: string }
     >,
-    "startInput"
+    "startInput" | "rejected"
   >;
   readonly Delivering: psc.Handler<
     psc.Prompt<
@@ -226,10 +252,10 @@ export interface SmtpServerHandlers<Input = unknown, Data = Input>
   >;
   readonly on?: {
     readonly ehlo?: psc.Observer<NoInfer<Data>, psc.Received<SmtpEhloPayload>>;
-    readonly mail?: psc.Observer<NoInfer<Data>, psc.Received<SmtpMailPayload>>;
-    readonly quit?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    readonly rcpt?: psc.Observer<NoInfer<Data>, psc.Received<SmtpRcptPayload>>;
     readonly rset?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly quit?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly mail?: psc.Observer<NoInfer<Data>, psc.Received<SmtpMailPayload>>;
+    readonly rcpt?: psc.Observer<NoInfer<Data>, psc.Received<SmtpRcptPayload>>;
     readonly data?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
     readonly content?: psc.Observer<NoInfer<Data>, psc.Received<SmtpContentPayload>>;
   };
@@ -279,7 +305,7 @@ const smtpStartInputMessage: psc.Message = { name: "startInput", payload: { fiel
 
 const smtpProtocol: psc.Protocol = {
   name: "Smtp",
-  fingerprint: "ad40e2829df7fb3d",
+  fingerprint: "a2ea7a79575e6e7e",
   roles: [{ name: "Client" }, { name: "Server" }],
 };
 
@@ -297,12 +323,35 @@ const smtpClientMachine: psc.Machine = {
           sender: "Client",
           acts: [{ send: smtpEhloMessage, to: ["Server"] }],
           takes: [0],
+          to: "CheckingDomain",
+        },
+        {
+          name: "rset",
+          handler: "Connected",
+          sender: "Client",
+          acts: [{ send: smtpRsetMessage, to: ["Server"] }],
           to: "before ok",
+        },
+        {
+          name: "quit",
+          handler: "Connected",
+          sender: "Client",
+          acts: [{ send: smtpQuitMessage, to: ["Server"] }],
+          to: "before bye",
         },
       ],
     },
+    CheckingDomain: {
+      receives: {
+        "Smtp: Server ok to Client": { from: "Server", message: smtpOkMessage, to: "Ready" },
+        "Smtp: Server rejected to Client": { from: "Server", message: smtpRejectedMessage, to: "Connected" },
+      },
+    },
     "before ok": {
-      receives: { "Smtp: Server ok to Client": { from: "Server", message: smtpOkMessage, to: "Ready" } },
+      receives: { "Smtp: Server ok to Client": { from: "Server", message: smtpOkMessage, to: "Connected" } },
+    },
+    "before bye": {
+      receives: { "Smtp: Server bye to Client": { from: "Server", message: smtpByeMessage, to: "Closed" } },
     },
     Ready: {
       knows: [{ name: "Client" }, { name: "Server" }],
@@ -322,16 +371,24 @@ const smtpClientMachine: psc.Machine = {
           acts: [{ send: smtpQuitMessage, to: ["Server"] }],
           to: "before bye",
         },
+        {
+          name: "rset",
+          handler: "Ready",
+          sender: "Client",
+          acts: [{ send: smtpRsetMessage, to: ["Server"] }],
+          to: "before ok (2)",
+        },
       ],
     },
+    Closed: { ending: "Closed" },
     CheckingSender: {
       receives: {
         "Smtp: Server ok to Client": { from: "Server", message: smtpOkMessage, to: "NoRecipients" },
         "Smtp: Server rejected to Client": { from: "Server", message: smtpRejectedMessage, to: "Ready" },
       },
     },
-    "before bye": {
-      receives: { "Smtp: Server bye to Client": { from: "Server", message: smtpByeMessage, to: "Closed" } },
+    "before ok (2)": {
+      receives: { "Smtp: Server ok to Client": { from: "Server", message: smtpOkMessage, to: "Ready" } },
     },
     NoRecipients: {
       knows: [{ name: "Client" }, { name: "Server" }],
@@ -345,6 +402,13 @@ const smtpClientMachine: psc.Machine = {
           to: "CheckingFirst",
         },
         {
+          name: "quit",
+          handler: "NoRecipients",
+          sender: "Client",
+          acts: [{ send: smtpQuitMessage, to: ["Server"] }],
+          to: "before bye",
+        },
+        {
           name: "rset",
           handler: "NoRecipients",
           sender: "Client",
@@ -353,15 +417,11 @@ const smtpClientMachine: psc.Machine = {
         },
       ],
     },
-    Closed: { ending: "Closed" },
     CheckingFirst: {
       receives: {
         "Smtp: Server ok to Client": { from: "Server", message: smtpOkMessage, to: "Addressed" },
         "Smtp: Server rejected to Client": { from: "Server", message: smtpRejectedMessage, to: "NoRecipients" },
       },
-    },
-    "before ok (2)": {
-      receives: { "Smtp: Server ok to Client": { from: "Server", message: smtpOkMessage, to: "Ready" } },
     },
     Addressed: {
       knows: [{ name: "Client" }, { name: "Server" }],
@@ -379,14 +439,21 @@ const smtpClientMachine: psc.Machine = {
           handler: "Addressed",
           sender: "Client",
           acts: [{ send: smtpDataMessage, to: ["Server"] }],
-          to: "before startInput",
+          to: "CheckingData",
+        },
+        {
+          name: "quit",
+          handler: "Addressed",
+          sender: "Client",
+          acts: [{ send: smtpQuitMessage, to: ["Server"] }],
+          to: "before bye",
         },
         {
           name: "rset",
           handler: "Addressed",
           sender: "Client",
           acts: [{ send: smtpRsetMessage, to: ["Server"] }],
-          to: "before ok (3)",
+          to: "before ok (2)",
         },
       ],
     },
@@ -396,17 +463,15 @@ const smtpClientMachine: psc.Machine = {
         "Smtp: Server rejected to Client": { from: "Server", message: smtpRejectedMessage, to: "Addressed" },
       },
     },
-    "before startInput": {
+    CheckingData: {
       receives: {
         "Smtp: Server startInput to Client": {
           from: "Server",
           message: smtpStartInputMessage,
           to: "before content",
         },
+        "Smtp: Server rejected to Client": { from: "Server", message: smtpRejectedMessage, to: "Addressed" },
       },
-    },
-    "before ok (3)": {
-      receives: { "Smtp: Server ok to Client": { from: "Server", message: smtpOkMessage, to: "Ready" } },
     },
     "before content": {
       knows: [{ name: "Client" }, { name: "Server" }],
@@ -433,8 +498,32 @@ const smtpClientMachine: psc.Machine = {
 const smtpServerMachine: psc.Machine = {
   protocol: smtpProtocol,
   role: "Server",
-  joins: { "Smtp: Client ehlo to Server": { from: "Client", message: smtpEhloMessage, to: "before ok" } },
+  joins: {
+    "Smtp: Client ehlo to Server": { from: "Client", message: smtpEhloMessage, to: "CheckingDomain" },
+    "Smtp: Client rset to Server": { from: "Client", message: smtpRsetMessage, to: "before ok" },
+    "Smtp: Client quit to Server": { from: "Client", message: smtpQuitMessage, to: "before bye" },
+  },
   views: {
+    CheckingDomain: {
+      knows: [{ name: "Client" }, { name: "Server" }],
+      moves: [
+        {
+          name: "ok",
+          handler: "CheckingDomain",
+          sender: "Server",
+          acts: [{ send: smtpOkMessage, to: ["Client"] }],
+          to: "Ready",
+        },
+        {
+          name: "rejected",
+          handler: "CheckingDomain",
+          sender: "Server",
+          acts: [{ send: smtpRejectedMessage, to: ["Client"] }],
+          takes: [0],
+          to: "Connected",
+        },
+      ],
+    },
     "before ok": {
       knows: [{ name: "Client" }, { name: "Server" }],
       moves: [
@@ -443,7 +532,19 @@ const smtpServerMachine: psc.Machine = {
           handler: "ok",
           sender: "Server",
           acts: [{ send: smtpOkMessage, to: ["Client"] }],
-          to: "Ready",
+          to: "Connected",
+        },
+      ],
+    },
+    "before bye": {
+      knows: [{ name: "Client" }, { name: "Server" }],
+      moves: [
+        {
+          name: "bye",
+          handler: "bye",
+          sender: "Server",
+          acts: [{ send: smtpByeMessage, to: ["Client"] }],
+          to: "Closed",
         },
       ],
     },
@@ -451,8 +552,17 @@ const smtpServerMachine: psc.Machine = {
       receives: {
         "Smtp: Client mail to Server": { from: "Client", message: smtpMailMessage, to: "CheckingSender" },
         "Smtp: Client quit to Server": { from: "Client", message: smtpQuitMessage, to: "before bye" },
+        "Smtp: Client rset to Server": { from: "Client", message: smtpRsetMessage, to: "before ok (2)" },
       },
     },
+    Connected: {
+      receives: {
+        "Smtp: Client ehlo to Server": { from: "Client", message: smtpEhloMessage, to: "CheckingDomain" },
+        "Smtp: Client rset to Server": { from: "Client", message: smtpRsetMessage, to: "before ok" },
+        "Smtp: Client quit to Server": { from: "Client", message: smtpQuitMessage, to: "before bye" },
+      },
+    },
+    Closed: { ending: "Closed" },
     CheckingSender: {
       knows: [{ name: "Client" }, { name: "Server" }],
       moves: [
@@ -473,25 +583,25 @@ const smtpServerMachine: psc.Machine = {
         },
       ],
     },
-    "before bye": {
+    "before ok (2)": {
       knows: [{ name: "Client" }, { name: "Server" }],
       moves: [
         {
-          name: "bye",
-          handler: "bye",
+          name: "ok",
+          handler: "ok",
           sender: "Server",
-          acts: [{ send: smtpByeMessage, to: ["Client"] }],
-          to: "Closed",
+          acts: [{ send: smtpOkMessage, to: ["Client"] }],
+          to: "Ready",
         },
       ],
     },
     NoRecipients: {
       receives: {
         "Smtp: Client rcpt to Server": { from: "Client", message: smtpRcptMessage, to: "CheckingFirst" },
+        "Smtp: Client quit to Server": { from: "Client", message: smtpQuitMessage, to: "before bye" },
         "Smtp: Client rset to Server": { from: "Client", message: smtpRsetMessage, to: "before ok (2)" },
       },
     },
-    Closed: { ending: "Closed" },
     CheckingFirst: {
       knows: [{ name: "Client" }, { name: "Server" }],
       moves: [
@@ -512,23 +622,12 @@ const smtpServerMachine: psc.Machine = {
         },
       ],
     },
-    "before ok (2)": {
-      knows: [{ name: "Client" }, { name: "Server" }],
-      moves: [
-        {
-          name: "ok",
-          handler: "ok",
-          sender: "Server",
-          acts: [{ send: smtpOkMessage, to: ["Client"] }],
-          to: "Ready",
-        },
-      ],
-    },
     Addressed: {
       receives: {
         "Smtp: Client rcpt to Server": { from: "Client", message: smtpRcptMessage, to: "CheckingNext" },
-        "Smtp: Client data to Server": { from: "Client", message: smtpDataMessage, to: "before startInput" },
-        "Smtp: Client rset to Server": { from: "Client", message: smtpRsetMessage, to: "before ok (3)" },
+        "Smtp: Client data to Server": { from: "Client", message: smtpDataMessage, to: "CheckingData" },
+        "Smtp: Client quit to Server": { from: "Client", message: smtpQuitMessage, to: "before bye" },
+        "Smtp: Client rset to Server": { from: "Client", message: smtpRsetMessage, to: "before ok (2)" },
       },
     },
     CheckingNext: {
@@ -551,27 +650,23 @@ const smtpServerMachine: psc.Machine = {
         },
       ],
     },
-    "before startInput": {
+    CheckingData: {
       knows: [{ name: "Client" }, { name: "Server" }],
       moves: [
         {
           name: "startInput",
-          handler: "startInput",
+          handler: "CheckingData",
           sender: "Server",
           acts: [{ send: smtpStartInputMessage, to: ["Client"] }],
           to: "before content",
         },
-      ],
-    },
-    "before ok (3)": {
-      knows: [{ name: "Client" }, { name: "Server" }],
-      moves: [
         {
-          name: "ok",
-          handler: "ok",
+          name: "rejected",
+          handler: "CheckingData",
           sender: "Server",
-          acts: [{ send: smtpOkMessage, to: ["Client"] }],
-          to: "Ready",
+          acts: [{ send: smtpRejectedMessage, to: ["Client"] }],
+          takes: [0],
+          to: "Addressed",
         },
       ],
     },
@@ -617,6 +712,7 @@ export const SmtpServer: <Input = unknown, Data = Input>(
 
 /**
  * The mail transactions of an SMTP session, after RFC 5321.
- * The greeting that precedes EHLO is left out, since the client opens the conversation.
+ * Left out: the greeting, since the client opens the conversation; HELO, a second EHLO, NOOP, HELP, VRFY and EXPN;
+ * extensions; commands out of sequence; timeouts; and the reply 421, with which a server shuts down.
  */
 export const Smtp = { Client: SmtpClient, Server: SmtpServer } as const;

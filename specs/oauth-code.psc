@@ -1,5 +1,6 @@
-/// The OAuth authorization code grant with PKCE, and one use of the token; a reconstruction.
-/// Refreshing is a separate conversation, and a browser that never returns is not described.
+/// The OAuth authorization code grant (RFC 6749) with PKCE and `iss` (RFC 9207), and one use of the token.
+/// Left out: refreshing, which is a separate conversation; client authentication; the expiry of a code; descriptions
+/// of errors; and a browser that never returns, as after a bad client id or redirect URI, which gets no redirect.
 protocol AuthorizationCode(Client, Browser, service AuthServer, ResourceServer) {
   type Request = { clientId: string, redirectUri: string, scope: string, state: string, codeChallenge: string }
 
@@ -10,10 +11,11 @@ protocol AuthorizationCode(Client, Browser, service AuthServer, ResourceServer) 
   message deny
   /// Sent to the browser as a redirect, which carries it on to the client.
   message code(code: string, state: string, iss: string)
-  message error(error: string, state: string)
-  message exchange(code: string, codeVerifier: string)
-  message token(accessToken: string, expiresIn: int(0..), refreshToken?: string)
-  message invalidGrant
+  message error(error: string, state: string, iss: string)
+  message exchange(code: string, clientId: string, redirectUri: string, codeVerifier: string)
+  message token(accessToken: string, tokenType: string, expiresIn?: int(0..), refreshToken?: string, scope?: string)
+  /// `invalid_grant`, `invalid_client` and the like.
+  message tokenError(error: string)
   message fetch(accessToken: string, path: string)
   message resource(body: bytes)
   message unauthorized
@@ -25,20 +27,25 @@ protocol AuthorizationCode(Client, Browser, service AuthServer, ResourceServer) 
   state Authorizing {
     AuthServer consentPage to Browser -> Consenting
     AuthServer code to Browser then Browser code to Client -> CalledBack
-    AuthServer error to Browser then Browser error to Client -> Denied
+    AuthServer error to Browser then Browser error to Client -> CalledBackWithError
   }
   state Consenting {
     Browser approve to AuthServer -> Authorizing
-    Browser deny to AuthServer then AuthServer error to Browser then Browser error to Client -> Denied
+    Browser deny to AuthServer then AuthServer error to Browser then Browser error to Client -> CalledBackWithError
   }
   /// The client discards a callback whose state or issuer is wrong, and tells nobody.
   state CalledBack {
     Client exchange to AuthServer -> Exchanging
     Client decides discard -> Failed
   }
+  /// An error is checked in the same way, since it may come from another server.
+  state CalledBackWithError {
+    Client decides believe -> Denied
+    Client decides discard -> Failed
+  }
   state Exchanging {
     AuthServer token to Client then Client fetch to ResourceServer -> Fetching
-    AuthServer invalidGrant to Client -> Failed
+    AuthServer tokenError to Client -> Failed
   }
   state Fetching {
     ResourceServer resource to Client -> Served

@@ -14,12 +14,13 @@ const checkRecipient: SmtpServerHandlers<Letter>["CheckingNext"] = ({ last, send
 
 const server = Smtp.Server({
   init: (): Letter => ({ sender: "", recipients: [], text: "" }),
+  CheckingDomain: ({ send }) => send.ok(),
   ok: ({ send }) => send.ok(),
   CheckingSender: ({ last, send }) =>
     last.sender.includes("@") ? send.ok() : send.rejected({ code: 553, reason: `bad sender ${last.sender}` }),
   CheckingFirst: checkRecipient,
   CheckingNext: checkRecipient,
-  startInput: ({ send }) => send.startInput(),
+  CheckingData: ({ send }) => send.startInput(),
   // The reply promises delivery, so the files are written before it.
   Delivering: async ({ data, last, send }) => {
     for (const user of data.recipients) await appendFile(join(folder, user), `${data.sender}: ${last.text}\n`);
