@@ -90,8 +90,9 @@ describe.each(releases)("release %s", (release) => {
     test.each(Object.keys(recording.output))("today's %s talks to the recorded agents", async (agent) => {
       for (const folder of Object.values(folders)) {
         const replay = new Replay(recording, agent);
-        const only = { agent, others: (network) => replay.begin(network) };
-        const { output } = await runScenario(runtime, folder, await scenarioIn(folder, name), only);
+        const scenario = await scenarioIn(folder, name);
+        const only = { agent, others: (network) => replay.begin(network, scenario.restarts) };
+        const { output } = await runScenario(runtime, folder, scenario, only);
         expect({ ...replay.actual, output: output[agent] }).toEqual({
           ...replay.expected,
           output: recording.output[agent],

@@ -7,10 +7,10 @@ import { datagramsOf, handshakeOf, LATENCY, type Recording } from "./recording.j
 import { Rules } from "./rules.js";
 import { join, Reader, u48 } from "./wire/bytes.js";
 import { Kind, Segments } from "./wire/datagrams.js";
-import { readPackage, type Package } from "./wire/packages.js";
+import { readPackage, type Delivery } from "./wire/packages.js";
 
-const readAll = (packages: (Buffer | "end")[]) =>
-  packages.flatMap<Package | "end">((one) => (one === "end" ? one : (readPackage(one) ?? [])));
+const readAll = (packages: (Buffer | "end" | "restarted")[]) =>
+  packages.flatMap<Delivery>((one) => (typeof one === "string" ? one : (readPackage(one) ?? [])));
 const tagOf = (id: string) => Number.parseInt(id.slice(0, 12), 16);
 
 /** The recorded datagrams to and from one agent, each with the packages that it completes. */
@@ -20,7 +20,9 @@ function trafficOf(recording: Recording, agent: string) {
     .filter(({ from, to }) => from === agent || to === agent)
     .map((one) => {
       const segments = (directions[`${one.from} ${one.to}`] ??= new Segments());
-      return { ...one, packages: readAll(one.packet?.segment ? segments.add(one.packet.segment) : []) };
+      const packages = readAll(one.packet?.segment ? segments.add(one.packet.segment) : []);
+      if (one.datagram.kind === Kind.gone) packages.push("restarted");
+      return { ...one, packages };
     });
 }
 
@@ -42,25 +44,29 @@ export class Replay {
   ) {
     this.traffic = trafficOf(recording, agent);
     this.sent = this.traffic.filter(({ from }) => from === agent);
-    this.unplayed = this.traffic.filter(({ to, packet }) => to === agent && packet?.segment);
+    this.unplayed = this.traffic.filter(
+      ({ to, datagram, packet }) => to === agent && (packet?.segment || datagram.kind === Kind.hello),
+    );
     const seen = new Set<string>();
     for (const { from, packages } of this.traffic)
       for (const one of packages) {
-        if (one === "end" || one.id === undefined || seen.has(one.id)) continue;
+        if (typeof one === "string" || one.id === undefined || seen.has(one.id)) continue;
         seen.add(one.id);
         if (from === agent) this.ids.recorded.push(one.id);
         else this.openedByPeers.add(one.id);
       }
   }
 
-  /** Puts the recorded agents on the network. */
-  async begin(network: MemoryNetwork) {
+  /** Puts the recorded agents on the network. `restarts` is the scenario's. */
+  async begin(network: MemoryNetwork, restarts: Record<string, number> = {}) {
     for (const { from: name, to, datagram } of this.traffic) {
       if (to !== this.agent || this.peers.has(name) || datagram.kind > Kind.welcome) continue;
       const socket = await network.open(name);
       const end = { name, peer: to, id: datagram.from, session: new Reader(datagram.body).u48() };
       const peer = new Peer(end, socket, handshakeOf(this.recording));
       this.peers.set(name, peer);
+      const gone = this.traffic.find((one) => one.from === name && one.datagram.kind === Kind.gone);
+      if (gone) network.clock.after(1000 * restarts[name]!, () => peer.link.forget(gone.datagram));
       socket.listen((bytes) => {
         try {
           for (const one of readAll(peer.receive(Buffer.from(bytes)))) this.hear(name, one);
@@ -83,8 +89,8 @@ export class Replay {
     return { faults: this.faults, told: this.meaning.told, unplayed: this.unplayed.length, unacknowledged };
   }
 
-  private hear(peer: string, one: Package | "end") {
-    if (one === "end") return this.meaning.add(peer, one);
+  private hear(peer: string, one: Delivery) {
+    if (typeof one === "string") return this.meaning.add(peer, one);
     const { recorded, live } = this.ids;
     if (one.id !== undefined && !this.openedByPeers.has(one.id) && !live.includes(one.id)) live.push(one.id);
     const id = recorded[live.findIndex((id) => tagOf(id) === one.tag)];
@@ -95,14 +101,15 @@ export class Replay {
 
   private play(now: number) {
     for (let next; (next = this.unplayed[0]); this.unplayed.shift()) {
-      const { time, from, packet, packages } = next;
+      const { time, from, datagram, packet, packages } = next;
       const peer = this.peers.get(from)!;
       // An acknowledgement may be put off, so only one that had reached its peer is waited for.
       const due = time <= now && this.meaning.reaches(this.meaningBy(time), this.meaningBy(time - LATENCY));
       if (!due || !peer.open()) return;
-      const { number, bytes } = packet!.segment!;
-      peer.link.send({ ...packet!, segment: { number, bytes: this.withLiveIds(bytes) } });
-      for (const one of packages) if (one !== "end") this.rules.played(from, one);
+      if (packet?.segment)
+        peer.link.send({ ...packet, segment: { ...packet.segment, bytes: this.withLiveIds(packet.segment.bytes) } });
+      else if (datagram.to !== 0) peer.link.ask(datagram);
+      for (const one of packages) if (typeof one !== "string") this.rules.played(from, one);
     }
   }
 

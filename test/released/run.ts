@@ -32,7 +32,7 @@ export async function runScenario(
   scenario: Scenario,
   only?: { readonly agent: string; readonly others: (network: Runtime.MemoryNetwork) => Promise<void> },
 ): Promise<Recording> {
-  const { closes, keyed, lossy, crashes = {} } = scenario;
+  const { closes, keyed, lossy, crashes = {}, restarts = {} } = scenario;
   const everyone = Object.keys(scenario.agents);
   const names = only ? [only.agent] : everyone;
   const datagrams: Recording["datagrams"] = [];
@@ -41,7 +41,7 @@ export async function runScenario(
     rush: true,
     latency: LATENCY,
     tap({ time, from, to, bytes }) {
-      if (lossy && from in full && bytes.length > 1000 && ++full[from]! === 3) return false;
+      if (lossy && from in full && bytes.length > 1000 && [3, 5].includes(++full[from]!)) return false;
       if ([from, to].some((name) => time >= 1000 * (crashes[name] ?? Infinity))) return false;
       datagrams.push([time, from, to, Buffer.from(bytes).toString("base64")]);
       return true;
@@ -65,9 +65,16 @@ export async function runScenario(
       const print = (...values: unknown[]) => void lines.push(values.map(show).join(" "));
       const part = Promise.resolve(scenario.agents[agent.name]!(agent, { print, sleep: transport.sleep }));
       void part.then((outcome: any) => outcome && print("outcome", outcome.final, outcome.finals), print);
-      await transport.sleep(1000 * (closes + everyone.indexOf(agent.name)));
+      const restart = restarts[agent.name];
+      if (restart !== undefined) {
+        await transport.sleep(1000 * restart);
+        transport.crash(agent.name);
+        agent = await createAgent({ name: agent.name, transport });
+        output[agent.name] = [...lines];
+      }
+      await transport.sleep(1000 * (closes + everyone.indexOf(agent.name)) - transport.clock.now());
       // What comes only with the closing does not count.
-      if (!(agent.name in crashes)) output[agent.name] = [...lines];
+      if (!(agent.name in crashes)) output[agent.name] ??= [...lines];
       await agent.close();
     }),
   );

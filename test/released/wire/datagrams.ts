@@ -2,7 +2,16 @@
 import { crc32 } from "node:zlib";
 import { bytes, join, Reader, u48, u8, uint } from "./bytes.js";
 
-export const Kind = { hello: 1, welcome: 2, opening: 3, data: 4, initiation: 8, response: 9, sealed: 10 } as const;
+export const Kind = {
+  hello: 1,
+  welcome: 2,
+  opening: 3,
+  data: 4,
+  gone: 6,
+  initiation: 8,
+  response: 9,
+  sealed: 10,
+} as const;
 
 export interface Datagram {
   readonly kind: number;

@@ -16,11 +16,14 @@ export class Link {
   private theirId: number | undefined;
   /** The token of their welcome, until data has come back. */
   private token: number | undefined;
+  private theirSession: number | undefined;
+  private gone: Datagram | undefined;
   private called = false;
   private packets = 0;
   private largest = 0;
   private readonly incoming = new Segments();
-  private readonly sent = new Set<number>();
+  /** The packet in which each segment first went. */
+  private readonly sent = new Map<number, number>();
   /** The numbers of the segments that have asked for an acknowledgement and await it. */
   readonly outstanding = new Set<number>();
 
@@ -42,7 +45,7 @@ export class Link {
   /** Sends a recorded packet, with this run's packet number and acknowledgement. */
   send({ asks, closing, segment }: Omit<Packet, "number">) {
     if (segment && !this.sent.has(segment.number)) {
-      this.sent.add(segment.number);
+      this.sent.set(segment.number, this.packets + 1);
       if (asks) this.outstanding.add(segment.number);
     }
     const { next, bitmap } = this.incoming;
@@ -53,13 +56,29 @@ export class Link {
     else this.transmit({ kind: Kind.opening, ...ids, body: join(u48(this.end.session), u48(this.token), packet) });
   }
 
+  /** Sends a recorded hello that asks whether the link is still there. */
+  ask(hello: Datagram) {
+    this.transmit({ ...hello, to: this.theirId! });
+  }
+
+  /** Restarts: from now on, it only answers hellos, with this recorded datagram. */
+  forget(gone: Datagram) {
+    this.gone = gone;
+    this.outstanding.clear();
+  }
+
   /** Gives the packages that the datagram completes. */
-  receive(datagram: Datagram) {
+  receive(datagram: Datagram): (Buffer | "end" | "restarted")[] {
     const { kind, to, from } = datagram;
     const { name, peer, id, session } = this.end;
     const body = new Reader(datagram.body);
-    if (kind > Kind.data) return [];
-    if (kind !== Kind.data) body.u48();
+    if (kind === Kind.gone && to === id && from === this.theirId && body.u48() !== this.theirSession) {
+      this.outstanding.clear();
+      return ["restarted"];
+    }
+    if (this.gone && kind === Kind.hello && to === id) this.transmit({ ...this.gone, to: from });
+    if (this.gone || kind > Kind.data) return [];
+    if (kind !== Kind.data) this.theirSession = body.u48();
     if (kind === Kind.hello) {
       deepStrictEqual([body.string(), body.string()], [name, peer], "a hello has the wrong names");
       if (to === 0) this.transmit({ kind: Kind.welcome, to: from, from: id, body: join(u48(session), u48(TOKEN)) });
@@ -85,8 +104,8 @@ export class Link {
     const bits = Array.from({ length: 8 * bitmap.length }, (_, bit) => bit);
     const above = bits.filter((bit) => bitmap[bit >> 3]! & (1 << (bit & 7))).map((bit) => next + 1 + bit);
     const covered = [...below, ...above];
-    if (largest > this.packets || covered.some((number) => !this.sent.has(number)))
-      throw new Error("a packet acknowledges what was never sent");
+    if (largest > this.packets || covered.some((number) => (this.sent.get(number) ?? Infinity) > largest))
+      throw new Error("a packet acknowledges what cannot have arrived");
     for (const number of covered) this.outstanding.delete(number);
   }
 }

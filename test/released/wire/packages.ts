@@ -19,6 +19,9 @@ export interface Package {
   readonly content?: object;
 }
 
+/** A link also tells that its sender is closing, or has restarted. */
+export type Delivery = Package | "end" | "restarted";
+
 /** Nothing for an unknown kind, which a released agent ignores. */
 export function readPackage(buffer: Buffer): Package | undefined {
   const reader = new Reader(buffer);

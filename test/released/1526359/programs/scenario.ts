@@ -17,6 +17,8 @@ export interface Scenario {
   readonly keyed?: boolean;
   /** The second at which an agent is cut off. */
   readonly crashes?: Record<string, number>;
-  /** Whether each agent's third full datagram is lost. */
+  /** The second at which an agent crashes, and another of its name starts, which does nothing. */
+  readonly restarts?: Record<string, number>;
+  /** Whether each agent's third and fifth full datagrams are lost. */
   readonly lossy?: boolean;
 }

@@ -58,6 +58,8 @@ const probes: Scenario = { closes: 100, agents: { buyer, seller, advisor: adviso
 
 const silence: Scenario = { closes: 100, crashes: { advisor: 5 }, agents: { buyer, seller, advisor: advisor(8000) } };
 
+const restart: Scenario = { closes: 100, restarts: { advisor: 5 }, agents: { buyer, seller, advisor: advisor(8000) } };
+
 const abort: Scenario = {
   closes: 10,
   agents: {
@@ -517,6 +519,7 @@ export const scenarios: Record<string, Scenario> = {
   purchase,
   probes,
   silence,
+  restart,
   abort,
   signal,
   refusal,
