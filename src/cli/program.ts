@@ -154,8 +154,12 @@ export async function run(argv: readonly string[]): Promise<number> {
 
 function withBounds(command: Command): Command {
   return command
-    .option("--extra-members <n>", "check properties with up to this many members beyond a group's least", wholeNumber)
-    .option("--recursion <n>", "check properties with up to this many open calls of one protocol", positive)
+    .option(
+      "--extra-members <n>",
+      "check properties with every size up to this far beyond a group's least",
+      wholeNumber,
+    )
+    .option("--recursion <n>", "check properties with at least this many open calls of one protocol", positive)
     .option("--states <n>", "the most states in the model of a property (default: 1000000)", positive);
 }
 

@@ -9,6 +9,7 @@ import type { Frame } from "../verify/protocol/frames.js";
 import type { Move } from "../verify/protocol/moves.js";
 import { Question } from "../verify/protocol/question.js";
 import { Sights } from "../verify/protocol/sights.js";
+import { upTo } from "../verify/protocol/sizes.js";
 import { ProtocolSpace } from "../verify/protocol/space.js";
 import { lateMembers, type Place } from "../verify/protocol/threads.js";
 import type { Step } from "../verify/protocol/world.js";
@@ -56,15 +57,14 @@ export function tourOf(
   for (const [extraMembers, recursion] of STAGES) {
     const budget = new StateBudget(MAX_STATES, new Watch());
     try {
-      const company = new Company(protocol, extraMembers, budget);
-      const question = new Question(undefined, company);
+      const company = new Company(protocol, upTo(protocol, extraMembers), budget);
+      const question = new Question(protocol, undefined, company);
       const space = new ProtocolSpace({
         protocol,
         company,
         question,
         sights: new Sights(projection),
         recursion,
-        descends: false,
         budget,
       });
       return written(space, budget, company, elementAt);

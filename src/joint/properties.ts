@@ -1,7 +1,7 @@
-// Checks the names in a protocol's properties.
+// Resolves the names in a protocol's properties.
 import type * as tree from "../syntax/tree.js";
 import type { Draft } from "./draft.js";
-import type { Node, Protocol } from "./model.js";
+import type { Message, Node, Protocol } from "./model.js";
 
 /** The protocols, then all that they can call. */
 export function withCallees(roots: readonly Protocol[]): Protocol[] {
@@ -10,16 +10,37 @@ export function withCallees(roots: readonly Protocol[]): Protocol[] {
   return [...found];
 }
 
-function messagesOf(node: Node): string[] {
+export function messagesOf(node: Node): Message[] {
   const acts = node.kind === "choice" ? node.transitions.flatMap(({ event }) => event.acts) : [];
-  return acts.flatMap((act) => (act.kind === "send" ? [act.message.name] : []));
+  return acts.flatMap((act) => (act.kind === "send" ? [act.message] : []));
 }
 
+/** What the words of a protocol's properties stand for. A callee's message that no event sends is missing. */
+export interface Referents {
+  readonly messages: Map<tree.Word, Message>;
+  readonly protocols: Map<tree.Word, Protocol>;
+}
+
+const referents = new WeakMap<Protocol, Referents>();
+
+export function referentsOf(protocol: Protocol): Referents {
+  const known = referents.get(protocol) ?? { messages: new Map(), protocols: new Map() };
+  referents.set(protocol, known);
+  return known;
+}
+
+/** A name means what the protocol itself would mean by it, or else the one thing that its callees do. */
 export function checkProperties({ declaration, protocol, scope, mentioned, targets, whole }: Draft): void {
   const { report } = scope;
   let callees: Protocol[] | undefined;
-  let inner: Set<string> | undefined;
+  let sent: Message[] | undefined;
   const called = (): Protocol[] => (callees ??= withCallees([protocol]));
+
+  const ambiguous = (word: tree.Word, noun: string, names: readonly tree.Word[], help: string): void => {
+    const related = names.map(({ span }) => ({ span, message: `one \`${word.text}\` is declared here` }));
+    const text = `\`${word.text}\` could be any of ${names.length} ${noun}s that \`${protocol.name}\` comes to use.`;
+    report.invalid(word.span, text, help, { related });
+  };
 
   const role = (word: tree.Word): void => {
     const names = protocol.roles.map(({ name }) => name);
@@ -30,15 +51,28 @@ export function checkProperties({ declaration, protocol, scope, mentioned, targe
   };
 
   const message = (word: tree.Word): void => {
-    if (scope.messages.find(word.text)) return void scope.messages.use(word);
-    const names = (inner ??= new Set(
-      called().flatMap((callee) => [
-        ...callee.declaration.messages.map(({ name }) => name.text),
-        ...callee.nodes.flatMap(messagesOf),
-      ]),
-    ));
+    const { messages } = referentsOf(protocol);
+    if (scope.messages.find(word.text)) {
+      const own = scope.messages.use(word);
+      if (own) messages.set(word, own);
+      return;
+    }
+    sent ??= [...new Set(called().flatMap(({ nodes }) => nodes.flatMap(messagesOf)))];
+    const declared = [...sent.map((one) => one.declaration), ...called().flatMap((one) => one.declaration.messages)];
+    const words = [...new Set(declared.map(({ name }) => name))];
+    const meant = words.filter(({ text }) => text === word.text);
+    const inner = sent.find(({ name }) => name === word.text);
+    if (inner) messages.set(word, inner);
     // A call that did not resolve may be where the message is.
-    if (names.has(word.text) || !whole) return;
+    if (meant.length === 1 || !whole) return;
+    if (meant.length > 1)
+      return ambiguous(
+        word,
+        "message",
+        meant,
+        "Import the one that is meant, rename one, or declare it once for all of them.",
+      );
+    const names = words.map(({ text }) => text);
     const help = `A property can name the messages of \`${protocol.name}\` and of the protocols that it calls.`;
     report.unknown(word, `There is no message \`${word.text}\`.`, () => [...scope.messages.names(), ...names], help);
   };
@@ -46,8 +80,13 @@ export function checkProperties({ declaration, protocol, scope, mentioned, targe
   const state = (word: tree.Word, qualifier: tree.Word | undefined): void => {
     if (!qualifier && targets.has(word.text)) return;
     const unseen = qualifier && !scope.protocols.find(qualifier.text);
-    const callee = unseen ? called().find(({ name }) => name === qualifier.text) : undefined;
-    const holder = qualifier ? (callee ?? scope.protocols.use(qualifier)) : protocol;
+    const meant = unseen ? called().filter(({ name }) => name === qualifier.text) : [];
+    if (qualifier && meant.length > 1) {
+      const names = meant.map((one) => one.declaration.name);
+      return ambiguous(qualifier, "protocol", names, "Import the one that is meant, or rename one.");
+    }
+    const holder = qualifier ? (meant[0] ?? scope.protocols.use(qualifier)) : protocol;
+    if (qualifier && holder) referentsOf(protocol).protocols.set(qualifier, holder);
     if (!holder || namesIn(holder).includes(word.text)) return;
     const owner = qualifier || !report.detailed ? undefined : called().find((p) => namesIn(p).includes(word.text));
     const text = `\`${holder.name}\` has no state or final \`${word.text}\`.`;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { compile, verify } from "../../src/index.js";
+import { compile, verify, verifyFile } from "../../src/index.js";
 
 const spec = (name: string) => readFileSync(`specs/${name}.psc`, "utf8").replace(/^ *property .*\n/gm, "");
 
@@ -25,6 +25,27 @@ const protocols = {
   tower: `protocol P(A, B) { message down message up message floor
     initial state S { A down to B -> Below; A floor to B then B up to A -> Done }
     state Below { call P(A, B) { Done -> Back } } state Back { A floor to B then B up to A -> Done } final Done }`,
+  // The last final takes six returns.
+  climb: `protocol P(A, B) { message down message up
+    initial state S { A down to B -> Below; A up to B -> F0 }
+    state Below { call P(A, B) { F0 -> F1; F1 -> F2; F2 -> F3; F3 -> F4; F4 -> F5; F5 -> F6; F6 -> F6 } }
+    final F0, F1, F2, F3, F4, F5, F6 }`,
+  // Its recursion takes a poll at each level, and C hears only of its end.
+  rounds: `protocol P(A, C, G[1..]) { message ask message again message stop
+    initial state S { each m in G with A { A ask to m } -> T }
+    state T { A again to G -> Below; A stop to {C, G} -> Done } state Below { call P(A, C, G) } final Done }`,
+  hall: `protocol P(B, S, G[1..]) { message hello message hall message kitchen
+    initial state Start { B hello to S -> Mid } state Mid { B decides x -> Told; B decides y -> Seat } state Told { B decides go -> Seat }
+    state Seat { when count(G) >= 40: B hall to G -> Hall; otherwise: B kitchen to G -> Kitchen } final Hall, Kitchen }`,
+  both: `protocol P(H, A[1..], B[1..]) { message a message b message c message d
+    initial state S { when count(A) >= 7: H a to A -> T; otherwise: H b to A -> T }
+    state T { when count(B) == 9: H c to B -> Done; otherwise: H d to B -> Done } final Done }`,
+  five: `protocol P(H, L, G[1..]) { message ask message yes message no message many message few
+    initial state Asking { each m in G with H { H ask to m then { m yes to H into Yes; m no to H } } -> Asked }
+    state Asked { when count(Yes) >= 5: H many to {L, G} -> Many; otherwise: H few to {L, G} -> Few } final Many, Few }`,
+  small: `protocol P(H, L, G[1..]) { message ask message yes message no message big message small
+    initial state Asking { each m in G with H { H ask to m then { m yes to H; m no to H } } -> Asked }
+    state Asked { when count(G) >= 8: H big to L -> Done; otherwise: H small to L -> Done } final Done }`,
   purchase: spec("purchase"),
 };
 
@@ -71,6 +92,22 @@ test.each<[keyof typeof protocols, boolean, string]>([
   ["tower", false, "always not (Below and P.Back)"],
   ["tower", true, "always (P.S implies S or Below) and always (once Back implies sent up)"],
   ["tower", false, "always (P.Done implies Done)"],
+  ["tower", true, "not eventually Done"],
+  ["tower", false, "eventually B knows Done"],
+  ["climb", false, "always not F6"],
+  ["climb", true, "possibly F6"],
+  ["rounds", false, "eventually Done"],
+  ["rounds", true, "always not C knows sent again"],
+  ["hall", false, "always not Hall"],
+  ["hall", true, "always not S knows once Told"],
+  ["hall", false, "always not S knows sent hello"],
+  ["hall", true, "always (Hall implies eventually G got hall)"],
+  ["hall", true, "always (Hall implies eventually G knows Hall)"],
+  ["both", false, "always not (sent a and sent c)"],
+  ["five", true, "always (Many implies eventually G knows Many)"],
+  ["five", false, "always not L knows sent yes"],
+  ["five", false, "always (Many implies not sent no)"],
+  ["small", true, "always (L got small implies not L knows not (sent yes and sent no))"],
   ["purchase", false, "always not Advisor knows sent quote"],
   ["purchase", true, "always not Seller knows sent advice"],
 ])("in %s it is %s that %s", (name, holds, formula) => {
@@ -102,16 +139,72 @@ test("the result names its bounds, which can be set, and a cut raises no alarm",
   const noteOf = (name, formula, bounds?) => verify(withProperty(name, formula), { bounds }).formulas[0]!.note;
   expect(noteOf("relay", "eventually Done")).toBeUndefined();
   expect(noteOf("ballot", "eventually (Many or Few)")).toBe("checked with 1 to 3 G");
-  expect(noteOf("ballot", "always not Many", { extraMembers: 0 })).toBe("checked with 1 G");
-  expect(noteOf("tower", "possibly once Back", { recursion: 1 })).toBe("not refuted with recursion to depth 1");
+  expect(noteOf("quorum", "eventually sent small", { extraMembers: 1 })).toBe("checked with 1 to 2 or 6 G");
+  expect(noteOf("tower", "possibly once Back", { recursion: 1 })).toBe("checked with recursion to depth 2");
   expect(noteOf("tower", "always (sent up implies sent floor)", { recursion: 9 })).toBe(
     "checked with recursion to depth 9",
   );
 });
 
 test("bounds that cannot be met are an error, and no verdict", () => {
-  const { ok, formulas, findings } = verify(withProperty("ballot", "eventually Few"), {
+  const { ok, formulas, findings } = verify(withProperty("ballot", "eventually (Many or Few)"), {
     bounds: { extraMembers: 40, states: 5000 },
   });
   expect([ok, formulas[0]!.result, findings.map(({ code }) => code)]).toEqual([false, "unknown", ["limit"]]);
+});
+
+test.each([
+  "possibly (Done and S)",
+  "not always not (Done and S)",
+  "always (S implies possibly (Done and S))",
+  "eventually possibly (Done and S)",
+  "possibly always not Done",
+  "sent up or A knows possibly (Done and S)",
+  "not possibly not possibly (Done and S)",
+])("under recursion no run shows that %s", (formula) => {
+  expect(verify(withProperty("tower", formula)).formulas[0]!.result).toMatch(/unknown|false/);
+});
+
+test("a limit says what it would take, and that does it", () => {
+  const source = withProperty("hall", "eventually (Hall or Kitchen)");
+  const { formulas, findings } = verify(source, { bounds: { states: 100 } });
+  expect(formulas[0]!.result).toBe("unknown");
+  expect(findings.find(({ code }) => code === "limit")).toMatchObject({
+    message: expect.stringContaining("it takes 1 or 40 G"),
+    help: expect.stringContaining("`states`"),
+  });
+  expect(verify(source, { bounds: { states: 1000 } }).formulas[0]!.result).toBe("true");
+});
+
+test.each([
+  ["leak-beside-an-unrelated-guard.psc", "false"],
+  ["otherwise-with-two-names-for-one-agent.psc", "true"],
+  ["possibly-a-contradiction-under-recursion.psc", "unknown"],
+  ["possibly-an-unsent-message-under-recursion.psc", "false"],
+  ["property-false-at-four-voters.psc", "false"],
+  ["property-names-a-call-state.psc", "false"],
+  ["property-over-twelve-parallel-calls.psc", "true"],
+  ["two-messages-of-one-name/main.psc", "false"],
+  ["two-protocols-of-one-name/main.psc", "false"],
+])("the property of %s is %s", async (name, result) => {
+  const { formulas } = await verifyFile(`test/faults/cases/${name}`, { bounds: { states: 2000 } });
+  expect(formulas.map((formula) => formula.result)).toEqual([result]);
+});
+
+test.each([
+  ["sent ping", ["invalid"]],
+  ["once Inner.Done", ["invalid"]],
+  ["sent only", []],
+])("where two callees each have their own, `%s` gives %j", (fact, codes) => {
+  const library = (
+    name: string,
+    extra: string,
+  ) => `subprotocol ${name}(X, Y) { initial state S { call Inner(X, Y) } final Done }
+    subprotocol Inner(X, Y) { message ping message ${extra} initial state S { X ping to Y then X ${extra} to Y -> Done } final Done }`;
+  const texts = { "./one.psc": library("One", "only"), "./two.psc": library("Two", "other") };
+  const text = `import { One } from "./one.psc" import { Two } from "./two.psc"
+    protocol P(A, B) { initial state S { call One(A, B) { _ -> T } } state T { call Two(A, B) } final Done
+    property Q: eventually ${fact} }`;
+  const { findings } = compile({ path: "p.psc", text }, { load: (path) => ({ path, text: texts[path] }) });
+  expect(findings.map(({ code }) => code)).toEqual(codes);
 });

@@ -1,93 +1,169 @@
 // The model of a protocol against the reference semantics, against itself with no shortcuts, and against whole histories.
 import { expect, test } from "vitest";
+import { analyse } from "../../src/compiler/analyse.js";
 import { compile } from "../../src/compiler/compile.js";
 import { seeded } from "../../src/runtime/random.js";
 import { Evaluator } from "../../src/verify/evaluator.js";
 import { GraphModel } from "../../src/verify/explicit/graph-model.js";
-import { explore, StateBudget } from "../../src/verify/explicit/graph.js";
-import { knows, not } from "../../src/verify/formula.js";
+import { explore, StateBudget, TooManyStates } from "../../src/verify/explicit/graph.js";
+import { knows, not, operandsOf } from "../../src/verify/formula.js";
+import { Acquaintance } from "../../src/verify/protocol/acquaintance.js";
+import { BoundedCheck } from "../../src/verify/protocol/bounded-check.js";
+import { Company } from "../../src/verify/protocol/cast.js";
+import { uses } from "../../src/verify/protocol/formula-shape.js";
+import { CastOutlook } from "../../src/verify/protocol/outlook.js";
+import { Question } from "../../src/verify/protocol/question.js";
+import { Sights } from "../../src/verify/protocol/sights.js";
+import { upTo } from "../../src/verify/protocol/sizes.js";
+import { ProtocolSpace } from "../../src/verify/protocol/space.js";
 import { Watch } from "../../src/verify/watch.js";
-import { randomSpecs } from "../random/specs.js";
+import { modes, randomSpecs } from "../random/specs.js";
 import { chartsOf } from "../reference/chart.js";
 import { explore as exploreReference } from "../reference/explore.js";
+import { parsed } from "../reference/parsed.js";
+import { evaluate } from "./evaluate.js";
+import { randomFormulas, randomTower, randomVote } from "./random-formulas.js";
 
-function* passing(count: number) {
-  for (const mode of ["plain", "calls", "groups", "calls and groups"])
-    for (const spec of randomSpecs(mode, count)) {
-      const protocol = spec.compilation.analysis?.joint.own[0];
-      const messages = [...new Set(spec.text.match(/\bm\d+(?= to)/g))];
-      if (spec.compilation.ok && protocol && messages.length > 1) yield { ...spec, protocol, messages };
-    }
-}
+const scale = Number(process.env.RANDOM_SCALE ?? 1);
 
-/** Undefined if the model is too large. */
-function resultsOf(text: string, formulas: string[], bounds) {
+const passing = Object.keys(modes)
+  .flatMap((mode) => [...randomSpecs(mode, 20)])
+  .filter(({ compilation }) => compilation.ok);
+
+function withProperties(text: string, formulas: string[]) {
   const properties = formulas.map((formula, index) => `property Q${index}: ${formula}\n`).join("");
-  const { verdicts } = compile(
-    { path: "p.psc", text: text.replace("initial state", `${properties}initial state`) },
-    { bounds },
-  ).properties;
-  const results = verdicts.map(({ result }) => result);
-  return results.length === 0 || results.includes("unknown") ? undefined : results;
+  return {
+    path: "p.psc",
+    text: text.replace(/^\s*property .*/gm, "").replace("initial state", `${properties}initial state`),
+  };
 }
 
-test("one message can be sent before another exactly where the reference says so", () => {
-  let compared = 0;
-  for (const { text, file, protocol, messages } of passing(60)) {
-    const [first, second] = messages.slice(-2).toReversed();
-    const charts = chartsOf(file);
-    const graphs = [0, 1].map((extra) => {
-      const sizeOf = (size) => (size === undefined ? 1 : size + extra);
-      const cast = Object.fromEntries(
-        protocol.roles.map(({ name, size }) => [name, Array.from({ length: sizeOf(size) }, (_, at) => name + at)]),
-      );
-      return exploreReference(charts, charts.get(protocol.name)!, cast, { extra, depth: 3, states: 500 });
-    });
-    const results = resultsOf(text, [`always (sent ${first} implies sent ${second})`], {
-      extraMembers: 1,
-      states: 5000,
-    });
-    if (!results || !graphs.every(({ exhaustive }) => exhaustive)) continue;
-    const sends = ({ occurrence }, name) =>
-      occurrence?.step.event.acts.some(
-        ({ message }, at) => message?.text === name && occurrence.recipients[at].length > 0,
-      );
-    const refuted = graphs.some(({ nodes }) => {
-      const reached = new Set(nodes.slice(0, 1));
-      const edges = (node) => node.edges.filter(({ move }) => !sends(move, second));
-      for (const node of reached) for (const { to } of edges(node)) reached.add(to);
-      return [...reached].some((node) => edges(node).some(({ move }) => sends(move, first)));
-    });
-    expect(results, text).toEqual([String(!refuted)]);
-    compared++;
+/** Each verdict, with the reference's value for a cast that has `size` members in each group that it names. */
+function* beside(text: string, formulas: string[], bounds, reach) {
+  const source = withProperties(text, formulas);
+  const file = parsed(source.text);
+  const { name, roles, properties } = file.protocols[0]!;
+  const charts = chartsOf(file);
+  const graphs = new Map();
+  const graphOf = (sizes) => {
+    const key = JSON.stringify(sizes);
+    const agentsOf = ({ name: { text: role }, size = 1 }) => [
+      role,
+      Array.from({ length: sizes[role] ?? size }, (_, at) => role + at),
+    ];
+    const cast = Object.fromEntries(roles.map(agentsOf));
+    if (!graphs.has(key))
+      graphs.set(key, exploreReference(charts, charts.get(name.text)!, cast, { extra: 0, ...reach }));
+    return graphs.get(key);
+  };
+  const { verdicts } = compile(source, { bounds }).properties;
+  expect(verdicts, source.text).toHaveLength(formulas.length);
+  for (const [at, verdict] of verdicts.entries()) {
+    const valueAt = (sizes) => evaluate(graphOf(sizes), properties[at]!.formula);
+    yield { ...verdict, valueAt, context: `${formulas[at]}\n${text}` };
   }
-  expect(compared).toBeGreaterThan(50);
+}
+
+/** The sizes of the groups in the run that refutes it. */
+function refutingSizes({ runs }) {
+  const groups = [...runs[0].steps[0].text.matchAll(/(\w+) = (\{.*?\}|\w+#)/g)];
+  return Object.fromEntries(groups.map(([, group, members]) => [group, members.split("#").length - 1]));
+}
+
+test("random formulas have the value that the reference gives them", () => {
+  const seen = { true: 0, false: 0, unknown: 0 };
+  for (const { text, file, seed } of passing) {
+    const casts = [0, 1].map((extra) =>
+      Object.fromEntries(
+        file.protocols[0]!.roles.flatMap(({ name, size }) => (size === undefined ? [] : [[name.text, size + extra]])),
+      ),
+    );
+    const bounds = { extraMembers: 1, recursion: 2, states: 2000 };
+    for (const one of beside(text, randomFormulas(seed, file, 6), bounds, { depth: 2, states: 200 })) {
+      if (one.result === "false") expect(one.valueAt(refutingSizes(one)), one.context).not.toBe(true);
+      if (one.result === "true") expect(casts.map(one.valueAt), one.context).not.toContain(false);
+      if (one.valueAt(casts[0]) !== undefined) seen[one.result]++;
+    }
+  }
+  expect(Math.min(seen.true, seen.false)).toBeGreaterThan(60);
+  expect(seen.unknown).toBeLessThan(seen.true / 10);
 });
 
-test("delivering at once what a property cannot depend on changes no verdict", () => {
-  const seen: string[] = [];
-  for (const { text, seed, protocol, messages } of passing(25)) {
-    const random = seeded(seed);
-    const oneOf = (items) => items[Math.floor(random() * items.length)];
-    const roles = protocol.roles.map(({ name }) => name);
-    const fact = () => oneOf([`sent ${oneOf(messages)}`, `${oneOf(roles)} got ${oneOf(messages)}`]);
-    const formulas = [
-      `always (${fact()} implies eventually ${oneOf(roles)} knows ${fact()})`,
-      `always (${fact()} implies not ${oneOf(roles)} knows ${fact()})`,
-      `always (${fact()} implies ${fact()})`,
-    ];
-    const idle = roles.map((role) => `${role} knows (sent ${messages[0]} or not sent ${messages[0]})`).join(" and ");
-    const bounds = { extraMembers: 0, recursion: 2, states: 3000 };
-    const watched = resultsOf(
-      text,
-      formulas.map((formula) => `(${formula}) and ${idle}`),
-      bounds,
-    );
-    if (!watched) continue;
-    expect(resultsOf(text, formulas, bounds), `${text}\n${formulas.join("\n")}`).toEqual(watched);
-    seen.push(...watched);
+test("the default bounds find whatever lies behind guards", () => {
+  let late = 0;
+  for (let seed = 0; seed < 6 * scale; seed++) {
+    const text = randomVote(seed);
+    const formulas = ["a", "b"].flatMap((one) => ["High", "Low"].map((end) => `always not (sent ${one} and ${end})`));
+    formulas.push(...randomFormulas(seed, parsed(text), 3));
+    for (const one of beside(text, formulas, {}, { depth: 2, states: 1100 })) {
+      if (one.result === "false") expect(one.valueAt(refutingSizes(one)), one.context).not.toBe(true);
+      else
+        expect([one.result, ...[1, 2, 3, 4, 5].map((G) => one.valueAt({ G }) !== false)], one.context).toEqual([
+          "true",
+          true,
+          true,
+          true,
+          true,
+          true,
+        ]);
+      if (one.result === "false" && refutingSizes(one).G > 3) late++;
+    }
   }
-  for (const value of ["true", "false"]) expect(seen.filter((result) => result === value).length).toBeGreaterThan(15);
+  expect(late).toBeGreaterThan(0);
+});
+
+test("and whatever lies deep in a recursion, where nothing is possible unless a run shows it", () => {
+  const seen = { true: 0, false: 0, unknown: 0 };
+  for (let seed = 0; seed < 12 * scale; seed++) {
+    const text = randomTower(seed);
+    const finals = parsed(text).protocols[0]!.finals.map(({ name }) => name.text);
+    const formulas = [`always not ${finals.at(-1)}`, ...randomFormulas(seed, parsed(text), 12)];
+    for (const { result, valueAt, context } of beside(text, formulas, {}, { depth: 9, states: 200 })) {
+      const value = valueAt({});
+      if (value !== undefined) expect(result, context).toBe(String(value));
+      else if (/^possibly \((?!.*(always|eventually))/.test(context)) expect(result, context).not.toBe("true");
+      seen[result]++;
+    }
+  }
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
+});
+
+test("leaving out packages on their way, orders of steps, and which member is which changes no verdict", () => {
+  const votes = Array.from({ length: 4 * scale }, (_, seed) => ({ seed, text: randomVote(seed) }));
+  const seen = { same: 0, smaller: 0 };
+  for (const { text, seed } of [...votes, ...passing]) {
+    const file = parsed(text);
+    // With every agent a viewer, no package arrives at once.
+    const idle = file.protocols[0]!.roles.map(({ name }) => `${name.text} knows sent ${file.messages[0]?.name.text}`);
+    const formulas = randomFormulas(seed, file, 4, true).map((one) => `(${one}) and (${idle.join(" and ")})`);
+    const { joint, projection } = analyse(withProperties(text, formulas)).analysis ?? {};
+    if (!joint || !projection) continue;
+    const protocol = joint.own[0]!;
+    const sights = new Sights(projection);
+    for (const [at, { formula: watched }] of protocol.declaration.properties.entries()) {
+      if (watched.kind !== "and") continue;
+      const formula = watched.left;
+      const stage = { sizes: upTo(protocol, at === 0 ? seed % 2 : 2), recursion: 2 };
+      try {
+        const budget = new StateBudget(500 * scale, new Watch());
+        const company = new Company(protocol, stage.sizes, budget);
+        const question = new Question(protocol, at === 0 ? watched : formula, company);
+        const claim = at === 0 ? operandsOf(question.formula)[0]! : question.formula;
+        const acquaintance = new Acquaintance([]);
+        if (uses(formula, "knows")) for (const group of stage.sizes.keys()) acquaintance.addViewers(group);
+        Object.assign(question, { descent: new Question(protocol, formula, company).descent });
+        const setting = { protocol, company, question, sights, ...stage, budget, acquaintance };
+        const { graph, states } = explore(new ProtocolSpace(setting), budget);
+        const model = new GraphModel(graph, states, question.viewers, new CastOutlook(stage.sizes, true), budget);
+        const reduced = new BoundedCheck(protocol, formula, sights).within(stage, true, budget);
+        expect(reduced.value, `${formulas[at]}\n${text}`).toBe(new Evaluator(model).verdict(claim));
+        seen[reduced.states < states.length ? "smaller" : "same"]++;
+      } catch (error) {
+        if (!(error instanceof TooManyStates)) throw error;
+      }
+    }
+  }
+  expect(seen.smaller).toBeGreaterThan(30);
 });
 
 test("nested knowledge with perfect recall is that of whole histories", () => {

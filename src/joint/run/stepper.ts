@@ -32,10 +32,10 @@ export function isSplit(node: Node): node is Split {
   return node.kind === "each" || node.kind === "parallel";
 }
 
+const live = new WeakMap<Protocol, readonly ReadonlySet<string>[]>();
+
 /** Each step goes on through calls and returns, to where an event, a split or a join is due, or the run is over. */
 export class Stepper<F extends Frame> {
-  private readonly live = new Map<Protocol, readonly ReadonlySet<string>[]>();
-
   constructor(private readonly keeper: Keeper<F>) {}
 
   start(protocol: Protocol, cast: Names): F {
@@ -92,8 +92,8 @@ export class Stepper<F extends Frame> {
   private frame(node: Node, names: Names, caller: F | undefined): F {
     const { protocol, index } = node;
     if (names.size === protocol.roles.length) return this.keeper.entered(node, names, caller);
-    if (!this.live.has(protocol)) this.live.set(protocol, liveNames(protocol));
-    const kept = [...protocol.roles.map(({ name }) => name), ...(this.live.get(protocol)?.[index] ?? [])];
+    if (!live.has(protocol)) live.set(protocol, liveNames(protocol));
+    const kept = [...protocol.roles.map(({ name }) => name), ...(live.get(protocol)?.[index] ?? [])];
     return this.keeper.entered(node, new Map(kept.map((name) => [name, names.get(name) ?? 0n])), caller);
   }
 }

@@ -112,7 +112,8 @@ export class GraphModel<World> implements Model<States, number, Atom<World>, Rec
       );
     });
     return this.all.map((_, state) =>
-      Number(cut[state] ? certainty === "maybe" : possible[beliefs.of[own[state] ?? 0] ?? 0]),
+      // Past a cut all that is sure is that an agent considers possible what is the case.
+      Number(cut[state] ? certainty === "maybe" || goal[state] : possible[beliefs.of[own[state] ?? 0] ?? 0]),
     );
   }
 
@@ -143,6 +144,7 @@ export class GraphModel<World> implements Model<States, number, Atom<World>, Rec
   /** Searches pairs of a state and how many of the run's sights have been matched. */
   twin({ agent }: Recaller, run: readonly number[], goal: States): number[] {
     const { targets, labels, cut } = this.graph;
+    if (cut[run.at(-1) ?? -1]) return [...run];
     const size = targets.length;
     const sights = run.slice(1).flatMap((to, index): Label[] => {
       const from = run[index] ?? to;

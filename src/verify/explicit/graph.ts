@@ -23,13 +23,17 @@ export interface Graph {
 export class TooManyStates extends Exhausted {}
 
 export class StateBudget {
-  spent = 0;
+  private spent = 0;
   private nextPulse = 0;
 
   constructor(
     private readonly limit: number,
     private readonly watch: Watch,
   ) {}
+
+  get left(): number {
+    return this.limit - this.spent;
+  }
 
   spend(states: number): void {
     if ((this.spent += states) > this.limit)

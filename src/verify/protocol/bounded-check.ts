@@ -1,71 +1,151 @@
-// Checks one property within one set of bounds.
+// Checks one property on one model.
 import type { Run } from "../../diagnostics/diagnostic.js";
-import type { Protocol } from "../../joint/model.js";
+import type { Node, Protocol, Transition } from "../../joint/model.js";
+import { withCallees } from "../../joint/properties.js";
+import { isSplit } from "../../joint/run/stepper.js";
 import { shorten } from "../../joint/steps.js";
-import type { Property } from "../../syntax/tree.js";
+import type { Formula } from "../../syntax/tree.js";
 import { Evaluator } from "../evaluator.js";
-import { GraphModel, type Outlook } from "../explicit/graph-model.js";
+import { GraphModel, type Atom } from "../explicit/graph-model.js";
 import { explore, type StateBudget } from "../explicit/graph.js";
 import type { Recaller } from "../explicit/recall.js";
 import { runOf } from "../outcome.js";
 import { witnesses, type Witness } from "../witness.js";
-import { includes } from "../../joint/run/agents.js";
-import { Company, membersToCover } from "./cast.js";
+import { Acquaintance, toldApart } from "./acquaintance.js";
+import { Company } from "./cast.js";
+import { isLinear, isOfEachMember, partsOf, uses } from "./formula-shape.js";
+import { interiorOf } from "./interior.js";
+import { CastOutlook } from "./outlook.js";
+import { Presumption } from "./presumption.js";
 import { Question } from "./question.js";
 import type { Sights } from "./sights.js";
+import type { SizeLists } from "./sizes.js";
 import { ProtocolSpace } from "./space.js";
+import { Symmetry } from "./symmetry.js";
+import { framesOf } from "./threads.js";
+import { Turns } from "./turns.js";
 import type { World } from "./world.js";
 
 export interface Stage {
-  readonly extraMembers: number;
+  readonly sizes: SizeLists;
   readonly recursion: number;
 }
 
-export interface Answer extends Stage {
+export interface Answer {
   /** Undefined if it depends on what lies beyond the bounds. */
   readonly value: boolean | undefined;
   /** Whether some run reached the bound on recursion. */
   readonly cut: boolean;
+  /** Whether some agent's knowledge was left open, as it may be in a cast that the model lacks. */
+  readonly leftOpen: boolean;
+  /** The depth of recursion up to which the model shows all that the property says can happen. It may be 0, or infinite. */
+  readonly shown: number;
+  /** What runs within the bounds have entered and taken. */
+  readonly met: ReadonlySet<Node | Transition>;
   readonly states: number;
-  runs(): Run[];
+  /** None if the value is undefined. */
+  readonly runs: readonly Run[];
 }
 
-export function checkWithin(
-  protocol: Protocol,
-  property: Property,
-  stage: Stage,
-  sights: Sights,
-  budget: StateBudget,
-): Answer {
-  const company = new Company(protocol, stage.extraMembers, budget);
-  const question = new Question(property.formula, company);
-  const space = new ProtocolSpace({
-    protocol,
-    company,
-    question,
-    sights,
-    recursion: stage.recursion,
-    descends: question.viewers.length === 0,
-    budget,
-  });
-  const { graph, states } = explore(space, budget);
-  const model = new GraphModel(graph, states, question.viewers, outlookOf(protocol, company, stage), budget);
-  const evaluator = new Evaluator(model);
-  const value = evaluator.verdict(question.formula);
+export class BoundedCheck {
+  private readonly groups: readonly string[];
+  private readonly represented: readonly string[];
+  private readonly acquaintance: Acquaintance;
+  /** Fairness is to each thread, so where one can go on for ever it matters which member is which. */
+  private readonly maySwapMembers: boolean;
 
-  function shown(witness: Witness<number, Recaller>): Run {
+  constructor(
+    private readonly protocol: Protocol,
+    private readonly formula: Formula,
+    private readonly sights: Sights,
+  ) {
+    this.groups = protocol.roles.flatMap(({ name, size }) => (size === undefined ? [] : [name]));
+    this.acquaintance = new Acquaintance(this.groups);
+    const finals = protocol.finals.map(({ name }) => name);
+    this.represented = this.groups.filter((group) => isOfEachMember(formula, group, finals));
+    for (const { formula: part } of partsOf(formula))
+      if (part.kind === "knows" && !this.represented.includes(part.role.text))
+        this.acquaintance.addViewers(part.role.text);
+    this.maySwapMembers =
+      !uses(formula, "eventually") ||
+      withCallees([protocol]).every(({ nodes }) => nodes.every((node) => !isSplit(node) || interiorOf(node).isFinite));
+  }
+
+  /** `enablesAll` says whether every transition that some cast can take can be taken with these sizes. */
+  within(stage: Stage, enablesAll: boolean, budget: StateBudget): Answer {
+    for (;;) {
+      try {
+        return this.attempt(stage, enablesAll, budget);
+      } catch (error) {
+        if (error !== toldApart) throw error;
+      }
+    }
+  }
+
+  private attempt({ sizes, recursion }: Stage, enablesAll: boolean, budget: StateBudget): Answer {
+    const { protocol, formula, sights, acquaintance } = this;
+    const company = new Company(protocol, sizes, budget);
+    const question = new Question(protocol, formula, company, this.represented);
+    const alike = this.groups.filter((group) => this.maySwapMembers && !acquaintance.distinct.has(group));
+    const space = new ProtocolSpace({
+      protocol,
+      company,
+      question,
+      sights,
+      recursion,
+      budget,
+      acquaintance,
+      symmetry: new Symmetry(alike, question),
+      turns: new Turns(question, isLinear(formula)),
+    });
+    const { graph, states } = explore(space, budget);
+    const outlook = new CastOutlook(sizes, enablesAll);
+    const model = new GraphModel(graph, states, question.viewers, outlook, budget);
+    const evaluator = new Evaluator(model);
+    const value = evaluator.verdict(question.formula);
+    const cut = graph.cut.includes(true);
+    const runs = value === undefined ? [] : witnesses(evaluator, question.formula, value);
+    const answer = { value, cut, leftOpen: outlook.leftOpen, met: space.met, states: states.length };
+    if (value !== undefined)
+      return { ...answer, shown: Infinity, runs: runs.map((run) => this.written(run, value, model, space, company)) };
+
+    // With the casts at the edge excused, knowledge in the others is taken as the model has it.
+    outlook.close();
+    const closed = new Evaluator(model);
+    const where = (atom: Atom<World>) => model.atom(atom, "surely");
+    const beyond = where((world) => space.isCut(world));
+    const stands = (depth: number): boolean => {
+      const excused = where(
+        (world) =>
+          (answer.leftOpen && outlook.isAtEdge(world.cast)) || space.isCut(world) || recursionOf(world) > depth,
+      );
+      return new Presumption(closed, beyond, excused).stands(question.formula);
+    };
+    let shown = recursion;
+    while (shown > 0 && !stands(shown)) shown--;
+    return { ...answer, shown: !cut && shown === recursion ? Infinity : shown, runs: [] };
+  }
+
+  private written(
+    witness: Witness<number, Recaller>,
+    value: boolean,
+    model: GraphModel<World>,
+    space: ProtocolSpace,
+    company: Company,
+  ): Run {
     const [first = 0, ...rest] = witness.states;
-    const { cast } = model.worldOf(first);
-    const groups = protocol.roles.filter(({ size }) => size !== undefined);
-    const casting = groups.map(({ name }) => `${name} = ${company.list(cast.get(name) ?? 0n)}`).join(", ");
+    let world = model.worldOf(first);
+    const casting = this.groups.map((name) => `${name} = ${company.list(world.cast.get(name) ?? 0n)}`).join(", ");
     const start = {
       text: `the conversation starts${casting && `, with ${casting}`}`,
-      span: protocol.declaration.name.span,
+      span: this.protocol.declaration.name.span,
       depth: 0,
     };
     const lines = rest.map((to, index) => {
       const from = witness.states[index] ?? to;
-      return space.steps(model.worldOf(from))[model.stepIndex(from, to)]?.line();
+      const step = space.likeStep(world, model.worldOf(from), model.stepIndex(from, to));
+      world = step.to;
+      return step.line();
     });
     const { viewer } = witness;
     const title = viewer
@@ -74,31 +154,10 @@ export function checkWithin(
     const run = runOf(witness, title, [start, ...lines]);
     return witness.loop === undefined ? { title, steps: shorten(run.steps) } : run;
   }
-
-  return {
-    ...stage,
-    value,
-    cut: graph.cut.includes(true),
-    states: states.length,
-    runs: () => (value === undefined ? [] : witnesses(evaluator, question.formula, value).map(shown)),
-  };
 }
 
-/**
- * The opener knows the cast. Any other agent could be in a larger one, and that may matter if it has ruled out all but
- * the largest here, or if the largest is still below a number in the chart.
- */
-function outlookOf(protocol: Protocol, company: Company, { extraMembers }: Stage): Outlook<World> {
-  const covered = extraMembers >= membersToCover(protocol);
-  const groups = protocol.roles.filter(({ size }) => size !== undefined).map(({ name }) => name);
-  return {
-    takesPart: (agent, { cast }) => [...cast.values()].some((agents) => includes(agents, agent)),
-    mayMiss(agent, worlds) {
-      if (worlds.every(({ opener }) => opener === agent)) return false;
-      return groups.some((name) => {
-        const isLargest = ({ cast }: World): boolean => cast.get(name) === company.pools.get(name);
-        return covered ? worlds.every(isLargest) : worlds.some(isLargest);
-      });
-    },
-  };
+/** Something must be shown of the start, however deep it is. */
+function recursionOf({ thread, opener }: World): number {
+  if (opener === undefined) return 0;
+  return (thread ? framesOf(thread) : []).reduce((most, { recursion }) => Math.max(most, recursion), 0);
 }

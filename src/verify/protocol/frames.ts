@@ -1,10 +1,11 @@
 // The frames of a bounded model. Equal ones are one object, and calls go only so deep.
 import type { Node } from "../../joint/model.js";
 import type { Names } from "../../joint/run/agents.js";
-import type * as run from "../../joint/run/stepper.js";
+import { isSplit, type Frame as RunFrame, type Keeper } from "../../joint/run/stepper.js";
+import { interiorOf } from "./interior.js";
 import type { Question } from "./question.js";
 
-export interface Frame extends run.Frame {
+export interface Frame extends RunFrame {
   readonly id: number;
   /** How many calls are around it. */
   readonly depth: number;
@@ -12,15 +13,19 @@ export interface Frame extends run.Frame {
   readonly recursion: number;
   /** The marks of the states that it and its callers are in. */
   readonly inside: bigint;
+  /** It stands for all the callers past the bound, to which the run cannot return. */
+  readonly forgotten?: boolean;
 }
 
 /** Thrown where a run cannot be followed past the bound on recursion. */
 export const tooDeep = new Error("the bound on recursion was reached");
 
-export class Frames implements run.Keeper<Frame> {
+export class Frames implements Keeper<Frame> {
   /** The marks that the step under way has set for good, and those that last only until the next. */
   lasting = 0n;
   passing = 0n;
+  /** Those that it has entered. */
+  trail: Frame[] = [];
   private readonly known = new Map<Node, Map<string, Frame>>();
   private count = 0;
 
@@ -28,17 +33,16 @@ export class Frames implements run.Keeper<Frame> {
     private readonly question: Question,
     /** How many calls of one protocol may be open at once. */
     private readonly bound: number,
-    /** Whether a run is followed down past that bound. What agents are told there would be wrong, as it names callers. */
-    private readonly descends: boolean,
   ) {}
 
   entered(node: Node, names: Names, caller: Frame | undefined): Frame {
     const { once, now } = this.question.marksOf(node, !caller);
     this.lasting |= once;
     if (node.kind === "final" && caller) this.passing |= now;
-    // Past the bound the callers are forgotten, so the run can go deeper for ever, but cannot return or split.
-    if (caller?.recursion === Infinity && node.kind !== "choice" && node.kind !== "call") throw tooDeep;
-    return this.interned(node, `${[...names.values()].join()} ${caller?.id}`, () => ({
+    // Past the bound a run can go deeper for ever, as long as that takes no more threads.
+    const maySplit = isSplit(node) && this.question.descent === "all" && !interiorOf(node).recurses;
+    if (caller?.forgotten && (node.kind === "final" || (isSplit(node) && !maySplit))) throw tooDeep;
+    const frame = this.interned(node, `${[...names.values()].join()} ${caller?.id}`, () => ({
       node,
       names,
       caller,
@@ -46,21 +50,29 @@ export class Frames implements run.Keeper<Frame> {
       recursion: Math.max(caller?.recursion ?? 0, openCalls(node, caller)),
       inside: (caller?.inside ?? 0n) | now,
     }));
+    this.trail.push(frame);
+    return frame;
   }
 
   calling(frame: Frame): Frame {
     const { node, caller, inside } = frame;
-    if (node.kind !== "call" || (frame.recursion < Infinity && openCalls(node.callee.entry.to, frame) <= this.bound))
-      return frame;
-    if (!this.descends) throw tooDeep;
-    // One frame stands for all the forgotten ones.
-    const first = caller?.recursion === Infinity ? caller : frame;
+    if (node.kind !== "call" || !interiorOf(node).recurses) return frame;
+    if (!caller?.forgotten && openCalls(node.callee.entry.to, frame) <= this.bound) return frame;
+    if (this.question.descent === "none") throw tooDeep;
+    const first = caller?.forgotten ? caller : frame;
     return this.interned(first.node, `forgotten ${inside} ${first.caller?.id}`, () => ({
       ...first,
       names: new Map(),
       recursion: Infinity,
       inside,
+      forgotten: true,
     }));
+  }
+
+  /** A step begins. */
+  reset(): void {
+    this.lasting = this.passing = 0n;
+    this.trail = [];
   }
 
   private interned(node: Node, key: string, make: () => Omit<Frame, "id">): Frame {

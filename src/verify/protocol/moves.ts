@@ -1,6 +1,7 @@
 // What can happen next on each floor.
+import { bindersOf } from "../../joint/graph.js";
 import type { EachNode } from "../../joint/model.js";
-import { agentOf, includes, listOf, only, unionOf } from "../../joint/run/agents.js";
+import { agentOf, includes, listOf, only, unionOf, type Agents } from "../../joint/run/agents.js";
 import {
   isEnabled,
   occurrences,
@@ -8,12 +9,14 @@ import {
   representatives,
   sendersOf,
   type Occurrence,
+  type Picker,
 } from "../../joint/run/occurrences.js";
 import { isSplit } from "../../joint/run/stepper.js";
 import type { StateBudget } from "../explicit/graph.js";
 import type { Frame } from "./frames.js";
 import { isBlocked, type Network } from "./network.js";
 import { hasEnded, type Place, type Thread, type Threads } from "./threads.js";
+import type { Turns } from "./turns.js";
 
 /** A thread in the tree, with the way to put another in its place. */
 export interface Site {
@@ -31,6 +34,17 @@ export type Move = { readonly site: Site } & (
   | { readonly kind: "deadline"; readonly node: EachNode }
 );
 
+/** What the moves of one world depend on, beside its threads. */
+export interface Scene {
+  readonly network: Network;
+  readonly marks: bigint;
+  /** The sets of members that can change places. The first of each moves for all. */
+  readonly kinds: readonly Agents[];
+  /** The others. */
+  readonly spare: Agents;
+  readonly turns: Turns | undefined;
+}
+
 export class Moves {
   private readonly known = new Map<Frame, readonly Occurrence[]>();
 
@@ -39,9 +53,9 @@ export class Moves {
     private readonly budget: StateBudget,
   ) {}
 
-  from(thread: Thread, network: Network): Move[] {
+  from(thread: Thread, scene: Scene): Move[] {
     const found: Move[] = [];
-    this.visit({ thread, path: "", guard: undefined, inTree: (next) => next }, network, found);
+    this.visit({ thread, path: "", guard: undefined, inTree: (next) => next }, scene, found);
     return found;
   }
 
@@ -52,46 +66,52 @@ export class Moves {
     return node.kind === "choice" && node.transitions.some((transition) => isEnabled(transition, agent, names));
   }
 
-  private at(frame: Frame): readonly Occurrence[] {
-    const known = this.known.get(frame);
-    if (known) return known;
+  private at(frame: Frame, { kinds, spare }: Scene): readonly Occurrence[] {
     const { node, names } = frame;
-    const picker = representatives(listOf(unionOf([...names.values()])).map(only));
+    const transitions = node.kind === "choice" ? node.transitions : [];
+    const isFixed = spare === 0n || transitions.every(({ event }) => bindersOf(event).length === 0);
+    const known = isFixed && this.known.get(frame);
+    if (known) return known;
+    const picker: Picker = (pick, candidates, bound) =>
+      representatives([...kinds, ...listOf(candidates & ~unionOf(kinds)).map(only)])(pick, candidates, bound);
     const found: Occurrence[] = [];
-    for (const transition of node.kind === "choice" ? node.transitions : [])
-      for (const sender of listOf(sendersOf(transition, names)))
+    for (const transition of transitions)
+      for (const sender of listOf(sendersOf(transition, names) & ~(isFixed ? 0n : spare)))
         for (const occurrence of occurrences(transition, sender, names, picker)) {
           this.budget.spend(occurrence.picks.length / 8);
           found.push(occurrence);
         }
-    this.known.set(frame, found);
+    if (isFixed) this.known.set(frame, found);
     return found;
   }
 
-  private visit(site: Site, network: Network, found: Move[]): void {
+  private visit(site: Site, scene: Scene, found: Move[]): void {
     const { path } = site;
+    const { network, spare } = scene;
     const { frame, threads, members } = site.thread;
     const { node } = frame;
     if (isBlocked(network, path)) return;
-    if (!isSplit(node)) return this.offer(site, found);
+    if (!isSplit(node)) return this.offer(site, scene, found);
     const hub = agentOf(node.hub, frame.names);
     const timed = node.kind === "each" && node.within !== undefined;
     const guard = timed ? { hub, direct: true } : site.guard && { ...site.guard, direct: false };
+    const moves = (index: number): boolean => node.kind !== "each" || ((threads[index]?.members ?? 0n) & spare) === 0n;
+    const turn = scene.turns?.next(site.thread, scene.marks, (at) => moves(at) && !isBlocked(network, `${path}${at}/`));
     threads.forEach((thread, index) => {
-      if (hasEnded(thread)) return;
+      if (hasEnded(thread) || !moves(index) || (turn ?? index) !== index) return;
       const inTree: Site["inTree"] = (next, joined) => {
         const place = this.threads.resume({ frame, threads: threads.with(index, next) }, () => joined(path));
         return site.inTree({ ...place, members, holder: this.threads.holder(hub) }, joined);
       };
-      this.visit({ thread, path: `${path}${index}/`, guard, inTree }, network, found);
+      this.visit({ thread, path: `${path}${index}/`, guard, inTree }, scene, found);
     });
     if (timed) found.push({ site, kind: "deadline", node });
   }
 
   /** A grant is a step of its own only where it tells the holder who has won, and the winner's event may not. */
-  private offer(site: Site, found: Move[]): void {
+  private offer(site: Site, scene: Scene, found: Move[]): void {
     const { frame, holder, granted } = site.thread;
-    const open = this.at(frame).filter(({ sender }) => granted === undefined || sender === granted);
+    const open = this.at(frame, scene).filter(({ sender }) => granted === undefined || sender === granted);
     const senders = listOf(unionOf(open.map(({ sender }) => only(sender))));
     const unseen = (one: Occurrence, agent: number): boolean =>
       one.sender !== agent && !includes(recipientsOf(one), agent);

@@ -23,6 +23,10 @@ export type Network = readonly Package[];
 
 const sameWay = (a: Package, b: Package): boolean => a.from === b.from && a.to === b.to;
 
+export function isBetween({ from, to }: Package, a: number, b: number): boolean {
+  return (from === a && to === b) || (from === b && to === a);
+}
+
 export function networkKey(network: Network): string {
   let key = "";
   for (const { kind, from, to, blocks, sight, marks, passes, reply, message } of network)

@@ -1,62 +1,101 @@
 // A property in the evaluator's terms, with all that the model must keep track of to answer it.
-import type { Node, State } from "../../joint/model.js";
+import type { Message, Node, Protocol, State, Transition } from "../../joint/model.js";
+import { messagesOf, referentsOf, withCallees } from "../../joint/properties.js";
+import { includes, listOf, only, unionOf, type Agents } from "../../joint/run/agents.js";
 import type * as tree from "../../syntax/tree.js";
 import type { Atom } from "../explicit/graph-model.js";
 import type { Recaller } from "../explicit/recall.js";
 import { always, and, eventually, implies, knows, not, or, possibly, type Formula } from "../formula.js";
-import { includes, listOf } from "../../joint/run/agents.js";
 import type { Company } from "./cast.js";
+import { uses } from "./formula-shape.js";
 import { framesOf } from "./threads.js";
 import type { World } from "./world.js";
 
 type Claim = Formula<Atom<World>, Recaller>;
 type StateFormula = tree.Formula & { readonly kind: "state" };
 
+interface Watched {
+  /** With none, the state is one of the outermost call. */
+  readonly protocol: Protocol | undefined;
+  readonly name: string;
+  readonly once: boolean;
+  readonly mark: bigint;
+}
+
 const prefixes = { not, always, eventually, possibly };
 
+/** A mark is one bit of a world's history. */
 export class Question {
   readonly formula: Claim;
   readonly viewers: Recaller[] = [];
-  /** A mark is one bit of a world's history. */
-  private readonly marks = new Map<string, bigint>();
-  private readonly watched: { readonly state: StateFormula; readonly mark: bigint }[] = [];
+  viewing: Agents = 0n;
+  /**
+   * Which runs are followed down past the bound on recursion: all that can be if an endless one may refute the
+   * property, and otherwise only those that do not split. They say nothing of knowledge.
+   */
+  readonly descent: "all" | "unsplit" | "none";
+  private bits = 0;
+  private readonly sendings = new Map<Message, bigint>();
+  /** From `offset` on there is a mark for each agent, which is kept if it is one of `agents`. */
+  private readonly arrivals = new Map<Message, { readonly offset: bigint; agents: Agents }>();
+  private readonly watched: Watched[] = [];
 
   constructor(
+    private readonly protocol: Protocol,
     /** With none, nothing is tracked, and the model is the chart's own runs. */
     formula: tree.Formula | undefined,
     private readonly company: Company,
+    /** The groups for which the knowledge of the first member stands for that of each. */
+    private readonly represented: readonly string[] = [],
   ) {
     this.formula = formula ? this.translate(formula).claim : and([]);
+    if (formula && uses(formula, "eventually")) this.descent = "all";
+    else this.descent = formula && !uses(formula, "knows") ? "unsplit" : "none";
   }
 
   isViewer(agent: number): boolean {
-    return this.viewers.some((viewer) => viewer.agent === agent);
+    return this.viewing !== 0n && includes(this.viewing, agent);
   }
 
-  sent(message: string): bigint {
-    return this.marks.get(`sent ${message}`) ?? 0n;
+  sent(message: Message): bigint {
+    return this.sendings.get(message) ?? 0n;
   }
 
-  got(agent: number, message: string): bigint {
-    return this.marks.get(`${agent} got ${message}`) ?? 0n;
+  got(agent: number, message: Message): bigint {
+    const arrival = this.arrivals.get(message);
+    return arrival ? (arrival.agents & only(agent)) << arrival.offset : 0n;
+  }
+
+  /** All the marks that its messages can set. */
+  setBy({ event }: Transition): bigint {
+    return unionOf(
+      event.acts.map((act) => {
+        if (act.kind !== "send") return 0n;
+        const arrival = this.arrivals.get(act.message);
+        return this.sent(act.message) | (arrival ? arrival.agents << arrival.offset : 0n);
+      }),
+    );
+  }
+
+  /** For each message, who has got it; and the marks that are about no one agent. */
+  divide(marks: bigint): { common: bigint; receivers: Agents[] } {
+    const arrivals = [...this.arrivals.values()];
+    return {
+      common: marks & ~unionOf(arrivals.map(({ agents, offset }) => agents << offset)),
+      receivers: arrivals.map(({ agents, offset }) => (marks >> offset) & agents),
+    };
   }
 
   /** The marks of the states that the node is in: those that stay once it is entered, and those that hold while there. */
   marksOf(node: Node, outermost: boolean): { once: bigint; now: bigint } {
-    let [once, now] = [0n, 0n];
-    for (const { state, mark } of this.watched) {
-      if (!(state.protocol ? node.protocol.name === state.protocol.text : outermost) || !isIn(node, state.state.text))
-        continue;
-      if (state.once) once |= mark;
-      else now |= mark;
-    }
-    return { once, now };
+    const marks = { once: 0n, now: 0n };
+    for (const { protocol, name, once, mark } of this.watched)
+      if ((protocol ? node.protocol === protocol : outermost) && isIn(node, name)) marks[once ? "once" : "now"] |= mark;
+    return marks;
   }
 
-  private mark(key: string): bigint {
-    const mark = this.marks.get(key) ?? 1n << BigInt(this.marks.size);
-    this.marks.set(key, mark);
-    return mark;
+  private reserve(count: number): bigint {
+    return BigInt((this.bits += count) - count);
   }
 
   private translate(formula: tree.Formula): { claim: Claim; height: number } {
@@ -85,33 +124,52 @@ export class Question {
       case "state":
         return this.state(formula);
       case "sent":
-        return marked(this.mark(`sent ${formula.message.text}`));
+        return this.message(formula.message, undefined);
       case "got":
-        return this.everyone(formula.role, (agent) => marked(this.mark(`${agent} got ${formula.message.text}`)));
-      case "knows":
-        return this.everyone(formula.role, (agent) => {
-          const viewer = { agent, height };
-          this.viewers.push(viewer);
-          return knows(viewer, first);
-        });
+        return this.message(formula.message, formula.role.text);
+      case "knows": {
+        const role = formula.role.text;
+        const all = this.company.pools.get(role) ?? 0n;
+        const pool = this.represented.includes(role) ? all & -all : all;
+        this.viewing |= pool;
+        return and(
+          listOf(pool).map((agent) => {
+            const viewer = { agent, height };
+            this.viewers.push(viewer);
+            const isCast: Claim = { kind: "atom", atom: ({ cast }) => includes(cast.get(role) ?? 0n, agent) };
+            return implies(isCast, knows(viewer, first));
+          }),
+        );
+      }
       default:
         return prefixes[formula.kind](first);
     }
   }
 
-  private everyone({ text: role }: tree.Word, claim: (agent: number) => Claim): Claim {
-    const cast = (agent: number): Claim => ({
-      kind: "atom",
-      atom: (world) => includes(world.cast.get(role) ?? 0n, agent),
-    });
-    return and(listOf(this.company.pools.get(role) ?? 0n).map((agent) => implies(cast(agent), claim(agent))));
+  /** That it has been sent, or that everyone in the role has got it. */
+  private message(word: tree.Word, role: string | undefined): Claim {
+    const message = referentsOf(this.protocol).messages.get(word);
+    const isSent = (node: Node): boolean => messagesOf(node).some((one) => one === message);
+    // What no event sends is not sent beyond a cut either.
+    if (!message || !withCallees([this.protocol]).some(({ nodes }) => nodes.some(isSent)))
+      return { kind: "atom", atom: ({ cast }) => role !== undefined && cast.get(role) === 0n };
+    if (role === undefined) {
+      const mark = this.sendings.get(message) ?? 1n << this.reserve(1);
+      this.sendings.set(message, mark);
+      return marked(() => mark);
+    }
+    const arrival = this.arrivals.get(message) ?? { offset: this.reserve(this.company.names.length), agents: 0n };
+    arrival.agents |= this.company.pools.get(role) ?? 0n;
+    this.arrivals.set(message, arrival);
+    return marked(({ cast }) => (cast.get(role) ?? 0n) << arrival.offset);
   }
 
-  private state(state: StateFormula): Claim {
-    const [protocol, name] = [state.protocol?.text, state.state.text];
-    const mark = this.mark(`${state.once} ${protocol} ${name}`);
-    this.watched.push({ state, mark });
-    if (state.once) return marked(mark);
+  private state({ protocol: qualifier, state: { text: name }, once }: StateFormula): Claim {
+    const protocol = qualifier && referentsOf(this.protocol).protocols.get(qualifier);
+    const known = this.watched.find((one) => one.protocol === protocol && one.name === name && one.once === once);
+    const mark = known?.mark ?? 1n << this.reserve(1);
+    if (!known) this.watched.push({ protocol, name, once, mark });
+    if (once) return marked(() => mark);
     const atom: Atom<World> = ({ thread, passing }, certainty) => {
       if (!thread) return certainty === "maybe";
       return (passing & mark) !== 0n || framesOf(thread).some(({ inside }) => (inside & mark) !== 0n);
@@ -121,10 +179,10 @@ export class Question {
 }
 
 /** A mark stays, so past a cut it is sure if it was set, and open if not. */
-function marked(mark: bigint): Claim {
+function marked(marksOf: (world: World) => bigint): Claim {
   return {
     kind: "atom",
-    atom: ({ thread, marks }, certainty) => (marks & mark) !== 0n || (!thread && certainty === "maybe"),
+    atom: (world, certainty) => (marksOf(world) & ~world.marks) === 0n || (!world.thread && certainty === "maybe"),
   };
 }
 

@@ -5,9 +5,15 @@ import { termsOf } from "../../joint/sets.js";
 import { label, labelStem, UNNAMED } from "../../machine/label.js";
 import { parseSlot } from "../../machine/slot.js";
 import type { Projection } from "../../projection/projection.js";
-import { agentsOf, includes, type Agents, type Names } from "../../joint/run/agents.js";
+import { agentsOf, includes, listOf, only, type Agents, type Names } from "../../joint/run/agents.js";
 import type { Frame } from "./frames.js";
 import type { Occurrence, Send } from "../../joint/run/occurrences.js";
+
+export interface Sight {
+  readonly text: string;
+  /** The sets of agents that it shows. */
+  readonly agents: readonly Agents[];
+}
 
 export class Sights {
   private readonly protocolNames: ReadonlyMap<Protocol, string>;
@@ -16,13 +22,17 @@ export class Sights {
     this.protocolNames = new Map(projection.modules.map(({ protocol, protocolName }) => [protocol, protocolName]));
   }
 
-  ofSender({ transition, sends, picks }: Occurrence): string {
+  /** Each recipient acknowledges for itself. */
+  ofSender({ transition, sends, picks }: Occurrence): Sight {
     const recipients = sends.map(({ act, to }) => `${act.message.name}=${to}`).sort();
-    return `${this.protocolNames.get(transition.from.protocol)} ${eventKey(transition.event)} ${recipients.join()} ${picks.join()}`;
+    return {
+      text: `${this.protocolNames.get(transition.from.protocol)} ${eventKey(transition.event)} ${recipients.join()} ${picks.join()}`,
+      agents: [...sends.flatMap(({ to }) => listOf(to).map(only)), ...picks.map(([, agents]) => agents)],
+    };
   }
 
   /** Its label, the agents behind the label's names, and those that the projection tells this role. */
-  ofRecipient({ transition, sender, names }: Occurrence, send: Send, agent: number, caller: Frame | undefined): string {
+  ofRecipient({ transition, sender, names }: Occurrence, send: Send, agent: number, caller: Frame | undefined): Sight {
     const { protocol } = transition.from;
     const terms = new Map<string, Agents>();
     for (const term of termsOf(send.act.to)) {
@@ -43,7 +53,10 @@ export class Sights {
     const role = protocol.roles.find(({ name }) => includes(names.get(name) ?? 0n, agent))?.name ?? "";
     const slots = [...(this.projection.needs.carried.get(text)?.get(role) ?? [])];
     const told = slots.map((slot) => this.holders(slot, names, caller));
-    return `${text} ${sender} ${all.map((name) => terms.get(name)).join()} ${told.join()}`;
+    return {
+      text: `${text} ${sender} ${all.map((name) => terms.get(name)).join()} ${told.join()}`,
+      agents: [only(sender), ...terms.values(), ...told.map((agents) => agents ?? 0n)],
+    };
   }
 
   private holders(slot: string, names: Names, caller: Frame | undefined): Agents | undefined {

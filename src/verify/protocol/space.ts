@@ -1,21 +1,36 @@
 // The asynchronous model of a protocol. A package that the property cannot depend on arrives at once.
-import type { Protocol } from "../../joint/model.js";
+import type { Node, Protocol, Transition } from "../../joint/model.js";
 import type { Space, StateBudget } from "../explicit/graph.js";
-import { agentOf, includes, listOf, type Names } from "../../joint/run/agents.js";
+import { agentOf, includes, listOf, only, unionOf, type Names } from "../../joint/run/agents.js";
 import { recipientsOf, type Occurrence } from "../../joint/run/occurrences.js";
 import { Stepper } from "../../joint/run/stepper.js";
+import type { Acquaintance } from "./acquaintance.js";
 import type { Company } from "./cast.js";
 import { Frames, tooDeep, type Frame } from "./frames.js";
 import { arrivalLine, moveLine } from "./lines.js";
 import { Moves, type Move, type Site } from "./moves.js";
-import { bequeathed, delivered, heads, networkKey, overtaken, posted, sightOf, type Network } from "./network.js";
+import {
+  bequeathed,
+  delivered,
+  heads,
+  isBetween,
+  networkKey,
+  overtaken,
+  posted,
+  sightOf,
+  type Network,
+} from "./network.js";
 import type { Question } from "./question.js";
-import type { Sights } from "./sights.js";
+import type { Sight, Sights } from "./sights.js";
+import type { Symmetry } from "./symmetry.js";
 import { hasEnded, threadKey, Threads, type Place, type Thread } from "./threads.js";
+import type { Turns } from "./turns.js";
 import type { Step, World } from "./world.js";
 
 /** A world while a step changes it. */
 interface Draft {
+  readonly cast: Names;
+  readonly opener: number | undefined;
   network: Network;
   marks: bigint;
   seer: number | undefined;
@@ -30,11 +45,16 @@ export interface Setting {
   readonly question: Question;
   readonly sights: Sights;
   readonly recursion: number;
-  readonly descends: boolean;
   readonly budget: StateBudget;
+  /** Without these three, the model has every member and every order of steps. */
+  readonly acquaintance?: Acquaintance;
+  readonly symmetry?: Symmetry;
+  readonly turns?: Turns;
 }
 
-export class ProtocolSpace implements Space<World> {
+export class ProtocolSpace implements Space<World, Step> {
+  /** What runs within the bounds have entered and taken. */
+  readonly met = new Set<Node | Transition>();
   private readonly frames: Frames;
   private readonly stepper: Stepper<Frame>;
   private readonly threads: Threads;
@@ -44,7 +64,7 @@ export class ProtocolSpace implements Space<World> {
 
   constructor(private readonly setting: Setting) {
     this.question = setting.question;
-    this.frames = new Frames(this.question, setting.recursion, setting.descends);
+    this.frames = new Frames(this.question, setting.recursion);
     this.stepper = new Stepper(this.frames);
     this.threads = new Threads(this.stepper, (agent) => (this.question.isViewer(agent) ? agent : undefined));
     this.moves = new Moves(this.threads, setting.budget);
@@ -54,44 +74,67 @@ export class ProtocolSpace implements Space<World> {
     return this.starts();
   }
 
-  key({ cast, thread, network, marks, passing, opener }: World): string {
-    return `${this.casts.get(cast)} ${thread && threadKey(thread)} ${marks} ${passing} ${opener}${networkKey(network)}`;
+  key(world: World): string {
+    const { cast, thread, unseen, network, marks, passing, opener } = world;
+    const rest =
+      this.setting.symmetry?.of(world)?.key ?? `${thread && threadKey(thread)} ${marks}${networkKey(network)}`;
+    return `${this.casts.get(cast)} ${passing} ${opener}${unseen ? "?" : ""} ${rest}`;
   }
 
-  isCut({ thread }: World): boolean {
-    return !thread;
+  isCut({ thread, unseen }: World): boolean {
+    return !thread || unseen;
   }
 
   steps(world: World): Step[] {
-    const { company } = this.setting;
-    const { thread, network } = world;
+    return this.stepsOf(world, this.setting.turns);
+  }
+
+  /** The step of `world` that matches one of `same`, which differs from it at most in which member is which. */
+  likeStep(world: World, same: World, index: number): Step {
+    const wanted = this.steps(same)[index];
+    const key = wanted && this.key(wanted.to);
+    const steps = this.stepsOf(world, undefined).filter(
+      ({ to, seer, sight }) => seer === wanted?.seer && sight === wanted?.sight && this.key(to) === key,
+    );
+    const step = steps.find(({ line }) => line()?.text === wanted?.line()?.text) ?? steps[0];
+    if (!step) throw new Error("a step that was shown to exist was not found");
+    return step;
+  }
+
+  private stepsOf(world: World, turns: Turns | undefined): Step[] {
+    const { company, symmetry } = this.setting;
+    const { thread, network, marks, unseen } = world;
+    const kinds = symmetry?.of(world)?.kinds ?? [];
+    const [alike, spare] = [unionOf(kinds), unionOf(kinds.map((kind) => kind & (kind - 1n)))];
     const steps: Step[] = [];
-    for (const move of thread ? this.moves.from(thread, network) : [])
+    for (const move of thread ? this.moves.from(thread, { network, marks, kinds, spare, turns }) : [])
       for (const stalls of move.kind === "event" && this.mayStall(move.site, move.occurrence)
         ? [false, true]
         : [false]) {
-        const draft = this.draft(world);
         const actor = actorOf(move);
-        const to = this.settled({ ...world, opener: world.opener ?? this.threads.holder(actor) ?? -1 }, draft, () =>
-          this.apply(move, draft, stalls),
-        );
+        const draft = this.draft(world, world.opener ?? this.threads.holder(actor) ?? -1);
+        const taken = move.kind === "event" ? move.occurrence.transition : undefined;
+        const to = this.settled(world, draft, () => this.apply(move, draft, stalls), taken);
         const cast = world.opener === undefined && draft.seer === actor ? ` ${this.casts.get(world.cast)}` : "";
-        const task = move.site.path + (move.kind === "deadline" ? "!" : "");
+        // Where members change places, so do their threads. Each of those ends, so none can starve another.
+        const path = alike === 0n ? move.site.path : move.site.path.replace(/\d+/g, "");
         steps.push({
           to,
           move,
-          task,
-          seer: draft.seer,
+          task: path + (move.kind === "deadline" ? "!" : ""),
+          seer: unseen ? undefined : draft.seer,
           sight: draft.sight + cast,
-          line: () => moveLine(move, company, this.isCut(to)),
+          line: () => moveLine(move, company, !to.thread),
         });
       }
     for (const arrival of heads(network)) {
-      const draft = { ...this.draft(world), network: delivered(network, arrival), marks: world.marks | arrival.marks };
-      const seer = this.threads.holder(arrival.to);
+      const ends = only(arrival.from) | only(arrival.to);
+      if ((ends & spare) !== 0n) continue;
+      const draft = { ...this.draft(world), network: delivered(network, arrival), marks: marks | arrival.marks };
+      const seer = unseen ? undefined : this.threads.holder(arrival.to);
       steps.push({
         to: this.settled(world, draft, () => thread),
-        task: `${arrival.from}>${arrival.to}`,
+        task: (ends & alike) === 0n ? `${arrival.from}>${arrival.to}` : ">",
         seer,
         sight: seer === undefined ? "" : sightOf(network, arrival),
         line: () => arrivalLine(arrival, company),
@@ -103,12 +146,11 @@ export class ProtocolSpace implements Space<World> {
   }
 
   private *starts(): Iterable<World> {
-    const { protocol, company } = this.setting;
-    for (const cast of company.casts(this.question.viewers.length > 0)) {
+    const { protocol, company, acquaintance } = this.setting;
+    for (const cast of company.casts(acquaintance?.anonymous ?? new Set())) {
       this.casts.set(cast, this.casts.size);
-      const before: World = { cast, thread: undefined, network: [], marks: 0n, passing: 0n, opener: undefined };
-      const draft = this.draft(before);
-      yield this.settled(before, draft, () => ({
+      const before = { cast, thread: undefined, unseen: false, network: [], marks: 0n, passing: 0n, opener: undefined };
+      yield this.settled(before, this.draft(before), () => ({
         ...this.threads.at(this.stepper.start(protocol, cast), () => {}),
         members: 0n,
         holder: undefined,
@@ -116,10 +158,12 @@ export class ProtocolSpace implements Space<World> {
     }
   }
 
-  private draft({ network, marks }: World): Draft {
+  private draft(world: World, opener = world.opener): Draft {
     const draft: Draft = {
-      network,
-      marks,
+      cast: world.cast,
+      opener,
+      network: world.network,
+      marks: world.marks,
       seer: undefined,
       sight: "",
       joined: (path) => (draft.network = bequeathed(draft.network, path, path)),
@@ -127,34 +171,45 @@ export class ProtocolSpace implements Space<World> {
     return draft;
   }
 
-  private settled({ cast, opener }: World, draft: Draft, advance: () => Thread | undefined): World {
+  private settled(before: World, draft: Draft, advance: () => Thread | undefined, taken?: Transition): World {
     const { frames } = this;
-    frames.lasting = frames.passing = 0n;
+    const { cast, opener } = draft;
+    frames.reset();
     let thread: Thread | undefined;
     try {
       thread = advance();
     } catch (error) {
       if (error !== tooDeep) throw error;
-      return { cast, thread, network: [], marks: draft.marks | frames.lasting, passing: 0n, opener };
+      return { cast, thread, unseen: false, network: [], marks: draft.marks | frames.lasting, passing: 0n, opener };
     }
+    const isWithin = frames.trail.every(({ recursion }) => recursion < Infinity);
+    if (isWithin && !before.unseen) {
+      for (const { node } of frames.trail) this.met.add(node);
+      if (taken) this.met.add(taken);
+    }
+    // What an agent is told names callers, and past the bound they are forgotten.
+    const unseen = before.unseen || (!isWithin && this.question.viewing !== 0n);
     let { network } = draft;
     const isIdle = ({ to, marks }: Network[number]): boolean =>
       (marks & ~draft.marks) === 0n && !this.question.isViewer(to);
     for (let arrival; (arrival = heads(network).find(isIdle));) network = delivered(network, arrival);
-    return { cast, thread, network, marks: draft.marks | frames.lasting, passing: frames.passing, opener };
+    return { cast, thread, unseen, network, marks: draft.marks | frames.lasting, passing: frames.passing, opener };
   }
 
   private apply(move: Move, draft: Draft, stalls: boolean): Thread {
     const { site } = move;
     if (move.kind === "event") return this.send(site, move.occurrence, draft, stalls);
-    this.show(draft, actorOf(move), () => (move.kind === "grant" ? `grant ${move.to}` : "deadline"));
+    this.show(draft, actorOf(move), () =>
+      move.kind === "grant" ? { text: `grant ${move.to}`, agents: [only(move.to)] } : { text: "deadline", agents: [] },
+    );
     if (move.kind === "grant")
       return site.inTree({ ...site.thread, holder: undefined, granted: move.to }, draft.joined);
     const hub = actorOf(move);
     site.thread.threads.forEach((thread, index) => {
       if (hasEnded(thread)) return;
       draft.network = bequeathed(draft.network, `${site.path}${index}/`, undefined);
-      for (const to of listOf(thread.members))
+      for (const to of listOf(thread.members)) {
+        this.seen(draft, to, () => ({ text: "", agents: [only(hub)] }));
         draft.network = posted(draft.network, {
           kind: "drop",
           from: hub,
@@ -165,6 +220,7 @@ export class ProtocolSpace implements Space<World> {
           message: "",
           span: move.node.span,
         });
+      }
     });
     const place = this.threads.join(site.thread, () => draft.joined(site.path));
     return site.inTree({ ...place, members: site.thread.members, holder: this.threads.holder(hub) }, draft.joined);
@@ -195,7 +251,7 @@ export class ProtocolSpace implements Space<World> {
     // Under a deadline, a member's event happens when the hub takes it.
     const tentative = hub !== undefined && includes(recipientsOf(occurrence), hub);
     if (!tentative) this.show(draft, sender, () => sights.ofSender(occurrence));
-    for (const { act, to } of sends) if (to !== 0n) draft.marks |= question.sent(act.message.name);
+    for (const { act, to } of sends) if (to !== 0n) draft.marks |= question.sent(act.message);
 
     const place = this.after(site, occurrence, draft.joined);
     const passes = recipients.length === 1 && !this.moves.acts(sender, place);
@@ -205,15 +261,19 @@ export class ProtocolSpace implements Space<World> {
           span,
           message: { name: message },
         } = send.act;
-        const sight = question.isViewer(to)
-          ? `${sights.ofRecipient(occurrence, send, to, site.thread.frame.caller)} ${passes}`
-          : "";
-        const marks = question.got(to, message);
+        const marks = question.got(to, send.act.message);
+        const isWatched = question.isViewer(to) || question.isViewer(sender) || (marks & ~draft.marks) !== 0n;
+        // It would arrive at once, and so would the answer.
+        if (!isWatched && !draft.network.some((one) => isBetween(one, sender, to))) continue;
+        const told = this.seen(draft, to, () => sights.ofRecipient(occurrence, send, to, site.thread.frame.caller));
+        const sight = question.isViewer(to) ? `${told} ${passes}` : "";
         const wants = question.isViewer(sender) ? String(!passes && this.moves.acts(to, place)) : "";
         if (tentative) {
-          this.show(draft, to, () => `event ${sender} ${sight}`);
+          this.show(draft, to, () => ({ text: `event ${sender} ${sight}`, agents: [] }));
           draft.marks |= marks;
-          const own = question.isViewer(sender) ? `${sights.ofSender(occurrence)} ${wants}` : "";
+          const own = question.isViewer(sender)
+            ? `${this.seen(draft, sender, () => sights.ofSender(occurrence))} ${wants}`
+            : "";
           const blocks = passes ? undefined : site.path;
           draft.network = posted(overtaken(draft.network, sender, to), {
             kind: "acceptance",
@@ -245,10 +305,18 @@ export class ProtocolSpace implements Space<World> {
     return site.inTree({ ...place, members: site.thread.members, holder, stalled }, draft.joined);
   }
 
-  private show(draft: Draft, agent: number, sight: () => string): void {
+  private show(draft: Draft, agent: number, sight: () => Sight): void {
     if (!this.question.isViewer(agent)) return;
     draft.seer = agent;
-    draft.sight = sight();
+    draft.sight = this.seen(draft, agent, sight);
+  }
+
+  /** Empty unless the agent is a viewer. */
+  private seen({ cast, opener }: Draft, agent: number, sight: () => Sight): string {
+    if (!this.question.isViewer(agent)) return "";
+    const { text, agents } = sight();
+    for (const set of agents) this.setting.acquaintance?.sees(set, cast, this.question.viewing, opener === agent);
+    return text;
   }
 }
 

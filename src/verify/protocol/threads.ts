@@ -18,9 +18,22 @@ export interface Thread extends Branch<Frame> {
 /** A thread, apart from its agents and its floor. */
 export type Place = Pick<Thread, "frame" | "threads">;
 
-export function threadKey({ frame, threads, holder, granted, stalled }: Thread): string {
+export function threadKey(thread: Thread): string {
+  const { frame, threads } = thread;
+  const own = `${frame.id}${floorKey(thread)}`;
+  if (frame.node.kind !== "parallel") return threads.length > 0 ? `${own}(${threads.map(threadKey).join()})` : own;
+  // All that is left of the branches that have ended is which lines they still allow.
+  const allows = (final: string | undefined, at: number): boolean => {
+    const node = threads[at]?.frame.node;
+    return final === undefined || node?.kind !== "end" || node.outcome === final;
+  };
+  const lines = frame.node.lines.map(({ pattern }) => Number(pattern.every(allows))).join("");
+  return `${own}(${threads.map((branch) => (hasEnded(branch) ? "" : threadKey(branch))).join()})${lines}`;
+}
+
+export function floorKey({ holder, granted, stalled }: Thread): string {
   const floor = holder === undefined && granted === undefined ? "" : `.${holder ?? ""}.${granted ?? ""}`;
-  return `${frame.id}${floor}${stalled ? "!" : ""}${threads.length > 0 ? `(${threads.map(threadKey).join()})` : ""}`;
+  return stalled ? `${floor}!` : floor;
 }
 
 export function hasEnded({ frame, stalled }: Thread): boolean {

@@ -10,6 +10,8 @@ export interface World {
   readonly cast: Names;
   /** Undefined past the bound on recursion. */
   readonly thread: Thread | undefined;
+  /** The run has passed that bound, so what agents see in it is no longer known. */
+  readonly unseen: boolean;
   readonly network: Network;
   /** What the property needs of the past: `once`, `sent` and `got`. */
   readonly marks: bigint;

@@ -1,0 +1,33 @@
+// What can happen inside a call, or between a split and its join.
+import { arrowsOf } from "../../joint/graph.js";
+import type { CallNode, Node, Protocol } from "../../joint/model.js";
+import { withCallees } from "../../joint/properties.js";
+import type { Split } from "../../joint/run/stepper.js";
+import { components } from "../../reachability/components.js";
+
+export interface Interior {
+  /** Those of a split's own dialogues and branches, and those of all that is called. */
+  readonly nodes: readonly Node[];
+  readonly recurses: boolean;
+  /** It neither recurses nor loops. */
+  readonly isFinite: boolean;
+}
+
+const interiors = new WeakMap<Node, Interior>();
+
+export function interiorOf(node: CallNode | Split): Interior {
+  const known = interiors.get(node);
+  if (known) return known;
+  const own = node.kind === "call" ? [] : node.protocol.nodes.filter(({ owner }) => owner === node);
+  const called = withCallees(calleesOf([node, ...own]));
+  const nodes = [...own, ...called.flatMap((protocol) => protocol.nodes)];
+  const recurses = components(called, (protocol) => calleesOf(protocol.nodes)).some(({ cyclic }) => cyclic);
+  const loops = components(nodes, (from) => arrowsOf(from).map(({ to }) => to)).some(({ cyclic }) => cyclic);
+  const interior = { nodes, recurses, isFinite: !recurses && !loops };
+  interiors.set(node, interior);
+  return interior;
+}
+
+function calleesOf(nodes: readonly Node[]): Protocol[] {
+  return nodes.flatMap((node) => (node.kind === "call" ? [node.callee] : []));
+}
