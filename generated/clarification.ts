@@ -10,8 +10,13 @@ export interface AskPayload {
   readonly question: string;
 }
 
-/** What an agent does as `Asker` in `Clarification`. */
-export interface ClarificationAskerHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+export interface ClarificationAskerFunctions<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Calls = never
+>
   extends psc.Hooks<Input, Data, undefined, "Answered"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -28,11 +33,34 @@ export interface ClarificationAskerHandlers<Input = unknown, Data = Input, Data1
   readonly sent?: { readonly ask?: psc.Observer<NoInfer<Data>, psc.Sent<AskPayload>> };
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Creditor", "Answered">>;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data | Data2>, Data1>;
-    readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data | Data1 | Data2>, Data2>;
-  };
+  readonly calls: (
+    | {
+      readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data | Data2>, Data1>;
+      readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data | Data1 | Data2>, Data2>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data>, NoInfer<Data>>;
+      },
+      {
+        readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, unknown, unknown>;
+        readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, unknown, unknown>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Asker` in `Clarification`. */
+export type ClarificationAskerHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Calls = never
+> =
+  ClarificationAskerFunctions<Input, Data, Data1, Data2, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface ClarificationAskerShape {
   readonly name: "Clarification.Asker";
@@ -43,17 +71,45 @@ export interface ClarificationAskerShape {
   readonly callee: typeof ReplyCreditor | typeof ReplyDebtor;
 }
 
-/** What an agent does as `Answerer` in `Clarification`. */
-export interface ClarificationAnswererHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+export interface ClarificationAnswererFunctions<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Calls = never
+>
   extends psc.Hooks<Input, Data, undefined, "Answered"> {
   readonly on?: { readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<AskPayload>> };
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Debtor", "Answered">>;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data | Data1 | Data2>, Data1>;
-    readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data1>, Data2>;
-  };
+  readonly calls: (
+    | {
+      readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data | Data1 | Data2>, Data1>;
+      readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data1>, Data2>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, NoInfer<Data>, NoInfer<Data>>;
+      },
+      {
+        readonly "Reply.Debtor": psc.Role<{ readonly name: "Reply.Debtor" }, unknown, unknown>;
+        readonly "Reply.Creditor"?: psc.Role<{ readonly name: "Reply.Creditor" }, unknown, unknown>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Answerer` in `Clarification`. */
+export type ClarificationAnswererHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Calls = never
+> =
+  ClarificationAnswererFunctions<Input, Data, Data1, Data2, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface ClarificationAnswererShape {
   readonly name: "Clarification.Answerer";
@@ -64,8 +120,7 @@ export interface ClarificationAnswererShape {
   readonly callee: typeof ReplyDebtor | typeof ReplyCreditor;
 }
 
-/** What an agent does as `Debtor` in `Reply`. */
-export interface ReplyDebtorHandlers<Input = unknown, Data = Input>
+export interface ReplyDebtorFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"ask", AskPayload>, "Answered"> {
   readonly Owing: psc.Handler<
     psc.Prompt<
@@ -88,12 +143,15 @@ export interface ReplyDebtorHandlers<Input = unknown, Data = Input>
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Creditor", "Answered">>;
 }
 
+/** What an agent does as `Debtor` in `Reply`. */
+export type ReplyDebtorHandlers<Input = unknown, Data = Input> =
+  ReplyDebtorFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface ReplyDebtorShape {
   readonly name: "Reply.Debtor";
 }
 
-/** What an agent does as `Creditor` in `Reply`. */
-export interface ReplyCreditorHandlers<Input = unknown, Data = Input>
+export interface ReplyCreditorFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"ask", AskPayload>, "Answered"> {
   readonly on?: {
     readonly answer?: psc.Observer<NoInfer<Data>, psc.Received<AnswerPayload>>;
@@ -101,6 +159,10 @@ export interface ReplyCreditorHandlers<Input = unknown, Data = Input>
   };
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Reply.Debtor", "Answered">>;
 }
+
+/** What an agent does as `Creditor` in `Reply`. */
+export type ReplyCreditorHandlers<Input = unknown, Data = Input> =
+  ReplyCreditorFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface ReplyCreditorShape {
   readonly name: "Reply.Creditor";
@@ -224,8 +286,8 @@ const replyCreditorMachine: psc.Machine = {
 };
 
 /** Gives `Clarification.Asker` its handlers. */
-export const ClarificationAsker: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
-  handlers: ClarificationAskerHandlers<Input, Data, Data1, Data2>,
+export const ClarificationAsker: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Calls = never>(
+  handlers: ClarificationAskerHandlers<Input, Data, Data1, Data2, Calls>,
 ) => psc.Role<ClarificationAskerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ClarificationAskerShape>(
     "Clarification.Asker",
@@ -233,8 +295,8 @@ export const ClarificationAsker: <Input = unknown, Data = Input, Data1 = never, 
   );
 
 /** Gives `Clarification.Answerer` its handlers. */
-export const ClarificationAnswerer: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
-  handlers: ClarificationAnswererHandlers<Input, Data, Data1, Data2>,
+export const ClarificationAnswerer: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Calls = never>(
+  handlers: ClarificationAnswererHandlers<Input, Data, Data1, Data2, Calls>,
 ) => psc.Role<ClarificationAnswererShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<ClarificationAnswererShape>(
     "Clarification.Answerer",

@@ -27,8 +27,7 @@ export interface ContractNetInitiatorGroups {
   readonly Delivered: readonly psc.Member<psc.Seen<"inform", ContractNetInformPayload>>[];
 }
 
-/** What an agent does as `Initiator` in `ContractNet`. */
-export interface ContractNetInitiatorHandlers<Input = unknown, Data = Input>
+export interface ContractNetInitiatorFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Done" | "NotDone"> {
   /** `Initiator cfp to bidder` */
   readonly cfp: psc.Handler<
@@ -104,6 +103,10 @@ export interface ContractNetInitiatorHandlers<Input = unknown, Data = Input>
   readonly picked?: { readonly Winners?: psc.Observer<NoInfer<Data>, psc.Picked> };
 }
 
+/** What an agent does as `Initiator` in `ContractNet`. */
+export type ContractNetInitiatorHandlers<Input = unknown, Data = Input> =
+  ContractNetInitiatorFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface ContractNetInitiatorShape {
   readonly name: "ContractNet.Initiator";
   readonly cast: { readonly Initiator?: string; readonly Participants: readonly string[] };
@@ -112,8 +115,7 @@ export interface ContractNetInitiatorShape {
   readonly timer: "ContractNet.Bidding.within" | "ContractNet.Rejecting.within" | "ContractNet.Working.within";
 }
 
-/** What an agent does as `Participants` in `ContractNet`. */
-export interface ContractNetParticipantsHandlers<Input = unknown, Data = Input>
+export interface ContractNetParticipantsFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Done|NotDone" | "(dropped)"> {
   /** `bidder propose to Initiator` */
   readonly Bidding: psc.Handler<
@@ -157,6 +159,10 @@ export interface ContractNetParticipantsHandlers<Input = unknown, Data = Input>
     readonly failure?: psc.Observer<NoInfer<Data>, psc.Sent<ContractNetFailurePayload>>;
   };
 }
+
+/** What an agent does as `Participants` in `ContractNet`. */
+export type ContractNetParticipantsHandlers<Input = unknown, Data = Input> =
+  ContractNetParticipantsFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface ContractNetParticipantsShape {
   readonly name: "ContractNet.Participants";

@@ -27,8 +27,7 @@ export interface DhcpClientGroups {
   readonly Offering: readonly psc.Member<psc.Seen<"offer", DhcpOfferPayload>>[];
 }
 
-/** What an agent does as `Client` in `Dhcp`. */
-export interface DhcpClientHandlers<Input = unknown, Data = Input>
+export interface DhcpClientFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -116,6 +115,10 @@ export interface DhcpClientHandlers<Input = unknown, Data = Input>
   readonly picked?: { readonly chosen?: psc.Observer<NoInfer<Data>, psc.Picked> };
 }
 
+/** What an agent does as `Client` in `Dhcp`. */
+export type DhcpClientHandlers<Input = unknown, Data = Input> =
+  DhcpClientFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface DhcpClientShape {
   readonly name: "Dhcp.Client";
   readonly cast: { readonly Client?: string; readonly Servers: readonly string[] };
@@ -124,8 +127,7 @@ export interface DhcpClientShape {
   readonly timer: "Dhcp.Bound" | "Dhcp.Discovering.within" | "Dhcp.Renewing" | "Dhcp.Requesting";
 }
 
-/** What an agent does as `Servers` in `Dhcp`. */
-export interface DhcpServersHandlers<Input = unknown, Data = Input>
+export interface DhcpServersFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -196,6 +198,10 @@ export interface DhcpServersHandlers<Input = unknown, Data = Input>
     readonly nak?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
   };
 }
+
+/** What an agent does as `Servers` in `Dhcp`. */
+export type DhcpServersHandlers<Input = unknown, Data = Input> =
+  DhcpServersFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface DhcpServersShape {
   readonly name: "Dhcp.Servers";

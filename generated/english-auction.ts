@@ -19,8 +19,7 @@ export interface EnglishAuctionAuctioneerGroups {
   readonly Higher: readonly psc.Member<psc.Seen<"propose", psc.Empty>>[];
 }
 
-/** What an agent does as `Auctioneer` in `EnglishAuction`. */
-export interface EnglishAuctionAuctioneerHandlers<Input = unknown, Data = Input>
+export interface EnglishAuctionAuctioneerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Sold" | "Unsold"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -143,6 +142,10 @@ export interface EnglishAuctionAuctioneerHandlers<Input = unknown, Data = Input>
   readonly picked?: { readonly leader?: psc.Observer<NoInfer<Data>, psc.Picked> };
 }
 
+/** What an agent does as `Auctioneer` in `EnglishAuction`. */
+export type EnglishAuctionAuctioneerHandlers<Input = unknown, Data = Input> =
+  EnglishAuctionAuctioneerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface EnglishAuctionAuctioneerShape {
   readonly name: "EnglishAuction.Auctioneer";
   readonly cast: { readonly Auctioneer?: string; readonly Bidders: readonly string[] };
@@ -151,8 +154,7 @@ export interface EnglishAuctionAuctioneerShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Bidders` in `EnglishAuction`. */
-export interface EnglishAuctionBiddersHandlers<Input = unknown, Data = Input>
+export interface EnglishAuctionBiddersFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Sold" | "Unsold"> {
   /** `bidder propose to Auctioneer` */
   readonly Opening: psc.Handler<
@@ -211,6 +213,10 @@ export interface EnglishAuctionBiddersHandlers<Input = unknown, Data = Input>
     readonly pay?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
   };
 }
+
+/** What an agent does as `Bidders` in `EnglishAuction`. */
+export type EnglishAuctionBiddersHandlers<Input = unknown, Data = Input> =
+  EnglishAuctionBiddersFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface EnglishAuctionBiddersShape {
   readonly name: "EnglishAuction.Bidders";

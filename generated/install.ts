@@ -38,8 +38,7 @@ export interface VetoPayload {
   readonly reason: string;
 }
 
-/** What an agent does as `Developer` in `Install`. */
-export interface InstallDeveloperHandlers<Input = unknown, Data = Input, Data1 = never>
+export interface InstallDeveloperFunctions<Input = unknown, Data = Input, Data1 = never, Calls = never>
   extends psc.Hooks<Input, Data, undefined, "Installed" | "Skipped"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -56,10 +55,25 @@ export interface InstallDeveloperHandlers<Input = unknown, Data = Input, Data1 =
   readonly sent?: { readonly install?: psc.Observer<NoInfer<Data>, psc.Sent<InstallPayload>> };
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Resolve.Developer", "Installed" | "Skipped">>;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Resolve.Developer": psc.Role<{ readonly name: "Resolve.Developer" }, NoInfer<Data | Data1>, Data1>;
-  };
+  readonly calls: (
+    | {
+      readonly "Resolve.Developer": psc.Role<{ readonly name: "Resolve.Developer" }, NoInfer<Data | Data1>, Data1>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Resolve.Developer": psc.Role<{ readonly name: "Resolve.Developer" }, NoInfer<Data>, NoInfer<Data>>;
+      },
+      {
+        readonly "Resolve.Developer": psc.Role<{ readonly name: "Resolve.Developer" }, unknown, unknown>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Developer` in `Install`. */
+export type InstallDeveloperHandlers<Input = unknown, Data = Input, Data1 = never, Calls = never> =
+  InstallDeveloperFunctions<Input, Data, Data1, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface InstallDeveloperShape {
   readonly name: "Install.Developer";
@@ -70,16 +84,30 @@ export interface InstallDeveloperShape {
   readonly callee: typeof ResolveDeveloper;
 }
 
-/** What an agent does as `Installer` in `Install`. */
-export interface InstallInstallerHandlers<Input = unknown, Data = Input, Data1 = never>
+export interface InstallInstallerFunctions<Input = unknown, Data = Input, Data1 = never, Calls = never>
   extends psc.Hooks<Input, Data, undefined, "Installed" | "Skipped"> {
   readonly on?: { readonly install?: psc.Observer<NoInfer<Data>, psc.Received<InstallPayload>> };
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Resolve.Installer", "Installed" | "Skipped">>;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Resolve.Installer": psc.Role<{ readonly name: "Resolve.Installer" }, NoInfer<Data | Data1>, Data1>;
-  };
+  readonly calls: (
+    | {
+      readonly "Resolve.Installer": psc.Role<{ readonly name: "Resolve.Installer" }, NoInfer<Data | Data1>, Data1>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Resolve.Installer": psc.Role<{ readonly name: "Resolve.Installer" }, NoInfer<Data>, NoInfer<Data>>;
+      },
+      {
+        readonly "Resolve.Installer": psc.Role<{ readonly name: "Resolve.Installer" }, unknown, unknown>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Installer` in `Install`. */
+export type InstallInstallerHandlers<Input = unknown, Data = Input, Data1 = never, Calls = never> =
+  InstallInstallerFunctions<Input, Data, Data1, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface InstallInstallerShape {
   readonly name: "Install.Installer";
@@ -90,15 +118,29 @@ export interface InstallInstallerShape {
   readonly callee: typeof ResolveInstaller;
 }
 
-/** What an agent does as `Registry` in `Install`. */
-export interface InstallRegistryHandlers<Input = unknown, Data = Input, Data1 = never>
+export interface InstallRegistryFunctions<Input = unknown, Data = Input, Data1 = never, Calls = never>
   extends psc.Hooks<Input, Data, undefined, "Installed" | "Skipped"> {
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Resolve.Registry", "Installed" | "Skipped">>;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Resolve.Registry": psc.Role<{ readonly name: "Resolve.Registry" }, NoInfer<Data | Data1>, Data1>;
-  };
+  readonly calls: (
+    | {
+      readonly "Resolve.Registry": psc.Role<{ readonly name: "Resolve.Registry" }, NoInfer<Data | Data1>, Data1>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Resolve.Registry": psc.Role<{ readonly name: "Resolve.Registry" }, NoInfer<Data>, NoInfer<Data>>;
+      },
+      {
+        readonly "Resolve.Registry": psc.Role<{ readonly name: "Resolve.Registry" }, unknown, unknown>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Registry` in `Install`. */
+export type InstallRegistryHandlers<Input = unknown, Data = Input, Data1 = never, Calls = never> =
+  InstallRegistryFunctions<Input, Data, Data1, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface InstallRegistryShape {
   readonly name: "Install.Registry";
@@ -109,8 +151,7 @@ export interface InstallRegistryShape {
   readonly callee: typeof ResolveRegistry;
 }
 
-/** What an agent does as `Developer` in `Resolve`. */
-export interface ResolveDeveloperHandlers<Input = unknown, Data = Input>
+export interface ResolveDeveloperFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -144,12 +185,15 @@ export interface ResolveDeveloperHandlers<Input = unknown, Data = Input>
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Resolve.Developer", "Installed" | "Skipped">>;
 }
 
+/** What an agent does as `Developer` in `Resolve`. */
+export type ResolveDeveloperHandlers<Input = unknown, Data = Input> =
+  ResolveDeveloperFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface ResolveDeveloperShape {
   readonly name: "Resolve.Developer";
 }
 
-/** What an agent does as `Installer` in `Resolve`. */
-export interface ResolveInstallerHandlers<Input = unknown, Data = Input>
+export interface ResolveInstallerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -215,12 +259,15 @@ export interface ResolveInstallerHandlers<Input = unknown, Data = Input>
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Resolve.Installer", "Installed" | "Skipped">>;
 }
 
+/** What an agent does as `Installer` in `Resolve`. */
+export type ResolveInstallerHandlers<Input = unknown, Data = Input> =
+  ResolveInstallerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface ResolveInstallerShape {
   readonly name: "Resolve.Installer";
 }
 
-/** What an agent does as `Registry` in `Resolve`. */
-export interface ResolveRegistryHandlers<Input = unknown, Data = Input>
+export interface ResolveRegistryFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"needs", NeedsPayload> | undefined, "Installed" | "Skipped"> {
   /** `Registry manifest to Installer` */
   readonly manifest: psc.Handler<
@@ -244,6 +291,10 @@ export interface ResolveRegistryHandlers<Input = unknown, Data = Input>
   readonly sent?: { readonly manifest?: psc.Observer<NoInfer<Data>, psc.Sent<ManifestPayload>> };
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Resolve.Registry", "Installed" | "Skipped">>;
 }
+
+/** What an agent does as `Registry` in `Resolve`. */
+export type ResolveRegistryHandlers<Input = unknown, Data = Input> =
+  ResolveRegistryFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface ResolveRegistryShape {
   readonly name: "Resolve.Registry";
@@ -620,8 +671,8 @@ const resolveRegistryMachine: psc.Machine = {
 };
 
 /** Gives `Install.Developer` its handlers. */
-export const InstallDeveloper: <Input = unknown, Data = Input, Data1 = never>(
-  handlers: InstallDeveloperHandlers<Input, Data, Data1>,
+export const InstallDeveloper: <Input = unknown, Data = Input, Data1 = never, Calls = never>(
+  handlers: InstallDeveloperHandlers<Input, Data, Data1, Calls>,
 ) => psc.Role<InstallDeveloperShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<InstallDeveloperShape>(
     "Install.Developer",
@@ -629,8 +680,8 @@ export const InstallDeveloper: <Input = unknown, Data = Input, Data1 = never>(
   );
 
 /** Gives `Install.Installer` its handlers. */
-export const InstallInstaller: <Input = unknown, Data = Input, Data1 = never>(
-  handlers: InstallInstallerHandlers<Input, Data, Data1>,
+export const InstallInstaller: <Input = unknown, Data = Input, Data1 = never, Calls = never>(
+  handlers: InstallInstallerHandlers<Input, Data, Data1, Calls>,
 ) => psc.Role<InstallInstallerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<InstallInstallerShape>(
     "Install.Installer",
@@ -638,8 +689,8 @@ export const InstallInstaller: <Input = unknown, Data = Input, Data1 = never>(
   );
 
 /** Gives `Install.Registry` its handlers. */
-export const InstallRegistry: <Input = unknown, Data = Input, Data1 = never>(
-  handlers: InstallRegistryHandlers<Input, Data, Data1>,
+export const InstallRegistry: <Input = unknown, Data = Input, Data1 = never, Calls = never>(
+  handlers: InstallRegistryHandlers<Input, Data, Data1, Calls>,
 ) => psc.Role<InstallRegistryShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<InstallRegistryShape>(
     "Install.Registry",

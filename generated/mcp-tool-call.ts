@@ -51,8 +51,7 @@ export interface ToolCallShowPayload {
   readonly summary: string;
 }
 
-/** What an agent does as `User` in `ToolCall`. */
-export interface ToolCallUserHandlers<Input = unknown, Data = Input>
+export interface ToolCallUserFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Cancelled|Done|Failed"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -101,6 +100,10 @@ export interface ToolCallUserHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `User` in `ToolCall`. */
+export type ToolCallUserHandlers<Input = unknown, Data = Input> =
+  ToolCallUserFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface ToolCallUserShape {
   readonly name: "ToolCall.User";
   readonly cast: { readonly User?: string; readonly Client: string; readonly Server: string };
@@ -109,8 +112,7 @@ export interface ToolCallUserShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Client` in `ToolCall`. */
-export interface ToolCallClientHandlers<Input = unknown, Data = Input>
+export interface ToolCallClientFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Done" | "Failed"> {
   /** `Client call to Server` */
   readonly call: psc.Handler<
@@ -313,6 +315,10 @@ export interface ToolCallClientHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Client` in `ToolCall`. */
+export type ToolCallClientHandlers<Input = unknown, Data = Input> =
+  ToolCallClientFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface ToolCallClientShape {
   readonly name: "ToolCall.Client";
   readonly cast: never;
@@ -321,8 +327,7 @@ export interface ToolCallClientShape {
   readonly timer: "ToolCall.Calling" | "ToolCall.Running";
 }
 
-/** What an agent does as `Server` in `ToolCall`. */
-export interface ToolCallServerHandlers<Input = unknown, Data = Input>
+export interface ToolCallServerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Done" | "Failed"> {
   /** Progress restarts the shorter timer. */
   readonly Running: psc.Handler<
@@ -364,6 +369,10 @@ export interface ToolCallServerHandlers<Input = unknown, Data = Input>
     readonly error?: psc.Observer<NoInfer<Data>, psc.Sent<ToolCallErrorPayload>>;
   };
 }
+
+/** What an agent does as `Server` in `ToolCall`. */
+export type ToolCallServerHandlers<Input = unknown, Data = Input> =
+  ToolCallServerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface ToolCallServerShape {
   readonly name: "ToolCall.Server";

@@ -27,16 +27,16 @@ export interface SuggestPayload {
   readonly terms: Terms;
 }
 
-/** What an agent does as `Opener` in `Negotiation`. */
-export interface NegotiationOpenerHandlers<
+export interface NegotiationOpenerFunctions<
   Input = unknown,
   Data = Input,
   Data1 = never,
-  Data2 = never,
+  Data2 = unknown,
   Data3 = never,
   Data4 = never,
-  Data5 = never,
-  Data6 = never
+  Data5 = unknown,
+  Data6 = never,
+  Calls = never
 >
   extends psc.Hooks<Input, Data, undefined, "Agreed" | "Rejected" | "TimedOut"> {
   readonly Start: psc.Handler<
@@ -81,27 +81,74 @@ export interface NegotiationOpenerHandlers<
     )
   >;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "AfterRequest.Hearer": psc.Role<
-      { readonly name: "AfterRequest.Hearer" },
-      NoInfer<Data | Data4 | Data6>,
-      Data1
-    >;
-    readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data | Data4>, Data2>;
-    readonly "AfterProposal.Hearer": psc.Role<
-      { readonly name: "AfterProposal.Hearer" },
-      NoInfer<Data | Data4>,
-      Data3
-    >;
-    readonly "AfterRequest.Speaker": psc.Role<
-      { readonly name: "AfterRequest.Speaker" },
-      NoInfer<Data1 | Data3>,
-      Data4
-    >;
-    readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data1>, Data5>;
-    readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, NoInfer<Data1>, Data6>;
-  };
+  readonly calls: (
+    | {
+      readonly "AfterRequest.Hearer": psc.Role<
+        { readonly name: "AfterRequest.Hearer" },
+        NoInfer<Data | Data4 | Data6>,
+        Data1
+      >;
+      readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data | Data4>, Data2>;
+      readonly "AfterProposal.Hearer": psc.Role<
+        { readonly name: "AfterProposal.Hearer" },
+        NoInfer<Data | Data4>,
+        Data3
+      >;
+      readonly "AfterRequest.Speaker": psc.Role<
+        { readonly name: "AfterRequest.Speaker" },
+        NoInfer<Data1 | Data3>,
+        Data4
+      >;
+      readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data1>, Data5>;
+      readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, NoInfer<Data1>, Data6>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data>, Data2>;
+        readonly "AfterProposal.Hearer": psc.Role<
+          { readonly name: "AfterProposal.Hearer" },
+          NoInfer<Data>,
+          NoInfer<Data>
+        >;
+        readonly "AfterRequest.Speaker": psc.Role<
+          { readonly name: "AfterRequest.Speaker" },
+          NoInfer<Data>,
+          NoInfer<Data>
+        >;
+        readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data>, Data5>;
+        readonly "AfterProposal.Speaker": psc.Role<
+          { readonly name: "AfterProposal.Speaker" },
+          NoInfer<Data>,
+          NoInfer<Data>
+        >;
+      },
+      {
+        readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, unknown, unknown>;
+        readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, unknown, Data2>;
+        readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, unknown, unknown>;
+        readonly "AfterRequest.Speaker": psc.Role<{ readonly name: "AfterRequest.Speaker" }, unknown, unknown>;
+        readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, unknown, Data5>;
+        readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, unknown, unknown>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Opener` in `Negotiation`. */
+export type NegotiationOpenerHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = unknown,
+  Data3 = never,
+  Data4 = never,
+  Data5 = unknown,
+  Data6 = never,
+  Calls = never
+> =
+  NegotiationOpenerFunctions<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface NegotiationOpenerShape {
   readonly name: "Negotiation.Opener";
@@ -119,16 +166,16 @@ export interface NegotiationOpenerShape {
   );
 }
 
-/** What an agent does as `Partner` in `Negotiation`. */
-export interface NegotiationPartnerHandlers<
+export interface NegotiationPartnerFunctions<
   Input = unknown,
   Data = Input,
   Data1 = never,
-  Data2 = never,
+  Data2 = unknown,
   Data3 = never,
   Data4 = never,
-  Data5 = never,
-  Data6 = never
+  Data5 = unknown,
+  Data6 = never,
+  Calls = never
 >
   extends psc.Hooks<Input, Data, undefined, "Agreed" | "Rejected" | "TimedOut"> {
   readonly on?: {
@@ -148,23 +195,70 @@ export interface NegotiationPartnerHandlers<
     )
   >;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "AfterRequest.Speaker": psc.Role<
-      { readonly name: "AfterRequest.Speaker" },
-      NoInfer<Data | Data4 | Data6>,
-      Data1
-    >;
-    readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data | Data4>, Data2>;
-    readonly "AfterProposal.Speaker": psc.Role<
-      { readonly name: "AfterProposal.Speaker" },
-      NoInfer<Data | Data4>,
-      Data3
-    >;
-    readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data1 | Data3>, Data4>;
-    readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data1>, Data5>;
-    readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, NoInfer<Data1>, Data6>;
-  };
+  readonly calls: (
+    | {
+      readonly "AfterRequest.Speaker": psc.Role<
+        { readonly name: "AfterRequest.Speaker" },
+        NoInfer<Data | Data4 | Data6>,
+        Data1
+      >;
+      readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data | Data4>, Data2>;
+      readonly "AfterProposal.Speaker": psc.Role<
+        { readonly name: "AfterProposal.Speaker" },
+        NoInfer<Data | Data4>,
+        Data3
+      >;
+      readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data1 | Data3>, Data4>;
+      readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data1>, Data5>;
+      readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, NoInfer<Data1>, Data6>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "AfterRequest.Speaker": psc.Role<
+          { readonly name: "AfterRequest.Speaker" },
+          NoInfer<Data>,
+          NoInfer<Data>
+        >;
+        readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, NoInfer<Data>, Data2>;
+        readonly "AfterProposal.Speaker": psc.Role<
+          { readonly name: "AfterProposal.Speaker" },
+          NoInfer<Data>,
+          NoInfer<Data>
+        >;
+        readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, NoInfer<Data>, Data5>;
+        readonly "AfterProposal.Hearer": psc.Role<
+          { readonly name: "AfterProposal.Hearer" },
+          NoInfer<Data>,
+          NoInfer<Data>
+        >;
+      },
+      {
+        readonly "AfterRequest.Speaker": psc.Role<{ readonly name: "AfterRequest.Speaker" }, unknown, unknown>;
+        readonly "AfterOffer.Speaker": psc.Role<{ readonly name: "AfterOffer.Speaker" }, unknown, Data2>;
+        readonly "AfterProposal.Speaker": psc.Role<{ readonly name: "AfterProposal.Speaker" }, unknown, unknown>;
+        readonly "AfterRequest.Hearer": psc.Role<{ readonly name: "AfterRequest.Hearer" }, unknown, unknown>;
+        readonly "AfterOffer.Hearer": psc.Role<{ readonly name: "AfterOffer.Hearer" }, unknown, Data5>;
+        readonly "AfterProposal.Hearer": psc.Role<{ readonly name: "AfterProposal.Hearer" }, unknown, unknown>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Partner` in `Negotiation`. */
+export type NegotiationPartnerHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = unknown,
+  Data3 = never,
+  Data4 = never,
+  Data5 = unknown,
+  Data6 = never,
+  Calls = never
+> =
+  NegotiationPartnerFunctions<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface NegotiationPartnerShape {
   readonly name: "Negotiation.Partner";
@@ -182,8 +276,7 @@ export interface NegotiationPartnerShape {
   );
 }
 
-/** What an agent does as `Speaker` in `AfterRequest`. */
-export interface AfterRequestSpeakerHandlers<Input = unknown, Data = Input>
+export interface AfterRequestSpeakerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -240,12 +333,15 @@ export interface AfterRequestSpeakerHandlers<Input = unknown, Data = Input>
   >;
 }
 
+/** What an agent does as `Speaker` in `AfterRequest`. */
+export type AfterRequestSpeakerHandlers<Input = unknown, Data = Input> =
+  AfterRequestSpeakerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface AfterRequestSpeakerShape {
   readonly name: "AfterRequest.Speaker";
 }
 
-/** What an agent does as `Hearer` in `AfterRequest`. */
-export interface AfterRequestHearerHandlers<Input = unknown, Data = Input>
+export interface AfterRequestHearerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -287,12 +383,15 @@ export interface AfterRequestHearerHandlers<Input = unknown, Data = Input>
   >;
 }
 
+/** What an agent does as `Hearer` in `AfterRequest`. */
+export type AfterRequestHearerHandlers<Input = unknown, Data = Input> =
+  AfterRequestHearerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface AfterRequestHearerShape {
   readonly name: "AfterRequest.Hearer";
 }
 
-/** What an agent does as `Speaker` in `AfterOffer`. */
-export interface AfterOfferSpeakerHandlers<Input = unknown, Data = Input>
+export interface AfterOfferSpeakerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"offer", OfferPayload>, "Agreed" | "Rejected" | "TimedOut"> {
   readonly Turn: psc.Handler<
     psc.Prompt<
@@ -318,12 +417,15 @@ export interface AfterOfferSpeakerHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Speaker` in `AfterOffer`. */
+export type AfterOfferSpeakerHandlers<Input = unknown, Data = Input> =
+  AfterOfferSpeakerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface AfterOfferSpeakerShape {
   readonly name: "AfterOffer.Speaker";
 }
 
-/** What an agent does as `Hearer` in `AfterOffer`. */
-export interface AfterOfferHearerHandlers<Input = unknown, Data = Input>
+export interface AfterOfferHearerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"offer", OfferPayload>, "Agreed" | "Rejected" | "TimedOut"> {
   readonly Turn: psc.Handler<
     psc.Prompt<
@@ -347,12 +449,15 @@ export interface AfterOfferHearerHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Hearer` in `AfterOffer`. */
+export type AfterOfferHearerHandlers<Input = unknown, Data = Input> =
+  AfterOfferHearerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface AfterOfferHearerShape {
   readonly name: "AfterOffer.Hearer";
 }
 
-/** What an agent does as `Speaker` in `AfterProposal`. */
-export interface AfterProposalSpeakerHandlers<Input = unknown, Data = Input>
+export interface AfterProposalSpeakerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -394,12 +499,15 @@ export interface AfterProposalSpeakerHandlers<Input = unknown, Data = Input>
   >;
 }
 
+/** What an agent does as `Speaker` in `AfterProposal`. */
+export type AfterProposalSpeakerHandlers<Input = unknown, Data = Input> =
+  AfterProposalSpeakerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface AfterProposalSpeakerShape {
   readonly name: "AfterProposal.Speaker";
 }
 
-/** What an agent does as `Hearer` in `AfterProposal`. */
-export interface AfterProposalHearerHandlers<Input = unknown, Data = Input>
+export interface AfterProposalHearerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -433,6 +541,10 @@ export interface AfterProposalHearerHandlers<Input = unknown, Data = Input>
     psc.Returned<"AfterRequest.Speaker", "Agreed" | "Rejected" | "TimedOut">
   >;
 }
+
+/** What an agent does as `Hearer` in `AfterProposal`. */
+export type AfterProposalHearerHandlers<Input = unknown, Data = Input> =
+  AfterProposalHearerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface AfterProposalHearerShape {
   readonly name: "AfterProposal.Hearer";
@@ -848,13 +960,14 @@ export const NegotiationOpener: <
   Input = unknown,
   Data = Input,
   Data1 = never,
-  Data2 = never,
+  Data2 = unknown,
   Data3 = never,
   Data4 = never,
-  Data5 = never,
-  Data6 = never
+  Data5 = unknown,
+  Data6 = never,
+  Calls = never
 >(
-  handlers: NegotiationOpenerHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
+  handlers: NegotiationOpenerHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6, Calls>,
 ) => psc.Role<NegotiationOpenerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<NegotiationOpenerShape>(
     "Negotiation.Opener",
@@ -874,13 +987,14 @@ export const NegotiationPartner: <
   Input = unknown,
   Data = Input,
   Data1 = never,
-  Data2 = never,
+  Data2 = unknown,
   Data3 = never,
   Data4 = never,
-  Data5 = never,
-  Data6 = never
+  Data5 = unknown,
+  Data6 = never,
+  Calls = never
 >(
-  handlers: NegotiationPartnerHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
+  handlers: NegotiationPartnerHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6, Calls>,
 ) => psc.Role<NegotiationPartnerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<NegotiationPartnerShape>(
     "Negotiation.Partner",

@@ -68,8 +68,7 @@ export interface AuthorizationCodeTokenErrorPayload {
   readonly error: string;
 }
 
-/** What an agent does as `Client` in `AuthorizationCode`. */
-export interface AuthorizationCodeClientHandlers<Input = unknown, Data = Input>
+export interface AuthorizationCodeClientFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Denied" | "Failed" | "Served"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -152,6 +151,10 @@ export interface AuthorizationCodeClientHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Client` in `AuthorizationCode`. */
+export type AuthorizationCodeClientHandlers<Input = unknown, Data = Input> =
+  AuthorizationCodeClientFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface AuthorizationCodeClientShape {
   readonly name: "AuthorizationCode.Client";
   readonly cast: {
@@ -165,8 +168,7 @@ export interface AuthorizationCodeClientShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Browser` in `AuthorizationCode`. */
-export interface AuthorizationCodeBrowserHandlers<Input = unknown, Data = Input>
+export interface AuthorizationCodeBrowserFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Denied|Failed" | "Failed|Served"> {
   /** `Browser authorize to AuthServer` */
   readonly authorize: psc.Handler<
@@ -241,6 +243,10 @@ export interface AuthorizationCodeBrowserHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Browser` in `AuthorizationCode`. */
+export type AuthorizationCodeBrowserHandlers<Input = unknown, Data = Input> =
+  AuthorizationCodeBrowserFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface AuthorizationCodeBrowserShape {
   readonly name: "AuthorizationCode.Browser";
   readonly cast: never;
@@ -249,8 +255,7 @@ export interface AuthorizationCodeBrowserShape {
   readonly timer: never;
 }
 
-/** What an agent does as `AuthServer` in `AuthorizationCode`. */
-export interface AuthorizationCodeAuthServerHandlers<Input = unknown, Data = Input>
+export interface AuthorizationCodeAuthServerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Denied|Failed" | "Failed" | "Failed|Served"> {
   /** The server may ask the user, again if need be, or rely on earlier consent. */
   readonly Authorizing: psc.Handler<
@@ -322,6 +327,10 @@ export interface AuthorizationCodeAuthServerHandlers<Input = unknown, Data = Inp
   };
 }
 
+/** What an agent does as `AuthServer` in `AuthorizationCode`. */
+export type AuthorizationCodeAuthServerHandlers<Input = unknown, Data = Input> =
+  AuthorizationCodeAuthServerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface AuthorizationCodeAuthServerShape {
   readonly name: "AuthorizationCode.AuthServer";
   readonly cast: never;
@@ -330,8 +339,7 @@ export interface AuthorizationCodeAuthServerShape {
   readonly timer: never;
 }
 
-/** What an agent does as `ResourceServer` in `AuthorizationCode`. */
-export interface AuthorizationCodeResourceServerHandlers<Input = unknown, Data = Input>
+export interface AuthorizationCodeResourceServerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Failed" | "Served"> {
   readonly Fetching: psc.Handler<
     psc.Prompt<
@@ -355,6 +363,10 @@ export interface AuthorizationCodeResourceServerHandlers<Input = unknown, Data =
     readonly unauthorized?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
   };
 }
+
+/** What an agent does as `ResourceServer` in `AuthorizationCode`. */
+export type AuthorizationCodeResourceServerHandlers<Input = unknown, Data = Input> =
+  AuthorizationCodeResourceServerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface AuthorizationCodeResourceServerShape {
   readonly name: "AuthorizationCode.ResourceServer";

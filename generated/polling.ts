@@ -10,8 +10,7 @@ export interface PollingQuestionPayload {
   readonly body: Uint8Array;
 }
 
-/** What an agent does as `Asker` in `Polling`. */
-export interface PollingAskerHandlers<Input = unknown, Data = Input>
+export interface PollingAskerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Done"> {
   /** `Asker question to member` */
   readonly question: psc.Handler<
@@ -48,6 +47,10 @@ export interface PollingAskerHandlers<Input = unknown, Data = Input>
   readonly decided?: { readonly again?: psc.Observer<NoInfer<Data>, unknown> };
 }
 
+/** What an agent does as `Asker` in `Polling`. */
+export type PollingAskerHandlers<Input = unknown, Data = Input> =
+  PollingAskerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface PollingAskerShape {
   readonly name: "Polling.Asker";
   readonly cast: { readonly Asker?: string; readonly Members: readonly string[] };
@@ -56,8 +59,7 @@ export interface PollingAskerShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Members` in `Polling`. */
-export interface PollingMembersHandlers<Input = unknown, Data = Input>
+export interface PollingMembersFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Done"> {
   /** `member answer to Asker` */
   readonly answer: psc.Handler<
@@ -78,6 +80,10 @@ export interface PollingMembersHandlers<Input = unknown, Data = Input>
   };
   readonly sent?: { readonly answer?: psc.Observer<NoInfer<Data>, psc.Sent<PollingAnswerPayload>> };
 }
+
+/** What an agent does as `Members` in `Polling`. */
+export type PollingMembersHandlers<Input = unknown, Data = Input> =
+  PollingMembersFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface PollingMembersShape {
   readonly name: "Polling.Members";

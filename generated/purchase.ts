@@ -18,8 +18,7 @@ export interface PurchaseRequestPayload {
   readonly item: string;
 }
 
-/** What an agent does as `Buyer` in `Purchase`. */
-export interface PurchaseBuyerHandlers<Input = unknown, Data = Input>
+export interface PurchaseBuyerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Declined" | "Sold"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -75,6 +74,10 @@ export interface PurchaseBuyerHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Buyer` in `Purchase`. */
+export type PurchaseBuyerHandlers<Input = unknown, Data = Input> =
+  PurchaseBuyerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface PurchaseBuyerShape {
   readonly name: "Purchase.Buyer";
   readonly cast: { readonly Buyer?: string; readonly Seller: string; readonly Advisor: string };
@@ -83,8 +86,7 @@ export interface PurchaseBuyerShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Seller` in `Purchase`. */
-export interface PurchaseSellerHandlers<Input = unknown, Data = Input>
+export interface PurchaseSellerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Declined" | "Sold"> {
   /** `Seller quote to Buyer` */
   readonly quote: psc.Handler<
@@ -107,6 +109,10 @@ export interface PurchaseSellerHandlers<Input = unknown, Data = Input>
   readonly sent?: { readonly quote?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseQuotePayload>> };
 }
 
+/** What an agent does as `Seller` in `Purchase`. */
+export type PurchaseSellerHandlers<Input = unknown, Data = Input> =
+  PurchaseSellerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface PurchaseSellerShape {
   readonly name: "Purchase.Seller";
   readonly cast: never;
@@ -115,8 +121,7 @@ export interface PurchaseSellerShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Advisor` in `Purchase`. */
-export interface PurchaseAdvisorHandlers<Input = unknown, Data = Input>
+export interface PurchaseAdvisorFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Declined|Sold"> {
   readonly Consulting: psc.Handler<
     psc.Prompt<
@@ -133,6 +138,10 @@ export interface PurchaseAdvisorHandlers<Input = unknown, Data = Input>
   readonly on?: { readonly ask?: psc.Observer<NoInfer<Data>, psc.Received<PurchaseAskPayload>> };
   readonly sent?: { readonly advice?: psc.Observer<NoInfer<Data>, psc.Sent<PurchaseAdvicePayload>> };
 }
+
+/** What an agent does as `Advisor` in `Purchase`. */
+export type PurchaseAdvisorHandlers<Input = unknown, Data = Input> =
+  PurchaseAdvisorFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface PurchaseAdvisorShape {
   readonly name: "Purchase.Advisor";

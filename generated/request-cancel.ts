@@ -26,8 +26,7 @@ export interface RequestRequestPayload {
   readonly action: string;
 }
 
-/** What an agent does as `Initiator` in `Request`. */
-export interface RequestInitiatorHandlers<Input = unknown, Data = Input>
+export interface RequestInitiatorFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -92,6 +91,10 @@ export interface RequestInitiatorHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Initiator` in `Request`. */
+export type RequestInitiatorHandlers<Input = unknown, Data = Input> =
+  RequestInitiatorFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface RequestInitiatorShape {
   readonly name: "Request.Initiator";
   readonly cast: { readonly Initiator?: string; readonly Participant: string };
@@ -100,8 +103,7 @@ export interface RequestInitiatorShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Participant` in `Request`. */
-export interface RequestParticipantHandlers<Input = unknown, Data = Input>
+export interface RequestParticipantFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -193,6 +195,10 @@ export interface RequestParticipantHandlers<Input = unknown, Data = Input>
     readonly cancelDone?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
   };
 }
+
+/** What an agent does as `Participant` in `Request`. */
+export type RequestParticipantHandlers<Input = unknown, Data = Input> =
+  RequestParticipantFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface RequestParticipantShape {
   readonly name: "Request.Participant";

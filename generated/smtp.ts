@@ -23,8 +23,7 @@ export interface SmtpRejectedPayload {
   readonly reason: string;
 }
 
-/** What an agent does as `Client` in `Smtp`. */
-export interface SmtpClientHandlers<Input = unknown, Data = Input>
+export interface SmtpClientFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Closed"> {
   readonly Connected: psc.Handler<
     psc.Prompt<
@@ -128,6 +127,10 @@ export interface SmtpClientHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Client` in `Smtp`. */
+export type SmtpClientHandlers<Input = unknown, Data = Input> =
+  SmtpClientFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface SmtpClientShape {
   readonly name: "Smtp.Client";
   readonly cast: { readonly Client?: string; readonly Server: string };
@@ -136,8 +139,7 @@ export interface SmtpClientShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Server` in `Smtp`. */
-export interface SmtpServerHandlers<Input = unknown, Data = Input>
+export interface SmtpServerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Closed"> {
   readonly CheckingDomain: psc.Handler<
     psc.Prompt<
@@ -267,6 +269,10 @@ export interface SmtpServerHandlers<Input = unknown, Data = Input>
     readonly queued?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
   };
 }
+
+/** What an agent does as `Server` in `Smtp`. */
+export type SmtpServerHandlers<Input = unknown, Data = Input> =
+  SmtpServerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface SmtpServerShape {
   readonly name: "Smtp.Server";

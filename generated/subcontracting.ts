@@ -14,8 +14,7 @@ export interface OrderPayload {
   readonly task: string;
 }
 
-/** What an agent does as `Customer` in `Subcontracting`. */
-export interface SubcontractingCustomerHandlers<Input = unknown, Data = Input, Data1 = never>
+export interface SubcontractingCustomerFunctions<Input = unknown, Data = Input, Data1 = unknown>
   extends psc.Hooks<Input, Data, undefined, "Delivered" | "Failed"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -39,6 +38,10 @@ export interface SubcontractingCustomerHandlers<Input = unknown, Data = Input, D
   };
 }
 
+/** What an agent does as `Customer` in `Subcontracting`. */
+export type SubcontractingCustomerHandlers<Input = unknown, Data = Input, Data1 = unknown> =
+  SubcontractingCustomerFunctions<Input, Data, Data1> & psc.NeedsInit<Input, Data>;
+
 export interface SubcontractingCustomerShape {
   readonly name: "Subcontracting.Customer";
   readonly cast: { readonly Customer?: string; readonly Firms: readonly string[] };
@@ -48,13 +51,13 @@ export interface SubcontractingCustomerShape {
   readonly callee: typeof PerformClient;
 }
 
-/** What an agent does as `Firms` in `Subcontracting`. */
-export interface SubcontractingFirmsHandlers<
+export interface SubcontractingFirmsFunctions<
   Input = unknown,
   Data = Input,
   Data1 = never,
   Data2 = never,
-  Data3 = never
+  Data3 = unknown,
+  Calls = never
 >
   extends psc.Hooks<Input, Data, undefined, "Delivered" | "Delivered|Failed" | "Failed"> {
   readonly on?: { readonly order?: psc.Observer<NoInfer<Data>, psc.Received<OrderPayload>> };
@@ -66,12 +69,38 @@ export interface SubcontractingFirmsHandlers<
     )
   >;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Perform.Contractor": psc.Role<{ readonly name: "Perform.Contractor" }, NoInfer<Data | Data2>, Data1>;
-    readonly "Perform.Pool"?: psc.Role<{ readonly name: "Perform.Pool" }, NoInfer<Data>, Data2>;
-    readonly "Perform.Client"?: psc.Role<{ readonly name: "Perform.Client" }, NoInfer<Data1>, Data3>;
-  };
+  readonly calls: (
+    | {
+      readonly "Perform.Contractor": psc.Role<{ readonly name: "Perform.Contractor" }, NoInfer<Data | Data2>, Data1>;
+      readonly "Perform.Pool"?: psc.Role<{ readonly name: "Perform.Pool" }, NoInfer<Data>, Data2>;
+      readonly "Perform.Client"?: psc.Role<{ readonly name: "Perform.Client" }, NoInfer<Data1>, Data3>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Perform.Contractor": psc.Role<{ readonly name: "Perform.Contractor" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "Perform.Pool"?: psc.Role<{ readonly name: "Perform.Pool" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "Perform.Client"?: psc.Role<{ readonly name: "Perform.Client" }, NoInfer<Data>, Data3>;
+      },
+      {
+        readonly "Perform.Contractor": psc.Role<{ readonly name: "Perform.Contractor" }, unknown, unknown>;
+        readonly "Perform.Pool"?: psc.Role<{ readonly name: "Perform.Pool" }, NoInfer<Data>, unknown>;
+        readonly "Perform.Client"?: psc.Role<{ readonly name: "Perform.Client" }, unknown, Data3>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Firms` in `Subcontracting`. */
+export type SubcontractingFirmsHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = unknown,
+  Calls = never
+> =
+  SubcontractingFirmsFunctions<Input, Data, Data1, Data2, Data3, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface SubcontractingFirmsShape {
   readonly name: "Subcontracting.Firms";
@@ -82,8 +111,7 @@ export interface SubcontractingFirmsShape {
   readonly callee: typeof PerformContractor | typeof PerformPool | typeof PerformClient;
 }
 
-/** What an agent does as `Client` in `Perform`. */
-export interface PerformClientHandlers<Input = unknown, Data = Input>
+export interface PerformClientFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"order", OrderPayload>, "Delivered" | "Failed"> {
   readonly on?: {
     readonly deliver?: psc.Observer<NoInfer<Data>, psc.Received<DeliverPayload>>;
@@ -91,12 +119,15 @@ export interface PerformClientHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Client` in `Perform`. */
+export type PerformClientHandlers<Input = unknown, Data = Input> =
+  PerformClientFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface PerformClientShape {
   readonly name: "Perform.Client";
 }
 
-/** What an agent does as `Contractor` in `Perform`. */
-export interface PerformContractorHandlers<Input = unknown, Data = Input>
+export interface PerformContractorFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"order", OrderPayload>, "Delivered" | "Failed"> {
   readonly Deciding: psc.Handler<
     psc.Prompt<
@@ -139,16 +170,23 @@ export interface PerformContractorHandlers<Input = unknown, Data = Input>
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Perform.Client", "Delivered" | "Failed">>;
 }
 
+/** What an agent does as `Contractor` in `Perform`. */
+export type PerformContractorHandlers<Input = unknown, Data = Input> =
+  PerformContractorFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface PerformContractorShape {
   readonly name: "Perform.Contractor";
 }
 
-/** What an agent does as `Pool` in `Perform`. */
-export interface PerformPoolHandlers<Input = unknown, Data = Input>
+export interface PerformPoolFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Delivered|Failed"> {
   readonly on?: { readonly order?: psc.Observer<NoInfer<Data>, psc.Received<OrderPayload>> };
   readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Perform.Contractor", "Delivered" | "Failed">>;
 }
+
+/** What an agent does as `Pool` in `Perform`. */
+export type PerformPoolHandlers<Input = unknown, Data = Input> =
+  PerformPoolFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface PerformPoolShape {
   readonly name: "Perform.Pool";
@@ -355,7 +393,7 @@ const performPoolMachine: psc.Machine = {
 };
 
 /** Gives `Subcontracting.Customer` its handlers. */
-export const SubcontractingCustomer: <Input = unknown, Data = Input, Data1 = never>(
+export const SubcontractingCustomer: <Input = unknown, Data = Input, Data1 = unknown>(
   handlers: SubcontractingCustomerHandlers<Input, Data, Data1>,
 ) => psc.Role<SubcontractingCustomerShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<SubcontractingCustomerShape>(
@@ -364,8 +402,15 @@ export const SubcontractingCustomer: <Input = unknown, Data = Input, Data1 = nev
   );
 
 /** Gives `Subcontracting.Firms` its handlers. */
-export const SubcontractingFirms: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Data3 = never>(
-  handlers: SubcontractingFirmsHandlers<Input, Data, Data1, Data2, Data3>,
+export const SubcontractingFirms: <
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Data3 = unknown,
+  Calls = never
+>(
+  handlers: SubcontractingFirmsHandlers<Input, Data, Data1, Data2, Data3, Calls>,
 ) => psc.Role<SubcontractingFirmsShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<SubcontractingFirmsShape>(
     "Subcontracting.Firms",

@@ -63,16 +63,16 @@ export interface TeamworkInitiatorGroups {
   readonly Finishers: readonly psc.Member<psc.Seen<"done", TeamworkDonePayload>>[];
 }
 
-/** What an agent does as `Initiator` in `Teamwork`. */
-export interface TeamworkInitiatorHandlers<
+export interface TeamworkInitiatorFunctions<
   Input = unknown,
   Data = Input,
-  Data1 = never,
-  Data2 = never,
+  Data1 = unknown,
+  Data2 = unknown,
   Data3 = never,
-  Data4 = never,
-  Data5 = never,
-  Data6 = never
+  Data4 = unknown,
+  Data5 = unknown,
+  Data6 = unknown,
+  Calls = never
 >
   extends psc.Hooks<Input, Data, undefined, "Abandoned" | "Achieved" | "NoTeam"> {
   readonly Choosing: psc.Handler<
@@ -239,15 +239,50 @@ export interface TeamworkInitiatorHandlers<
     )
   >;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Inquire.Seeker": psc.Role<{ readonly name: "Inquire.Seeker" }, NoInfer<Data>, Data1>;
-    readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data | Data3>, Data2>;
-    readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, Data3>;
-    readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
-    readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
-    readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data3>, Data6>;
-  };
+  readonly calls: (
+    | {
+      readonly "Inquire.Seeker": psc.Role<{ readonly name: "Inquire.Seeker" }, NoInfer<Data>, Data1>;
+      readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data | Data3>, Data2>;
+      readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, Data3>;
+      readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
+      readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
+      readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data3>, Data6>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Inquire.Seeker": psc.Role<{ readonly name: "Inquire.Seeker" }, NoInfer<Data>, Data1>;
+        readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data>, Data2>;
+        readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
+        readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
+        readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data>, Data6>;
+      },
+      {
+        readonly "Inquire.Seeker": psc.Role<{ readonly name: "Inquire.Seeker" }, NoInfer<Data>, Data1>;
+        readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, unknown, Data2>;
+        readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, unknown>;
+        readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
+        readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
+        readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, unknown, Data6>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Initiator` in `Teamwork`. */
+export type TeamworkInitiatorHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = unknown,
+  Data2 = unknown,
+  Data3 = never,
+  Data4 = unknown,
+  Data5 = unknown,
+  Data6 = unknown,
+  Calls = never
+> =
+  TeamworkInitiatorFunctions<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface TeamworkInitiatorShape {
   readonly name: "Teamwork.Initiator";
@@ -270,16 +305,16 @@ export interface TeamworkAgentsGroups {
   readonly Finishers: readonly psc.Member<psc.Seen<"done", TeamworkDonePayload>>[];
 }
 
-/** What an agent does as `Agents` in `Teamwork`. */
-export interface TeamworkAgentsHandlers<
+export interface TeamworkAgentsFunctions<
   Input = unknown,
   Data = Input,
-  Data1 = never,
-  Data2 = never,
+  Data1 = unknown,
+  Data2 = unknown,
   Data3 = never,
-  Data4 = never,
-  Data5 = never,
-  Data6 = never
+  Data4 = unknown,
+  Data5 = unknown,
+  Data6 = unknown,
+  Calls = never
 >
   extends psc.Hooks<
     Input,
@@ -411,15 +446,50 @@ export interface TeamworkAgentsHandlers<
     )
   >;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Inquire.Source": psc.Role<{ readonly name: "Inquire.Source" }, NoInfer<Data>, Data1>;
-    readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data | Data3>, Data2>;
-    readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, Data3>;
-    readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
-    readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
-    readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data3>, Data6>;
-  };
+  readonly calls: (
+    | {
+      readonly "Inquire.Source": psc.Role<{ readonly name: "Inquire.Source" }, NoInfer<Data>, Data1>;
+      readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data | Data3>, Data2>;
+      readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, Data3>;
+      readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
+      readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
+      readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data3>, Data6>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Inquire.Source": psc.Role<{ readonly name: "Inquire.Source" }, NoInfer<Data>, Data1>;
+        readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, NoInfer<Data>, Data2>;
+        readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
+        readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
+        readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, NoInfer<Data>, Data6>;
+      },
+      {
+        readonly "Inquire.Source": psc.Role<{ readonly name: "Inquire.Source" }, NoInfer<Data>, Data1>;
+        readonly "Persuade.Hearer": psc.Role<{ readonly name: "Persuade.Hearer" }, unknown, Data2>;
+        readonly "Settle.Team": psc.Role<{ readonly name: "Settle.Team" }, NoInfer<Data>, unknown>;
+        readonly "Allocate.Coordinator": psc.Role<{ readonly name: "Allocate.Coordinator" }, NoInfer<Data>, Data4>;
+        readonly "Allocate.Member": psc.Role<{ readonly name: "Allocate.Member" }, NoInfer<Data>, Data5>;
+        readonly "Persuade.Speaker": psc.Role<{ readonly name: "Persuade.Speaker" }, unknown, Data6>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Agents` in `Teamwork`. */
+export type TeamworkAgentsHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = unknown,
+  Data2 = unknown,
+  Data3 = never,
+  Data4 = unknown,
+  Data5 = unknown,
+  Data6 = unknown,
+  Calls = never
+> =
+  TeamworkAgentsFunctions<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface TeamworkAgentsShape {
   readonly name: "Teamwork.Agents";
@@ -437,8 +507,7 @@ export interface TeamworkAgentsShape {
   );
 }
 
-/** What an agent does as `Seeker` in `Inquire`. */
-export interface InquireSeekerHandlers<Input = unknown, Data = Input>
+export interface InquireSeekerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Unwilling" | "Willing"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -459,12 +528,15 @@ export interface InquireSeekerHandlers<Input = unknown, Data = Input>
   readonly sent?: { readonly inquire?: psc.Observer<NoInfer<Data>, psc.Sent<InquireInquirePayload>> };
 }
 
+/** What an agent does as `Seeker` in `Inquire`. */
+export type InquireSeekerHandlers<Input = unknown, Data = Input> =
+  InquireSeekerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface InquireSeekerShape {
   readonly name: "Inquire.Seeker";
 }
 
-/** What an agent does as `Source` in `Inquire`. */
-export interface InquireSourceHandlers<Input = unknown, Data = Input>
+export interface InquireSourceFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Unwilling" | "Willing"> {
   readonly Asked: psc.Handler<
     psc.Prompt<
@@ -487,12 +559,15 @@ export interface InquireSourceHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Source` in `Inquire`. */
+export type InquireSourceHandlers<Input = unknown, Data = Input> =
+  InquireSourceFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface InquireSourceShape {
   readonly name: "Inquire.Source";
 }
 
-/** What an agent does as `Speaker` in `Persuade`. */
-export interface PersuadeSpeakerHandlers<Input = unknown, Data = Input>
+export interface PersuadeSpeakerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -519,12 +594,15 @@ export interface PersuadeSpeakerHandlers<Input = unknown, Data = Input>
   readonly sent?: { readonly argue?: psc.Observer<NoInfer<Data>, psc.Sent<PersuadeArguePayload>> };
 }
 
+/** What an agent does as `Speaker` in `Persuade`. */
+export type PersuadeSpeakerHandlers<Input = unknown, Data = Input> =
+  PersuadeSpeakerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface PersuadeSpeakerShape {
   readonly name: "Persuade.Speaker";
 }
 
-/** What an agent does as `Hearer` in `Persuade`. */
-export interface PersuadeHearerHandlers<Input = unknown, Data = Input>
+export interface PersuadeHearerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -560,6 +638,10 @@ export interface PersuadeHearerHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Hearer` in `Persuade`. */
+export type PersuadeHearerHandlers<Input = unknown, Data = Input> =
+  PersuadeHearerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface PersuadeHearerShape {
   readonly name: "Persuade.Hearer";
 }
@@ -568,8 +650,7 @@ export interface SettleTeamGroups {
   readonly Believers: readonly psc.Member<psc.Seen<"concede", psc.Empty>>[];
 }
 
-/** What an agent does as `Team` in `Settle`. */
-export interface SettleTeamHandlers<Input = unknown, Data = Input>
+export interface SettleTeamFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -626,12 +707,15 @@ export interface SettleTeamHandlers<Input = unknown, Data = Input>
   >;
 }
 
+/** What an agent does as `Team` in `Settle`. */
+export type SettleTeamHandlers<Input = unknown, Data = Input> =
+  SettleTeamFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface SettleTeamShape {
   readonly name: "Settle.Team";
 }
 
-/** What an agent does as `Coordinator` in `Allocate`. */
-export interface AllocateCoordinatorHandlers<Input = unknown, Data = Input>
+export interface AllocateCoordinatorFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"coordinate", psc.Empty>, "Committed" | "Declined"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -652,12 +736,15 @@ export interface AllocateCoordinatorHandlers<Input = unknown, Data = Input>
   readonly sent?: { readonly assign?: psc.Observer<NoInfer<Data>, psc.Sent<AllocateAssignPayload>> };
 }
 
+/** What an agent does as `Coordinator` in `Allocate`. */
+export type AllocateCoordinatorHandlers<Input = unknown, Data = Input> =
+  AllocateCoordinatorFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface AllocateCoordinatorShape {
   readonly name: "Allocate.Coordinator";
 }
 
-/** What an agent does as `Member` in `Allocate`. */
-export interface AllocateMemberHandlers<Input = unknown, Data = Input>
+export interface AllocateMemberFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"coordinate", psc.Empty>, "Committed" | "Declined"> {
   readonly Assigned: psc.Handler<
     psc.Prompt<
@@ -679,6 +766,10 @@ export interface AllocateMemberHandlers<Input = unknown, Data = Input>
     readonly decline?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
   };
 }
+
+/** What an agent does as `Member` in `Allocate`. */
+export type AllocateMemberHandlers<Input = unknown, Data = Input> =
+  AllocateMemberFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface AllocateMemberShape {
   readonly name: "Allocate.Member";
@@ -1847,14 +1938,15 @@ const allocateMemberMachine: psc.Machine = {
 export const TeamworkInitiator: <
   Input = unknown,
   Data = Input,
-  Data1 = never,
-  Data2 = never,
+  Data1 = unknown,
+  Data2 = unknown,
   Data3 = never,
-  Data4 = never,
-  Data5 = never,
-  Data6 = never
+  Data4 = unknown,
+  Data5 = unknown,
+  Data6 = unknown,
+  Calls = never
 >(
-  handlers: TeamworkInitiatorHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
+  handlers: TeamworkInitiatorHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6, Calls>,
 ) => psc.Role<TeamworkInitiatorShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TeamworkInitiatorShape>(
     "Teamwork.Initiator",
@@ -1873,14 +1965,15 @@ export const TeamworkInitiator: <
 export const TeamworkAgents: <
   Input = unknown,
   Data = Input,
-  Data1 = never,
-  Data2 = never,
+  Data1 = unknown,
+  Data2 = unknown,
   Data3 = never,
-  Data4 = never,
-  Data5 = never,
-  Data6 = never
+  Data4 = unknown,
+  Data5 = unknown,
+  Data6 = unknown,
+  Calls = never
 >(
-  handlers: TeamworkAgentsHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6>,
+  handlers: TeamworkAgentsHandlers<Input, Data, Data1, Data2, Data3, Data4, Data5, Data6, Calls>,
 ) => psc.Role<TeamworkAgentsShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TeamworkAgentsShape>(
     "Teamwork.Agents",

@@ -41,8 +41,7 @@ export interface TripSorryPayload {
   readonly reason: string;
 }
 
-/** What an agent does as `Traveller` in `Trip`. */
-export interface TripTravellerHandlers<Input = unknown, Data = Input>
+export interface TripTravellerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -69,6 +68,10 @@ export interface TripTravellerHandlers<Input = unknown, Data = Input>
   readonly sent?: { readonly book?: psc.Observer<NoInfer<Data>, psc.Sent<TripBookPayload>> };
 }
 
+/** What an agent does as `Traveller` in `Trip`. */
+export type TripTravellerHandlers<Input = unknown, Data = Input> =
+  TripTravellerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface TripTravellerShape {
   readonly name: "Trip.Traveller";
   readonly cast: {
@@ -83,8 +86,7 @@ export interface TripTravellerShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Agency` in `Trip`. */
-export interface TripAgencyHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+export interface TripAgencyFunctions<Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown>
   extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
   readonly Apologising: psc.Handler<
     psc.Prompt<
@@ -154,6 +156,10 @@ export interface TripAgencyHandlers<Input = unknown, Data = Input, Data1 = never
   };
 }
 
+/** What an agent does as `Agency` in `Trip`. */
+export type TripAgencyHandlers<Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown> =
+  TripAgencyFunctions<Input, Data, Data1, Data2> & psc.NeedsInit<Input, Data>;
+
 export interface TripAgencyShape {
   readonly name: "Trip.Agency";
   readonly cast: never;
@@ -163,8 +169,7 @@ export interface TripAgencyShape {
   readonly callee: typeof ReserveCustomer | typeof CompensateCustomer;
 }
 
-/** What an agent does as `Airline` in `Trip`. */
-export interface TripAirlineHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+export interface TripAirlineFunctions<Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown>
   extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
   readonly returned?: psc.Observer<
     NoInfer<Data>,
@@ -176,6 +181,10 @@ export interface TripAirlineHandlers<Input = unknown, Data = Input, Data1 = neve
     readonly "Compensate.Supplier": psc.Role<{ readonly name: "Compensate.Supplier" }, NoInfer<Data>, Data2>;
   };
 }
+
+/** What an agent does as `Airline` in `Trip`. */
+export type TripAirlineHandlers<Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown> =
+  TripAirlineFunctions<Input, Data, Data1, Data2> & psc.NeedsInit<Input, Data>;
 
 export interface TripAirlineShape {
   readonly name: "Trip.Airline";
@@ -186,8 +195,7 @@ export interface TripAirlineShape {
   readonly callee: typeof ReserveSupplier | typeof CompensateSupplier;
 }
 
-/** What an agent does as `Hotel` in `Trip`. */
-export interface TripHotelHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+export interface TripHotelFunctions<Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown>
   extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
   readonly returned?: psc.Observer<
     NoInfer<Data>,
@@ -200,6 +208,10 @@ export interface TripHotelHandlers<Input = unknown, Data = Input, Data1 = never,
   };
 }
 
+/** What an agent does as `Hotel` in `Trip`. */
+export type TripHotelHandlers<Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown> =
+  TripHotelFunctions<Input, Data, Data1, Data2> & psc.NeedsInit<Input, Data>;
+
 export interface TripHotelShape {
   readonly name: "Trip.Hotel";
   readonly cast: never;
@@ -209,8 +221,7 @@ export interface TripHotelShape {
   readonly callee: typeof ReserveSupplier | typeof CompensateSupplier;
 }
 
-/** What an agent does as `Bank` in `Trip`. */
-export interface TripBankHandlers<Input = unknown, Data = Input>
+export interface TripBankFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Booked" | "NotBooked"> {
   readonly Charging: psc.Handler<
     psc.Prompt<
@@ -233,6 +244,10 @@ export interface TripBankHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Bank` in `Trip`. */
+export type TripBankHandlers<Input = unknown, Data = Input> =
+  TripBankFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface TripBankShape {
   readonly name: "Trip.Bank";
   readonly cast: never;
@@ -241,8 +256,7 @@ export interface TripBankShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Customer` in `Reserve`. */
-export interface ReserveCustomerHandlers<Input = unknown, Data = Input>
+export interface ReserveCustomerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"book", TripBookPayload>, "Held" | "NotHeld"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -267,12 +281,15 @@ export interface ReserveCustomerHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Customer` in `Reserve`. */
+export type ReserveCustomerHandlers<Input = unknown, Data = Input> =
+  ReserveCustomerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface ReserveCustomerShape {
   readonly name: "Reserve.Customer";
 }
 
-/** What an agent does as `Supplier` in `Reserve`. */
-export interface ReserveSupplierHandlers<Input = unknown, Data = Input>
+export interface ReserveSupplierFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Held" | "NotHeld"> {
   readonly Asked: psc.Handler<
     psc.Prompt<
@@ -299,12 +316,15 @@ export interface ReserveSupplierHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Supplier` in `Reserve`. */
+export type ReserveSupplierHandlers<Input = unknown, Data = Input> =
+  ReserveSupplierFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface ReserveSupplierShape {
   readonly name: "Reserve.Supplier";
 }
 
-/** What an agent does as `Customer` in `Compensate`. */
-export interface CompensateCustomerHandlers<Input = unknown, Data = Input>
+export interface CompensateCustomerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -343,12 +363,15 @@ export interface CompensateCustomerHandlers<Input = unknown, Data = Input>
   readonly sent?: { readonly undo?: psc.Observer<NoInfer<Data>, psc.Sent<CompensateUndoPayload>> };
 }
 
+/** What an agent does as `Customer` in `Compensate`. */
+export type CompensateCustomerHandlers<Input = unknown, Data = Input> =
+  CompensateCustomerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface CompensateCustomerShape {
   readonly name: "Compensate.Customer";
 }
 
-/** What an agent does as `Supplier` in `Compensate`. */
-export interface CompensateSupplierHandlers<Input = unknown, Data = Input>
+export interface CompensateSupplierFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, psc.Seen<"held", ReserveHeldPayload>, "Undone"> {
   readonly Asked: psc.Handler<
     psc.Prompt<
@@ -370,6 +393,10 @@ export interface CompensateSupplierHandlers<Input = unknown, Data = Input>
     readonly busy?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
   };
 }
+
+/** What an agent does as `Supplier` in `Compensate`. */
+export type CompensateSupplierHandlers<Input = unknown, Data = Input> =
+  CompensateSupplierFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface CompensateSupplierShape {
   readonly name: "Compensate.Supplier";
@@ -854,7 +881,7 @@ export const TripTraveller: <Input = unknown, Data = Input>(
   /* @__PURE__ */ psc.defineRole<TripTravellerShape>("Trip.Traveller", [tripTravellerMachine]);
 
 /** Gives `Trip.Agency` its handlers. */
-export const TripAgency: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
+export const TripAgency: <Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown>(
   handlers: TripAgencyHandlers<Input, Data, Data1, Data2>,
 ) => psc.Role<TripAgencyShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TripAgencyShape>(
@@ -863,7 +890,7 @@ export const TripAgency: <Input = unknown, Data = Input, Data1 = never, Data2 = 
   );
 
 /** Gives `Trip.Airline` its handlers. */
-export const TripAirline: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
+export const TripAirline: <Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown>(
   handlers: TripAirlineHandlers<Input, Data, Data1, Data2>,
 ) => psc.Role<TripAirlineShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TripAirlineShape>(
@@ -872,7 +899,7 @@ export const TripAirline: <Input = unknown, Data = Input, Data1 = never, Data2 =
   );
 
 /** Gives `Trip.Hotel` its handlers. */
-export const TripHotel: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
+export const TripHotel: <Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown>(
   handlers: TripHotelHandlers<Input, Data, Data1, Data2>,
 ) => psc.Role<TripHotelShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<TripHotelShape>(

@@ -23,8 +23,7 @@ export interface TwoBuyerTitlePayload {
   readonly book: string;
 }
 
-/** What an agent does as `Alice` in `TwoBuyer`. */
-export interface TwoBuyerAliceHandlers<Input = unknown, Data = Input>
+export interface TwoBuyerAliceFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Bought|Declined"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -62,6 +61,10 @@ export interface TwoBuyerAliceHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Alice` in `TwoBuyer`. */
+export type TwoBuyerAliceHandlers<Input = unknown, Data = Input> =
+  TwoBuyerAliceFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface TwoBuyerAliceShape {
   readonly name: "TwoBuyer.Alice";
   readonly cast: { readonly Alice?: string; readonly Bob: string; readonly Seller: string };
@@ -70,8 +73,7 @@ export interface TwoBuyerAliceShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Bob` in `TwoBuyer`. */
-export interface TwoBuyerBobHandlers<Input = unknown, Data = Input>
+export interface TwoBuyerBobFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Bought" | "Declined"> {
   readonly Deciding: psc.Handler<
     psc.Prompt<
@@ -99,6 +101,10 @@ export interface TwoBuyerBobHandlers<Input = unknown, Data = Input>
   };
 }
 
+/** What an agent does as `Bob` in `TwoBuyer`. */
+export type TwoBuyerBobHandlers<Input = unknown, Data = Input> =
+  TwoBuyerBobFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface TwoBuyerBobShape {
   readonly name: "TwoBuyer.Bob";
   readonly cast: never;
@@ -107,8 +113,7 @@ export interface TwoBuyerBobShape {
   readonly timer: never;
 }
 
-/** What an agent does as `Seller` in `TwoBuyer`. */
-export interface TwoBuyerSellerHandlers<Input = unknown, Data = Input>
+export interface TwoBuyerSellerFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Bought" | "Declined"> {
   /** `Seller quote to {Alice, Bob}` */
   readonly quote: psc.Handler<
@@ -145,6 +150,10 @@ export interface TwoBuyerSellerHandlers<Input = unknown, Data = Input>
     readonly delivery?: psc.Observer<NoInfer<Data>, psc.Sent<TwoBuyerDeliveryPayload>>;
   };
 }
+
+/** What an agent does as `Seller` in `TwoBuyer`. */
+export type TwoBuyerSellerHandlers<Input = unknown, Data = Input> =
+  TwoBuyerSellerFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface TwoBuyerSellerShape {
   readonly name: "TwoBuyer.Seller";

@@ -14,8 +14,7 @@ export interface TwoPhaseCommitCoordinatorGroups {
   readonly Prepared: readonly psc.Member<psc.Seen<"yes", psc.Empty>>[];
 }
 
-/** What an agent does as `Coordinator` in `TwoPhaseCommit`. */
-export interface TwoPhaseCommitCoordinatorHandlers<Input = unknown, Data = Input>
+export interface TwoPhaseCommitCoordinatorFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<Input, Data, undefined, "Aborted" | "Committed"> {
   /** `Coordinator prepare to voter` */
   readonly prepare: psc.Handler<
@@ -76,6 +75,10 @@ export interface TwoPhaseCommitCoordinatorHandlers<Input = unknown, Data = Input
   };
 }
 
+/** What an agent does as `Coordinator` in `TwoPhaseCommit`. */
+export type TwoPhaseCommitCoordinatorHandlers<Input = unknown, Data = Input> =
+  TwoPhaseCommitCoordinatorFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface TwoPhaseCommitCoordinatorShape {
   readonly name: "TwoPhaseCommit.Coordinator";
   readonly cast: { readonly Coordinator?: string; readonly Participants: readonly string[] };
@@ -88,8 +91,7 @@ export interface TwoPhaseCommitCoordinatorShape {
   );
 }
 
-/** What an agent does as `Participants` in `TwoPhaseCommit`. */
-export interface TwoPhaseCommitParticipantsHandlers<Input = unknown, Data = Input>
+export interface TwoPhaseCommitParticipantsFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -139,6 +141,10 @@ export interface TwoPhaseCommitParticipantsHandlers<Input = unknown, Data = Inpu
     readonly ack?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
   };
 }
+
+/** What an agent does as `Participants` in `TwoPhaseCommit`. */
+export type TwoPhaseCommitParticipantsHandlers<Input = unknown, Data = Input> =
+  TwoPhaseCommitParticipantsFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface TwoPhaseCommitParticipantsShape {
   readonly name: "TwoPhaseCommit.Participants";

@@ -22,8 +22,7 @@ export interface MovePayload {
   readonly text: string;
 }
 
-/** What an agent does as `Chair` in `Voting`. */
-export interface VotingChairHandlers<Input = unknown, Data = Input, Data1 = never>
+export interface VotingChairFunctions<Input = unknown, Data = Input, Data1 = never, Calls = never>
   extends psc.Hooks<Input, Data, undefined, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
   readonly on?: {
     /** Puts a proposal before the meeting. */
@@ -34,10 +33,23 @@ export interface VotingChairHandlers<Input = unknown, Data = Input, Data1 = neve
     psc.Returned<"Motion.Chair", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
   >;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Motion.Chair": psc.Role<{ readonly name: "Motion.Chair" }, NoInfer<Data | Data1>, Data1>;
-  };
+  readonly calls: (
+    | {
+      readonly "Motion.Chair": psc.Role<{ readonly name: "Motion.Chair" }, NoInfer<Data | Data1>, Data1>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Motion.Chair": psc.Role<{ readonly name: "Motion.Chair" }, NoInfer<Data>, NoInfer<Data>>;
+      },
+      { readonly "Motion.Chair": psc.Role<{ readonly name: "Motion.Chair" }, unknown, unknown> }
+    >
+  );
 }
+
+/** What an agent does as `Chair` in `Voting`. */
+export type VotingChairHandlers<Input = unknown, Data = Input, Data1 = never, Calls = never> =
+  VotingChairFunctions<Input, Data, Data1, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface VotingChairShape {
   readonly name: "Voting.Chair";
@@ -48,8 +60,13 @@ export interface VotingChairShape {
   readonly callee: typeof MotionChair;
 }
 
-/** What an agent does as `Mover` in `Voting`. */
-export interface VotingMoverHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+export interface VotingMoverFunctions<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Calls = never
+>
   extends psc.Hooks<Input, Data, undefined, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
   readonly Start: psc.Handler<
     psc.Prompt<
@@ -75,11 +92,34 @@ export interface VotingMoverHandlers<Input = unknown, Data = Input, Data1 = neve
     psc.Returned<"Motion.Mover", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
   >;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data | Data1 | Data2>, Data1>;
-    readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data1 | Data2>, Data2>;
-  };
+  readonly calls: (
+    | {
+      readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data | Data1 | Data2>, Data1>;
+      readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data1 | Data2>, Data2>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data>, NoInfer<Data>>;
+      },
+      {
+        readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, unknown, unknown>;
+        readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, unknown, unknown>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Mover` in `Voting`. */
+export type VotingMoverHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Calls = never
+> =
+  VotingMoverFunctions<Input, Data, Data1, Data2, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface VotingMoverShape {
   readonly name: "Voting.Mover";
@@ -90,8 +130,13 @@ export interface VotingMoverShape {
   readonly callee: typeof MotionMover | typeof MotionOthers;
 }
 
-/** What an agent does as `Others` in `Voting`. */
-export interface VotingOthersHandlers<Input = unknown, Data = Input, Data1 = never, Data2 = never>
+export interface VotingOthersFunctions<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Calls = never
+>
   extends psc.Hooks<Input, Data, undefined, "Carried" | "Defeated" | "Lapsed" | "Withdrawn"> {
   readonly on?: {
     /** Puts a proposal before the meeting. */
@@ -102,11 +147,34 @@ export interface VotingOthersHandlers<Input = unknown, Data = Input, Data1 = nev
     psc.Returned<"Motion.Others", "Carried" | "Defeated" | "Lapsed" | "Withdrawn">
   >;
   /** The handlers of the roles that it can come to play in calls. */
-  readonly calls: {
-    readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data | Data1 | Data2>, Data1>;
-    readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data1 | Data2>, Data2>;
-  };
+  readonly calls: (
+    | {
+      readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data | Data1 | Data2>, Data1>;
+      readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data1 | Data2>, Data2>;
+    }
+    | psc.Uninferred<
+      Calls,
+      {
+        readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, NoInfer<Data>, NoInfer<Data>>;
+        readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, NoInfer<Data>, NoInfer<Data>>;
+      },
+      {
+        readonly "Motion.Others": psc.Role<{ readonly name: "Motion.Others" }, unknown, unknown>;
+        readonly "Motion.Mover": psc.Role<{ readonly name: "Motion.Mover" }, unknown, unknown>;
+      }
+    >
+  );
 }
+
+/** What an agent does as `Others` in `Voting`. */
+export type VotingOthersHandlers<
+  Input = unknown,
+  Data = Input,
+  Data1 = never,
+  Data2 = never,
+  Calls = never
+> =
+  VotingOthersFunctions<Input, Data, Data1, Data2, Calls> & psc.NeedsInit<Input, Data>;
 
 export interface VotingOthersShape {
   readonly name: "Voting.Others";
@@ -122,8 +190,7 @@ export interface MotionChairGroups {
   readonly Noes: readonly psc.Member<psc.Seen<"nay", psc.Empty>>[];
 }
 
-/** What an agent does as `Chair` in `Motion`. */
-export interface MotionChairHandlers<Input = unknown, Data = Input>
+export interface MotionChairFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -209,12 +276,15 @@ export interface MotionChairHandlers<Input = unknown, Data = Input>
   >;
 }
 
+/** What an agent does as `Chair` in `Motion`. */
+export type MotionChairHandlers<Input = unknown, Data = Input> =
+  MotionChairFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface MotionChairShape {
   readonly name: "Motion.Chair";
 }
 
-/** What an agent does as `Mover` in `Motion`. */
-export interface MotionMoverHandlers<Input = unknown, Data = Input>
+export interface MotionMoverFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -309,12 +379,15 @@ export interface MotionMoverHandlers<Input = unknown, Data = Input>
   >;
 }
 
+/** What an agent does as `Mover` in `Motion`. */
+export type MotionMoverHandlers<Input = unknown, Data = Input> =
+  MotionMoverFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
 export interface MotionMoverShape {
   readonly name: "Motion.Mover";
 }
 
-/** What an agent does as `Others` in `Motion`. */
-export interface MotionOthersHandlers<Input = unknown, Data = Input>
+export interface MotionOthersFunctions<Input = unknown, Data = Input>
   extends psc.Hooks<
     Input,
     Data,
@@ -409,6 +482,10 @@ export interface MotionOthersHandlers<Input = unknown, Data = Input>
     )
   >;
 }
+
+/** What an agent does as `Others` in `Motion`. */
+export type MotionOthersHandlers<Input = unknown, Data = Input> =
+  MotionOthersFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
 
 export interface MotionOthersShape {
   readonly name: "Motion.Others";
@@ -1190,14 +1267,14 @@ const motionOthersMachine: psc.Machine = {
 };
 
 /** Gives `Voting.Chair` its handlers. */
-export const VotingChair: <Input = unknown, Data = Input, Data1 = never>(
-  handlers: VotingChairHandlers<Input, Data, Data1>,
+export const VotingChair: <Input = unknown, Data = Input, Data1 = never, Calls = never>(
+  handlers: VotingChairHandlers<Input, Data, Data1, Calls>,
 ) => psc.Role<VotingChairShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<VotingChairShape>("Voting.Chair", [votingChairMachine, motionChairMachine]);
 
 /** Gives `Voting.Mover` its handlers. */
-export const VotingMover: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
-  handlers: VotingMoverHandlers<Input, Data, Data1, Data2>,
+export const VotingMover: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Calls = never>(
+  handlers: VotingMoverHandlers<Input, Data, Data1, Data2, Calls>,
 ) => psc.Role<VotingMoverShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<VotingMoverShape>(
     "Voting.Mover",
@@ -1205,8 +1282,8 @@ export const VotingMover: <Input = unknown, Data = Input, Data1 = never, Data2 =
   );
 
 /** Gives `Voting.Others` its handlers. */
-export const VotingOthers: <Input = unknown, Data = Input, Data1 = never, Data2 = never>(
-  handlers: VotingOthersHandlers<Input, Data, Data1, Data2>,
+export const VotingOthers: <Input = unknown, Data = Input, Data1 = never, Data2 = never, Calls = never>(
+  handlers: VotingOthersHandlers<Input, Data, Data1, Data2, Calls>,
 ) => psc.Role<VotingOthersShape, NoInfer<Input>, NoInfer<Data>> =
   /* @__PURE__ */ psc.defineRole<VotingOthersShape>(
     "Voting.Others",

@@ -12,7 +12,7 @@ export function callTypes(
   root: Module,
   played: readonly Module[],
   machines: Machines,
-): { parameters: string[]; names: string[]; inputs: string[]; calls: Member[] } {
+): { parameters: string[]; names: string[]; defaults: string[]; inputs: string[]; calls: Member[] } {
   const dataOf = new Map(played.map((module, index) => [module, index === 0 ? "Data" : `Data${index}`]));
   const callers = new Map(played.map((module) => [module, new Set<Module>()]));
   for (const caller of played) for (const { callee } of machines.framesOf(caller)) callers.get(callee)?.add(caller);
@@ -37,30 +37,58 @@ export function callTypes(
     return terms.sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
   };
   const feedRoot = new Set(feeders(root));
-  const parameters = played.map(
-    (module) =>
-      `${dataOf.get(module)}${feedRoot.has(dataOf.get(module) ?? "") ? " extends Input" : ""} = ${module === root ? "Input" : "never"}`,
+  const callees = played.slice(1);
+  const names = callees.map((module) => dataOf.get(module) ?? "");
+  // The data of a callee that calls nothing matters to nobody.
+  const leaves = new Set(
+    callees.flatMap((module, index) => (machines.framesOf(module).length === 0 ? [names[index]] : [])),
   );
-  const entries = played.slice(1).map((module, index) => {
+  const fallback = (name: string): string => (name === "Data" ? "Input" : leaves.has(name) ? "unknown" : "never");
+  const given = callees.map((module, index) => {
     const terms = feeders(module);
-    if (terms.length > MAX_UNNAMED) {
-      named.set(module, `Input${index + 1}`);
-      inputs.push(`${named.get(module)} = ${union(terms)}`);
-    }
-    const input = `NoInfer<${named.get(module) ?? union(terms)}>`;
-    const role = generic(
-      "psc.Role",
-      [`{ readonly name: ${quote(module.name)} }`, input, dataOf.get(module) ?? ""],
-      module.name.length + 16,
-    );
-    return `readonly ${quote(module.name)}${required.has(module) ? "" : "?"}: ${role}`;
+    if (terms.length <= MAX_UNNAMED) return terms;
+    const name = `Input${index + 1}`;
+    named.set(module, name);
+    inputs.push(`${name} = ${union(terms)}`);
+    return [name];
   });
-  const optional = played.slice(1).every((module) => !required.has(module));
+  /** The entries, with the data of callees that call others replaced by what `assume` gives. */
+  const table = (assume: (name: string) => string): string => {
+    const typeOf = (name: string): string => (name === "Data" || leaves.has(name) ? name : assume(name));
+    const entries = callees.map((module, index) => {
+      const terms = given[index]?.map(typeOf) ?? [];
+      const name = names[index] ?? "";
+      const own = typeOf(name);
+      const data = own === name || own === "unknown" ? own : `NoInfer<${own}>`;
+      const input = terms.includes("unknown") ? "unknown" : `NoInfer<${union(terms)}>`;
+      const role = generic(
+        "psc.Role",
+        [`{ readonly name: ${quote(module.name)} }`, input, data],
+        module.name.length + 16,
+      );
+      return `readonly ${quote(module.name)}${required.has(module) ? "" : "?"}: ${role}`;
+    });
+    return objectType(entries);
+  };
+  // TypeScript infers all type arguments or none, so `Role<Input>({…})` leaves the callees' data unknown. Two more
+  // tables are sound whatever it is: callees hand on the started role's data, or expect nothing of one another's.
+  const tables = [table((name) => name)];
+  if (names.length > leaves.size) {
+    const handedOn = table((name) => (feedRoot.has(name) ? "Data & Input" : "Data"));
+    const apart = table((name) => (feedRoot.has(name) ? "Input" : "unknown"));
+    tables.push(generic("psc.Uninferred", ["Calls", handedOn, apart]));
+    names.push("Calls");
+  }
+  const parameters = ["Data", ...names].map(
+    (name) => `${name}${feedRoot.has(name) ? " extends Input" : ""} = ${fallback(name)}`,
+  );
+  const optional = callees.every((module) => !required.has(module));
   const doc = "The handlers of the roles that it can come to play in calls.";
   return {
     parameters: ["Input = unknown", ...parameters],
-    names: [...dataOf.values()].slice(1),
+    names,
+    defaults: names.map((name) => `${name} = ${fallback(name)}`),
     inputs,
-    calls: entries.length > 0 ? [{ name: "calls", optional, type: objectType(entries), doc }] : [],
+    calls: callees.length > 0 ? [{ name: "calls", optional, type: union(tables), doc }] : [],
   };
 }

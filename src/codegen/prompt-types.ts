@@ -3,6 +3,7 @@ import type { Transition } from "../joint/model.js";
 import { printEvent, printTransition } from "../joint/print.js";
 import { memberKey } from "../machine/keys.js";
 import type * as machine from "../machine/machine.js";
+import { offersPass } from "../machine/step.js";
 import type { Machines } from "../projection/machines.js";
 import type { Module } from "../projection/position.js";
 import type { View } from "../projection/view.js";
@@ -59,7 +60,7 @@ export function promptMembers(module: Module, groups: string | undefined, contex
       if (!first || name === undefined) continue;
       const handler: Gathered = handlers.get(name) ?? { prompts: new Map(), moves: new Set(), docs: new Set() };
       handlers.set(name, handler);
-      const passable = !first.move.forced && (view.edges.size > 0 || offered.some(({ move }) => move.after));
+      const passable = !first.move.forced && offersPass(written);
       const rest = [sendType(asked, payloads), namesType(written), ...(groups ? [groups] : [])];
       const id = `${rest.join()}${passable}`;
       if (!handler.prompts.get(id)?.views.push(view)) handler.prompts.set(id, { rest, passable, views: [view] });

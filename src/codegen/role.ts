@@ -26,23 +26,26 @@ export function roleStatements(module: Module, context: RoleContext): { types: s
   const startable = module.protocol.startable;
   // The handlers of all calls are given once, to the role of the started protocol.
   const played = startable ? machines.played(module) : [module];
-  const { parameters, names, inputs, calls } = callTypes(module, played, machines);
+  const { parameters, names, defaults, inputs, calls } = callTypes(module, played, machines);
   const groups = groupMembers(module, context);
   const groupsName = groups.length > 0 ? types.claim(`${name}Groups`) : undefined;
   const [handlersName, shapeName] = [types.claim(`${name}Handlers`), types.claim(`${name}Shape`)];
+  const membersName = types.claim(`${name}Functions`);
   const called = machines.projection.automaton(module).waiting.length > 0;
   const finals = endings(module, context, called || !startable);
 
   const members = [...promptMembers(module, groupsName, context), ...observerMembers(module, context), ...calls];
-  const own = ["Input = unknown", "Data = Input", ...names.map((parameter) => `${parameter} = never`), ...inputs];
-  const head = handlersName + bracket("<", own, ",", ">", handlersName.length + 24);
+  const own = ["Input = unknown", "Data = Input", ...defaults];
+  const head = membersName + bracket("<", [...own, ...inputs], ",", ">", membersName.length + 24);
   const hooks = generic("psc.Hooks", ["Input", "Data", payloads.seen(seen.at(module)), finals]);
   const flat = `${head} extends ${hooks}`;
-  const handlers = declare(
-    fits(flat, 16) ? flat : `${head}\n${indent(`extends ${hooks}`)}`,
-    members,
-    `What an agent does as \`${module.role.name}\` in \`${module.protocol.name}\`.`,
-  );
+  const declared = declare(fits(flat, 16) ? flat : `${head}\n${indent(`extends ${hooks}`)}`, members);
+  // An interface could not make `init` required for some type arguments only.
+  const handlers = fill("handlers.txt", {
+    doc: docComment(`What an agent does as \`${module.role.name}\` in \`${module.protocol.name}\`.`),
+    head: handlersName + bracket("<", own, ",", ">", handlersName.length + 24),
+    members: indent(generic(membersName, ["Input", "Data", ...names])).trimStart(),
+  });
   const playedNames = played.map((other) => constants.get(machines.of(other)) ?? "");
   const given = [quote(module.name), bracket("[", playedNames, ",", "]", 4)];
   // The result has `NoInfer`, or a role written inside `calls` would take `never` from data that is not yet inferred.
@@ -59,18 +62,18 @@ export function roleStatements(module: Module, context: RoleContext): { types: s
     ...(startable ? shapeMembers(module, played, context) : []),
   ];
   return {
-    types: [...(groupsName ? [declare(groupsName, groups)] : []), handlers, declare(shapeName, shape)],
+    types: [...(groupsName ? [declare(groupsName, groups)] : []), declared, handlers, declare(shapeName, shape)],
     factory,
   };
 }
 
 /** As text, since ts-morph neither breaks a long head nor keeps the indentation of one that is broken. */
-function declare(head: string, members: readonly Member[], doc?: string): string {
+function declare(head: string, members: readonly Member[]): string {
   const lines = members.map(
     (member) =>
       `${indent(`${docComment(member.doc)}readonly ${key(member.name)}${member.optional ? "?" : ""}: ${member.type};`)}\n`,
   );
-  return `${docComment(doc)}export interface ${head} {\n${lines.join("")}}`;
+  return `export interface ${head} {\n${lines.join("")}}`;
 }
 
 export function stuckModules({ projection: { modules, automaton } }: TypeContext["machines"]): Set<Module> {

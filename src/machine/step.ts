@@ -23,6 +23,11 @@ export function hasAction({ moves, enter, each, parallel, end }: View): boolean 
   return (moves ?? enter ?? each ?? parallel ?? end) !== undefined;
 }
 
+/** Whether the view's handler is given `pass`. The types say so too, so it cannot depend on what is enabled. */
+export function offersPass({ receives, moves }: View): boolean {
+  return receives !== undefined || (moves?.some(({ after }) => after) ?? false);
+}
+
 /** The caller's view if the call has ended unseen, or undefined if it cannot have. */
 export function viewOfCaller({ caller }: Stack, { ending }: View): View | undefined {
   return caller && ending !== undefined ? viewOf(caller.machine, caller.call?.returns[ending]) : undefined;

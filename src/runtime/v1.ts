@@ -6,6 +6,7 @@ export type {
   Handler,
   Hooks,
   Member,
+  NeedsInit,
   Observer,
   Passable,
   Picked,
@@ -16,7 +17,7 @@ export type {
   Seen,
   Sent,
 } from "./agent/handlers.js";
-export { defineRole, type Role } from "./agent/role.js";
+export { defineRole, type Role, type Uninferred } from "./agent/role.js";
 
 /** The payload of a message with no fields. */
 export type Empty = Record<never, never>;

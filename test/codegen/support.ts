@@ -1,6 +1,6 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import ts from "typescript";
 import { afterAll } from "vitest";
 import { compile, generate } from "../../src/index.js";
@@ -18,21 +18,35 @@ export function scratch() {
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
   afterAll(() => rmSync(folder, { recursive: true }));
   return (name: string, text: string) => {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text);
     return join(folder, name);
   };
 }
 
-/** One program for all the files, as strict as a user's can be. Gives a function from a file to its errors. */
-export function typeChecker(paths: string[]) {
+/** One program for all the files, as strict as a user's can be. */
+export function programOver(paths: string[], overrides: ts.CompilerOptions = {}) {
   const { config } = ts.readConfigFile("tsconfig.json", (path) => ts.sys.readFile(path));
   const { options } = ts.parseJsonConfigFileContent(config, ts.sys, resolve("."));
-  const program = ts.createProgram(paths, { ...options, exactOptionalPropertyTypes: true, isolatedModules: true });
+  const strictest = { ...options, exactOptionalPropertyTypes: true, isolatedModules: true };
+  return ts.createProgram(paths, { ...strictest, ...overrides });
+}
+
+/** Gives a function from a file to its errors. */
+export function typeErrors(paths: string[], overrides?: ts.CompilerOptions) {
+  const program = programOver(paths, overrides);
   return (path: string) => {
     const file = program.getSourceFile(path);
     if (!file) throw new Error(`${path} is not in the program`);
-    return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map(({ messageText }) =>
-      ts.flattenDiagnosticMessageText(messageText, "\n"),
-    );
+    return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map((error) => ({
+      line: file.getLineAndCharacterOfPosition(error.start ?? 0).line,
+      message: ts.flattenDiagnosticMessageText(error.messageText, "\n"),
+    }));
   };
+}
+
+/** The same, with only the messages. */
+export function typeChecker(paths: string[]) {
+  const errors = typeErrors(paths);
+  return (path: string) => errors(path).map(({ message }) => message);
 }

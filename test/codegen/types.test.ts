@@ -37,15 +37,26 @@ await add(
     final Done
   }`,
 );
+await add(
+  "errand",
+  `message m
+  subprotocol Leaf(A, B) { initial state S { A m to B -> Done } final Done }
+  subprotocol Middle(A, B) { initial state S { A m to B -> C } state C { call Leaf(A, B) } final Done }
+  protocol Short(A, B) { initial state C { call Leaf(A, B) } final Done }
+  protocol Long(A, B) { initial state C { call Middle(A, B) } final Done }`,
+);
 
 const prelude = `
   import type { Agent } from "psc-lang/runtime";
   import { Purchase } from ${JSON.stringify(resolve("generated/purchase.js"))};
   import { Clarification, Reply } from ${JSON.stringify(resolve("generated/clarification.js"))};
+  import { testRole } from "psc-lang/testing";
+  import { Leaf, Long, Middle, Short, type LeafAHandlers } from "./errand.js";
   import { Nest } from "./nest.js";
   import { P0, P16 } from "./tower.js";
   declare const agent: Agent;
-  export const used = [agent, Purchase, Clarification, Reply, Nest, P0, P16];`;
+  export const used = [agent, Purchase, Clarification, Reply, Nest, P0, P16, Leaf, Long, Middle, Short, testRole];
+  export type Used = LeafAHandlers;`;
 
 const purchase = `
   const buyer = Purchase.Buyer({
@@ -78,8 +89,50 @@ const recursive = `
 const deep = `
   const last = P16.A({ init: (count: number) => count, S: ({ send }) => send.m() });
   P0.A({ init: () => 1, calls: { "P16.A": last } });`;
+const annotated = `
+  const handlers: LeafAHandlers<string, { name: string }> = { init: (name) => ({ name }), S: ({ send }) => send.m() };
+  Short.A({ init: () => "", calls: { "Leaf.A": Leaf.A(handlers) } });`;
+const explicit = `
+  Leaf.A<string, { name: string }>({ init: (name) => ({ name }), S: ({ data, send }) => (data.name.trim(), send.m()) });
+  Leaf.A<"a", string>({ S: ({ send }) => send.m() });`;
+const general = `
+  export class Plain<T> implements LeafAHandlers<T> { S: LeafAHandlers<T>["S"] = ({ send }) => send.m(); }
+  export interface More<T> extends LeafAHandlers<T> { more: T }
+  export const plain = <T>() => Leaf.A<T>(new Plain<T>());
+  export const made = <I, D>(init: (input: I) => D) => Leaf.A({ init, S: ({ send }) => send.m() });
+  export const handed = <I, D>(handlers: LeafAHandlers<I, D>) => Leaf.A(handlers);
+  export const long = <T>(init: () => T) =>
+    Long.A({ calls: { "Middle.A": Middle.A({ init, S: ({ send }) => send.m() }), "Leaf.A": plain<T>() } });
+  Short.A<number>({ calls: { "Leaf.A": plain<number>() } });`;
+const leaf = `
+  const leaf = Leaf.A({ init: (text: string) => text.length, S: ({ send }) => send.m() });
+  Short.A<string>({ calls: { "Leaf.A": leaf } });
+  Short.A<number, string>({ init: (count) => count.toFixed(), calls: { "Leaf.A": leaf } });`;
+const handedOn = `
+  const middle = Middle.A({ init: (text: string) => text, S: ({ send }) => send.m() });
+  const leaf = Leaf.A({ init: (text: string) => text.length, S: ({ send }) => send.m() });
+  Long.A<string>({ calls: { "Middle.A": middle, "Leaf.A": leaf } });
+  const declared: import("./errand.js").LongAHandlers<string> = { calls: { "Middle.A": middle, "Leaf.A": leaf } };
+  Long.A(declared);`;
+const apart = `
+  const debtor = Reply.Debtor({ init: () => ({ clear: false }), Owing: ({ send }) => send.answer({ text: "" }) });
+  Clarification.Asker<{ question: string }>({ Start: ({ data, send }) => send.ask(data), calls: { "Reply.Debtor": debtor } });`;
+const alongside = `
+  const seller = Purchase.Seller({ init: (price: number) => ({ price }), quote: ({ data, send }) => send.quote(data) });
+  const advisor = Purchase.Advisor({ Consulting: ({ send }) => send.advice({ buy: true }) });
+  await testRole(Purchase, advisor, { alongside: [{ role: advisor }, { role: seller, input: 1 }] });
+  const companions: import("psc-lang/testing").Companion[] = [{ role: seller, input: 1 }];
+  await testRole(Purchase, advisor, { alongside: companions, check: ({ outcome }) => outcome?.final });
+  await testRole(Purchase, advisor);`;
 
 const right = {
+  "with handlers of a declared type": annotated,
+  "with both type arguments": explicit,
+  "with type parameters of its own": general,
+  "with the input's type, and a callee with data of its own": leaf,
+  "with the input's type, and callees that hand it on": handedOn,
+  "with the input's type, and callees that ignore it": apart,
+  "with roles alongside": alongside,
   "with init": purchase,
   "without init":
     "agent.serve(Purchase.Seller({ quote: ({ last, send }) => send.quote({ price: last.item.length }) }));",
@@ -107,6 +160,19 @@ const wrong: [fault: string, code: string, from: string | RegExp, to: string, er
     "String(outer.depth)",
     /'string' is not assignable/,
   ],
+  ["declared handlers that lack init", annotated, "init: (name) => ({ name }),", "", /'init' is missing/],
+  ["a type for the data with no init", explicit, "init: (name) => ({ name }),", "", /'init' is missing/],
+  ["a stated input that a callee cannot take", leaf, "A<string>", "A<boolean>", /'boolean' is not assignable/],
+  ["a stated input, and a callee that hands on other data", handedOn, "=> text,", "=> !text,", /not assignable/],
+  [
+    "a stated input, and a callee that cannot take its own data",
+    apart,
+    "init: () =>",
+    "init: (_: { question: string }) =>",
+    /'question' is missing|not assignable/,
+  ],
+  ["a role alongside with no input", alongside, ", input: 1 }] });", " }] });", /'input' is missing/],
+  ["a role alongside with the wrong input", alongside, "input: 1", 'input: ""', /'string' is not assignable/],
   ["wrong data far up a chain", deep, "() => 1", '() => ""', /'string' is not assignable to type 'number'/],
 ];
 

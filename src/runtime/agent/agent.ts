@@ -17,7 +17,7 @@ export interface AgentSettings extends AdmissionSettings {
 }
 
 /** `input` can be left out only if `init` does not need it. */
-type InputOption<Input> = undefined extends Input ? { readonly input?: Input } : { readonly input: Input };
+export type InputOption<Input> = undefined extends Input ? { readonly input?: Input } : { readonly input: Input };
 
 export type PlayOptions<S extends Shape, Input> = InputOption<Input> & {
   /** Milliseconds, in place of this agent's durations in the specification. */

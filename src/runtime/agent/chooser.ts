@@ -1,13 +1,13 @@
 // Finds a strand's next move: asks handlers, lets guards and timers pick theirs, and keeps the choices that survive an event.
 import { isEnabled, type Names } from "../../machine/agents.js";
 import type { Move, View } from "../../machine/machine.js";
-import { machineName } from "../../machine/step.js";
+import { machineName, offersPass } from "../../machine/step.js";
 import type { Timer } from "../clock.js";
 import { choose, Chosen, faultInPicks, PASS } from "./choice.js";
 import type { Frame } from "./frame.js";
 import type { Seen } from "./handlers.js";
 import type { Play } from "./play.js";
-import { Prompt, PromptContext } from "./prompt.js";
+import { copyable, Prompt, PromptContext } from "./prompt.js";
 import { sameRecipients } from "./recipients.js";
 import { isThenable } from "./serial.js";
 
@@ -95,10 +95,10 @@ export class Chooser {
     );
     if (same.length < moves.length) return undefined;
     // A handler that is still thinking was asked about its moves only, and on the understanding that it could wait.
-    return choice || first.forced || (same.length === free.length && this.passable(view)) ? same : undefined;
+    return choice || first.forced || (same.length === free.length && this.othersCanMove(view)) ? same : undefined;
   }
 
-  private passable({ receives }: View): boolean {
+  private othersCanMove({ receives }: View): boolean {
     return this.offer.timed.length > 0 || (receives !== undefined && !this.owner.opening);
   }
 
@@ -136,8 +136,8 @@ export class Chooser {
       this.unasked = 0;
       const handler = first.handler === undefined ? undefined : frame.scope.part.handler(first.handler);
       if (!handler) return this.answer(prompt, choose(first, []));
-      const waits = !first.forced && (frame.view.receives !== undefined || this.offer.timed.length > 0);
-      const answer = handler(new PromptContext(prompt, this.play.handle, this.owner.last, waits));
+      const waits = !first.forced && offersPass(frame.view);
+      const answer = handler(copyable(new PromptContext(prompt, this.play.handle, this.owner.last, waits)));
       if (isThenable(answer)) void this.await(prompt, answer);
       else this.answer(prompt, answer);
     });
@@ -164,7 +164,7 @@ export class Chooser {
         : undefined;
     const choice = move && answer instanceof Chosen ? answer : undefined;
     const passes = answer === PASS && !moves[0]?.forced;
-    if (!choice && !(passes && (outdated || this.passable(frame.view)))) throw refusal(prompt, answer);
+    if (!choice && !(passes && (outdated || offersPass(frame.view)))) throw refusal(prompt, answer);
     // The choice may have been made with the `send` of an earlier prompt.
     const fault = choice && faultInPicks(choice, frame.names, this.play.self);
     if (fault !== undefined && !outdated) throw new RangeError(fault);

@@ -125,6 +125,9 @@ export interface Returned<Callee extends string, Final extends string> extends E
 /** `late` is a missed deadline. The others would have abandoned a conversation that had none. */
 export type DropReason = "late" | AbandonReason;
 
+/** Without `init` the data is the input, so `init` is required unless the input will do as data. */
+export type NeedsInit<Input, Data> = Input[] extends Data[] ? unknown : { readonly init: NonNullable<unknown> };
+
 /** What every role's handlers may have. */
 export interface Hooks<Input, Data, Before extends Seen | undefined, Final extends string> {
   /** Makes the data of one call from its input: what `start` or `serve` was given, or the caller's data. Without it, the data is the input. */

@@ -62,6 +62,7 @@ export class Prompt {
 }
 
 const pass = (): Pass => PASS;
+const PROMPT = Symbol("prompt");
 
 /** What the handler sees. Whatever costs anything is made only if it is read. */
 export class PromptContext {
@@ -69,7 +70,8 @@ export class PromptContext {
   readonly last: unknown;
   readonly send: object;
   readonly groups: object;
-  readonly pass: (() => Pass) | undefined;
+  /** Left out where it is not offered, since a handler of several views tells them apart by `"pass" in prompt`. */
+  declare readonly pass?: () => Pass;
   readonly #prompt: Prompt;
   readonly #known: readonly (Agents | undefined)[];
   readonly #view: Frame["view"];
@@ -85,7 +87,7 @@ export class PromptContext {
     this.last = event?.payload;
     this.send = sendObject(prompt.moves, names, conversation.self);
     this.groups = scope.groups;
-    this.pass = passable ? pass : undefined;
+    if (passable) this.pass = pass;
     this.#prompt = prompt;
     this.#view = view;
     this.#known = view.knows?.map(({ name }) => names.get(name)) ?? [];
@@ -93,7 +95,11 @@ export class PromptContext {
 
   /** For handlers that are made from the machine itself. */
   static promptOf(context: PromptContext): Prompt {
-    return context.#prompt;
+    return context[PROMPT];
+  }
+
+  get [PROMPT](): Prompt {
+    return this.#prompt;
   }
 
   get names(): object {
@@ -121,4 +127,20 @@ export class PromptContext {
   get won(): Promise<boolean> {
     return this.#prompt.won;
   }
+}
+
+const lazy: readonly (string | symbol)[] = ["names", "signal", "won"];
+const ownGetters: ProxyHandler<PromptContext> = {
+  get: (context, key): unknown => Reflect.get(context, key),
+  ownKeys: (context) => [...new Set([...Reflect.ownKeys(context), ...lazy])],
+  getOwnPropertyDescriptor: (context, key) =>
+    Reflect.getOwnPropertyDescriptor(context, key) ??
+    (lazy.includes(key)
+      ? { enumerable: true, configurable: true, get: (): unknown => Reflect.get(context, key) }
+      : undefined),
+};
+
+/** The types allow `{ ...prompt }`, which skips a class's getters. Defining them on each prompt would cost far more. */
+export function copyable(context: PromptContext): PromptContext {
+  return new Proxy(context, ownGetters);
 }

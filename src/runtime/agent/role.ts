@@ -22,6 +22,12 @@ export interface Role<S extends Pick<Shape, "name">, Input, Data> {
   readonly [types]?: { readonly shape: S; readonly init: (input: Input) => Data };
 }
 
+/**
+ * Two more types that `calls` may have where type arguments are written out. `Calls` tells whether they are: it is
+ * inferred from `calls` itself, for which it stands in the first branch, and is `never` otherwise.
+ */
+export type Uninferred<Calls, HandedOn, Apart> = Calls[] extends never[] ? Calls | HandedOn | Apart : never;
+
 export type AnyRole = Role<Pick<Shape, "name">, never, unknown>;
 
 export type Callback = (...context: unknown[]) => unknown;

@@ -25,7 +25,7 @@ export class Scope {
   groups: Readonly<Record<string, readonly GroupMember[]>>;
   private input: unknown = undefined;
   /** False until `init` has returned. A call whose `init` threw hears of nothing. */
-  private ready = false;
+  ready = false;
   private ended = false;
 
   constructor(

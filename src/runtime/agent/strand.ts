@@ -156,7 +156,9 @@ export class Strand implements Player, ChooserOwner {
   }
 
   choose(requests: readonly FloorRequest[]): string | undefined {
-    const { part, data } = this.top.scope;
+    const { part, data, ready } = this.top.scope;
+    // The hook is promised the call's data, and the floor does not wait for `init`.
+    if (!ready) return undefined;
     try {
       const chosen = part.grant?.({ data, conversation: this.play.handle, requests });
       if (chosen === undefined || requests.some(({ from }) => from === chosen))

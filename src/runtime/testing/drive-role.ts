@@ -2,12 +2,12 @@
 import type { Chosen } from "../agent/choice.js";
 import type { Outcome } from "../agent/handlers.js";
 import { PromptContext } from "../agent/prompt.js";
-import type { Role, Shape } from "../agent/role.js";
+import type { AnyRole, Role, Shape } from "../agent/role.js";
 import { textOf } from "../cps/abandonment.js";
 import { assemble, moveHandlers } from "./assemble.js";
 import type { TranscriptEvent } from "./transcript.js";
 import { Trial, type TrialOptions } from "./trial.js";
-import type { Moves, Optional, RoleOptions, Roles } from "./types.js";
+import type { Alongside, Moves, Optional, RoleOptions, Roles } from "./types.js";
 
 export interface Actor {
   /** Which member of a group moves. */
@@ -38,10 +38,16 @@ export type DriveOptions<P extends Roles, S extends Shape, Input> = RoleOptions<
 };
 
 /** Resolves once the conversation waits for the test. */
-export function driveRole<P extends Roles, S extends Shape, Input, Data>(
+export function driveRole<
+  P extends Roles,
+  S extends Shape,
+  Input,
+  Data,
+  const Others extends readonly AnyRole[] = readonly AnyRole[],
+>(
   protocol: P,
   role: Role<S, Input, Data>,
-  ...options: NoInfer<Optional<Input, DriveOptions<P, S, Input>>>
+  ...options: Optional<NoInfer<Input>, NoInfer<DriveOptions<P, S, Input>> & Alongside<Others>>
 ): Promise<Driver<P, S["final"], Data>>;
 export async function driveRole(
   protocol: Roles,

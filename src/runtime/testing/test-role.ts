@@ -2,7 +2,7 @@
 import { memberKey } from "../../machine/keys.js";
 import type { Outcome } from "../agent/handlers.js";
 import type { PromptContext } from "../agent/prompt.js";
-import { movesOf, type Role, type Shape } from "../agent/role.js";
+import { movesOf, type AnyRole, type Role, type Shape } from "../agent/role.js";
 import { textOf } from "../cps/abandonment.js";
 import { seeded } from "../random.js";
 import type { FaultOptions } from "../transports/faults.js";
@@ -10,7 +10,7 @@ import { randomRole } from "./random-player.js";
 import { Tempo } from "./tempo.js";
 import type { TranscriptEvent } from "./transcript.js";
 import { Trial, type TrialOptions } from "./trial.js";
-import type { Optional, Payloads, RoleOptions, Roles } from "./types.js";
+import type { Alongside, Optional, Payloads, RoleOptions, Roles } from "./types.js";
 
 export interface TestRun<P extends Roles, Final extends string, Data> {
   readonly seed: number;
@@ -38,10 +38,16 @@ type AnyRun = TestRun<Roles, string, unknown>;
 type Options = TrialOptions & { runs?: number; payloads?: object; check?(run: AnyRun): unknown };
 
 /** Gives every run, or rejects with a `RoleTestError` for the first that fails. */
-export function testRole<P extends Roles, S extends Shape, Input, Data>(
+export function testRole<
+  P extends Roles,
+  S extends Shape,
+  Input,
+  Data,
+  const Others extends readonly AnyRole[] = readonly AnyRole[],
+>(
   protocol: P,
   role: Role<S, Input, Data>,
-  ...options: NoInfer<Optional<Input, TestOptions<P, S, Input, Data>>>
+  ...options: Optional<NoInfer<Input>, NoInfer<TestOptions<P, S, Input, Data>> & Alongside<Others>>
 ): Promise<TestRun<P, S["final"], Data>[]>;
 export async function testRole(
   protocol: Roles,

@@ -1,5 +1,5 @@
 // What the tests of a role are given, and what can be read from the types of generated code.
-import type { PlayOptions } from "../agent/agent.js";
+import type { InputOption, PlayOptions } from "../agent/agent.js";
 import type { AnyRole, Role, Shape } from "../agent/role.js";
 
 /** What generated code exports for a protocol, such as `Purchase`. */
@@ -38,6 +38,18 @@ export type Payloads<P extends Roles> = {
 export interface Companion {
   readonly role: AnyRole;
   readonly input?: unknown;
+}
+
+type InputOf<R> = R extends Role<Pick<Shape, "name">, infer Input, unknown> ? Input : never;
+
+/** A role that is only known to be some role is taken on trust. */
+type Supplied<Input> = [Input] extends [never] ? unknown : InputOption<Input>;
+
+/** Holds each companion's input to what its own role expects. */
+export interface Alongside<List extends readonly AnyRole[]> {
+  readonly alongside?: {
+    readonly [Index in keyof List]: { readonly role: List[Index] } & NoInfer<Supplied<InputOf<List[Index]>>>;
+  };
 }
 
 export interface CastOptions<P extends Roles> {
