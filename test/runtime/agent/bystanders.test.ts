@@ -48,7 +48,10 @@ const specs = {
 };
 
 /** `delays` are by agent and move. `ann` is always picked, and `failure` is done to her in the handler or observer `at`. */
-async function run(module, { at = "", failure = (_): unknown => never(), delays = {}, timers = {}, ...options } = {}) {
+async function run(
+  module,
+  { at = "", failure = (_world): unknown => never(), delays = {}, timers = {}, ...options } = {},
+) {
   const { network, open, agents } = await cast("hub clerk relay ann bob", options);
   const outcomes: Record<string, { final: string; at: number }> = {};
   const dropped: string[] = [];
@@ -69,7 +72,7 @@ async function run(module, { at = "", failure = (_): unknown => never(), delays 
     module.Survey[name]({
       ...handlers,
       calls,
-      sent: { note: ({ conversation }) => void (self === "ann" && at === "before ask" && fail(conversation)) },
+      sent: { note: ({ conversation }) => self === "ann" && at === "before ask" && void fail(conversation) },
     });
   const note = (name: string, outcome) =>
     ending(outcome).then((final) => (outcomes[name] = { final, at: network.clock.now() }));

@@ -99,7 +99,8 @@ describe("a handler that is thinking", () => {
 
   test("is asked again only if it has read the name that changed", async () => {
     const module = await briefing(one, secret("{leader, Members}"));
-    const reading = (name: string) => run(module, ["ann", "bob"], { pick: ({ names }) => (void names[name], []) });
+    const reading = (name: string) =>
+      run(module, ["ann", "bob"], { pick: ({ names }) => (expect(names[name]).toBeDefined(), []) });
     expect(await reading("Members")).toBe("ann 1, bob 1, cy 1");
     expect(await reading("leader")).toBe("ann 2, bob 2, cy 2");
   });
