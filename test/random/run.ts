@@ -23,7 +23,7 @@ export async function run(compilation, file, options) {
 }
 
 export function check({ protocol, cast, events, views, final, abandoned, stuck }: any, text, file, maxEvents) {
-  assert.equal(abandoned ?? stuck, undefined);
+  assert.equal(abandoned ?? stuck, undefined, abandoned ?? stuck);
   const { failedAt, finals, taken, droppable } = follow(file, protocol, cast, events);
   assert.equal(failedAt, undefined, `no run allows event ${failedAt}`);
   if (final === null) assert.equal(events.length, maxEvents, "the run stopped short");

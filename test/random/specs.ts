@@ -13,9 +13,11 @@ export const modes = {
 /** Set RANDOM_SCALE to try that many times more specifications. */
 const scale = Number(process.env.RANDOM_SCALE ?? 1);
 
+export function randomSpecOf(mode: string, seed: number) {
+  const text = randomSpec(seed, modes[mode]);
+  return { seed, text, file: parsed(text), compilation: compile({ path: `${mode} ${seed}`, text }) };
+}
+
 export function* randomSpecs(mode: string, count: number) {
-  for (let seed = 0; seed < count * scale; seed++) {
-    const text = randomSpec(seed, modes[mode]);
-    yield { seed, text, file: parsed(text), compilation: compile({ path: `${mode} ${seed}`, text }) };
-  }
+  for (let seed = 0; seed < count * scale; seed++) yield randomSpecOf(mode, seed);
 }

@@ -1,10 +1,12 @@
 // Runs a plan on real agents in virtual time, and writes down what happens.
+import { evaluate } from "../../src/machine/agents.js";
 import { memberKey } from "../../src/machine/keys.js";
 import type { Machine } from "../../src/machine/machine.js";
 import { machineName } from "../../src/machine/step.js";
 import type { Agent } from "../../src/runtime/agent/agent.js";
 import { openAgent } from "../../src/runtime/agent/live-agent.js";
 import type { AgentEvent } from "../../src/runtime/agent/monitor.js";
+import { PromptContext } from "../../src/runtime/agent/prompt.js";
 import { programOf, type Role, type Shape } from "../../src/runtime/agent/role.js";
 import { AbandonedError } from "../../src/runtime/cps/abandonment.js";
 import { seeded } from "../../src/runtime/random.js";
@@ -47,6 +49,22 @@ export interface Episode {
   readonly problems: readonly string[];
 }
 
+/** Where the message has room for it, a payload that names its recipients as they stand when the handler is asked. */
+function madeFor(message: string, prompt: PromptContext) {
+  const { moves, frame } = PromptContext.promptOf(prompt);
+  const sends = moves.flatMap(({ acts, sender }) =>
+    acts.flatMap((act) => ("send" in act && act.send.name === message ? { act, acts, sender } : [])),
+  );
+  const [only] = sends;
+  if (!only || sends.length > 1 || only.acts.some((act) => "pick" in act)) return undefined;
+  if (!JSON.stringify(only.act.send.payload).includes('"madeFor"')) return undefined;
+  const { self } = prompt.conversation;
+  const names = new Map(frame.names).set(only.sender, [self]);
+  return { madeFor: addressOf(evaluate({ union: only.act.to }, names).filter((agent) => agent !== self)) };
+}
+
+export const addressOf = (agents: readonly string[]) => `to ${agents.toSorted().join()}`;
+
 export async function runEpisode(plan: Plan, watch?: (event: AgentEvent) => void): Promise<Episode> {
   const { seed, rates, latency } = plan;
   const network = memoryNetwork({ ...rates, seed, latency, rush: true });
@@ -68,10 +86,10 @@ export async function runEpisode(plan: Plan, watch?: (event: AgentEvent) => void
 
   function playerOf(machines: readonly Machine[], alive: () => boolean) {
     // Some payloads take several datagrams.
-    const payload = (message: string) =>
+    const payload = (message: string, prompt: PromptContext) =>
       machines[0]?.protocol.name === "Polling" && message !== "stop"
         ? { body: Uint8Array.from({ length: random() ** 4 * 6000 }, () => random() * 256) }
-        : undefined;
+        : madeFor(message, prompt);
     const program = programOf(randomRole(machines, { random, clock, payload, hesitate: (c) => tempo.hesitate(c) }));
     const observer = (message: string) => (context) => {
       const { heard } = logOf(context.conversation.id);

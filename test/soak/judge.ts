@@ -1,7 +1,7 @@
 // Holds what happened against the plan and the reference semantics, which share no code with the runtime.
 import { isDeepStrictEqual } from "node:util";
 import { follow } from "../reference/follow.js";
-import type { Log } from "./episode.js";
+import { addressOf, type Log } from "./episode.js";
 import { SILENCE, type Outage, type Plan } from "./plan.js";
 
 export interface Verdict {
@@ -27,6 +27,12 @@ export function judge(plan: Plan, log: Log): Verdict {
   const { failedAt, finals } = follow(spec.file, spec.protocol.name, Object.fromEntries(cast), events);
   if (failedAt !== undefined) problems.push(`no run allows event ${failedAt + 1}: ${JSON.stringify(events[failedAt])}`);
   else if (ending === "finished" && finals.size === 0) problems.push("every part ended, but the run is not complete");
+
+  for (const { message, to, payload } of events.flatMap(({ sends }) => sends)) {
+    const { madeFor } = (payload ?? {}) as { madeFor?: string };
+    if (madeFor?.startsWith("to ") && madeFor !== addressOf(to))
+      problems.push(`misdelivered: ${message} was made to go ${madeFor}, and went ${addressOf(to)}`);
+  }
 
   for (const agent of members) {
     const sent = events.flatMap(({ from, sends }) =>

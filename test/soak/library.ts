@@ -1,6 +1,6 @@
 // The specifications that the soak draws from.
 import { readdirSync, readFileSync } from "node:fs";
-import { compile } from "../../src/compiler/compile.js";
+import { analyse, type Compilation } from "../../src/compiler/analyse.js";
 import { projectionOf } from "../../src/compiler/projection.js";
 import type { Machine, Protocol } from "../../src/machine/machine.js";
 import { Machines } from "../../src/projection/machines.js";
@@ -22,12 +22,13 @@ const RANDOM_SPECS = 1000;
 const loaded = new Map<string, Spec | undefined>();
 
 function load(name: string, read: () => string): Spec | undefined {
-  if (!loaded.has(name)) loaded.set(name, specOf(name, read()));
+  if (!loaded.has(name)) loaded.set(name, specOf(analyse({ path: name, text: read() })));
   return loaded.get(name);
 }
 
-function specOf(name: string, text: string): Spec | undefined {
-  const compilation = compile({ path: name, text });
+/** Undefined unless it passes. */
+export function specOf(compilation: Compilation): Spec | undefined {
+  const { path: name, text } = compilation.source;
   const started = compilation.analysis?.joint.own.find(({ startable }) => startable);
   if (!compilation.ok || !started) return undefined;
   const projection = projectionOf(compilation);
@@ -50,12 +51,12 @@ export function realSpec(below: (count: number) => number): Spec {
   return spec;
 }
 
-/** One that passes and has a final. Guards are left out, as they can keep a cast from every final. */
+/** One that passes and has a final. Half are of the free form, whose messages say for whom they were made. */
 export function passingRandomSpec(below: (count: number) => number): Spec {
   for (;;) {
     const seed = below(RANDOM_SPECS);
-    const text = randomSpec(seed, { calls: seed % 2 === 1, groups: seed % 4 >= 2 });
-    const spec = /\bwhen\b/.test(text) ? undefined : load(`random ${seed}`, () => text);
+    const features = { calls: seed % 2 === 1, groups: seed % 4 >= 2, freeForm: seed % 8 >= 4 };
+    const spec = load(`random ${seed}`, () => randomSpec(seed, features));
     if (spec?.file.protocols[0]?.finals.length) return spec;
   }
 }

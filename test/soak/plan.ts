@@ -36,7 +36,8 @@ export interface Plan {
   readonly keyed: boolean;
 }
 
-export function planOf(seed: number): Plan {
+/** With `only`, every conversation is of that specification. */
+export function planOf(seed: number, only?: Spec): Plan {
   const random = seeded(seed + 0.125);
   const below = (count: number) => Math.floor(random() * count);
   const oneOf = <T>(items: readonly T[]) => items[below(items.length)]!;
@@ -45,7 +46,7 @@ export function planOf(seed: number): Plan {
     return items.map(() => left.splice(below(left.length), 1)[0]!);
   };
 
-  const drawn = [realSpec(below), random() < 0.5 ? passingRandomSpec(below) : realSpec(below)];
+  const drawn = only ? [only] : [realSpec(below), random() < 0.5 ? passingRandomSpec(below) : realSpec(below)];
   const specs = [...new Map(drawn.map((spec) => [spec.protocol.name, spec])).values()];
   const sizeOf = (least: number | undefined, extra: number) => (least === undefined ? 1 : Math.max(least, 1) + extra);
   const seats = specs.map(({ protocol }) => protocol.roles.reduce((sum, { least }) => sum + sizeOf(least, 2), 0));

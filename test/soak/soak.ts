@@ -1,6 +1,7 @@
 import type { AgentEvent } from "../../src/runtime/agent/monitor.js";
 import { runEpisode } from "./episode.js";
 import { judge } from "./judge.js";
+import type { Spec } from "./library.js";
 import { planOf } from "./plan.js";
 
 export class Totals {
@@ -14,8 +15,13 @@ export class Totals {
 }
 
 /** Runs one seed, which depends on no other, and gives its problems. */
-export async function soak(seed: number, totals: Totals, watch?: (event: AgentEvent) => void): Promise<string[]> {
-  const plan = planOf(seed);
+export async function soak(
+  seed: number,
+  totals: Totals,
+  watch?: (event: AgentEvent) => void,
+  only?: Spec,
+): Promise<string[]> {
+  const plan = planOf(seed, only);
   const episode = await runEpisode(plan, watch);
   const problems = [...episode.problems];
   totals.datagrams += episode.datagrams.sent;
