@@ -19,9 +19,9 @@ interface Thread {
 
 interface Split {
   readonly hub: string;
-  /** The hub's strand that has split. */
-  readonly strand: object;
   readonly threads: readonly Thread[];
+  /** In the hub's order. */
+  readonly byIndex: readonly (Thread | undefined)[];
   readonly byMember: ReadonlyMap<string, Thread | undefined>;
 }
 
@@ -67,10 +67,16 @@ export class JointRun implements Onlooker {
   }
 
   private threadOf({ agent, strand }: Happening): Thread | undefined {
+    const path = strand.path.values();
     let thread: Thread | undefined = this.root;
-    while (thread?.split && thread.split.strand !== strand && !thread.dropped) {
+    while (thread?.split && !thread.dropped) {
       const split: Split = thread.split;
-      thread = split.byMember.get(agent === split.hub ? (strand.partner ?? "") : agent);
+      if (agent !== split.hub) thread = split.byMember.get(agent);
+      else {
+        const { value: index } = path.next();
+        if (index === undefined) break;
+        thread = split.byIndex[index];
+      }
     }
     return thread?.dropped ? undefined : thread;
   }
@@ -86,15 +92,18 @@ export class JointRun implements Onlooker {
         return occurrence !== undefined;
       }
       case "split": {
-        const { agent: hub, strand, branches } = happening;
+        const { agent: hub, branches } = happening;
         if (split || !isSplit(node) || frame.names.get(node.hub) !== this.setOf([hub])) return false;
         const threads: Thread[] = this.stepper.split(frame);
         // The hub may have the members of a group in another order. Keys are text, as a Map hashes large numbers badly.
         const byAgents = new Map(threads.map((one) => [one.members.toString(32), one]));
-        const matched = branches.map((peers) => byAgents.get(this.setOf(peers).toString(32)));
+        const matched = branches.map((peers, at) => {
+          const members = this.setOf(peers);
+          return threads[at]?.members === members ? threads[at] : byAgents.get(members.toString(32));
+        });
         const members = branches.flatMap((peers, at) => peers.map((peer) => [peer, matched[at]] as const));
         if (branches.length !== threads.length || matched.includes(undefined)) return false;
-        thread.split = { hub, strand, threads, byMember: new Map(members) };
+        thread.split = { hub, threads, byIndex: matched, byMember: new Map(members) };
         return true;
       }
       case "dropped": {

@@ -130,3 +130,17 @@ test("recursion is followed thousands of calls deep", async () => {
   const { events, stuck, abandoned } = await simulate(deep, { maxEvents: 5000 });
   expect({ events: events.length, stuck, abandoned }).toEqual({ events: 5000 });
 });
+
+test("parallel calls whose groups are empty are followed apart", async () => {
+  const text = `message a; message b
+    protocol P(Hub, Left[0..], Right[0..]) {
+      initial state S { call Q(Hub, Left) and R(Hub, Right) { (Yes, No) -> Done; _ -> Other } }
+      final Done, Other
+    }
+    subprotocol Q(X, Ys[0..]) { initial state S { X a to Ys then X a to Ys -> Yes } final Yes }
+    subprotocol R(X, Ys[0..]) { initial state S { X b to Ys -> No } final No }`;
+  for (const Right of [0, 1]) {
+    const { final, events } = await simulate(compile({ path: "p", text }), { sizes: { Left: 0, Right } });
+    expect([final, events.length]).toEqual(["Done", 3]);
+  }
+});

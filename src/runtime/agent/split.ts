@@ -11,6 +11,7 @@ import { Strand } from "./strand.js";
 
 export interface Branch {
   readonly split: Split;
+  readonly index: number;
   readonly peers: Agents;
   readonly view: string;
   /** Until it has ended. */
@@ -30,8 +31,9 @@ export class Split {
     const { hub } = this;
     const { play, top } = hub;
     const { each, parallel } = top.view;
-    const branch = (peers: Agents, view: string): Branch => ({
+    const branch = (peers: Agents, view: string, index: number): Branch => ({
       split: this,
+      index,
       peers,
       view,
       strand: undefined,
@@ -39,11 +41,12 @@ export class Split {
       heard: undefined,
     });
     this.branches = each
-      ? evaluate(each.group, top.names).map((member) => branch([member], each.dialogue))
-      : (parallel?.branches ?? []).map(({ agents, view }) =>
+      ? evaluate(each.group, top.names).map((member, index) => branch([member], each.dialogue, index))
+      : (parallel?.branches ?? []).map(({ agents, view }, index) =>
           branch(
             evaluate(agents, top.names).filter((agent) => agent !== play.self),
             view,
+            index,
           ),
         );
     play.tracer?.({ ...hub.origin, type: "split", branches: this.branches.map(({ peers }) => peers) });

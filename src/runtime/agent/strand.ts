@@ -53,6 +53,10 @@ export class Strand implements Player, ChooserOwner {
     return this.branch?.peers[0];
   }
 
+  get path(): readonly number[] {
+    return this.branch ? [...this.branch.split.hub.path, this.branch.index] : [];
+  }
+
   get origin(): Origin {
     return { agent: this.play.self, conversation: this.play.handle.id, strand: this };
   }
