@@ -1,8 +1,12 @@
 // How a simulation ends, on sound machines and on damaged ones.
 import { afterEach, expect, test, vi } from "vitest";
+import { complain, print, printJson } from "../../src/cli/output.js";
+import { simulateCommand } from "../../src/cli/simulate.js";
 import { compile } from "../../src/compiler/compile.js";
 import { simulate } from "../../src/compiler/simulate.js";
 import { Machines } from "../../src/projection/machines.js";
+
+vi.mock("../../src/cli/output.js");
 
 function compiled(text) {
   const compilation = compile({ path: "a.psc", text });
@@ -143,4 +147,14 @@ test("parallel calls whose groups are empty are followed apart", async () => {
     const { final, events } = await simulate(compile({ path: "p", text }), { sizes: { Left: 0, Right } });
     expect([final, events.length]).toEqual(["Done", 3]);
   }
+});
+
+test.each([
+  ["pretty", print, "Stuck: "],
+  ["mermaid", complain, "the conversation is stuck: "],
+  ["json", printJson, '"stuck":'],
+] as const)("psc simulate --format %s exits with 1 on a stuck run, and says so", async (format, output, text) => {
+  damaged("Seller", (view) => view.moves && Object.assign(view, { moves: undefined, receives: {} }));
+  expect(await simulateCommand("specs/purchase.psc", { format, transport: "memory" })).toBe(1);
+  expect(JSON.stringify(vi.mocked(output).mock.lastCall)).toContain(text);
 });

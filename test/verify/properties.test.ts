@@ -208,3 +208,17 @@ test.each([
   const { findings } = compile({ path: "p.psc", text }, { load: (path) => ({ path, text: texts[path] }) });
   expect(findings.map(({ code }) => code)).toEqual(codes);
 });
+
+test("a guard that no size tried enables, with sizes left untried, is a limit", () => {
+  const groups = "BCDEFGI".split("");
+  const text = (
+    guard: string,
+  ) => `protocol P(A, ${groups.map((name) => `${name}[1..]`).join(", ")}) { message go message stay
+    initial state S { when ${guard}: A go to {${groups.join(", ")}} -> Gone; otherwise: A stay to B -> Done }
+    final Gone, Done property Q: always not Gone }`;
+  const resultOf = (guard: string) => verify({ path: "p.psc", text: text(guard) }, { bounds: { states: 500 } });
+  const { formulas, findings } = resultOf("count(B) == 30 and count(C) == 20");
+  expect(formulas[0]!.result).toBe("unknown");
+  expect(findings.find(({ code }) => code === "limit")!.message).toContain("takes `when count(B) == 30");
+  expect(resultOf("count(B) == 30").formulas[0]!.result).toBe("false");
+});

@@ -9,8 +9,8 @@ export function randomFormulas(seed: number, file, count: number, agents = false
     ...finals.map(({ name }) => name.text),
   ];
   const [root] = file.protocols;
-  const qualified = file.protocols.flatMap((one) => namesOf(one).map((name) => `${one.name.text}.${name}`));
-  const messages = file.messages.map(({ name }) => name.text);
+  const qualified: string[] = file.protocols.flatMap((one) => namesOf(one).map((name) => `${one.name.text}.${name}`));
+  const messages: string[] = file.messages.map(({ name }) => name.text);
   const role = () => dice.one<any>(root.roles).name.text;
   const atom = () =>
     dice.one([

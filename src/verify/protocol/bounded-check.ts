@@ -121,8 +121,7 @@ export class BoundedCheck {
       );
       return new Presumption(closed, beyond, excused).stands(question.formula);
     };
-    let shown = recursion;
-    while (shown > 0 && !stands(shown)) shown--;
+    const shown = largestThat(stands, recursion);
     return { ...answer, shown: !cut && shown === recursion ? Infinity : shown, runs: [] };
   }
 
@@ -154,6 +153,15 @@ export class BoundedCheck {
     const run = runOf(witness, title, [start, ...lines]);
     return witness.loop === undefined ? { title, steps: shorten(run.steps) } : run;
   }
+}
+
+/** The largest number up to `most` that passes a test which all smaller ones pass too, or else 0. */
+function largestThat(passes: (number: number) => boolean, most: number): number {
+  let [low, high] = [0, most];
+  for (let next = most; low < high; next = Math.ceil((low + high) / 2))
+    if (passes(next)) low = next;
+    else high = next - 1;
+  return low;
 }
 
 /** Something must be shown of the start, however deep it is. */

@@ -204,7 +204,7 @@ export class Search {
     if (unsettled)
       return new Exhausted(
         `no run with ${tried} takes \`${printTransition(unsettled)}\`, and larger groups may`,
-        "Set the bound `extraMembers` so high that a run can take it, or remove it if none can.",
+        "Set the bound `extraMembers` so high that a run can take it, use smaller numbers or fewer groups, or remove it if no run can.",
       );
     const unmet = this.unmet(result);
     if (unmet)
