@@ -1,4 +1,5 @@
 // How a simulation ends, on sound machines and on damaged ones.
+import { readFileSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
 import { complain, print, printJson } from "../../src/cli/output.js";
 import { simulateCommand } from "../../src/cli/simulate.js";
@@ -73,6 +74,17 @@ test("and a complete run in which an agent never finishes", async () => {
     final: null,
     stuck: "the run has ended in Done, but a waits for ever",
   });
+});
+
+test("a file that the checker refuses, run all the same, is complete or stuck and never cut", async () => {
+  const text = readFileSync("test/faults/cases/hub-dropped-in-its-own-dialogue.psc", "utf8");
+  const refused = { ...compile({ path: "a.psc", text }), ok: true };
+  const endings = new Set<string | null>();
+  for (let seed = 1; seed < 200 && endings.size < 2; seed++) {
+    const { final, stuck } = await simulate(refused, { seed });
+    endings.add(stuck === undefined ? final : "stuck");
+  }
+  expect(endings).toEqual(new Set(["Done", "stuck"]));
 });
 
 test("an endless protocol is cut, however slow the network", async () => {

@@ -46,6 +46,10 @@ const protocols = {
   small: `protocol P(H, L, G[1..]) { message ask message yes message no message big message small
     initial state Asking { each m in G with H { H ask to m then { m yes to H; m no to H } } -> Asked }
     state Asked { when count(G) >= 8: H big to L -> Done; otherwise: H small to L -> Done } final Done }`,
+  pair: `message ask message yes message no
+    subprotocol Ask(X, Y) { initial state S { X ask to Y -> T } state T { Y yes to X -> Yes; Y no to X -> No } final Yes, No }
+    protocol P(H, A, B) { initial state Asking { call Ask(H, A) and Ask(H, B) { (Yes, Yes) -> YY; (Yes, No) -> YN; (No, Yes) -> NY; _ -> NN } }
+    final YY, YN, NY, NN }`,
   purchase: spec("purchase"),
 };
 
@@ -108,6 +112,10 @@ test.each<[keyof typeof protocols, boolean, string]>([
   ["five", false, "always not L knows sent yes"],
   ["five", false, "always (Many implies not sent no)"],
   ["small", true, "always (L got small implies not L knows not (sent yes and sent no))"],
+  ["pair", true, "possibly (possibly YY and possibly NY and not possibly YN)"],
+  ["pair", true, "possibly (B got ask and not A got ask)"],
+  ["pair", true, "possibly (Ask.S and Ask.T)"],
+  ["pair", false, "always not NY"],
   ["purchase", false, "always not Advisor knows sent quote"],
   ["purchase", true, "always not Seller knows sent advice"],
 ])("in %s it is %s that %s", (name, holds, formula) => {

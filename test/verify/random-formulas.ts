@@ -78,3 +78,23 @@ protocol P(A, B) {
   final ${finals.join(", ")}
 }`;
 }
+
+/** Calls side by side, whose order and whose finals a property may or may not notice. */
+export function randomFan(seed: number): string {
+  const dice = new Dice(seed);
+  const lines = dice.one(["_ -> Even", "(Aye, _) -> Odd; _ -> Even", "(Aye, Aye) -> Odd; (No, No) -> Odd; _ -> Even"]);
+  const callee = (name: string, [ask, aye, no]: string) => `subprotocol ${name}(X, Y) {
+  initial state Start { X ${ask} to Y -> Asked }
+  state Asked { Y ${aye} to X -> Aye; Y ${no} to X -> No }
+  final Aye, No
+}`;
+  return `message a; message b; message c; message d; message e; message f; message g
+protocol P(H, A, B, L) {
+  initial state Asking { call Q(H, A) and ${dice.one(["Q", "R", "R"])}(H, B) { ${lines} } }
+  state Odd { H g to L -> Done }
+  state Even { H decides stop -> Done }
+  final Done
+}
+${callee("Q", "abc")}
+${callee("R", "def")}`;
+}

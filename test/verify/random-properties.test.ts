@@ -22,7 +22,7 @@ import { chartsOf } from "../reference/chart.js";
 import { explore as exploreReference } from "../reference/explore.js";
 import { parsed } from "../reference/parsed.js";
 import { evaluate } from "./evaluate.js";
-import { randomFormulas, randomTower, randomVote } from "./random-formulas.js";
+import { randomFan, randomFormulas, randomTower, randomVote } from "./random-formulas.js";
 
 const scale = Number(process.env.RANDOM_SCALE ?? 1);
 
@@ -129,13 +129,15 @@ test("and whatever lies deep in a recursion, where nothing is possible unless a 
 });
 
 test("leaving out packages on their way, orders of steps, and which member is which changes no verdict", () => {
-  const votes = Array.from({ length: 4 * scale }, (_, seed) => ({ seed, text: randomVote(seed) }));
+  const concurrent = Array.from({ length: 6 * scale }, (_, seed) =>
+    [randomVote(seed), randomFan(seed)].map((text) => ({ seed, text, count: 12 })),
+  ).flat();
   const seen = { same: 0, smaller: 0 };
-  for (const { text, seed } of [...votes, ...passing]) {
+  for (const { text, seed, count } of [...concurrent, ...passing.map((spec) => ({ ...spec, count: 3 }))]) {
     const file = parsed(text);
     // With every agent a viewer, no package arrives at once.
     const idle = file.protocols[0]!.roles.map(({ name }) => `${name.text} knows sent ${file.messages[0]?.name.text}`);
-    const formulas = randomFormulas(seed, file, 4, true).map((one) => `(${one}) and (${idle.join(" and ")})`);
+    const formulas = randomFormulas(seed, file, count, true).map((one) => `(${one}) and (${idle.join(" and ")})`);
     const { joint, projection } = analyse(withProperties(text, formulas)).analysis ?? {};
     if (!joint || !projection) continue;
     const protocol = joint.own[0]!;
@@ -143,7 +145,7 @@ test("leaving out packages on their way, orders of steps, and which member is wh
     for (const [at, { formula: watched }] of protocol.declaration.properties.entries()) {
       if (watched.kind !== "and") continue;
       const formula = watched.left;
-      const stage = { sizes: upTo(protocol, at === 0 ? seed % 2 : 2), recursion: 2 };
+      const stage = { sizes: upTo(protocol, at === 0 ? seed % 2 : 1 + (at % 2)), recursion: 2 };
       try {
         const budget = new StateBudget(500 * scale, new Watch());
         const company = new Company(protocol, stage.sizes, budget);
