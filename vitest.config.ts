@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 import tsconfig from "./tsconfig.json" with { type: "json" };
@@ -8,11 +9,20 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path =
   replacement: fileURLToPath(new URL(path, import.meta.url)),
 }));
 
+const tests = readdirSync("test", { recursive: true, encoding: "utf8" })
+  .filter((name) => name.endsWith(".test.ts"))
+  .map((name) => `test/${name.replaceAll("\\", "/")}`);
+const mocks = (path: string): boolean => readFileSync(path, "utf8").includes("vi.mock(");
+
 export default defineConfig({
   resolve: { alias },
   test: {
     maxWorkers: 2,
-    include: ["test/**/*.test.ts"],
+    // Loading the compiler anew for every file would take a fifth of the time, so only files that mock a module do.
+    projects: [
+      { extends: true, test: { name: "shared", include: tests.filter((path) => !mocks(path)), isolate: false } },
+      { extends: true, test: { name: "isolated", include: tests.filter(mocks) } },
+    ],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // Unbundled, it is hundreds of modules, which every test file would load anew.

@@ -15,9 +15,9 @@ export function messagesOf(node: Node): Message[] {
   return acts.flatMap((act) => (act.kind === "send" ? [act.message] : []));
 }
 
-/** What the words of a protocol's properties stand for. A callee's message that no event sends is missing. */
+/** What the words of a protocol's properties stand for. A callee's message that no event sends is left out. */
 export interface Referents {
-  readonly messages: Map<tree.Word, Message>;
+  readonly messages: Map<tree.Word, readonly Message[]>;
   readonly protocols: Map<tree.Word, Protocol>;
 }
 
@@ -29,7 +29,10 @@ export function referentsOf(protocol: Protocol): Referents {
   return known;
 }
 
-/** A name means what the protocol itself would mean by it, or else the one thing that its callees do. */
+/**
+ * A name means what the protocol itself would mean by it, or else what its callees do. Callees in one file may each
+ * have a message of that name, and it means them all. Across files, a shared name may be chance, and is refused.
+ */
 export function checkProperties({ declaration, protocol, scope, mentioned, targets, whole }: Draft): void {
   const { report } = scope;
   let callees: Protocol[] | undefined;
@@ -54,17 +57,19 @@ export function checkProperties({ declaration, protocol, scope, mentioned, targe
     const { messages } = referentsOf(protocol);
     if (scope.messages.find(word.text)) {
       const own = scope.messages.use(word);
-      if (own) messages.set(word, own);
+      if (own) messages.set(word, [own]);
       return;
     }
     sent ??= [...new Set(called().flatMap(({ nodes }) => nodes.flatMap(messagesOf)))];
     const declared = [...sent.map((one) => one.declaration), ...called().flatMap((one) => one.declaration.messages)];
     const words = [...new Set(declared.map(({ name }) => name))];
     const meant = words.filter(({ text }) => text === word.text);
-    const inner = sent.find(({ name }) => name === word.text);
-    if (inner) messages.set(word, inner);
+    messages.set(
+      word,
+      sent.filter(({ name }) => name === word.text),
+    );
     // A call that did not resolve may be where the message is.
-    if (meant.length === 1 || !whole) return;
+    if (new Set(meant.map(({ span }) => span.source)).size === 1 || !whole) return;
     if (meant.length > 1)
       return ambiguous(
         word,

@@ -2,6 +2,7 @@ import { readFileSync, readdirSync } from "node:fs";
 import { posix } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
+import { components } from "../../src/reachability/components.js";
 
 // A folder imports only from those before it in its list.
 // prettier-ignore
@@ -40,6 +41,16 @@ test.each([
   ["runtime", runtime],
 ])("the folders of the %s import in one direction", (_, list) => {
   expect(offenders(({ from, to }) => rank(list, from) >= 0 && rank(list, to) > rank(list, from))).toEqual([]);
+});
+
+test("no files of the compiler import one another in a circle", () => {
+  const next = (path) =>
+    imports.filter(({ from, local }) => local && from === path).map(({ to }) => to.replace(/\.js$/, ".ts"));
+  const circles = components(
+    files.map(({ path }) => path),
+    next,
+  ).filter(({ cyclic }) => cyclic);
+  expect(circles.filter(({ members }) => members.some((path) => within(path, ...compiler)))).toEqual([]);
 });
 
 test("the runtime shares only machine/ with the compiler", () => {

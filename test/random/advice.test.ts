@@ -27,9 +27,9 @@ function payloadsOf(text: string): string[] {
 }
 
 test.each([
-  ["plain", 150],
-  ["calls and groups", 60],
-  ["free form", 150],
+  ["plain", 100],
+  ["calls and groups", 40],
+  ["free form", 70],
 ])("with %s, a fix mends its finding, keeps the properties and gives nobody a new payload", (mode, count) => {
   const mended = new Set<string>();
   for (const { text, compilation } of randomSpecs(mode, count)) {

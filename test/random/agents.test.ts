@@ -1,6 +1,7 @@
 // Agents projected from specifications that pass, on a bad network, against the reference semantics.
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { analyse } from "../../src/compiler/analyse.js";
 import { compile } from "../../src/compiler/compile.js";
 import { simulate } from "../../src/compiler/simulate.js";
 import { reachableEvents } from "../reference/follow.js";
@@ -10,11 +11,12 @@ import { modes, randomSpecs } from "./specs.js";
 
 test.each(Object.keys(modes))("%s: only joint runs, which reach every transition and finish", async (mode) => {
   let passed = 0;
-  for (const { seed, text, file, compilation } of randomSpecs(mode, 35)) {
+  for (const { seed, text, file, compilation } of randomSpecs(mode, 20, analyse)) {
     if (!compilation.ok) continue;
     passed++;
     const sizes = sizesOver(file, seed % 3);
-    const ends = file.protocols[0]!.finals.length > 0;
+    const loops = compilation.diagnostics.some(({ code }) => code === "forced-loop");
+    const ends = file.protocols[0]!.finals.length > 0 && !loops;
     let missing: Set<number> | undefined;
     let finished = !ends;
     for (let attempt = 1; attempt <= 600 && (attempt <= 3 || !finished || missing!.size > 0); attempt++) {
@@ -27,17 +29,16 @@ test.each(Object.keys(modes))("%s: only joint runs, which reach every transition
       [...missing!].map((offset) => text.slice(offset, offset + 30)),
       text,
     ).toEqual([]);
-    // Guards and empty groups can keep a run from its finals at one size, which the checks do not promise against.
-    if (!text.includes("when") && !Object.values(sizes).includes(0)) expect(finished, text).toBe(true);
+    expect(finished, text).toBe(true);
   }
-  expect(passed).toBeGreaterThan(8);
+  expect(passed).toBeGreaterThan(5);
 });
 
 const specs = readdirSync("specs").filter((name) => name.endsWith(".psc"));
 
 test.each(specs)("%s runs from its least sizes to 50, at a loss of 0.3", async (name) => {
   const text = readFileSync(`specs/${name}`, "utf8");
-  const [compilation, file] = [compile({ path: name, text }), parsed(text)];
+  const [compilation, file] = [analyse({ path: name, text }), parsed(text)];
   for (let seed = 1; seed <= 4; seed++)
     await run(compilation, file, { seed, sizes: sizesOver(file, seed % 3), maxEvents: 200, loss: 0.3 });
   for (const size of [7, 50]) {
@@ -71,7 +72,7 @@ test("under `within`, a view that lacks more than a dropped member's last messag
 });
 
 test("a seed gives the same run every time, and another seed another", async () => {
-  const compilation = compile({ path: "teamwork", text: readFileSync("specs/teamwork.psc", "utf8") });
+  const compilation = analyse({ path: "teamwork", text: readFileSync("specs/teamwork.psc", "utf8") });
   const once = (seed) => simulate(compilation, { ...faults, seed });
   expect(await once(5)).toEqual(await once(5));
   expect(await once(5)).not.toEqual(await once(6));

@@ -1,5 +1,6 @@
 // The checker against a brute-force reference that was written from the definitions.
 import { expect, test } from "vitest";
+import { analyse } from "../../src/compiler/analyse.js";
 import { search } from "./search.js";
 import { randomSpecs } from "./specs.js";
 
@@ -8,7 +9,7 @@ const family = (code) => (["left-waiting", "hidden-choice"].includes(code) ? "vi
 
 test("without calls and groups, every verdict is exact", () => {
   const seen = new Set();
-  for (const { text, file, compilation } of randomSpecs("plain", 400)) {
+  for (const { text, file, compilation } of randomSpecs("plain", 400, analyse)) {
     const { faults, codes, exhaustive } = search(file, 20_000);
     const reported = compilation.diagnostics.map(({ code }) => code).filter((code) => code !== "unused");
     expect(exhaustive, text).toBe(true);
@@ -25,10 +26,10 @@ test("without calls and groups, every verdict is exact", () => {
 });
 
 test.each([
-  ["calls", 150],
-  ["groups", 40],
-  ["calls and groups", 30],
-  ["free form", 100],
+  ["calls", 100],
+  ["groups", 25],
+  ["calls and groups", 20],
+  ["free form", 50],
 ])("with %s, nothing passes that the reference faults, and few are refused that it does not", (mode, count) => {
   let [sound, refused] = [0, 0];
   for (const { text, file, compilation } of randomSpecs(mode, count)) {

@@ -13,11 +13,12 @@ export const modes = {
 /** Set RANDOM_SCALE to try that many times more specifications. */
 const scale = Number(process.env.RANDOM_SCALE ?? 1);
 
-export function randomSpecOf(mode: string, seed: number) {
+export function randomSpecOf(mode: string, seed: number, check = compile) {
   const text = randomSpec(seed, modes[mode]);
-  return { seed, text, file: parsed(text), compilation: compile({ path: `${mode} ${seed}`, text }) };
+  return { seed, text, file: parsed(text), compilation: check({ path: `${mode} ${seed}`, text }) };
 }
 
-export function* randomSpecs(mode: string, count: number) {
-  for (let seed = 0; seed < count * scale; seed++) yield randomSpecOf(mode, seed);
+/** `check` can be `analyse`, which is quicker where repairs and properties do not matter. */
+export function* randomSpecs(mode: string, count: number, check = compile) {
+  for (let seed = 0; seed < count * scale; seed++) yield randomSpecOf(mode, seed, check);
 }

@@ -39,6 +39,7 @@ test("a complete run gives its final and the events that it took", () => {
     ok: true,
     finals: new Set(["Awarded"]),
     taken: offsets("H ask", "m yes", "H award"),
+    droppable: [...answered.map(() => new Set(["a", "b"])), new Set()],
   });
 });
 

@@ -73,3 +73,18 @@ describe.each([
     expect(sound.length).toBeGreaterThanOrEqual(SEEDS / 3);
   }, 60_000);
 });
+
+test("the free form nests every construct in the others", () => {
+  const texts = Array.from({ length: SEEDS }, (_, seed) => randomSpec(seed, { freeForm: true }));
+  const constructs = {
+    "a deadline in a dialogue with a deadline":
+      /within 10s \{\s*call (Q\d)[^]*subprotocol \1(?:(?!subprotocol)[^])*within/,
+    "a hub that is a member elsewhere": /each m in \{X\} with Y/,
+    "a pick that binds a name again": /picks one w in[^]*picks one w in/,
+    "two names for one agent": /picks one w in .* and picks one v in \{w\}/,
+    "a guard that compares counts": /when count\(\w+\) \S+ count/,
+    "a property": /property Claim/,
+  };
+  const missing = Object.entries(constructs).filter(([, pattern]) => !texts.some((text) => pattern.test(text)));
+  expect(missing.map(([name]) => name)).toEqual([]);
+});

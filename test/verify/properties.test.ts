@@ -217,6 +217,20 @@ test.each([
   expect(findings.map(({ code }) => code)).toEqual(codes);
 });
 
+test("messages of one name in two callees of one file count as one", () => {
+  const callee = (name: string) =>
+    `subprotocol ${name}(X, Y) { message ack initial state S { X ack to Y -> Done } final Done }`;
+  const text = `message left message right ${callee("One")} ${callee("Two")}
+    protocol P(A, B) {
+      initial state S { A left to B -> L; A right to B -> R } state L { call One(A, B) } state R { call Two(A, B) }
+      final Done
+      property Either: eventually B got ack
+      property NotOnTheLeft: always (sent left implies not sent ack)
+      property NotOnTheRight: always (sent right implies not sent ack)
+    }`;
+  expect(compile({ path: "p.psc", text }).properties.map(({ result }) => result)).toEqual(["true", "false", "false"]);
+});
+
 test("a guard that no size tried enables, with sizes left untried, is a limit", () => {
   const groups = "BCDEFGI".split("");
   const text = (

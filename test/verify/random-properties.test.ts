@@ -1,6 +1,7 @@
 // The model of a protocol against the reference semantics, against itself with no shortcuts, and against whole histories.
 import { expect, test } from "vitest";
 import { analyse } from "../../src/compiler/analyse.js";
+import { analyse } from "../../src/compiler/analyse.js";
 import { compile } from "../../src/compiler/compile.js";
 import { seeded } from "../../src/runtime/random.js";
 import { Evaluator } from "../../src/verify/evaluator.js";
@@ -27,7 +28,7 @@ import { randomFan, randomFormulas, randomTower, randomVote } from "./random-for
 const scale = Number(process.env.RANDOM_SCALE ?? 1);
 
 const passing = Object.keys(modes)
-  .flatMap((mode) => [...randomSpecs(mode, 20)])
+  .flatMap((mode) => [...randomSpecs(mode, 20, analyse)])
   .filter(({ compilation }) => compilation.ok);
 
 function withProperties(text: string, formulas: string[]) {

@@ -3,7 +3,7 @@ import type { Node } from "../../joint/model.js";
 import type { Names } from "../../joint/run/agents.js";
 import { isSplit, type Frame as RunFrame, type Keeper } from "../../joint/run/stepper.js";
 import { interiorOf } from "./interior.js";
-import type { Question } from "./question.js";
+import type { Tracking } from "./tracking.js";
 
 export interface Frame extends RunFrame {
   readonly id: number;
@@ -30,17 +30,17 @@ export class Frames implements Keeper<Frame> {
   private count = 0;
 
   constructor(
-    private readonly question: Question,
+    private readonly tracking: Tracking,
     /** How many calls of one protocol may be open at once. */
     private readonly bound: number,
   ) {}
 
   entered(node: Node, names: Names, caller: Frame | undefined): Frame {
-    const { once, now } = this.question.marksOf(node, !caller);
+    const { once, now } = this.tracking.marksOf(node, !caller);
     this.lasting |= once;
     if (node.kind === "final" && caller) this.passing |= now;
     // Past the bound a run can go deeper for ever, as long as that takes no more threads.
-    const maySplit = isSplit(node) && this.question.descent === "all" && !interiorOf(node).recurses;
+    const maySplit = isSplit(node) && this.tracking.descent === "all" && !interiorOf(node).recurses;
     if (caller?.forgotten && (node.kind === "final" || (isSplit(node) && !maySplit))) throw tooDeep;
     const frame = this.interned(node, `${[...names.values()].join()} ${caller?.id}`, () => ({
       node,
@@ -58,7 +58,7 @@ export class Frames implements Keeper<Frame> {
     const { node, caller, inside } = frame;
     if (node.kind !== "call" || !interiorOf(node).recurses) return frame;
     if (!caller?.forgotten && openCalls(node.callee.entry.to, frame) <= this.bound) return frame;
-    if (this.question.descent === "none") throw tooDeep;
+    if (this.tracking.descent === "none") throw tooDeep;
     const first = caller?.forgotten ? caller : frame;
     return this.interned(first.node, `forgotten ${inside} ${first.caller?.id}`, () => ({
       ...first,

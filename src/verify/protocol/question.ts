@@ -9,6 +9,7 @@ import { always, and, eventually, implies, knows, not, or, possibly, type Formul
 import type { Company } from "./cast.js";
 import { uses } from "./formula-shape.js";
 import { framesOf } from "./threads.js";
+import type { Tracking } from "./tracking.js";
 import type { World } from "./world.js";
 
 type Claim = Formula<Atom<World>, Recaller>;
@@ -24,16 +25,11 @@ interface Watched {
 
 const prefixes = { not, always, eventually, possibly };
 
-/** A mark is one bit of a world's history. */
-export class Question {
+export class Question implements Tracking {
   readonly formula: Claim;
   readonly viewers: Recaller[] = [];
   viewing: Agents = 0n;
-  /**
-   * Which runs are followed down past the bound on recursion: all that can be if an endless one may refute the
-   * property, and otherwise only those that do not split. They say nothing of knowledge.
-   */
-  readonly descent: "all" | "unsplit" | "none";
+  readonly descent: Tracking["descent"];
   private bits = 0;
   private readonly sendings = new Map<Message, bigint>();
   /** From `offset` on there is a mark for each agent, which is kept if it is one of `agents`. */
@@ -66,7 +62,6 @@ export class Question {
     return arrival ? (arrival.agents & only(agent)) << arrival.offset : 0n;
   }
 
-  /** All the marks that its messages can set. */
   setBy({ event }: Transition): bigint {
     return unionOf(
       event.acts.map((act) => {
@@ -79,14 +74,13 @@ export class Question {
 
   /** For each message, who has got it; and the marks that are about no one agent. */
   divide(marks: bigint): { common: bigint; receivers: Agents[] } {
-    const arrivals = [...this.arrivals.values()];
+    const arrivals = [...new Set(this.arrivals.values())];
     return {
       common: marks & ~unionOf(arrivals.map(({ agents, offset }) => agents << offset)),
       receivers: arrivals.map(({ agents, offset }) => (marks >> offset) & agents),
     };
   }
 
-  /** The marks of the states that the node is in: those that stay once it is entered, and those that hold while there. */
   marksOf(node: Node, outermost: boolean): { once: bigint; now: bigint } {
     const marks = { once: 0n, now: 0n };
     for (const { protocol, name, once, mark } of this.watched)
@@ -148,19 +142,20 @@ export class Question {
 
   /** That it has been sent, or that everyone in the role has got it. */
   private message(word: tree.Word, role: string | undefined): Claim {
-    const message = referentsOf(this.protocol).messages.get(word);
-    const isSent = (node: Node): boolean => messagesOf(node).some((one) => one === message);
+    const messages = referentsOf(this.protocol).messages.get(word) ?? [];
+    const [first] = messages;
+    const isSent = (node: Node): boolean => messagesOf(node).some((one) => messages.includes(one));
     // What no event sends is not sent beyond a cut either.
-    if (!message || !withCallees([this.protocol]).some(({ nodes }) => nodes.some(isSent)))
+    if (!first || !withCallees([this.protocol]).some(({ nodes }) => nodes.some(isSent)))
       return { kind: "atom", atom: ({ cast }) => role !== undefined && cast.get(role) === 0n };
     if (role === undefined) {
-      const mark = this.sendings.get(message) ?? 1n << this.reserve(1);
-      this.sendings.set(message, mark);
+      const mark = this.sendings.get(first) ?? 1n << this.reserve(1);
+      for (const message of messages) this.sendings.set(message, mark);
       return marked(() => mark);
     }
-    const arrival = this.arrivals.get(message) ?? { offset: this.reserve(this.company.names.length), agents: 0n };
+    const arrival = this.arrivals.get(first) ?? { offset: this.reserve(this.company.names.length), agents: 0n };
     arrival.agents |= this.company.pools.get(role) ?? 0n;
-    this.arrivals.set(message, arrival);
+    for (const message of messages) this.arrivals.set(message, arrival);
     return marked(({ cast }) => (cast.get(role) ?? 0n) << arrival.offset);
   }
 

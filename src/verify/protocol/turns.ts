@@ -3,7 +3,7 @@ import { bindersOf } from "../../joint/graph.js";
 import type { Node } from "../../joint/model.js";
 import { isSplit, type Split } from "../../joint/run/stepper.js";
 import { interiorOf } from "./interior.js";
-import type { Question } from "./question.js";
+import type { Tracking } from "./tracking.js";
 import { hasEnded, type Thread } from "./threads.js";
 
 /** Stands for a step that changes what a property reads, whatever marks are set. */
@@ -14,7 +14,7 @@ export class Turns {
   private readonly noticed = new Map<Node, bigint>();
 
   constructor(
-    private readonly question: Question,
+    private readonly tracking: Tracking,
     private readonly isLinear: boolean,
   ) {}
 
@@ -26,7 +26,7 @@ export class Turns {
   ): number | undefined {
     // A thread that could go on for ever would keep the others from their turn.
     if (!isSplit(node) || threads.length < 2 || !interiorOf(node).isFinite) return undefined;
-    const { viewing } = this.question;
+    const { viewing } = this.tracking;
     if (viewing !== 0n && threads.some(({ members }) => ((members | (names.get(node.hub) ?? 0n)) & viewing) !== 0n))
       return undefined;
     const isUnnoticed = (at: Node): boolean => (this.marksOf(at) & ~marks) === 0n;
@@ -50,10 +50,10 @@ export class Turns {
     const [transition, other] = node.kind === "choice" ? node.transitions : [];
     if (!transition || other || transition.to.kind !== "choice" || bindersOf(transition.event).length > 0)
       return ALWAYS;
-    const { question } = this;
-    if (node.owner) return question.setBy(transition);
-    const [before, after] = [question.marksOf(node, false), question.marksOf(transition.to, false)];
-    return before.now === after.now ? question.setBy(transition) | after.once : ALWAYS;
+    const { tracking } = this;
+    if (node.owner) return tracking.setBy(transition);
+    const [before, after] = [tracking.marksOf(node, false), tracking.marksOf(transition.to, false)];
+    return before.now === after.now ? tracking.setBy(transition) | after.once : ALWAYS;
   }
 
   /** Threads can run one after the other, unless a deadline can part them or a property asks who has chosen yet. */
@@ -63,9 +63,9 @@ export class Turns {
     if ((split.kind === "each" && split.within !== undefined) || (steers && !this.isLinear)) return ALWAYS;
     let marks = 0n;
     for (const node of interiorOf(split).nodes) {
-      if (node.kind === "choice") for (const transition of node.transitions) marks |= this.question.setBy(transition);
+      if (node.kind === "choice") for (const transition of node.transitions) marks |= this.tracking.setBy(transition);
       if (node.owner === split) continue;
-      const { once, now } = this.question.marksOf(node, false);
+      const { once, now } = this.tracking.marksOf(node, false);
       marks |= now === 0n ? once : ALWAYS;
     }
     return marks;
