@@ -1,7 +1,6 @@
 // The model of a protocol against the reference semantics, against itself with no shortcuts, and against whole histories.
 import { expect, test } from "vitest";
 import { analyse } from "../../src/compiler/analyse.js";
-import { analyse } from "../../src/compiler/analyse.js";
 import { compile } from "../../src/compiler/compile.js";
 import { seeded } from "../../src/runtime/random.js";
 import { Evaluator } from "../../src/verify/evaluator.js";
