@@ -1,6 +1,9 @@
 // A member that missed a deadline is asked to take part again.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Repair } from "../diagnostics/repair.js";
+import type { Transition } from "../joint/model.js";
 import { describeNode, printEvent, printInvoke } from "../joint/print.js";
+import { printSet, setKey, termsOf } from "../joint/sets.js";
 import { stepOf } from "../joint/steps.js";
 import type { Recall } from "../projection/explore.js";
 import { entryOf, type Module, type Position } from "../projection/position.js";
@@ -8,6 +11,7 @@ import { callsOf } from "../projection/witness.js";
 import type { Analysis } from "./analysis.js";
 import { runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
+import { answerers } from "./set-wording.js";
 
 export function* droppedRecipient(analysis: Analysis): Iterable<Fault> {
   const calls = analysis.modules.flatMap((callee) =>
@@ -77,6 +81,17 @@ function word(analysis: Analysis, { position, transition }: Recall): Diagnostic 
     span: last.span,
     message: `By now ${who(module)} may have missed a deadline and been dropped, but ${what} can still involve it.`,
     runs: [runOf(analysis, "A shortest run that shows it", trail, position, last)],
-    help: "Sort the members that answer in time `into` a group, and go on with that group alone.",
+    help: "Go on with only the members that answered in time: those of the `into` groups of that `each`.",
+    repairs: transition ? narrowed(transition) : [],
   };
+}
+
+/** Sends to those of a group who answered, in place of all of it. */
+function narrowed({ event, from }: Transition): Repair[] {
+  const terms = event.acts.flatMap((act) => (act.kind === "send" ? termsOf(act.to) : []));
+  return answerers(from.protocol).flatMap(({ group, text }) => {
+    const term = terms.find((one) => setKey(one) === setKey(group));
+    const help = `Address only the members that answered in time: write \`${text}\` for \`${printSet(group)}\`.`;
+    return term ? [{ title: `Change to \`${text}\``, help, edits: [{ span: term.span, text }] as const }] : [];
+  });
 }

@@ -87,7 +87,7 @@ function word(loop: readonly CensusState[]): Diagnostic {
     message: `${sizes.length > 0 ? `With ${sizes.join(" and ")}, a` : "A"} run can go round through ${describeNode(node)} for ever: no choice leads from there to ${printList(finals, "or")}.`,
     related: [...obstacles.values()].slice(0, 8),
     runs: [{ title: `A run of \`${node.protocol.name}\` that gets there`, steps: shorten(steps.reverse()) }],
-    help: "Add a way out of the loop that is open with these members. A role's members never change, and a bound group's change only where it is bound again.",
+    help: "Add a way out of the loop that is open with these members, or raise a group's least size. A role's members never change, and a bound group's change only where it is bound again.",
   };
 }
 

@@ -9,6 +9,7 @@ import type { Marker } from "../projection/witness.js";
 import type { Analysis } from "./analysis.js";
 import { capital, isSeen, lastUnseen, nextLine, runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
+import { answerers } from "./set-wording.js";
 import { tell } from "./telling.js";
 
 type Waiting = Extract<Conflict, { kind: "waiting" }>;
@@ -38,6 +39,7 @@ function word(analysis: Analysis, { module, view, expected, root }: Waiting): Di
   const events = partings(view);
   const repairs = [
     ...tell(module.protocol, events, module.role.name),
+    ...answerers(module.protocol).flatMap(({ text }) => tell(module.protocol, events, text)),
     ...(last && ender && !events.includes(ender) ? tell(last.from.node.protocol, [ender], name) : []),
   ];
   const agent = who(module);

@@ -1,6 +1,6 @@
 // Words and repairs for findings about who can be in a set.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import type { AgentSet, Node } from "../joint/model.js";
+import type { AgentSet, Node, Protocol } from "../joint/model.js";
 import { printSet, setKey } from "../joint/sets.js";
 import { widened } from "./telling.js";
 
@@ -25,4 +25,12 @@ export function admit(among: AgentSet, role: string, help: string): Advice {
   const edit = { span: among.span, text: widened(among, role) };
   const title = `Add \`${role}\` to \`among\``;
   return { help, repairs: [{ title, help: `${help} Or write \`among ${edit.text}\`.`, edits: [edit] }] };
+}
+
+/** For each `each … within` that sorts its members: its group, and the set of those who are sure not to be dropped. */
+export function answerers({ nodes }: Protocol): { group: AgentSet; text: string }[] {
+  return nodes.flatMap((node) => {
+    if (node.kind !== "each" || node.within === undefined || node.intos.length === 0) return [];
+    return [{ group: node.group, text: node.intos.length > 1 ? `{${node.intos.join(", ")}}` : node.intos.join() }];
+  });
 }

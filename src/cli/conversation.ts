@@ -42,7 +42,7 @@ function localActs({ decides = [], picks = {} }: Event): string[] {
 function outcome({ final, abandoned, stuck }: Simulation): string {
   if (abandoned !== undefined) return `Abandoned: ${abandoned}`;
   if (stuck !== undefined) return `Stuck: ${stuck}`;
-  return final === null ? "Cut off at the limit on events." : `Ended in ${final}.`;
+  return final === null ? "Cut off by --max-events." : `Ended in ${final}.`;
 }
 
 function list(agents: readonly string[]): string {

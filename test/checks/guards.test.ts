@@ -116,3 +116,14 @@ test("`otherwise` gives way to a `when` of the same agent under another name, an
   expect(await finalsWith("{lead}")).toEqual(new Set(["Accepted"]));
   expect(await finalsWith("G - lead")).toEqual(new Set(["Accepted", "Declined"]));
 });
+
+test.each([
+  ["Hub go to G -> Done", "{Yes, No}"],
+  [
+    "when count(Yes) == count(G): Hub go to G -> Done; otherwise: Hub decides giveUp -> Done",
+    "giveUpDecided to {Yes, No}",
+  ],
+])("after a deadline, the fix for `%s` addresses those who answered", (counting, text) => {
+  const { findings } = compile({ path: "a.psc", text: poll("within 1s", counting) });
+  expect(findings.find(({ level }) => level === "error")?.fix?.text).toContain(text);
+});

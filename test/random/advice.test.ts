@@ -43,7 +43,9 @@ test.each([
       const others = errors.filter((other) => other !== error).map(({ code }) => code);
       expect(left.length, context).toBeLessThanOrEqual(others.length);
       expect(others, context).toEqual(expect.arrayContaining(left));
-      expect(payloadsOf(after), context).toEqual(payloadsOf(text));
+      // Those who answered in time are some of the group that they stand in for.
+      if (error.code === "dropped-recipient") expect(error.fix.text, context).toMatch(/^\{?(Yes|No)(, (Yes|No))?\}?$/);
+      else expect(payloadsOf(after), context).toEqual(payloadsOf(text));
       if (left.length > 0) continue;
       expect(search(parsed(after), 100).faults, context).toEqual([]);
       mended.add(error.code);

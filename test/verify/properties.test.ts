@@ -244,3 +244,39 @@ test("a guard that no size tried enables, with sizes left untried, is a limit", 
   expect(findings.find(({ code }) => code === "limit")!.message).toContain("takes `when count(B) == 30");
   expect(resultOf("count(B) == 30").formulas[0]!.result).toBe("false");
 });
+
+const ballot = (branches: string[], rest: string) => `protocol V(C, M[1..], Seller) {
+  message ask message pass message note message nope ${branches.map((name) => `message ${name}`).join(" ")}
+  initial state S {
+    each m in M with C { C ask to m then { m ${branches[0]} to C into Y ${branches
+      .slice(1)
+      .map((name) => `m ${name} to C`)
+      .join(" ")} } } -> T
+  }
+  state T {
+    when 2 * count(Y) > count(M): C note to Seller then C pass to M -> Done
+    otherwise: C nope to Seller then C pass to M -> Failed
+  }
+  final Done, Failed
+  property Q: ${rest}
+}`;
+
+test.each([
+  [
+    "a majority is not known to be all, though among two it is",
+    ["yes", "no"],
+    "always (Done implies not Seller knows not sent no)",
+    "true",
+  ],
+  ["a majority is known to have a member", ["yes", "no"], "always (Done implies not Seller knows sent yes)", "false"],
+  [
+    "four members can give four answers",
+    ["a", "b", "c", "d"],
+    "always not (sent a and sent b and sent c and sent d)",
+    "false",
+  ],
+])("%s", (_, branches, property, result) => {
+  expect(compile({ path: "p.psc", text: ballot(branches, property) }).properties.map((one) => one.result)).toEqual([
+    result,
+  ]);
+});

@@ -1,6 +1,7 @@
 // Checks one property within bounds that grow: first as far as it takes to try it, and then for as long as is cheap.
 import type { Protocol } from "../../joint/model.js";
 import { describeNode, printTransition } from "../../joint/print.js";
+import type { Sizes } from "../../reachability/census.js";
 import type { Property } from "../../syntax/tree.js";
 import { StateBudget, TooManyStates } from "../explicit/graph.js";
 import { Exhausted, type Watch } from "../watch.js";
@@ -74,7 +75,7 @@ export class Search {
     const budget = this.budget(WIDENING_STATES);
     for (let extra = 0; extra <= EXTRA_MEMBERS; extra++) {
       const result = ifAffordable(() => this.at({ sizes: upTo(this.protocol, extra), recursion: this.depth }, budget));
-      if (!result || this.isRefuted(result)) return result;
+      if (!result || (result.value === false && !this.restsOnKnowledge)) return result;
     }
     return undefined;
   }
@@ -96,7 +97,18 @@ export class Search {
       }
     };
     const covered = this.covered(inFull({ ...set, sizes: including(asked, this.coverage.casts) }), inFull);
-    return this.shown(covered, this.budget(this.limit * SEARCH_SHARE));
+    return this.shown(this.confirmed(covered), this.budget(this.limit * SEARCH_SHARE));
+  }
+
+  /** What an agent knows among a few members it may not know among more, as with a majority that need not be all. */
+  private confirmed(result: Result): Result {
+    if (result.value !== false || !this.restsOnKnowledge) return result;
+    const casts = this.coverage.casts.flatMap((cast) =>
+      Array.from({ length: EXTRA_MEMBERS }, (_, at) => grownBy(cast, at + 1)),
+    );
+    if (hasAll(result.sizes, casts)) return result;
+    const stage = { sizes: including(result.sizes, casts), recursion: result.recursion };
+    return ifAffordable(() => this.at(stage, this.budget(this.limit * SEARCH_SHARE))) ?? result;
   }
 
   private covered(first: Result, at: (stage: Stage) => Result): Result {
@@ -109,7 +121,7 @@ export class Search {
   private toCover(result: Result): Stage | undefined {
     const { value, leftOpen, sizes, recursion } = result;
     if (value !== undefined) return undefined;
-    const above = this.coverage.casts.map((cast) => new Map([...cast].map(([group, size]) => [group, size + 1])));
+    const above = this.coverage.casts.map((cast) => grownBy(cast, 1));
     if (leftOpen && !hasAll(sizes, above)) return { sizes: including(sizes, above), recursion };
     if (!this.unmet(result) || recursion >= MAX_RECURSION) return undefined;
     return { sizes, recursion: (this.depth = recursion + 1) };
@@ -186,10 +198,12 @@ export class Search {
 
   /** A run is real within any bounds. That an agent knows a thing may be due to the sizes that were left out. */
   private isRefuted({ value, sizes }: Result): boolean {
-    const needsKnowledge = partsOf(this.property.formula).some(
-      (part) => part.formula.kind === "knows" && !part.positive,
-    );
-    return value === false && !(needsKnowledge && hasGaps(sizes));
+    return value === false && !(this.restsOnKnowledge && hasGaps(sizes));
+  }
+
+  /** Whether an agent's knowing a thing can refute the property. */
+  private get restsOnKnowledge(): boolean {
+    return partsOf(this.property.formula).some((part) => part.formula.kind === "knows" && !part.positive);
   }
 
   private unmet({ value, cut, met }: Result): Coverage["reachable"][number] | undefined {
@@ -251,6 +265,10 @@ export class Search {
 
 export function printBounds({ sizes, recursion }: Stage, cut: boolean): string {
   return [...printSizes(sizes), ...(cut ? [`recursion to depth ${recursion}`] : [])].join(" and ");
+}
+
+function grownBy(cast: Sizes, more: number): Sizes {
+  return new Map([...cast].map(([group, size]) => [group, size + more]));
 }
 
 /** A property holds if it does for every cast. */

@@ -5,6 +5,7 @@ import type { Projection } from "../../projection/projection.js";
 import type { Outcome, Verdict } from "../outcome.js";
 import { asExhausted, Watch, type WatchOptions } from "../watch.js";
 import { Coverage } from "./coverage.js";
+import { uses } from "./formula-shape.js";
 import { printBounds, Search, type Bounds, type Result } from "./search.js";
 import { Sights } from "./sights.js";
 
@@ -38,7 +39,8 @@ export function verifyProperties(joint: Joint, projection: Projection, options: 
           ...noteOn(answer),
         });
         if (answer.value !== false) continue;
-        const help = "Change the protocol or the property. A message is sent first, and arrives later.";
+        const awaitsArrival = uses(property.formula, "got") || uses(property.formula, "knows");
+        const help = `Change the protocol or the property.${awaitsArrival ? " A message is sent first, and arrives later." : ""}`;
         diagnostics.push({
           code: "property-failed",
           span,

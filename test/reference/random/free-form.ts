@@ -133,7 +133,7 @@ export class Writer {
     let after = withName(scope, name, single ? "singles" : "groups");
     let picks = `picks ${pick}`;
     const names = [name];
-    if (single && dice.chance(0.2)) {
+    if (single && dice.chance(0.3)) {
       const twin = name === "w" ? "v" : "w";
       picks += ` and picks one ${twin} in {${name}}`;
       after = withName(after, twin, "singles");
@@ -148,7 +148,15 @@ export class Writer {
     const name = dice.one(["w", "w", "v", "T"].filter((one) => one !== scope.leader || dice.slip(4)));
     const { event, after } = this.binding(scope, name);
     const leader = dice.chance(0.5) ? scope.leader : recent(dice, after.informed);
-    return [`${event} -> ${this.state({ ...after, leader })}`, ...(dice.slip(3) ? [] : [this.aside(scope)])];
+    const isBound = leader === leader.toLowerCase();
+    const next = isBound && dice.chance(0.6) ? dice.one([this.guard, this.report]) : undefined;
+    return [`${event} -> ${this.state({ ...after, leader }, next)}`, ...(dice.slip(3) ? [] : [this.aside(scope)])];
+  };
+
+  /** A member has the last word before a deadline, so that the others wait behind one that can be dropped. */
+  private readonly report = (scope: Scope): string[] => {
+    const leader = scope.singles[0]!;
+    return [`${this.tell(scope, leader)} -> ${this.state({ ...this.alone(scope, leader), steps: 1 }, this.each)}`];
   };
 
   /** The leader may bind a name again while another agent is about to send to it. */
@@ -201,7 +209,7 @@ export class Writer {
     return [
       `when ${tests()}: ${way(leader, first)}`,
       ...(dice.chance(0.15) ? [`when ${tests()}: ${way(leader, false)}`] : []),
-      `otherwise: ${way(dice.chance(0.7) ? leader : recent(dice, scope.informed), !first)}`,
+      `otherwise: ${way(dice.chance(leader === leader.toLowerCase() ? 0.3 : 0.7) ? leader : recent(dice, scope.informed), !first)}`,
     ];
   };
 
