@@ -1,5 +1,5 @@
-// Runs every rule on a joint specification.
-import { levels, type Diagnostic } from "../diagnostics/diagnostic.js";
+// Runs every rule on a joint specification, but for the search for forced loops.
+import { isError, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { LimitError } from "../diagnostics/limit-error.js";
 import { encloses } from "../diagnostics/source.js";
 import { transitionsOf } from "../joint/graph.js";
@@ -14,7 +14,6 @@ import type { Analysis } from "./analysis.js";
 import { deadEnd } from "./dead-end.js";
 import { deadTransition } from "./dead-transition.js";
 import { emptyLoop } from "./empty-loop.js";
-import { forcedLoop } from "./forced-loop.js";
 import { noExit } from "./no-exit.js";
 import { nondeterministic } from "./nondeterministic.js";
 import { outsider } from "./outsider.js";
@@ -53,10 +52,6 @@ export function check(joint: Joint): Checked {
   return guarded?.size ? checkWith(joint, guarded) : free;
 }
 
-function isError({ code }: Diagnostic): boolean {
-  return levels[code] === "error";
-}
-
 /** The protocols with guards or picks that can be in one conversation with an error. */
 function guardedNear(errors: readonly Diagnostic[], { protocols }: Joint): Set<Protocol> {
   if (errors.length === 0) return new Set();
@@ -78,7 +73,6 @@ function checkWith(joint: Joint, guarded: ReadonlySet<Protocol>): Checked {
     summarise(modules);
     const analysis: Analysis = { joint, reachability: reach, seats, modules, recalls };
     for (const rule of rules) for (const diagnostic of rule(analysis)) diagnostics.push(diagnostic);
-    if (!diagnostics.some(isError)) for (const diagnostic of forcedLoop(analysis)) diagnostics.push(diagnostic);
     const projection = checkSight(analysis, diagnostics);
     return { diagnostics, analysis: { ...analysis, projection } };
   } catch (error) {

@@ -15,10 +15,10 @@ import { nextNodes } from "../reachability/termination.js";
 import type { Analysis } from "./analysis.js";
 
 /** For a whole file. The search only warns, so it stops where it would be felt. */
-const STEPS = 30_000;
+const STEPS = 10_000;
 const STEPS_PER_NODE = 20;
 
-/** The file must have no dead end and no state without an exit, which would be reported here again. */
+/** The file must have no error, since a state without an exit would be reported here again. */
 export function* forcedLoop({ joint, reachability }: Analysis): Iterable<Diagnostic> {
   const conditional = new Set(
     transitionsOf(joint.protocols).flatMap((one) => (isConditional(one) ? one.from.protocol : [])),

@@ -37,12 +37,12 @@ function faultOf({ code, reason }: Ignore): string | undefined {
   return reason === "" ? "This comment gives no reason, so it silences nothing." : undefined;
 }
 
-/** `complete` says that every check has run. Only then can a comment in `root` be called stale. */
+/** A comment in `root` can be called stale only if the check that it names has run. */
 export function applyIgnores(
   diagnostics: readonly Diagnostic[],
   root: Source,
   sources: readonly Source[],
-  complete: boolean,
+  wasSought: (code: string) => boolean,
 ): Diagnostic[] {
   const ignores = sources.flatMap(ignoresIn);
   if (ignores.length === 0) return [...diagnostics];
@@ -55,7 +55,7 @@ export function applyIgnores(
     const message = faultOf(ignore);
     if (span.source !== root) return [];
     if (message) return [{ code: "invalid-ignore", span, message, help: "Write `// psc-ignore unused: the reason`." }];
-    if (!complete || found.has(keyOf(span, line, code))) return [];
+    if (!wasSought(code) || found.has(keyOf(span, line, code))) return [];
     const fix = { title: "Remove the comment", span, text: "" };
     return [
       { code: "stale-ignore", span, message: `There is no \`${code}\` here to silence.`, help: `${fix.title}.`, fix },

@@ -1,7 +1,8 @@
 // Tries the repairs that rules propose. One is suggested only if it mends its finding, brings on no other error, and
 // keeps every property.
-import { levels, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { isError, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { fixOf, shifted, type Repair } from "../diagnostics/repair.js";
+import { printList } from "../joint/print.js";
 import { verifyProperties } from "../verify/protocol/verify-properties.js";
 import { analyse, type Compilation, type CompileOptions } from "./analyse.js";
 
@@ -21,16 +22,21 @@ export function advise(
   const trials = new Trials(options);
   return diagnostics.map((diagnostic) => {
     const { repairs, ...plain } = diagnostic;
+    trials.broken.clear();
     const repair = repairs?.find((one) => trials.works(compilation, diagnostic, one));
-    return repair ? { ...plain, help: repair.help, fix: fixOf(repair) } : plain;
+    if (repair) return { ...plain, help: repair.help, fix: fixOf(repair) };
+    if (trials.broken.size === 0) return plain;
+    const broken = printList([...trials.broken]);
+    return {
+      ...plain,
+      help: `The usual repair leaves ${broken} false. Change the protocol in another way, or change the property.`,
+    };
   });
 }
 
-function errorsOf({ diagnostics }: Compilation): Diagnostic[] {
-  return diagnostics.filter(({ code }) => levels[code] === "error");
-}
-
 class Trials {
+  /** The properties that a repair has left false. */
+  readonly broken = new Set<string>();
   private trials = MAX_TRIALS;
   private work = MAX_WORK;
   private states = MAX_STATES;
@@ -43,12 +49,12 @@ class Trials {
     const work = (before.analysis?.projection?.work ?? Infinity) + WORK_PER_CHARACTER * source.text.length;
     if (span.source !== source || this.trials-- <= 0 || (this.work -= work) < 0) return false;
     const mended = { ...source, text: source.text.slice(0, span.start) + text + source.text.slice(span.end) };
-    const after = analyse(mended, this.options);
+    const after = analyse(mended, { ...this.options, warnings: { "forced-loop": "off" } });
 
     const keyOf = ({ code, span: { source: file, start } }: Diagnostic): string =>
       `${code} ${file.path} ${file === source ? shifted(start, repair) : start}`;
-    const others = errorsOf(before).filter((error) => error !== finding);
-    const [known, errors] = [new Set(others.map(keyOf)), errorsOf(after)];
+    const others = before.diagnostics.filter(isError).filter((error) => error !== finding);
+    const [known, errors] = [new Set(others.map(keyOf)), after.diagnostics.filter(isError)];
     return (
       errors.length <= others.length && errors.every((error) => known.has(keyOf(error))) && this.keepsProperties(after)
     );
@@ -59,7 +65,7 @@ class Trials {
     const { joint, projection } = compilation.analysis ?? {};
     if (!joint || !projection) return false;
     if (joint.own.every(({ declaration }) => declaration.properties.length === 0)) return true;
-    const errors = errorsOf(compilation);
+    const errors = compilation.diagnostics.filter(isError);
     if (errors.length > 0) {
       const next = errors.find(({ repairs }) => repairs?.length);
       return next?.repairs?.some((repair) => this.works(compilation, next, repair)) ?? false;
@@ -68,6 +74,7 @@ class Trials {
     const { bounds } = this.options;
     const states = Math.min(bounds?.states ?? Infinity, this.states);
     const outcome = verifyProperties(joint, projection, { ...this.options, bounds: { ...bounds, states } });
+    for (const { name = "", result } of outcome.verdicts) if (result === "false") this.broken.add(name);
     const isUndecided = outcome.verdicts.some(({ result }) => result === "unknown");
     this.states -= isUndecided ? states : Number(outcome.reachableStates) * outcome.verdicts.length;
     return outcome.verdicts.every(({ result }) => result === "true");

@@ -1,8 +1,9 @@
 // Parses, lowers and checks a file.
 import type { Analysis } from "../checks/analysis.js";
 import { check } from "../checks/check.js";
+import { forcedLoop } from "../checks/forced-loop.js";
 import { applyIgnores } from "../checks/ignores.js";
-import { adjustable, levelOf, type Diagnostic, type WarningLevels } from "../diagnostics/diagnostic.js";
+import { adjustable, isError, levelOf, type Diagnostic, type WarningLevels } from "../diagnostics/diagnostic.js";
 import type { Source } from "../diagnostics/source.js";
 import { parseOnce, type Load } from "../joint/imports.js";
 import { lower } from "../joint/lower.js";
@@ -41,7 +42,11 @@ export function analyse(source: Source, { load = loadNothing, warnings = {} }: C
   const checked = lowered.joint && check(lowered.joint);
   const { sources } = lowered;
   const found = [...lowered.diagnostics, ...(checked?.diagnostics ?? [])];
-  const adjusted = applyIgnores(found, source, sources, checked?.analysis !== undefined).flatMap((diagnostic) => {
+  const analysis = checked?.analysis;
+  const seeksLoops = analysis !== undefined && warnings["forced-loop"] !== "off" && !found.some(isError);
+  if (seeksLoops) found.push(...forcedLoop(analysis));
+  const wasSought = (code: string): boolean => (code === "forced-loop" ? seeksLoops : analysis !== undefined);
+  const adjusted = applyIgnores(found, source, sources, wasSought).flatMap((diagnostic) => {
     const code = adjustable.find((one) => one === diagnostic.code);
     const level = code && warnings[code];
     return level === "off" ? [] : [level ? { ...diagnostic, level } : diagnostic];
@@ -53,7 +58,7 @@ export function analyse(source: Source, { load = loadNothing, warnings = {} }: C
     diagnostics,
     ok: isClean(diagnostics),
     properties: unverified,
-    analysis: checked?.analysis,
+    analysis,
   };
 }
 

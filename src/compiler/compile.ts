@@ -1,5 +1,5 @@
 // The compiler's front door: text in, findings and an analysis out.
-import { levels } from "../diagnostics/diagnostic.js";
+import { isError } from "../diagnostics/diagnostic.js";
 import type { Source } from "../diagnostics/source.js";
 import { verifyProperties } from "../verify/protocol/verify-properties.js";
 import { advise } from "./advice.js";
@@ -10,7 +10,7 @@ export type { Compilation, CompileOptions };
 export function compile(source: Source, options: CompileOptions = {}): Compilation {
   const compilation = analyse(source, options);
   const { joint, projection } = compilation.analysis ?? {};
-  if (!joint || !projection || compilation.diagnostics.some(({ code }) => levels[code] === "error"))
+  if (!joint || !projection || compilation.diagnostics.some(isError))
     return { ...compilation, diagnostics: advise(compilation, options) };
   const properties = verifyProperties(joint, projection, options);
   const diagnostics = sortByPlace([...compilation.diagnostics, ...properties.diagnostics], compilation.sources);

@@ -81,3 +81,8 @@ export interface Diagnostic {
 export function levelOf({ code, level }: Diagnostic): Level {
   return level ?? levels[code];
 }
+
+/** By its code, whatever level a project has given it. */
+export function isError({ code }: Diagnostic): boolean {
+  return levels[code] === "error";
+}

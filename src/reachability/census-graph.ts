@@ -29,10 +29,19 @@ export interface CensusState {
   callees: readonly Instance[];
 }
 
+/** What a run can enter or take. */
+export type Part = Node | Transition;
+
+export function partsOf(instances: readonly Instance[]): Part[] {
+  return instances.flatMap(({ states, taken }) => [...taken, ...Array.from(states.values(), ({ node }) => node)]);
+}
+
 export class CensusGraph {
   private readonly instances = new Map<Protocol, Map<string, Instance>>();
   private readonly live = new Map<Protocol, readonly ReadonlySet<string>[]>();
   private readonly pending = new Set<CensusState>();
+
+  private readonly spend = (): boolean => --this.steps >= 0;
 
   /** `steps` is how many it may take, over all sizes. */
   constructor(private steps: number) {}
@@ -96,7 +105,7 @@ export class CensusGraph {
   private *waysOn(state: CensusState): Iterable<readonly [Arrow, Census]> {
     const { instance, node, census } = state;
     if (node.kind === "choice") {
-      for (const way of afterTransitions(node, census)) {
+      for (const way of afterTransitions(node, census, this.spend)) {
         instance.taken.add(way[0]);
         yield way;
       }
@@ -139,8 +148,7 @@ export class CensusGraph {
       if (node.kind === "end") outcomes.add(live.has(node.outcome ?? "") ? node.outcome : undefined);
       if (node.kind === "call")
         for (const { to } of exitsOf(node, this.call(state, [node], census))) inside.push([to, census]);
-      for (const [transition, after] of node.kind === "choice" ? afterTransitions(node, census) : []) {
-        if (--this.steps < 0) break;
+      for (const [transition, after] of node.kind === "choice" ? afterTransitions(node, census, this.spend) : []) {
         state.instance.taken.add(transition);
         inside.push([transition.to, after]);
       }

@@ -26,19 +26,23 @@ function holds({ left, operator, right }: Test, census: Census): boolean {
   return { "==": a === b, "!=": a !== b, "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b }[operator];
 }
 
-/** Every way in which an enabled transition of the node can leave the census. */
-export function* afterTransitions(node: ChoiceNode, census: Census): Iterable<readonly [Transition, Census]> {
+/** Every way in which an enabled transition of the node can leave the census. Picks stop once `mayDraw` says no. */
+export function* afterTransitions(
+  node: ChoiceNode,
+  census: Census,
+  mayDraw: () => boolean,
+): Iterable<readonly [Transition, Census]> {
   const isEnabled = ({ trigger, event }: Transition, sender: Cohort): boolean =>
     trigger?.kind === "when" &&
     maySend(event, sender) &&
     trigger.tests.every((test) => holds(test, census)) &&
-    !afterEvent(event, sender, census).next().done;
+    !afterEvent(event, sender, census, mayDraw).next().done;
   for (const transition of node.transitions) {
     const { trigger, event } = transition;
     for (const sender of census) {
       if (!maySend(event, sender) || (trigger?.kind === "when" && !isEnabled(transition, sender))) continue;
       if (trigger?.kind === "otherwise" && node.transitions.some((other) => isEnabled(other, sender))) continue;
-      for (const after of afterEvent(event, sender, census)) yield [transition, after];
+      for (const after of afterEvent(event, sender, census, mayDraw)) yield [transition, after];
     }
   }
 }
@@ -47,14 +51,17 @@ function maySend({ sender, anyOf }: Event, { names }: Cohort): boolean {
   return anyOf ? contains(anyOf, names) : names.has(sender.text);
 }
 
-function* afterEvent(event: Event, sender: Cohort, census: Census): Generator<Census> {
+function* afterEvent(event: Event, sender: Cohort, census: Census, mayDraw: () => boolean): Generator<Census> {
   const picks = bindersOf(event).slice(event.anyOf ? 1 : 0);
+  if (picks.length === 0 && !event.anyOf) return yield census;
   function* from(index: number, before: Census): Generator<Census> {
     const pick = picks[index];
     if (!pick) return yield before;
     const pool = before.map(({ names, count }) => (contains(pick.from, names) && !names.has(SENDER) ? count : 0));
-    for (const taken of draws(pool, pick.size ?? 1, pick.size === undefined ? 1 : Infinity))
+    for (const taken of draws(pool, pick.size ?? 1, pick.size === undefined ? 1 : Infinity)) {
+      if (!mayDraw()) return;
       yield* from(index + 1, bind(before, pick.word.text, taken));
+    }
   }
   const one = census.map((cohort) => Number(cohort === sender));
   const marked = bind(census, SENDER, one);

@@ -4,7 +4,7 @@ import { bindersOf } from "../joint/graph.js";
 import type { AgentSet, ChoiceNode, Test, Transition } from "../joint/model.js";
 import { senderKey } from "../joint/print.js";
 import { contains } from "../joint/sets.js";
-import { negated, shortageOf } from "./sizes.js";
+import { leastSize, negated, shortageOf } from "./sizes.js";
 
 /** The names that an agent belongs to. */
 type Names = ReadonlySet<string>;
@@ -29,15 +29,30 @@ export function dependsOnCounts({ trigger, event }: Transition): boolean {
 
 /** False only if the transition cannot be enabled while an agent has the seat `own`. Every agent has one of `seats`. */
 export function mayBeEnabled(transition: Transition, own: Names, seats: readonly Names[]): boolean {
+  return mayAllFit(transition, seats, [{ weights: seats.map((seat) => Number(seat === own)), least: 1 }]);
+}
+
+/** False only if the transition is enabled at no sizes at all. */
+export function mayEverBeEnabled(transition: Transition, seats: readonly Names[]): boolean {
+  const counted = testsOf(transition).flatMap((tests) =>
+    tests.flatMap(({ left, right }) => [left.of ?? [], right.of ?? []]),
+  );
+  const known = counted.flat().map((set) => ({
+    weights: seats.map((seat) => Number(contains(set, seat))),
+    least: leastSize(transition.from, set),
+  }));
+  return mayAllFit(transition, seats, known);
+}
+
+function mayAllFit(transition: Transition, seats: readonly Names[], known: readonly Inequality[]): boolean {
   const demands = [...testsOf(transition), ...drawsOf(transition)].map((tests) =>
     tests.flatMap((test) => alternativesOf(test, seats)),
   );
   if (demands.length === 0) return true;
-  const present = { weights: seats.map((seat) => Number(seat === own)), least: 1 };
-  let cases = [[present, ...declared(transition.from, seats)]];
+  let cases = [[...known, ...declared(transition.from, seats)]];
   for (const alternatives of demands) {
     if (cases.length * alternatives.length > MAX_CASES) continue;
-    cases = cases.flatMap((known) => alternatives.map((more) => [...known, ...more])).filter(mayFit);
+    cases = cases.flatMap((sure) => alternatives.map((more) => [...sure, ...more])).filter(mayFit);
   }
   return cases.length > 0;
 }

@@ -1,5 +1,15 @@
 // What a run can reach, guards aside. A call is summed up by the finals that its callee can reach.
-import type { Arrow, CallNode, EachNode, Joint, Node, ParallelNode, Protocol, State } from "../joint/model.js";
+import type {
+  Arrow,
+  CallNode,
+  EachNode,
+  Joint,
+  Node,
+  ParallelNode,
+  Protocol,
+  State,
+  Transition,
+} from "../joint/model.js";
 import { hasAtLeast } from "./sizes.js";
 import { selectLines, type Selection } from "./tuples.js";
 
@@ -21,17 +31,20 @@ export function canSkip(each: EachNode): boolean {
   return each.within !== undefined || !hasAtLeast(each, each.group, 1);
 }
 
-export function reachability(joint: Pick<Joint, "protocols">): Reachability {
-  return explore(joint, true);
+export function reachability(
+  joint: Pick<Joint, "protocols">,
+  mayTake: (transition: Transition) => boolean = () => true,
+): Reachability {
+  return explore(joint, mayTake);
 }
 
 /** For each protocol, the finals that it can reach with no event. */
 export function silentFinals(joint: Joint): (protocol: Protocol) => ReadonlySet<string> {
-  const silent = explore(joint, false);
+  const silent = explore(joint, () => false);
   return (protocol) => silent.finals(protocol);
 }
 
-function explore(joint: Pick<Joint, "protocols">, events: boolean): Reachability {
+function explore(joint: Pick<Joint, "protocols">, mayTake: (transition: Transition) => boolean): Reachability {
   const reached = new Set<Node>();
   const pending: Node[] = [];
   const taken = new Map<Node, Set<Arrow>>();
@@ -56,7 +69,7 @@ function explore(joint: Pick<Joint, "protocols">, events: boolean): Reachability
   const visit = (node: Node): void => {
     switch (node.kind) {
       case "choice":
-        if (events) for (const { to } of node.transitions) reach(to);
+        for (const transition of node.transitions) if (mayTake(transition)) reach(transition.to);
         break;
       case "call":
         summaries.get(node.callee)?.callers.push(node);

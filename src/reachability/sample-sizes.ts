@@ -7,6 +7,8 @@ import type { Sizes } from "./census.js";
 /** How far above its least size every group is tried. */
 const SMALL = 3;
 const MAX_SUMS = 64;
+const MAX_REPEATS = 4;
+const MAX_RATIOS = 8;
 const MAX_COMBINATIONS = 4096;
 
 export interface Samples {
@@ -35,26 +37,36 @@ export function sampleSizes(protocol: Protocol): Samples {
   return { complete, sizes: rows.map((row) => new Map(groups.map(({ name }, index) => [name, row[index] ?? 0]))) };
 }
 
-/** In rising order. One group may have to meet several demands at once, so their sums count too. */
+/** In rising order. One group may have to meet several demands at once, or outnumber others, so their sums count too. */
 function numbersOf(root: Protocol): number[] {
   const protocols = withCallees([root]);
+  const calls = new Map([[root, 1]]);
+  for (const node of protocols.flatMap(({ nodes }) => nodes))
+    if (node.kind === "call") calls.set(node.callee, (calls.get(node.callee) ?? 0) + 1);
   const demands: number[] = [];
-  const factors = new Set([1]);
-  for (const { trigger, event } of new Map(transitionsOf(protocols).map((one) => [one.event, one])).values()) {
-    for (const { size } of bindersOf(event)) demands.push(size ?? 1);
+  const ratios = new Set<number>();
+  for (const { trigger, event, from } of new Map(transitionsOf(protocols).map((one) => [one.event, one])).values()) {
+    // Each call can make its demand of other members.
+    const demand = (size: number): void => {
+      for (let left = Math.min(MAX_REPEATS, calls.get(from.protocol) ?? 1); left > 0; left--) demands.push(size);
+    };
+    for (const { size } of bindersOf(event)) demand(size ?? 1);
     for (const { left, operator, right } of trigger?.kind === "when" ? trigger.tests : []) {
       const [counted, other] = left.of ? [left, right] : [right, left];
-      const margin = operator === "==" || operator.length === 2 ? 0 : 1;
-      demands.push(other.of ? 1 : Math.ceil(other.times / Math.max(1, counted.times)) + margin);
-      if (other.of)
-        factors
-          .add(left.times)
-          .add(right.times)
-          .add(left.times + right.times);
+      const margin = operator.length === 2 ? 0 : 1;
+      demand(other.of ? 1 : Math.ceil(other.times / Math.max(1, counted.times)) + margin);
+      if (other.of) for (const ratio of [left.times, right.times, left.times + right.times]) ratios.add(ratio);
     }
   }
+  if (ratios.size > 0) for (const { size = 1 } of root.roles) demands.push(size);
   const sums = new Set([0]);
-  for (const demand of demands) for (const sum of sums.size < MAX_SUMS ? [...sums] : [0]) sums.add(sum + demand);
+  for (const demand of demands.toSorted((a, b) => b - a))
+    for (const sum of sums.size < MAX_SUMS ? [...sums] : [0]) sums.add(sum + demand);
+  sums.add(demands.reduce((sum, demand) => sum + demand, 0));
+  // One group may have to outnumber a second, which outnumbers a third.
+  const steps = [1, ...ratios].slice(0, MAX_RATIOS);
+  const isChained = root.roles.filter(({ size }) => size !== undefined).length > 2;
+  const factors = new Set([1, ...ratios, ...(isChained ? steps.flatMap((a) => steps.map((b) => a * b)) : [])]);
   const near = [...sums].flatMap((sum) =>
     [...factors].flatMap((factor) => [-1, 0, 1, 2].map((step) => sum * factor + step)),
   );

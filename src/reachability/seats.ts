@@ -38,7 +38,7 @@ export class Seats {
 
   /** In the `guarded` protocols, an agent takes no transition whose guard or pick its own seat rules out. */
   constructor(
-    joint: Joint,
+    joint: Pick<Joint, "protocols">,
     reachability: Reachability,
     private readonly guarded: ReadonlySet<Protocol>,
   ) {

@@ -84,3 +84,22 @@ test("a protocol without finals is endless on purpose", () => {
   const text = protocol("initial state S { when count(G) > 1: A a to G -> S; otherwise: A b to G -> S }", "A, G[1..]");
   expect(compile({ path: "a.psc", text }).diagnostics.map(({ code }) => code)).toEqual(["unused"]);
 });
+
+test("the search for a loop gives up on a huge number, also where no pick succeeds", () => {
+  const body = `initial state S {
+    when count(G) >= 1000000000: A picks some T[0..] in G and picks one w in G - G -> Done
+    otherwise: A a to B -> Done
+    A b to B -> S
+  }`;
+  expect(warnings("forced-loop", body)).toEqual([]);
+});
+
+test("a comment that silences a forced loop is not stale while an error keeps the search from running", () => {
+  const body = `// psc-ignore forced-loop: on purpose
+    initial state S { ${waits("count(G) >= 3")} -> S } final Done`;
+  const codes = (text: string) => compile({ path: "a.psc", text }).diagnostics.map(({ code }) => code);
+  expect(codes(protocol(body, "A, G[1..]"))).toEqual(["unused", "unused"]);
+  expect(codes(protocol(body.replace("A decides wait", "A b to G then A c to one w in G - G"), "A, G[1..]"))).toEqual([
+    "too-few",
+  ]);
+});

@@ -45,7 +45,9 @@ test("no fix is offered that would make a property false", () => {
     "always not Blue got fleet",
     "always not Blue knows (sent fleet and not Ready)",
   );
-  expect(compile({ path: "a.psc", text }).findings.map(({ code, fix }) => [code, fix])).toEqual([["blind", undefined]]);
+  const { findings } = compile({ path: "a.psc", text });
+  expect(findings.map(({ code, fix }) => [code, fix])).toEqual([["blind", undefined]]);
+  expect(findings[0]?.help).toContain("leaves `Battleships.Hidden` false");
 });
 
 test("the size that is suggested is the one that mends the fault", () => {

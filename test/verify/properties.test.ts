@@ -241,7 +241,7 @@ test("a guard that no size tried enables, with sizes left untried, is a limit", 
   const resultOf = (guard: string) => verify({ path: "p.psc", text: text(guard) }, { bounds: { states: 500 } });
   const { formulas, findings } = resultOf("count(B) == 30 and count(C) == 20");
   expect(formulas[0]!.result).toBe("unknown");
-  expect(findings.find(({ code }) => code === "limit")!.message).toContain("takes `when count(B) == 30");
+  expect(findings.find(({ code }) => code === "limit")!.message).toContain("reaches `when count(B) == 30");
   expect(resultOf("count(B) == 30").formulas[0]!.result).toBe("false");
 });
 
@@ -279,4 +279,38 @@ test.each([
   expect(compile({ path: "p.psc", text: ballot(branches, property) }).properties.map((one) => one.result)).toEqual([
     result,
   ]);
+});
+
+const guarded = (roles: string, body: string, more = "") => `message a message b
+  protocol P(H, ${roles}) { ${body} final Good, Bad property Q: always not Bad } ${more}`;
+const either = (test: string) =>
+  `initial state S { when ${test}: H decides bad -> Bad; otherwise: H decides good -> Good }`;
+
+test.each([
+  ["another group's least size", guarded("A[1..], B[5..]", either("count(A) > count(B)")), "false"],
+  ["a multiple of that", guarded("A[1..], B[3..]", either("count(A) >= 2 * count(B)")), "false"],
+  [
+    "one callee's guard, twice over",
+    guarded(
+      "G[1..]",
+      `initial state S { H picks some T[0..] in G -> One }
+       state One { call Four(H, T) { Yes -> Two; No -> Good } } state Two { call Four(H, G - T) { Yes -> Bad; No -> Good } }`,
+      "subprotocol Four(X, Ys[0..]) { initial state S { when count(Ys) >= 4: X decides yes -> Yes; otherwise: X decides no -> No } final Yes, No }",
+    ),
+    "false",
+  ],
+  [
+    "no size at all",
+    guarded(
+      "ABCDEFG"
+        .split("")
+        .map((name) => `${name}[1..]`)
+        .join(),
+      either("count(A) < 1"),
+    ),
+    "true",
+  ],
+])("a guard that takes %s to hold", (_, text, result) => {
+  const { properties } = compile({ path: "p.psc", text }, { bounds: { extraMembers: 0 } });
+  expect(properties.map((one) => one.result)).toEqual([result]);
 });

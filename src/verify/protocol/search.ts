@@ -1,6 +1,7 @@
 // Checks one property within bounds that grow: first as far as it takes to try it, and then for as long as is cheap.
 import type { Protocol } from "../../joint/model.js";
 import { describeNode, printTransition } from "../../joint/print.js";
+import type { Part } from "../../reachability/census-graph.js";
 import type { Sizes } from "../../reachability/census.js";
 import type { Property } from "../../syntax/tree.js";
 import { StateBudget, TooManyStates } from "../explicit/graph.js";
@@ -27,6 +28,8 @@ export interface Result extends Answer, Stage {
 }
 
 const DEFAULT_STATES = 1_000_000;
+/** For bounds that have to grow past those asked for, unless `states` is set. Such models are slow to build. */
+const GROWING_STATES = 200_000;
 /** What widening may spend. It counts states and not time, so that a verdict is the same on every machine. */
 const WIDENING_STATES = 30_000;
 /** The share of the bound on states that goes on looking for a run that may not exist. */
@@ -86,10 +89,11 @@ export class Search {
     const asked = upTo(this.protocol, Math.min(extraMembers, this.limit));
     const set = { sizes: asked, recursion: this.depth };
     const inFull = (stage: Stage): Result => {
+      const isAsked = printBounds(stage, true) === printBounds(set, true);
       try {
-        return this.at(stage, this.budget(this.limit));
+        return this.at(stage, this.budget(isAsked ? this.limit : (this.bounds.states ?? GROWING_STATES)));
       } catch (error) {
-        if (!(error instanceof TooManyStates) || printBounds(stage, true) === printBounds(set, true)) throw error;
+        if (!(error instanceof TooManyStates) || isAsked) throw error;
         throw new Exhausted(
           `it takes ${printBounds(stage, stage.recursion > 1)} to try it, and then ${error.message}`,
           "Raise the bound `states`, lower the numbers in guards and picks, or state the property in a smaller protocol.",
@@ -206,7 +210,7 @@ export class Search {
     return partsOf(this.property.formula).some((part) => part.formula.kind === "knows" && !part.positive);
   }
 
-  private unmet({ value, cut, met }: Result): Coverage["reachable"][number] | undefined {
+  private unmet({ value, cut, met }: Result): Part | undefined {
     return value === undefined && cut ? this.coverage.reachable.find((part) => !met.has(part)) : undefined;
   }
 
@@ -214,18 +218,14 @@ export class Search {
   private lackOf(result: Result): Exhausted | undefined {
     const { cut, shown, met } = result;
     const tried = printBounds(result, cut);
-    const unsettled = this.coverage.unsettled.find((transition) => !met.has(transition));
+    const unsettled = this.coverage.unsettled.find((part) => !met.has(part));
     if (unsettled)
       return new Exhausted(
-        `no run with ${tried} takes \`${printTransition(unsettled)}\`, and larger groups may`,
-        "Set the bound `extraMembers` so high that a run can take it, use smaller numbers or fewer groups, or remove it if no run can.",
+        `no run with ${tried} reaches ${describe(unsettled)}, and larger groups may`,
+        "Set the bound `extraMembers` so high that a run can reach it, use smaller numbers or fewer groups, or remove it if no run can.",
       );
     const unmet = this.unmet(result);
-    if (unmet)
-      return new Exhausted(
-        `no run with ${tried} reaches ${"event" in unmet ? `\`${printTransition(unmet)}\`` : describeNode(unmet)}`,
-        "Raise the bound `recursion`.",
-      );
+    if (unmet) return new Exhausted(`no run with ${tried} reaches ${describe(unmet)}`, "Raise the bound `recursion`.");
     if (shown >= (this.mayDeepen(result) ? this.depth : this.wantedDepth)) return undefined;
     const wider = cut
       ? "deeper run does, raise the bound `recursion`"
@@ -265,6 +265,10 @@ export class Search {
 
 export function printBounds({ sizes, recursion }: Stage, cut: boolean): string {
   return [...printSizes(sizes), ...(cut ? [`recursion to depth ${recursion}`] : [])].join(" and ");
+}
+
+function describe(part: Part): string {
+  return "event" in part ? `\`${printTransition(part)}\`` : describeNode(part);
 }
 
 function grownBy(cast: Sizes, more: number): Sizes {

@@ -52,6 +52,11 @@ export interface Setting {
   readonly turns?: Turns;
 }
 
+/** Each agent beyond these makes a step cost a share of a state, so that a large cast does not take longer to refuse. */
+const SMALL_CAST = 6;
+const NAMED_AGENT_COST = 1 / 3;
+const COUNTED_AGENT_COST = 1 / 24;
+
 export class ProtocolSpace implements Space<World, Step> {
   /** What runs within the bounds have entered and taken. */
   readonly met = new Set<Node | Transition>();
@@ -104,7 +109,8 @@ export class ProtocolSpace implements Space<World, Step> {
   private stepsOf(world: World, turns: Turns | undefined): Step[] {
     const { company, symmetry } = this.setting;
     const { thread, network, marks, unseen } = world;
-    const kinds = symmetry?.of(world)?.kinds ?? [];
+    const portrait = symmetry?.of(world);
+    const kinds = portrait?.kinds ?? [];
     const [alike, spare] = [unionOf(kinds), unionOf(kinds.map((kind) => kind & (kind - 1n)))];
     const steps: Step[] = [];
     for (const move of thread ? this.moves.from(thread, { network, marks, kinds, spare, turns }) : [])
@@ -140,6 +146,9 @@ export class ProtocolSpace implements Space<World, Step> {
         line: () => arrivalLine(arrival, company),
       });
     }
+    const agents = listOf(unionOf([...world.cast.values()])).length;
+    const cost = portrait ? COUNTED_AGENT_COST : NAMED_AGENT_COST;
+    this.setting.budget.spend(steps.length * Math.max(0, agents - SMALL_CAST) * cost);
     return steps.length > 0
       ? steps
       : [{ to: { ...world, passing: 0n }, task: "", seer: undefined, sight: "", line: () => undefined }];

@@ -45,8 +45,10 @@ export function lateMembers({ threads }: Place): Agents {
   return unionOf(threads.flatMap((thread) => (hasEnded(thread) ? [] : [thread.members])));
 }
 
-export function framesOf({ frame, threads }: Place): Frame[] {
-  return [frame, ...threads.flatMap(framesOf)];
+export function framesOf(root: Place): Frame[] {
+  const places = [root];
+  for (const { threads } of places) for (const thread of threads) places.push(thread);
+  return places.map(({ frame }) => frame);
 }
 
 export class Threads {

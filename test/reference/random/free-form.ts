@@ -147,9 +147,10 @@ export class Writer {
     const { dice } = this;
     const name = dice.one(["w", "w", "v", "T"].filter((one) => one !== scope.leader || dice.slip(4)));
     const { event, after } = this.binding(scope, name);
-    const leader = dice.chance(0.5) ? scope.leader : recent(dice, after.informed);
+    const hasTwin = event.includes(`in {${name}} and`);
+    const leader = hasTwin ? name : dice.chance(0.5) ? scope.leader : recent(dice, after.informed);
     const isBound = leader === leader.toLowerCase();
-    const next = isBound && dice.chance(0.6) ? dice.one([this.guard, this.report]) : undefined;
+    const next = isBound && dice.chance(0.6) ? dice.one([this.guard, hasTwin ? this.guard : this.report]) : undefined;
     return [`${event} -> ${this.state({ ...after, leader }, next)}`, ...(dice.slip(3) ? [] : [this.aside(scope)])];
   };
 
