@@ -12,16 +12,18 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path =
 const tests = readdirSync("test", { recursive: true, encoding: "utf8" })
   .filter((name) => name.endsWith(".test.ts"))
   .map((name) => `test/${name.replaceAll("\\", "/")}`);
-const mocks = (path: string): boolean => readFileSync(path, "utf8").includes("vi.mock(");
+// A mock would reach other files, and the theorems' search is several times slower in a heap that others have filled.
+const isolated = (path: string): boolean =>
+  path.includes("theorems") || readFileSync(path, "utf8").includes("vi.mock(");
 
 export default defineConfig({
   resolve: { alias },
   test: {
     maxWorkers: 2,
-    // Loading the compiler anew for every file would take a fifth of the time, so only files that mock a module do.
+    // Loading the compiler anew for every file would take a fifth of the time, so most files share their modules.
     projects: [
-      { extends: true, test: { name: "shared", include: tests.filter((path) => !mocks(path)), isolate: false } },
-      { extends: true, test: { name: "isolated", include: tests.filter(mocks) } },
+      { extends: true, test: { name: "shared", include: tests.filter((path) => !isolated(path)), isolate: false } },
+      { extends: true, test: { name: "isolated", include: tests.filter(isolated) } },
     ],
     testTimeout: 60_000,
     hookTimeout: 60_000,

@@ -185,8 +185,12 @@ export class Search {
       return Math.min(shown, recursion) < this.wantedDepth && this.mayDeepen(result)
         ? { sizes, recursion: recursion + 1 }
         : undefined;
-    const further = this.bounds.extraMembers === undefined ? this.coverage.further.get(group) : [];
-    const size = further?.find((one) => !sizes.get(group)?.includes(one));
+    if (this.bounds.extraMembers !== undefined) return undefined;
+    const tried = sizes.get(group) ?? [];
+    // Each message that the property names may take a member of its own to send.
+    const messages = partsOf(this.property.formula).filter(({ formula }) => "message" in formula).length;
+    const further = [...(this.coverage.further.get(group) ?? []), Math.max(messages, tried[0] ?? 0)];
+    const size = further.find((one) => !tried.includes(one));
     return size === undefined ? undefined : { sizes: including(sizes, [new Map([[group, size]])]), recursion };
   }
 

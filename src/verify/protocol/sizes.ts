@@ -76,7 +76,7 @@ export function furtherSizes(protocol: Protocol, needed: readonly Sizes[]): Read
 const MOST_IN_BETWEEN = 20;
 const MOST_NUMBERS = 12;
 
-/** The largest numbers from 2 up in the guards, picks, dialogues and roles that can count members of the group. */
+/** The largest numbers from 2 up in the guards, picks and roles that can count members of the group. */
 function numbersAbout(root: Protocol, group: string): number[] {
   const protocols = withCallees([root]);
   const holders = new Map(protocols.map((protocol) => [protocol, new Set(protocol === root ? [group] : [])]));
@@ -92,9 +92,6 @@ function numbersAbout(root: Protocol, group: string): number[] {
     for (const node of protocols.flatMap(({ nodes }) => nodes)) {
       const { protocol } = node;
       if (node.kind === "each" && draws(protocol, node.group)) for (const into of node.intos) hold(protocol, into);
-      // It takes a member for each branch of a dialogue to take them all in one run.
-      if (node.kind === "choice" && node.owner?.kind === "each" && draws(protocol, node.owner.group))
-        numbers.set(node, node.transitions.length > 2 ? node.transitions.length : 0);
       if (node.kind === "call")
         for (const [at, role] of node.callee.roles.entries()) {
           if (!draws(protocol, node.invoke.arguments[at])) continue;
