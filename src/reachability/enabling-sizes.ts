@@ -10,7 +10,7 @@ import { sampleSizes } from "./sample-sizes.js";
 import { Seats } from "./seats.js";
 
 const STEPS = 300_000;
-const STEPS_PER_TRANSITION = 20;
+const STEPS_PER_PART = 20;
 
 export interface EnablingSizes {
   /** The least sizes, then ever larger ones, each of which lets a run reach a part that none before it does. */
@@ -21,7 +21,7 @@ export interface EnablingSizes {
 
 export function enablingSizes(protocol: Protocol): EnablingSizes {
   const unmet = possibleParts(protocol);
-  const graph = new CensusGraph(STEPS + STEPS_PER_TRANSITION * unmet.size);
+  const graph = new CensusGraph(STEPS + STEPS_PER_PART * unmet.size);
   const samples = sampleSizes(protocol);
   const needed = samples.sizes.slice(0, 1);
   let { complete } = samples;

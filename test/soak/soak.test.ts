@@ -37,6 +37,12 @@ const someView = ({ heard }: Log) => [...heard.values()][0]!;
 test.each<[string, (log: Log) => unknown, string]>([
   ["a lost message", (log) => someView(log).pop(), "lost, repeated"],
   ["a repeated message", (log) => someView(log).push(someView(log)[0]!), "lost, repeated"],
+  [
+    "a message for another agent",
+    (log) =>
+      Object.assign(log.transcript.events.flatMap(({ sends }) => sends)[0]!, { payload: { madeFor: "to nobody" } }),
+    "misdelivered",
+  ],
   ["a changed payload", (log) => (someView(log)[0]!.payload = { changed: true }), "lost, repeated"],
   ["a forbidden event", (log) => log.transcript.events.push({ from: "nobody", sends: [] }), "no run allows"],
   ["a run that stops early", (log) => log.transcript.events.splice(0), "not complete"],
