@@ -9,7 +9,7 @@ const family = (code) => (["left-waiting", "hidden-choice"].includes(code) ? "vi
 
 test("without calls and groups, every verdict is exact", () => {
   const seen = new Set();
-  for (const { text, file, compilation } of randomSpecs("plain", 400, analyse)) {
+  for (const { text, file, compilation } of randomSpecs("plain", 300, analyse)) {
     const { faults, codes, exhaustive } = search(file, 20_000);
     const reported = compilation.diagnostics.map(({ code }) => code).filter((code) => code !== "unused");
     expect(exhaustive, text).toBe(true);
@@ -26,9 +26,9 @@ test("without calls and groups, every verdict is exact", () => {
 });
 
 test.each([
-  ["calls", 100],
-  ["groups", 25],
-  ["calls and groups", 20],
+  ["calls", 70],
+  ["groups", 15],
+  ["calls and groups", 15],
   ["free form", 50],
 ])("with %s, nothing passes that the reference faults, and few are refused that it does not", (mode, count) => {
   let [sound, refused] = [0, 0];

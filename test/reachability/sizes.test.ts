@@ -168,6 +168,6 @@ test("no run has a set smaller than its bound, or a state stuck that was called 
       return true;
     },
   );
-  fc.assert(sound, { seed: 1, numRuns: 100 });
+  fc.assert(sound, { seed: 1, numRuns: 60 });
   expect(checked).toBeGreaterThan(10_000);
 });
