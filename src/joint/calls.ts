@@ -130,12 +130,14 @@ function addBranches(
     const trigger: Trigger | undefined =
       after &&
       lowerTrigger({ kind: "after", duration: after, span: between(declaration.span, after.span) }, state, event);
-    return { to: end(into?.text), starts: [], from, declaration, trigger, event, staysIn };
+    return { to: end(into?.text), starts: [], from, declaration, trigger, event, staysIn, notices: [] };
   });
   const starts = timersOf(from.transitions.map((transition) => transition.trigger));
   reportRivalTimers(starts, draft.scope.report);
   if (!first) return { to: from, starts };
-  first.from.transitions = [{ to: from, starts, ...first, declaration: undefined, trigger: undefined, staysIn }];
+  first.from.transitions = [
+    { to: from, starts, ...first, declaration: undefined, trigger: undefined, staysIn, notices: [] },
+  ];
   return { to: first.from, starts: [] };
 }
 

@@ -11,6 +11,8 @@ import { lowerTrigger, reportRivalTimers, timersOf } from "./triggers.js";
 /** Of one protocol, counting an inherited transition once for each state that inherits it. */
 const maxTransitions = 500_000;
 
+const notices: Transition["notices"] = [];
+
 /** A transition as written, before it is copied into the plain states that it applies in. */
 interface Written {
   readonly declaration: tree.Transition;
@@ -101,9 +103,8 @@ class Flattener {
       });
       let arrow = this.arrow(staysIn[0], target);
       for (const { next, from } of steps.reverse()) {
-        from.transitions = [
-          { to: arrow.to, starts: arrow.starts, from, declaration, trigger: undefined, event: next, staysIn },
-        ];
+        const { to, starts } = arrow;
+        from.transitions = [{ to, starts, from, declaration, trigger: undefined, event: next, staysIn, notices }];
         arrow = { to: from, starts: [] };
       }
       written.onward = arrow;
@@ -119,7 +120,7 @@ class Flattener {
       for (const { declaration, trigger, event, target, staysIn, onward } of written) {
         if (overridden.size > 0 && overridden.has(eventKey(event))) continue;
         const { to, starts } = onward ?? this.arrow(from.state, target);
-        transitions.push({ to, starts, from, declaration, trigger, event, staysIn });
+        transitions.push({ to, starts, from, declaration, trigger, event, staysIn, notices });
       }
       if (state.parent) for (const { event } of written) overridden.add(eventKey(event));
     }

@@ -10,14 +10,17 @@ export interface Joint {
   readonly source: Source;
   /** The protocols that the file declares, in order. */
   readonly own: readonly Protocol[];
-  /** Those, then the imported protocols that they can call. */
+  /**
+   * Those, then the imported protocols that they can call. A callee can have other notices for each protocol that
+   * covers it. It is then here once for each, and these **variants** share one declaration.
+   */
   readonly protocols: readonly Protocol[];
 }
 
 export interface Protocol {
   readonly name: string;
   readonly declaration: tree.Protocol;
-  /** False for a `subprotocol`. */
+  /** False for a `subprotocol`, and for a variant that is only called. */
   readonly startable: boolean;
   readonly roles: readonly Role[];
   readonly entry: Arrow;
@@ -172,6 +175,18 @@ export interface Transition extends Arrow {
   readonly event: Event;
   /** The states that hold both the state that the written transition leaves and its target. */
   readonly staysIn: readonly State[];
+  /** In the order of their recipients' names. A parent's transition can carry different ones in each child. */
+  readonly notices: readonly Notice[];
+}
+
+/** A label that the compiler adds to an event. It goes along with a message to those who get one, and alone to others. */
+export interface Notice {
+  /** A role, or a bound name as it stands after the event. The sender is left out. */
+  readonly to: string;
+  /** From 1, for each recipient of a protocol. */
+  readonly label: number;
+  /** The finding that it mends. Where notices cannot mend them all, the search stops early and leaves some without. */
+  readonly because: "blind" | "race" | "hidden-choice" | "left-waiting" | "ambiguous-call" | undefined;
 }
 
 export type Trigger =
@@ -179,7 +194,7 @@ export type Trigger =
   | { readonly kind: "when"; readonly tests: readonly Test[]; readonly span: Span }
   | { readonly kind: "otherwise"; readonly span: Span };
 
-/** One object per event as written. */
+/** One object per event as written. One with no acts is not written: it carries notices next to a call or an `each`. */
 export interface Event {
   readonly span: Span;
   readonly sender: tree.Word;

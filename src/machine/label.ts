@@ -1,4 +1,5 @@
 // A label is all that a recipient sees of an event, payload and agents aside. The checker and the runtime must agree on it.
+import type { Notice } from "./machine.js";
 
 /** Stands for the differences among the recipients, which reveal their members and not how they were written. */
 export const UNNAMED = "…";
@@ -11,6 +12,16 @@ export function labelStem(protocol: string, sender: string, message: string, ter
 /** `own` are the terms that hold this recipient. */
 export function label(stem: string, own: readonly string[]): string {
   return stem.includes(",") ? `${stem} as ${list(own)}` : stem;
+}
+
+/** What an agent sees of an event that brings it no message, before its notices are added. */
+export function senderLabel(protocol: string, sender: string): string {
+  return `${protocol}: ${sender}`;
+}
+
+/** `notices` are those of the event whose names hold this recipient. */
+export function withNotices(text: string, notices: readonly Notice[]): string {
+  return notices.reduce((all, notice) => `${all} + notice ${notice.label} to ${notice.to}`, text);
 }
 
 function list(terms: readonly string[]): string {

@@ -61,7 +61,8 @@ export interface View {
 
 export interface Receive {
   readonly from: string;
-  readonly message: Message;
+  /** A notice that comes alone has none. */
+  readonly message?: Message;
   readonly circle?: Circle;
   /** The slots that the message fills. */
   readonly told?: readonly string[];
@@ -122,10 +123,20 @@ export interface Move {
   /** The move is enabled if none of these, by index in the view, is. */
   readonly otherwise?: readonly number[];
   readonly after?: Duration & { readonly timer: string };
+  /** None if the event only carries notices. It is then forced, and has no handler. */
   readonly acts: readonly Act[];
+  readonly notices?: readonly Notice[];
+  /** What the notices that go alone carry. Those that go along with a message are in that send's `tells`. */
+  readonly tells?: readonly Tell[];
   /** The acts, by index, that its arguments are for: each message with fields and each pick, in the order written. */
   readonly takes?: readonly number[];
   readonly to: string;
+}
+
+/** For all the agents of a name as it stands after the acts, but for the sender. */
+export interface Notice {
+  readonly to: string;
+  readonly label: number;
 }
 
 export type Act = Send | Pick | { readonly decides: string };
