@@ -1,5 +1,5 @@
 // The events that can happen at a node, with their agents chosen.
-import type { Act, Pick, Transition } from "../model.js";
+import type { Act, Notice, Pick, Transition } from "../model.js";
 import { agentsOf, listOf, only, partition, passes, selections, unionOf, type Agents, type Names } from "./agents.js";
 
 export interface Send {
@@ -9,11 +9,18 @@ export interface Send {
   readonly names: Names;
 }
 
+export interface SentNotice {
+  readonly notice: Notice;
+  /** Perhaps nobody. */
+  readonly to: Agents;
+}
+
 export interface Occurrence {
   readonly transition: Transition;
   readonly sender: number;
   readonly sends: readonly Send[];
   readonly picks: readonly (readonly [string, Agents])[];
+  readonly notices: readonly SentNotice[];
   /** After the event. */
   readonly names: Names;
 }
@@ -32,8 +39,9 @@ export function sendersOf({ event }: Transition, names: Names): Agents {
   return event.anyOf ? agentsOf(event.anyOf, names) : (names.get(event.sender.text) ?? 0n);
 }
 
-export function recipientsOf({ sends }: Occurrence): Agents {
-  return unionOf(sends.map(({ to }) => to));
+/** Those who get a message, a notice, or both. */
+export function recipientsOf({ sends, notices }: Occurrence): Agents {
+  return unionOf([...sends, ...notices].map(({ to }) => to));
 }
 
 export function isEnabled(transition: Transition, sender: number, names: Names): boolean {
@@ -58,7 +66,10 @@ export function* occurrences(
   function* completed(index: number, partial: Occurrence): Iterable<Occurrence> {
     const act = event.acts[index];
     const { sends, picks, names } = partial;
-    if (!act) return yield partial;
+    if (!act) {
+      const notices = transition.notices.map((notice) => ({ notice, to: (names.get(notice.to) ?? 0n) & ~self }));
+      return yield { ...partial, notices };
+    }
     if (act.kind === "decides") return yield* completed(index + 1, partial);
     const others = agentsOf(act.kind === "send" ? act.to : act.pick.from, names) & ~self;
     if (act.kind === "send")
@@ -72,5 +83,5 @@ export function* occurrences(
     }
   }
   const names = event.anyOf ? new Map(given).set(event.sender.text, self) : given;
-  yield* completed(0, { transition, sender, sends: [], picks: [], names });
+  yield* completed(0, { transition, sender, sends: [], picks: [], notices: [], names });
 }
