@@ -1,7 +1,7 @@
 import { EOF } from "chevrotain";
 import { BaseParser } from "./base-parser.js";
 import type { Errors } from "./errors.js";
-import { Invalid, Name, is, isStreamMessage, isWord, type Spelling, type Token } from "./tokens.js";
+import { Invalid, Name, is, isStreamMessage, isUnreserved, isWord, type Spelling, type Token } from "./tokens.js";
 import { describe } from "./wording.js";
 
 /** What a list of items may hold: the keywords that begin one, and whether a name does. */
@@ -166,6 +166,11 @@ export abstract class BlockParser extends BaseParser {
   private begins({ keywords, names }: Contents): boolean {
     if (keywords.includes("message") && isStreamMessage(this.peek(), this.peek(2))) return true;
     return this.peek().tokenType === Name ? names : keywords.some((keyword) => this.at(keyword));
+  }
+
+  /** `endless state to …` is a transition, whose sender is called `endless`. */
+  protected atEndless(keyword: Spelling): boolean {
+    return isUnreserved(this.peek(), "endless") && this.at(keyword, 2) && !this.at("to", 3);
   }
 
   /** A keyword may also be the name of a message or a field, but no name follows it then. */

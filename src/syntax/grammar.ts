@@ -1,7 +1,7 @@
 import type { Contents } from "./block-parser.js";
 import { Errors } from "./errors.js";
 import { StateGrammar } from "./state-grammar.js";
-import { Text, type Token } from "./tokens.js";
+import { Invalid, Name, Text, isUnreserved, type Token } from "./tokens.js";
 import type * as tree from "./tree.js";
 
 const inFile: Contents = { names: false, keywords: ["import", "type", "message", "protocol", "subprotocol"] };
@@ -77,15 +77,25 @@ export class Grammar extends StateGrammar {
     const kind = first.image === "protocol" ? "protocol" : "subprotocol";
     const name = this.name("the name of a protocol");
     let roles: tree.Role[] = [];
+    let head = this.from(first);
+    let notices = false;
     this.header(() => {
       this.take("(", "`(` and the roles of the protocol");
       roles = this.commaSeparated(() => this.sub(this.role));
       this.take(")", "`,` or `)`");
+      head = this.from(first);
+      notices = this.OPTION(() => this.withNotices()) !== undefined;
     });
     const parts: ProtocolParts = { types: [], messages: [], states: [], finals: [], properties: [] };
     this.block(inProtocol, "`{`", () => this.sub(this.protocolItem, parts));
-    return { kind, name, roles, ...parts, doc: first.doc, span: this.from(first) };
+    return { kind, name, roles, head, notices, ...parts, doc: first.doc, span: this.from(first) };
   });
+
+  private withNotices(): Token {
+    this.take("with");
+    // No token is of the type `Invalid` unless it has been reported, so any other word fails as a keyword would.
+    return this.take(this.RECORDING_PHASE || isUnreserved(this.peek(), "notices") ? Name : Invalid, "`notices`");
+  }
 
   private readonly role = this.RULE("role", (): tree.Role => {
     const first = this.peek();
@@ -100,7 +110,7 @@ export class Grammar extends StateGrammar {
     this.OR({
       ERR_MSG: "`state`, `initial`, `final`, `message`, `type`, `property` or `}`",
       DEF: [
-        { ALT: () => this.keep(this.sub(this.state), parts?.states) },
+        { GATE: () => this.atState(), ALT: () => this.keep(this.sub(this.state), parts?.states) },
         { GATE: () => this.atMessage(), ALT: () => this.keep(this.sub(this.message), parts?.messages) },
         { ALT: () => this.keep(this.sub(this.typeDeclaration), parts?.types) },
         { ALT: () => this.keep(this.sub(this.property), parts?.properties) },

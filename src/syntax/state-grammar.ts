@@ -1,7 +1,7 @@
 import type { Contents } from "./block-parser.js";
 import { EventGrammar } from "./event-grammar.js";
 import { besideComposite, transitionInContinuations } from "./misuse.js";
-import type { Token } from "./tokens.js";
+import { Name, isUnreserved, type Token } from "./tokens.js";
 import type * as tree from "./tree.js";
 
 const inState: Contents = { names: true, keywords: ["initial", "state", "after", "when", "otherwise", "any"] };
@@ -25,6 +25,8 @@ export abstract class StateGrammar extends EventGrammar {
   protected readonly state = this.RULE("state", (): tree.State => {
     const first = this.peek();
     const initial = this.OPTION(() => this.take("initial")) !== undefined;
+    const endless =
+      this.OPTION2({ GATE: () => isUnreserved(this.peek(), "endless"), DEF: () => this.take(Name) }) !== undefined;
     this.take("state");
     const name = this.name("the name of a state");
     let among: tree.AgentSet | undefined;
@@ -36,15 +38,19 @@ export abstract class StateGrammar extends EventGrammar {
     });
     const parts: StateParts = { states: [], transitions: [], composites: [] };
     this.nested(() => this.block(inState, among ? "`{`" : "`among` or `{`", () => this.sub(this.stateItem, parts)));
-    return { name, initial, among, body: this.body(parts), doc: first.doc, span: this.from(first) };
+    return { name, initial, endless, among, body: this.body(parts), doc: first.doc, span: this.from(first) };
   });
+
+  protected atState(): boolean {
+    return this.at("initial") || this.at("state") || this.atEndless("state");
+  }
 
   private readonly stateItem = this.RULE("stateItem", (parts?: StateParts): void => {
     this.OR({
       ERR_MSG: "a transition, a `state` or `}`",
       DEF: [
+        { GATE: () => this.atState(), ALT: () => this.keep(this.sub(this.state), parts?.states) },
         { ALT: () => this.keep(this.sub(this.transition), parts?.transitions) },
-        { ALT: () => this.keep(this.sub(this.state), parts?.states) },
         { ALT: () => this.keep(this.sub(this.call), parts?.composites) },
         { ALT: () => this.keep(this.sub(this.each), parts?.composites) },
       ],

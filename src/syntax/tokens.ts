@@ -70,7 +70,12 @@ export function isStreamMessage(first: IToken, second: IToken): boolean {
 }
 
 export function isStream(token: IToken): boolean {
-  return token.tokenType === Name && token.image === "stream";
+  return isUnreserved(token, "stream");
+}
+
+/** These words mean something in one place each, and are names everywhere else. */
+export function isUnreserved(token: IToken, word: "stream" | "endless" | "notices"): boolean {
+  return token.tokenType === Name && token.image === word;
 }
 
 export function isKeyword(token: IToken): boolean {

@@ -59,6 +59,10 @@ export interface Protocol extends Documented {
   readonly kind: "protocol" | "subprotocol";
   readonly name: Word;
   readonly roles: readonly Role[];
+  /** From the keyword through the `)` of the roles. */
+  readonly head: Span;
+  /** Whether it says `with notices`. */
+  readonly notices: boolean;
   readonly types: readonly TypeDeclaration[];
   readonly messages: readonly Message[];
   readonly states: readonly State[];
@@ -80,6 +84,7 @@ export interface Final extends Documented {
 export interface State extends Documented {
   readonly name: Word;
   readonly initial: boolean;
+  readonly endless: boolean;
   /** The braces after `among`, as a union. */
   readonly among: AgentSet | undefined;
   readonly body: Choice | Call | Each;

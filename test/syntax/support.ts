@@ -15,6 +15,6 @@ export function shape(node) {
   if (Array.isArray(node)) return node.map(shape);
   if (typeof node !== "object") return node;
   if ("text" in node) return node.text;
-  const entries = Object.entries(node).filter(([key]) => key !== "span" && key !== "source");
+  const entries = Object.entries(node).filter(([key]) => !["span", "head", "source"].includes(key));
   return Object.fromEntries(entries.map(([key, value]) => [key, shape(value)]));
 }
