@@ -173,6 +173,13 @@ export abstract class BaseParser extends EmbeddedActionsParser {
     throw new Refused();
   }
 
+  /** Reports the next token, and goes on as if it were not there. */
+  protected passOver(wording: Wording): void {
+    const token = this.peek();
+    this.log.report(token.startOffset, token.end, wording);
+    this.currIdx++;
+  }
+
   /** Reports a failure to match the next token. Anything else that was thrown goes on. */
   protected explain(thrown: unknown): void {
     if (thrown instanceof Refused) return;

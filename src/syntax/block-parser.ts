@@ -86,7 +86,7 @@ export abstract class BlockParser extends BaseParser {
     }
     if (!is(next, "}")) return false;
     this.take("}");
-    const goesOn = this.at("}") || protocolOnly.some((keyword) => this.at(keyword));
+    const goesOn = this.at("}") || this.atEndless("state") || protocolOnly.some((keyword) => this.at(keyword));
     if (this.unclosed >= 0 || this.openBlocks > 1 || !goesOn) return true;
     this.unclosed++;
     this.log.report(next.startOffset, next.end, {
@@ -165,6 +165,7 @@ export abstract class BlockParser extends BaseParser {
 
   private begins({ keywords, names }: Contents): boolean {
     if (keywords.includes("message") && isStreamMessage(this.peek(), this.peek(2))) return true;
+    if (keywords.includes("state") && this.atEndless("state")) return true;
     return this.peek().tokenType === Name ? names : keywords.some((keyword) => this.at(keyword));
   }
 
@@ -176,6 +177,7 @@ export abstract class BlockParser extends BaseParser {
   /** A keyword may also be the name of a message or a field, but no name follows it then. */
   private atDeclaration(): boolean {
     if (isStreamMessage(this.peek(), this.peek(2))) return !this.at("to", 3);
+    if (this.atEndless("state")) return true;
     if (!declarations.some((keyword) => this.at(keyword))) return false;
     return this.peek(2).tokenType === Name || (this.peek().startsLine && (isWord(this.peek(2)) || this.at("{", 2)));
   }

@@ -1,5 +1,6 @@
 import type { Contents } from "./block-parser.js";
 import { Errors } from "./errors.js";
+import { endlessProtocol, noticesWithoutWith } from "./misuse.js";
 import { StateGrammar } from "./state-grammar.js";
 import { Invalid, Name, Text, isUnreserved, type Token } from "./tokens.js";
 import type * as tree from "./tree.js";
@@ -37,6 +38,7 @@ export class Grammar extends StateGrammar {
   });
 
   private readonly fileItem = this.RULE("fileItem", (parts?: FileParts): void => {
+    if (this.atEndless("protocol") || this.atEndless("subprotocol")) this.passOver(endlessProtocol);
     this.OR({
       ERR_MSG: "`protocol`, `subprotocol`, `message`, `type` or `import`",
       DEF: [
@@ -84,6 +86,7 @@ export class Grammar extends StateGrammar {
       roles = this.commaSeparated(() => this.sub(this.role));
       this.take(")", "`,` or `)`");
       head = this.from(first);
+      if (isUnreserved(this.peek(), "notices")) this.passOver(noticesWithoutWith);
       notices = this.OPTION(() => this.withNotices()) !== undefined;
     });
     const parts: ProtocolParts = { types: [], messages: [], states: [], finals: [], properties: [] };
@@ -93,7 +96,7 @@ export class Grammar extends StateGrammar {
 
   private withNotices(): Token {
     this.take("with");
-    // No token is of the type `Invalid` unless it has been reported, so any other word fails as a keyword would.
+    // The word has no token type of its own. Asking for one that no word has makes any other fail as a keyword would.
     return this.take(this.RECORDING_PHASE || isUnreserved(this.peek(), "notices") ? Name : Invalid, "`notices`");
   }
 
@@ -108,9 +111,12 @@ export class Grammar extends StateGrammar {
 
   private readonly protocolItem = this.RULE("protocolItem", (parts?: ProtocolParts): void => {
     this.OR({
-      ERR_MSG: "`state`, `initial`, `final`, `message`, `type`, `property` or `}`",
+      ERR_MSG: "`state`, `initial`, `endless`, `final`, `message`, `type`, `property` or `}`",
       DEF: [
-        { GATE: () => this.atState(), ALT: () => this.keep(this.sub(this.state), parts?.states) },
+        {
+          GATE: () => this.atState() || (isUnreserved(this.peek(), "endless") && !this.at("to", 3)),
+          ALT: () => this.keep(this.sub(this.state), parts?.states),
+        },
         { GATE: () => this.atMessage(), ALT: () => this.keep(this.sub(this.message), parts?.messages) },
         { ALT: () => this.keep(this.sub(this.typeDeclaration), parts?.types) },
         { ALT: () => this.keep(this.sub(this.property), parts?.properties) },

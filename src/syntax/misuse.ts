@@ -86,6 +86,31 @@ export function streamAfterMessage(name: Token): Wording {
   return { message: "`stream` stands before `message`.", help: `Write \`stream message ${clip(name.image)}\`.` };
 }
 
+export const endlessBeforeInitial: Wording = {
+  message: "`endless` stands after `initial`.",
+  help: "Write `initial endless state`.",
+};
+
+export const endlessAfterState: Wording = {
+  message: "`endless` stands before `state`.",
+  help: "Write `endless state Name { … }`.",
+};
+
+export const endlessFinal: Wording = {
+  message: "A final ends the run, so it cannot be `endless`.",
+  help: "Remove `endless`. It marks a state from which the run goes on for ever: `endless state Name { … }`.",
+};
+
+export const endlessProtocol: Wording = {
+  message: "Only a state can be marked `endless`.",
+  help: "Remove `endless`. A protocol with no `final` is endless already; in any other, write `endless state Name { … }`.",
+};
+
+export const noticesWithoutWith: Wording = {
+  message: "`with` must stand before this `notices`.",
+  help: "Write `protocol Name(Role, Other) with notices { … }`.",
+};
+
 /** The tokens are the first of each side. */
 export function unionOfOthers(left: Token, right: Token): Wording {
   const message = 'A union (`|`) can join only strings in quotes, as in `"low" | "high"`.';

@@ -1,6 +1,12 @@
 import type { Contents } from "./block-parser.js";
 import { EventGrammar } from "./event-grammar.js";
-import { besideComposite, transitionInContinuations } from "./misuse.js";
+import {
+  besideComposite,
+  endlessAfterState,
+  endlessBeforeInitial,
+  endlessFinal,
+  transitionInContinuations,
+} from "./misuse.js";
 import { Name, isUnreserved, type Token } from "./tokens.js";
 import type * as tree from "./tree.js";
 
@@ -24,11 +30,17 @@ interface DialogueParts {
 export abstract class StateGrammar extends EventGrammar {
   protected readonly state = this.RULE("state", (): tree.State => {
     const first = this.peek();
+    this.ACTION(() => {
+      if (this.atEndless("initial")) this.passOver(endlessBeforeInitial);
+      if (this.atEndless("final")) this.refuse(first, endlessFinal);
+    });
     const initial = this.OPTION(() => this.take("initial")) !== undefined;
-    const endless =
-      this.OPTION2({ GATE: () => isUnreserved(this.peek(), "endless"), DEF: () => this.take(Name) }) !== undefined;
-    this.take("state");
+    const isMarked = () => isUnreserved(this.peek(), "endless");
+    const endless = this.OPTION2({ GATE: isMarked, DEF: () => this.take(Name) }) !== undefined;
+    this.take("state", !endless && this.at("state", 2) ? "`endless` or `state`" : undefined);
+    if (isMarked() && this.peek(2).tokenType === Name && !this.peek(2).startsLine) this.passOver(endlessAfterState);
     const name = this.name("the name of a state");
+    if (isMarked() && (this.at("{", 2) || this.at("among", 2))) this.passOver(endlessAfterState);
     let among: tree.AgentSet | undefined;
     this.header(() => {
       among = this.OPTION1(() => {
@@ -42,7 +54,7 @@ export abstract class StateGrammar extends EventGrammar {
   });
 
   protected atState(): boolean {
-    return this.at("initial") || this.at("state") || this.atEndless("state");
+    return this.at("initial") || this.at("state") || this.atEndless("state") || this.atEndless("initial");
   }
 
   private readonly stateItem = this.RULE("stateItem", (parts?: StateParts): void => {

@@ -25,7 +25,13 @@ export abstract class TypeGrammar extends BlockParser {
     const name = this.word("the name of a message");
     this.ACTION(() => {
       const next = this.peek();
-      if (isStream(this.peek(0)) && next.tokenType === Name && !next.startsLine && !this.atMessage())
+      if (
+        isStream(this.peek(0)) &&
+        next.tokenType === Name &&
+        !next.startsLine &&
+        !this.atMessage() &&
+        !this.atEndless("state")
+      )
         this.refuse(this.peek(0), streamAfterMessage(next));
     });
     const fields = this.OPTION(() => {

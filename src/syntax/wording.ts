@@ -13,7 +13,7 @@ const forms: Readonly<Record<string, string>> = {
   range: "A range reads `int(0..9)`, `int(0..)` or `int(..9)`.",
   field: "A field reads `name: type`, or `name?: type` if it may be left out.",
   message: "A message reads `message name` or `message name(field: type, other: type)`.",
-  protocol: "A protocol reads `protocol Name(Role, Other) { … }`.",
+  protocol: "A protocol reads `protocol Name(Role, Other) { … }`, and may have `with notices` before the `{`.",
   protocolItem: "A protocol holds types, messages, states, finals and properties. Transitions go inside a state.",
   size: "A size reads `[2..]`, for two or more. It has no upper bound.",
   state: "A state reads `state Name { … }` or `initial state Name among {A, B} { … }`.",

@@ -19,7 +19,7 @@ const corpus = (extension: string, ...folders: string[]) =>
       .filter((name) => name.endsWith(extension))
       .map((name) => readFileSync(`${folder}/${name}`, "utf8")),
   );
-const specs = corpus(".psc", "specs", "test/conformance/rules");
+const specs = corpus(".psc", "specs", "test/conformance/rules", "test/conformance/notices");
 const models = corpus(".ispl", "specs", "test/verify/ispl/semantics");
 const oddities = [
   "\r",
@@ -39,6 +39,9 @@ const oddities = [
   "constructor",
   "0",
   "4294967295",
+  " endless ",
+  " notices ",
+  " with notices ",
 ];
 const comments = [" // a\n", "\n// b\n", " /* c */ ", "\n\n/* d\n e */\n", "\n/// f\n", "\n\n", ";", ","];
 
@@ -112,7 +115,7 @@ export const targets: Record<string, (seed: number) => boolean> = {
     if (findings.length > 0) return (assert.equal(text, source.text), false);
     const treeOf = (one: string) =>
       JSON.stringify(parse({ path: "", text: one }).file, (key, value) =>
-        ["span", "source", "doc"].includes(key) ? undefined : value,
+        ["span", "head", "source", "doc"].includes(key) ? undefined : value,
       );
     assert.equal(treeOf(text), treeOf(source.text));
     assert.deepEqual(format({ path: "a.psc", text }), { text, findings: [] });

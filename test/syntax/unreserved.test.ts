@@ -51,3 +51,30 @@ test("the formatter keeps the words in their places", () => {
 `;
   for (const given of [text, formatted]) expect(format({ path: "a.psc", text: given }).text).toBe(formatted);
 });
+
+const inProtocol = (item: string) => `protocol P(A, B) {\n  ${item}\n  endless state Next {}\n}`;
+const headed = (head: string) => `${head} {\n  endless state Next {}\n}`;
+
+test.each([
+  [headed("protocol P(A, B) with notice"), "notice", /Did you mean `notices`/],
+  [headed("protocol P(A, B) with"), "{", /Expected `notices`/],
+  [headed("protocol P(A, B) notices"), "notices", /`with` must stand before/],
+  [headed("protocol P with notices (A, B)"), "with", /`with notices` before the `{`/],
+  [headed("endless protocol P(A, B)"), "endless", /Only a state/],
+  [inProtocol("endless initial state S {}"), "endless", /Write `initial endless state`/],
+  [inProtocol("state S { endless initial state T {} }"), "endless", /Write `initial endless state`/],
+  [inProtocol("endless final Done"), "endless", /final ends the run/],
+  [inProtocol("state endless S {}"), "endless", /stands before `state`/],
+  [inProtocol("state S endless {}"), "endless", /stands before `state`/],
+  [inProtocol("endless S {}"), "S", /Expected `state`/],
+  [inProtocol("endles state S {}"), "endles", /Did you mean `endless`/],
+  [inProtocol("initial endles state S {}"), "endles", /Did you mean `endless`/],
+  [inProtocol("message m(3)"), "3", /name of a field/],
+  [inProtocol("state S { A m to B -> S"), "{", /never closed/],
+  [inProtocol("state S {} }"), "}", /ends the protocol/],
+])("%j is one error, and the next state is read", (text, place, wording) => {
+  const { file, diagnostics } = parseText(text);
+  expect(diagnostics.map(({ span }) => text.slice(span.start, span.end))).toEqual([place]);
+  expect(`${diagnostics[0]!.message} ${diagnostics[0]!.help}`).toMatch(wording);
+  expect(file.protocols[0]!.states.at(-1)).toMatchObject({ name: { text: "Next" }, endless: true });
+});
