@@ -14,6 +14,7 @@ import type { Analysis } from "./analysis.js";
 import { deadEnd } from "./dead-end.js";
 import { deadTransition } from "./dead-transition.js";
 import { emptyLoop } from "./empty-loop.js";
+import { falseEndless } from "./false-endless.js";
 import { noExit } from "./no-exit.js";
 import { nondeterministic } from "./nondeterministic.js";
 import { outsider } from "./outsider.js";
@@ -35,6 +36,7 @@ const rules = [
   deadTransition,
   deadEnd,
   noExit,
+  falseEndless,
   emptyLoop,
   unhandledExit,
   tooFew,

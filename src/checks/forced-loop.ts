@@ -1,7 +1,8 @@
 // With groups of some size, guards keep a run in a loop that no choice can leave.
 import type { Diagnostic, RunStep } from "../diagnostics/diagnostic.js";
+import type { Span } from "../diagnostics/source.js";
 import { bindersOf, transitionsOf } from "../joint/graph.js";
-import type { Node, Protocol, Transition } from "../joint/model.js";
+import type { Protocol, Transition } from "../joint/model.js";
 import { describeNode, printCount, printList } from "../joint/print.js";
 import { withCallees } from "../joint/properties.js";
 import { printSet } from "../joint/sets.js";
@@ -9,6 +10,7 @@ import { shorten, stepOf } from "../joint/steps.js";
 import { CensusGraph, type CensusState } from "../reachability/census-graph.js";
 import { countOf } from "../reachability/census.js";
 import { components } from "../reachability/components.js";
+import { isEndless } from "../reachability/endless.js";
 import { sampleSizes } from "../reachability/sample-sizes.js";
 import { certainlyEnabled } from "../reachability/sizes.js";
 import { nextNodes } from "../reachability/termination.js";
@@ -33,12 +35,13 @@ export function* forcedLoop({ joint, reachability }: Analysis): Iterable<Diagnos
       protocol.finals.length > 0 &&
       [conditional, looping].every((marked) => withCallees([protocol]).some((one) => marked.has(one))),
   );
-  const reported = new Set<Node>();
+  // By place, since the variants of a callee have nodes of their own.
+  const reported = new Set<Span>();
   for (const protocol of suspects) {
     const graph = new CensusGraph(STEPS / suspects.length + STEPS_PER_NODE * protocol.nodes.length);
     for (const loop of loopsOf(protocol, graph)) {
-      if (loop.some(({ node }) => reported.has(node))) continue;
-      for (const { node } of loop) reported.add(node);
+      if (loop.some(({ node }) => reported.has(node.span))) continue;
+      for (const { node } of loop) reported.add(node.span);
       yield word(loop);
     }
   }
@@ -57,9 +60,17 @@ function* loopsOf(protocol: Protocol, graph: CensusGraph): Iterable<readonly Cen
     for (const { members, cyclic } of components(states, onward)) {
       const inside = new Set(members);
       const isClosed = cyclic && members.every((state) => onward(state).every((next) => inside.has(next)));
-      if (isClosed && members.every(({ node }) => node.protocol.finals.length > 0)) yield members;
+      if (isClosed && members.every(({ node }) => node.protocol.finals.length > 0) && !meetsEndless(members))
+        yield members;
     }
   }
+}
+
+/** Whether the loop passes through an endless state, or makes a call that can reach one. */
+function meetsEndless(loop: readonly CensusState[]): boolean {
+  const called = new Set(loop.flatMap(({ callees }) => callees));
+  for (const { callees } of called) for (const callee of callees) called.add(callee);
+  return [loop, ...Array.from(called, ({ states }) => [...states.values()])].flat().some(({ node }) => isEndless(node));
 }
 
 /** A call that does not return leads into its callee, which may be the caller again. */
@@ -77,14 +88,15 @@ function word(loop: readonly CensusState[]): Diagnostic {
   const state = barred[0]?.state ?? loop.reduce((a, b) => (b.node.named && !a.node.named ? b : a));
   const { node, instance } = state;
   const sizes = Array.from(instance.sizes, ([role, size]) => `${printCount(size, "member")} in \`${role}\``);
-  const finals = node.protocol.finals.map(({ name }) => name);
+  const { finals, states } = node.protocol;
+  const ends = [...finals, ...states.filter(({ declaration }) => declaration.endless)].map(({ name }) => name);
   const steps: RunStep[] = [];
   for (let { came } = state; came; came = came.from.came) steps.push(stepOf(came.from.node, came.arrow, 0));
   const obstacles = new Map(barred.map((one) => [one.transition, obstacle(one.transition, one.state)]));
   return {
     code: "forced-loop",
     span: node.span,
-    message: `${sizes.length > 0 ? `With ${sizes.join(" and ")}, a` : "A"} run can go round through ${describeNode(node)} for ever: no choice leads from there to ${printList(finals, "or")}.`,
+    message: `${sizes.length > 0 ? `With ${sizes.join(" and ")}, a` : "A"} run can go round through ${describeNode(node)} for ever: no choice leads from there to ${printList(ends, "or")}.`,
     related: [...obstacles.values()].slice(0, 8),
     runs: [{ title: `A run of \`${node.protocol.name}\` that gets there`, steps: shorten(steps.reverse()) }],
     help: "Add a way out of the loop that is open with these members, or raise a group's least size. A role's members never change, and a bound group's change only where it is bound again.",

@@ -3,6 +3,7 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Node } from "../joint/model.js";
 import { describeNode, printList } from "../joint/print.js";
 import { components } from "../reachability/components.js";
+import { leadingToEndless } from "../reachability/endless.js";
 import type { Reachability } from "../reachability/reachability.js";
 import { runTo } from "../reachability/runs.js";
 import { canStick } from "../reachability/termination.js";
@@ -10,14 +11,18 @@ import type { Analysis } from "./analysis.js";
 
 /**
  * Whatever can reach no final leads into a trap: a component with no way out. Each trap is one finding, however many
- * states and callers lead into it. A trap with a dead end or an unhandled exit is left to those rules.
+ * states and callers lead into it. A trap with a dead end or an unhandled exit is left to those rules, and one
+ * that can reach an endless state is meant.
  */
 export function* noExit(analysis: Analysis): Iterable<Diagnostic> {
   const { reachability } = analysis;
   const next = (node: Node): readonly Node[] => onward(node, reachability);
   const judged = [...reachability.reached].filter((node) => node.protocol.finals.length > 0 && !node.owner);
+  const spared = leadingToEndless(reachability);
   for (const { members } of components(judged, next)) {
     if (members.some(({ kind }) => kind === "final")) continue;
+    // Parallel calls are one state, which can reach whatever any of its branches can.
+    if (members.some((node) => spared.has(node.owner?.kind === "parallel" ? node.owner : node))) continue;
     const inside = new Set(members);
     if (members.some((node) => next(node).some((to) => !inside.has(to)))) continue;
     if (members.some((node) => (node.named || node.owner) && canStick(node, reachability))) continue;
@@ -49,7 +54,7 @@ function explain(first: Node, members: readonly Node[]): Pick<Diagnostic, "messa
     return {
       message: `${lead}: \`${name}\` has no final, so the call never returns.`,
       related: [{ span: declaration.name.span, message: "this protocol is endless" }],
-      help: `Give \`${name}\` a final${first.owner?.kind === "each" ? ", or give the `each` a deadline with `within`" : ""}.`,
+      help: `Give \`${name}\` a final${first.owner?.kind === "each" ? ", or give the `each` a deadline with `within`" : ""}. If it is meant to go on for ever, mark one of its states as \`endless\`.`,
     };
   }
   const others = members.filter((node) => node.named && node !== first).sort((a, b) => a.span.start - b.span.start);
@@ -62,11 +67,11 @@ function explain(first: Node, members: readonly Node[]): Pick<Diagnostic, "messa
     ? {
         message: `${lead}: the recursion only ever goes deeper.`,
         related,
-        help: "Add a way to a final that does not make the call, so that the innermost call can return.",
+        help: "Add a way to a final that does not make the call, so that the innermost call can return. If it is meant to go on for ever, mark one of its states as `endless`.",
       }
     : {
         message: `${lead}: every way on leads back there.`,
         related,
-        help: "Add a transition out of the loop. If the protocol is endless on purpose, declare no `final`.",
+        help: `Add a transition out of the loop. If it is meant to go on for ever, write \`endless state ${first.state?.name}\`.`,
       };
 }

@@ -65,6 +65,12 @@ export function runThrough(analysis: Explored, node: CallNode | ParallelNode, fi
   return runs.to(node, runs.through(node, finals));
 }
 
+/** A shortest run to the node, and on by the given arrows, with a line for each call or `each` that they pass. */
+export function runAlong(analysis: Explored, node: Node, arrows: readonly Arrow[]): Run {
+  const steps = arrows.map((arrow, index) => stepOf(arrows[index - 1]?.to ?? node, arrow, 0));
+  return runsOf(analysis).to(node, steps);
+}
+
 /** Why an `each` can end although no dialogue has. */
 export function skipNote(each: EachNode): string {
   return leastSize(each, each.group) === 0 ? `${printSet(each.group)} is empty` : "every member is dropped";
