@@ -20,17 +20,20 @@ export function streamsOf({ nodes }: Protocol): string[] {
   return [...new Set(nodes.flatMap(messagesOf))].flatMap(({ name, stream }) => (stream ? [name] : [])).sort();
 }
 
-/** What the words of a protocol's properties stand for. A callee's message that no event sends is left out. */
+/**
+ * What the words of a protocol's properties stand for. A callee's message that no event sends is left out. They are
+ * declarations, which all the variants of a protocol share.
+ */
 export interface Referents {
-  readonly messages: Map<tree.Word, readonly Message[]>;
-  readonly protocols: Map<tree.Word, Protocol>;
+  readonly messages: Map<tree.Word, readonly tree.Message[]>;
+  readonly protocols: Map<tree.Word, tree.Protocol>;
 }
 
-const referents = new WeakMap<Protocol, Referents>();
+const referents = new WeakMap<tree.Protocol, Referents>();
 
-export function referentsOf(protocol: Protocol): Referents {
-  const known = referents.get(protocol) ?? { messages: new Map(), protocols: new Map() };
-  referents.set(protocol, known);
+export function referentsOf({ declaration }: Protocol): Referents {
+  const known = referents.get(declaration) ?? { messages: new Map(), protocols: new Map() };
+  referents.set(declaration, known);
   return known;
 }
 
@@ -62,7 +65,7 @@ export function checkProperties({ declaration, protocol, scope, mentioned, targe
     const { messages } = referentsOf(protocol);
     if (scope.messages.find(word.text)) {
       const own = scope.messages.use(word);
-      if (own) messages.set(word, [own]);
+      if (own) messages.set(word, [own.declaration]);
       return;
     }
     sent ??= [...new Set(called().flatMap(({ nodes }) => nodes.flatMap(messagesOf)))];
@@ -71,7 +74,7 @@ export function checkProperties({ declaration, protocol, scope, mentioned, targe
     const meant = words.filter(({ text }) => text === word.text);
     messages.set(
       word,
-      sent.filter(({ name }) => name === word.text),
+      sent.filter(({ name }) => name === word.text).map((one) => one.declaration),
     );
     // A call that did not resolve may be where the message is.
     if (new Set(meant.map(({ span }) => span.source)).size === 1 || !whole) return;
@@ -96,7 +99,7 @@ export function checkProperties({ declaration, protocol, scope, mentioned, targe
       return ambiguous(qualifier, "protocol", names, "Import the one that is meant, or rename one.");
     }
     const holder = qualifier ? (meant[0] ?? scope.protocols.use(qualifier)) : protocol;
-    if (qualifier && holder) referentsOf(protocol).protocols.set(qualifier, holder);
+    if (qualifier && holder) referentsOf(protocol).protocols.set(qualifier, holder.declaration);
     if (!holder || namesIn(holder).includes(word.text)) return;
     const owner = qualifier || !report.detailed ? undefined : called().find((p) => namesIn(p).includes(word.text));
     const text = `\`${holder.name}\` has no state or final \`${word.text}\`.`;

@@ -1,6 +1,17 @@
 // The events that can happen at a node, with their agents chosen.
 import type { Act, Notice, Pick, Transition } from "../model.js";
-import { agentsOf, listOf, only, partition, passes, selections, unionOf, type Agents, type Names } from "./agents.js";
+import {
+  agentsOf,
+  includes,
+  listOf,
+  only,
+  partition,
+  passes,
+  selections,
+  unionOf,
+  type Agents,
+  type Names,
+} from "./agents.js";
 
 export interface Send {
   readonly act: Act & { readonly kind: "send" };
@@ -42,6 +53,27 @@ export function sendersOf({ event }: Transition, names: Names): Agents {
 /** Those who get a message, a notice, or both. */
 export function recipientsOf({ sends, notices }: Occurrence): Agents {
   return unionOf([...sends, ...notices].map(({ to }) => to));
+}
+
+/** What one agent gets of an event: a message, notices, or both. */
+export interface Delivery {
+  readonly to: number;
+  readonly send: Send | undefined;
+  readonly notices: readonly Notice[];
+}
+
+export function deliveriesOf(occurrence: Occurrence): Delivery[] {
+  const { sends, notices } = occurrence;
+  const delivery = (to: number, send: Send | undefined): Delivery => ({
+    to,
+    send,
+    notices: notices.flatMap((sent) => (includes(sent.to, to) ? [sent.notice] : [])),
+  });
+  const alone = recipientsOf(occurrence) & ~unionOf(sends.map(({ to }) => to));
+  return [
+    ...sends.flatMap((send) => listOf(send.to).map((to) => delivery(to, send))),
+    ...listOf(alone).map((to) => delivery(to, undefined)),
+  ];
 }
 
 export function isEnabled(transition: Transition, sender: number, names: Names): boolean {

@@ -116,7 +116,8 @@ export class Moves {
     const stream = streamAt(scene.network, site.path);
     if (!stream) return;
     for (const occurrence of this.at(site.thread.frame, scene)) {
-      const { sender, sends } = occurrence;
+      const { sender, sends, notices } = occurrence;
+      if (notices.length > 0) continue;
       if (sender !== stream.sender || sends.length !== 1 || recipientsOf(occurrence) !== stream.audience) continue;
       if (stream.inFlight < this.window) found.push({ site, kind: "event", occurrence });
       else this.filledWindow = true;

@@ -17,7 +17,7 @@ type StateFormula = tree.Formula & { readonly kind: "state" };
 
 interface Watched {
   /** With none, the state is one of the outermost call. */
-  readonly protocol: Protocol | undefined;
+  readonly protocol: tree.Protocol | undefined;
   readonly name: string;
   readonly once: boolean;
   readonly mark: bigint;
@@ -31,9 +31,9 @@ export class Question implements Tracking {
   viewing: Agents = 0n;
   readonly descent: Tracking["descent"];
   private bits = 0;
-  private readonly sendings = new Map<Message, bigint>();
+  private readonly sendings = new Map<tree.Message, bigint>();
   /** From `offset` on there is a mark for each agent, which is kept if it is one of `agents`. */
-  private readonly arrivals = new Map<Message, { readonly offset: bigint; agents: Agents }>();
+  private readonly arrivals = new Map<tree.Message, { readonly offset: bigint; agents: Agents }>();
   private readonly watched: Watched[] = [];
 
   constructor(
@@ -54,11 +54,11 @@ export class Question implements Tracking {
   }
 
   sent(message: Message): bigint {
-    return this.sendings.get(message) ?? 0n;
+    return this.sendings.get(message.declaration) ?? 0n;
   }
 
   got(agent: number, message: Message): bigint {
-    const arrival = this.arrivals.get(message);
+    const arrival = this.arrivals.get(message.declaration);
     return arrival ? (arrival.agents & only(agent)) << arrival.offset : 0n;
   }
 
@@ -66,7 +66,7 @@ export class Question implements Tracking {
     return unionOf(
       event.acts.map((act) => {
         if (act.kind !== "send") return 0n;
-        const arrival = this.arrivals.get(act.message);
+        const arrival = this.arrivals.get(act.message.declaration);
         return this.sent(act.message) | (arrival ? arrival.agents << arrival.offset : 0n);
       }),
     );
@@ -84,7 +84,8 @@ export class Question implements Tracking {
   marksOf(node: Node, outermost: boolean): { once: bigint; now: bigint } {
     const marks = { once: 0n, now: 0n };
     for (const { protocol, name, once, mark } of this.watched)
-      if ((protocol ? node.protocol === protocol : outermost) && isIn(node, name)) marks[once ? "once" : "now"] |= mark;
+      if ((protocol ? node.protocol.declaration === protocol : outermost) && isIn(node, name))
+        marks[once ? "once" : "now"] |= mark;
     return marks;
   }
 
@@ -144,7 +145,7 @@ export class Question implements Tracking {
   private message(word: tree.Word, role: string | undefined): Claim {
     const messages = referentsOf(this.protocol).messages.get(word) ?? [];
     const [first] = messages;
-    const isSent = (node: Node): boolean => messagesOf(node).some((one) => messages.includes(one));
+    const isSent = (node: Node): boolean => messagesOf(node).some((one) => messages.includes(one.declaration));
     // What no event sends is not sent beyond a cut either.
     if (!first || !withCallees([this.protocol]).some(({ nodes }) => nodes.some(isSent)))
       return { kind: "atom", atom: ({ cast }) => role !== undefined && cast.get(role) === 0n };

@@ -2,12 +2,12 @@
 import type { Protocol } from "../../joint/model.js";
 import { eventKey } from "../../joint/print.js";
 import { termsOf } from "../../joint/sets.js";
-import { label, labelStem, UNNAMED } from "../../machine/label.js";
+import { label, labelStem, senderLabel, UNNAMED, withNotices } from "../../machine/label.js";
 import { parseSlot } from "../../machine/slot.js";
 import type { Projection } from "../../projection/projection.js";
 import { agentsOf, includes, listOf, only, type Agents, type Names } from "../../joint/run/agents.js";
 import type { Frame } from "./frames.js";
-import type { Occurrence, Send } from "../../joint/run/occurrences.js";
+import type { Delivery, Occurrence, Send } from "../../joint/run/occurrences.js";
 
 export interface Sight {
   readonly text: string;
@@ -22,34 +22,36 @@ export class Sights {
     this.protocolNames = new Map(projection.modules.map(({ protocol, protocolName }) => [protocol, protocolName]));
   }
 
-  /** Each recipient acknowledges for itself. */
-  ofSender({ transition, sends, picks }: Occurrence): Sight {
-    const recipients = sends.map(({ act, to }) => `${act.message.name}=${to}`).sort();
+  /** Each recipient acknowledges for itself, and so does one that gets only a notice. */
+  ofSender({ transition, sends, picks, notices }: Occurrence): Sight {
+    const recipients = [
+      ...sends.map(({ act, to }) => `${act.message.name}=${to}`).sort(),
+      ...notices.map(({ notice, to }) => `${notice.to} ${notice.label}=${to}`),
+    ];
     return {
       text: `${this.protocolNames.get(transition.from.protocol)} ${eventKey(transition.event)} ${recipients.join()} ${picks.join()}`,
-      agents: [...sends.flatMap(({ to }) => listOf(to).map(only)), ...picks.map(([, agents]) => agents)],
+      agents: [
+        ...[...sends, ...notices].flatMap(({ to }) => listOf(to).map(only)),
+        ...picks.map(([, agents]) => agents),
+      ],
     };
   }
 
-  /** Its label, the agents behind the label's names, and those that the projection tells this role. */
-  ofRecipient({ transition, sender, names }: Occurrence, send: Send, agent: number, caller: Frame | undefined): Sight {
+  /**
+   * Its label, the agents behind the names that its message goes to, and those that the projection tells this role.
+   * A notice does not show who else is in the name that it goes to.
+   */
+  ofRecipient({ transition, sender, names }: Occurrence, delivery: Delivery, caller: Frame | undefined): Sight {
+    const { to: agent, send, notices } = delivery;
     const { protocol } = transition.from;
-    const terms = new Map<string, Agents>();
-    for (const term of termsOf(send.act.to)) {
-      const name = term.kind === "name" ? term.name.text : UNNAMED;
-      terms.set(name, (terms.get(name) ?? 0n) | agentsOf(term, send.names));
-    }
+    const [protocolName, senderName] = [this.protocolNames.get(protocol) ?? "", transition.event.sender.text];
+    const terms = send ? termsBehind(send) : new Map<string, Agents>();
     const all = [...terms.keys()].sort();
-    const stem = labelStem(
-      this.protocolNames.get(protocol) ?? "",
-      transition.event.sender.text,
-      send.act.message.name,
-      all,
-    );
-    const text = label(
-      stem,
-      all.filter((name) => includes(terms.get(name) ?? 0n, agent)),
-    );
+    const own = all.filter((name) => includes(terms.get(name) ?? 0n, agent));
+    const base = send
+      ? label(labelStem(protocolName, senderName, send.act.message.name, all), own)
+      : senderLabel(protocolName, senderName);
+    const text = withNotices(base, notices);
     const role = protocol.roles.find(({ name }) => includes(names.get(name) ?? 0n, agent))?.name ?? "";
     const slots = [...(this.projection.needs.carried.get(text)?.get(role) ?? [])];
     const told = slots.map((slot) => this.holders(slot, names, caller));
@@ -68,4 +70,13 @@ export class Sights {
         return call.names.get(outer.role);
     return undefined;
   }
+}
+
+function termsBehind({ act, names }: Send): Map<string, Agents> {
+  const terms = new Map<string, Agents>();
+  for (const term of termsOf(act.to)) {
+    const name = term.kind === "name" ? term.name.text : UNNAMED;
+    terms.set(name, (terms.get(name) ?? 0n) | agentsOf(term, names));
+  }
+  return terms;
 }

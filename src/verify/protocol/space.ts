@@ -2,12 +2,12 @@
 import type { Node, Protocol, Transition } from "../../joint/model.js";
 import type { Space, StateBudget } from "../explicit/graph.js";
 import { agentOf, includes, listOf, only, unionOf, type Names } from "../../joint/run/agents.js";
-import { recipientsOf, type Occurrence } from "../../joint/run/occurrences.js";
+import { deliveriesOf, recipientsOf, type Occurrence } from "../../joint/run/occurrences.js";
 import { Stepper } from "../../joint/run/stepper.js";
 import type { Acquaintance } from "./acquaintance.js";
 import type { Company } from "./cast.js";
 import { Frames, tooDeep, type Frame } from "./frames.js";
-import { arrivalLine, moveLine } from "./lines.js";
+import { arrivalLine, moveLine, printDelivery } from "./lines.js";
 import { Moves, type Move, type Site } from "./moves.js";
 import {
   bequeathed,
@@ -281,53 +281,50 @@ export class ProtocolSpace implements Space<World, Step> {
     if (streams) this.noteStreamed(site.thread.frame, occurrence.transition, place.frame);
     else draft.network = streamEnded(draft.network, site.path, passes);
     joins.forEach(draft.joined);
-    for (const send of sends)
-      for (const to of listOf(send.to)) {
-        const {
+    for (const delivery of deliveriesOf(occurrence)) {
+      const { to, send } = delivery;
+      const [message, { span }] = [printDelivery(delivery), send?.act ?? occurrence.transition.event];
+      const marks = send ? question.got(to, send.act.message) : 0n;
+      const isWatched = question.isViewer(to) || question.isViewer(sender) || (marks & ~draft.marks) !== 0n;
+      // It would arrive at once, and so would the answer.
+      if (!isWatched && !draft.network.some((one) => isBetween(one, sender, to))) continue;
+      const told = this.seen(draft, to, () => sights.ofRecipient(occurrence, delivery, site.thread.frame.caller));
+      const sight = question.isViewer(to) ? `${told} ${passes}` : "";
+      const wants = question.isViewer(sender) ? String(!passes && this.moves.acts(to, place)) : "";
+      if (tentative) {
+        this.show(draft, to, () => ({ text: `event ${sender} ${sight}`, agents: [] }));
+        draft.marks |= marks;
+        const own = question.isViewer(sender)
+          ? `${this.seen(draft, sender, () => sights.ofSender(occurrence))} ${wants}`
+          : "";
+        const blocks = passes ? undefined : site.path;
+        draft.network = posted(overtaken(draft.network, sender, to), {
+          kind: "acceptance",
+          from: to,
+          to: sender,
+          blocks,
+          sight: own,
+          marks: 0n,
+          message,
           span,
-          message: { name: message },
-        } = send.act;
-        const marks = question.got(to, send.act.message);
-        const isWatched = question.isViewer(to) || question.isViewer(sender) || (marks & ~draft.marks) !== 0n;
-        // It would arrive at once, and so would the answer.
-        if (!isWatched && !draft.network.some((one) => isBetween(one, sender, to))) continue;
-        const told = this.seen(draft, to, () => sights.ofRecipient(occurrence, send, to, site.thread.frame.caller));
-        const sight = question.isViewer(to) ? `${told} ${passes}` : "";
-        const wants = question.isViewer(sender) ? String(!passes && this.moves.acts(to, place)) : "";
-        if (tentative) {
-          this.show(draft, to, () => ({ text: `event ${sender} ${sight}`, agents: [] }));
-          draft.marks |= marks;
-          const own = question.isViewer(sender)
-            ? `${this.seen(draft, sender, () => sights.ofSender(occurrence))} ${wants}`
-            : "";
-          const blocks = passes ? undefined : site.path;
-          draft.network = posted(overtaken(draft.network, sender, to), {
-            kind: "acceptance",
-            from: to,
-            to: sender,
-            blocks,
-            sight: own,
-            marks: 0n,
-            message,
-            span,
-          });
-        } else {
-          const reply = stalled ? undefined : wants;
-          draft.network = posted(draft.network, {
-            kind: "event",
-            from: sender,
-            to,
-            blocks: site.path,
-            sight,
-            marks,
-            passes,
-            reply,
-            audience: streams ? send.to : undefined,
-            message,
-            span,
-          });
-        }
+        });
+      } else {
+        const reply = stalled ? undefined : wants;
+        draft.network = posted(draft.network, {
+          kind: "event",
+          from: sender,
+          to,
+          blocks: site.path,
+          sight,
+          marks,
+          passes,
+          reply,
+          audience: streams ? send?.to : undefined,
+          message,
+          span,
+        });
       }
+    }
     const holder = this.threads.holder(passes ? (recipients[0] ?? sender) : sender);
     return site.inTree({ ...place, members: site.thread.members, holder, stalled }, draft.joined);
   }

@@ -11,9 +11,9 @@ import { partsOf } from "./formula-shape.js";
 import type { Tracking } from "./tracking.js";
 
 /** Whether its sender can go on without waiting, if it has recipients and keeps the floor. */
-export function isStreamed({ event }: Transition): boolean {
+export function isStreamed({ event, notices }: Transition): boolean {
   const sends = event.acts.filter((act) => act.kind === "send");
-  return sends.length === 1 && sends.every(({ message }) => message.stream);
+  return notices.length === 0 && sends.length === 1 && sends.every(({ message }) => message.stream);
 }
 
 /** The streamed events that can follow one another, each with the marks that it sets. */
