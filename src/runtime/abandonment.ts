@@ -81,8 +81,8 @@ export function causeOfEnd({ peer, detail }: Link, why: LinkEnd): Cause {
   return { reason: linkReasons[why], agent: peer, detail: "", note, error: detail && new Error(detail) };
 }
 
-/** A notice can blame its sender or its receiver. Of anyone else it gives at most the `role`, since the receiver may not know them. */
-export function writeNotice(
+/** It can blame its sender or its receiver. Of anyone else it gives at most the `role`, since the receiver may not know them. */
+export function writeCause(
   writer: Writer,
   { reason, agent, detail }: Cause,
   from: string,
@@ -97,7 +97,7 @@ export function writeNotice(
   if (role) writer.string(role);
 }
 
-export function readNotice(reader: Reader, from: string, to: string): Cause {
+export function readCause(reader: Reader, from: string, to: string): Cause {
   const reason = reader.string();
   const agent = [undefined, from, to][reader.byte()];
   const detail = reader.string().slice(0, MAX_DETAIL);

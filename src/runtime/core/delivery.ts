@@ -90,7 +90,7 @@ export function probe(cx: StepContext, peer: Peer, flags: number): void {
 }
 
 /** Sends a package that acknowledges nothing, since a peer of the first release ignores it. */
-export function notify({ state, effects }: StepContext, peer: Peer, kind: number, value?: number): void {
+export function inform({ state, effects }: StepContext, peer: Peer, kind: number, value?: number): void {
   const writer = writeHeader(effects.begin(peer.index), kind, state.tag, 0, 0);
   if (value !== undefined) writer.uint(value);
   effects.commit(peer.index, false);
@@ -129,11 +129,11 @@ export function acknowledgeSoon({ state, effects }: StepContext): void {
 /** Tells the peer what it must know of this agent once they have exchanged an event. */
 function introduce(cx: StepContext, peer: Peer): void {
   const { program, state } = cx;
-  if (program.takesStreams && peer.sent + peer.received === 1) notify(cx, peer, Kind.window, state.settings.window);
+  if (program.takesStreams && peer.sent + peer.received === 1) inform(cx, peer, Kind.window, state.settings.window);
   // Any peer may come to probe this agent, and must know that its silence need not be the end. Its hub knows.
   if (!program.droppable || peer.warned || peer.index === state.deadlineHub) return;
   peer.warned = true;
-  notify(cx, peer, Kind.droppable);
+  inform(cx, peer, Kind.droppable);
 }
 
 export function noteDeadline(state: State, peer: Peer, flags: number): void {

@@ -1,7 +1,7 @@
 // How an agent's part ends: in a final, early, dropped or abandoned.
 import { earlyEndings } from "../../machine/early-ending.js";
 import { DROPPED } from "../../machine/ending.js";
-import { writeNotice, type Cause } from "../abandonment.js";
+import { writeCause, type Cause } from "../abandonment.js";
 import { at } from "../program/program.js";
 import { depthOf, leaveCall, mayBeComplete, viewOf } from "./calls.js";
 import { acknowledgeSoon, begin, roleOf, setFlags } from "./delivery.js";
@@ -101,7 +101,7 @@ export function abandon(cx: StepContext, cause: Cause, heardFrom?: Peer): void {
     setFlags(peer, false, peer === hub);
     // Whoever brought this agent in is its way to the opener, which wrote the cast. Nobody else is sent the role.
     const isInviter = !state.opens && peer.index === 0;
-    writeNotice(begin(cx, peer, kind, peer.sent), cause, self, peer.name, isInviter ? role : undefined);
+    writeCause(begin(cx, peer, kind, peer.sent), cause, self, peer.name, isInviter ? role : undefined);
     effects.commit(peer.index, false);
   }
   if (state.part === "playing") fail(cx, cause);

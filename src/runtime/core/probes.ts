@@ -1,7 +1,7 @@
 // How an agent that waits finds out whether the conversation can still go on: by probes along the way to the floor.
 import type { Cause } from "../abandonment.js";
 import { at } from "../program/program.js";
-import { notify, probe, threadOf } from "./delivery.js";
+import { inform, probe, threadOf } from "./delivery.js";
 import type { StepContext } from "./effects.js";
 import { fault, isRelaying } from "./failures.js";
 import { rootOf } from "./lifecycle.js";
@@ -30,7 +30,7 @@ export function probed(cx: StepContext, peer: Peer, flags: number): void {
   probes.unprobed = probes.quiet = 0;
   probes.prober = peer.index;
   if (!(flags & Flag.asks)) return;
-  if (threadOf(state, peer).floor.held) notify(cx, peer, Kind.alive);
+  if (threadOf(state, peer).floor.held) inform(cx, peer, Kind.alive);
   else if (!probes.askers.includes(peer.index)) probes.askers.push(peer.index);
 }
 
@@ -38,7 +38,7 @@ export function reassured(cx: StepContext, by: Peer): void {
   const probes = probesOf(cx.state);
   probes.reassuredAt = cx.now;
   for (const asker of probes.askers.splice(0))
-    if (asker !== by.index) notify(cx, at(cx.state.peers, asker), Kind.alive);
+    if (asker !== by.index) inform(cx, at(cx.state.peers, asker), Kind.alive);
 }
 
 /** One round of probes. A plain probe needs no answer: if it cannot be delivered, the link ends. */

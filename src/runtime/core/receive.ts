@@ -1,6 +1,6 @@
 // What each kind of package does to the conversation. One that comes a second time does nothing.
 import { clampWindow } from "../../machine/window.js";
-import { readNotice, Violation } from "../abandonment.js";
+import { readCause, Violation } from "../abandonment.js";
 import type { Reader } from "../bytes.js";
 import { countAcknowledged, threadOf } from "./delivery.js";
 import { wake, type StepContext } from "./effects.js";
@@ -22,7 +22,7 @@ export function receive(cx: StepContext, peer: Peer, header: Header, body: Reade
   }
   try {
     if (header.kind === Kind.gone || (header.kind >= Kind.abandon && header.kind <= Kind.window))
-      takeNotice(cx, peer, header, body);
+      takeUncounted(cx, peer, header, body);
     else takeInOrder(cx, peer, header, body);
   } catch (error) {
     blame(cx, peer, error);
@@ -30,14 +30,14 @@ export function receive(cx: StepContext, peer: Peer, header: Header, body: Reade
 }
 
 /** The kinds that acknowledge nothing. */
-function takeNotice(cx: StepContext, peer: Peer, { kind, flags }: Header, body: Reader): void {
+function takeUncounted(cx: StepContext, peer: Peer, { kind, flags }: Header, body: Reader): void {
   const { state } = cx;
   if (kind === Kind.droppable) peer.droppable = true;
   else if (kind === Kind.alive) reassured(cx, peer);
   else if (kind === Kind.window) peer.window = clampWindow(body.uint());
   else if (kind === Kind.gone) lose(cx, peer, { reason: "ended", agent: peer.name, detail: "" }, true);
   else {
-    const cause = readNotice(body, peer.name, state.settings.self);
+    const cause = readCause(body, peer.name, state.settings.self);
     // Whoever holds the floor, outside a dialogue of its own, can tell whether the sender is under a deadline.
     const unsure = flags & Flag.unsure && !(threadOf(state, peer).floor.held && state.deadlineHub === NONE);
     if (flags & Flag.underDeadline || unsure) lose(cx, peer, cause, false);

@@ -1,5 +1,5 @@
 // All of one agent's conversations: which one a package is for, when they probe, and what is remembered after the end.
-import { causeOfEnd, writeNotice, type Cause } from "../abandonment.js";
+import { causeOfEnd, writeCause, type Cause } from "../abandonment.js";
 import { Malformed, Reader } from "../bytes.js";
 import type { Clock, Timer } from "../clock.js";
 import { findPeer, peerOf } from "../core/delivery.js";
@@ -170,7 +170,7 @@ export class Registry implements LinkListener {
   }
 
   private refuse(link: Link, tag: number, cause: Cause): void {
-    writeNotice(writeHeader(link.begin(), Kind.abandon, tag, 0, 0), cause, this.options.name, link.peer);
+    writeCause(writeHeader(link.begin(), Kind.abandon, tag, 0, 0), cause, this.options.name, link.peer);
     link.commit(false, tag);
   }
 

@@ -1,7 +1,7 @@
 // One receiver of one stream. It acknowledges what its program has read, so a slow reader holds the sender back.
 import { Malformed, type Reader } from "../bytes.js";
 import type { Clock } from "../clock.js";
-import { AbandonedError, textOf, writeNotice, type Cause } from "../abandonment.js";
+import { AbandonedError, textOf, writeCause, type Cause } from "../abandonment.js";
 import { tagOf } from "../core/packages.js";
 import type { Link } from "../link/link.js";
 import { begin, Kind } from "./packages.js";
@@ -96,7 +96,7 @@ export class StreamReceiver implements IncomingStream {
 
   abandon(cause: Cause): void {
     if (!this.over) {
-      writeNotice(begin(this.link, Kind.refuse, this.tag), cause, this.host.name, this.from);
+      writeCause(begin(this.link, Kind.refuse, this.tag), cause, this.host.name, this.from);
       this.link.commit(false, this.tag);
       this.stop();
     } else if (this.unread.size === 0) return;

@@ -1,6 +1,6 @@
 // The sender of one stream: it keeps within the slowest receiver's advice, and slides when all have acknowledged.
 import { clampWindow } from "../../machine/window.js";
-import { AbandonedError, textOf, writeNotice, type Cause } from "../abandonment.js";
+import { AbandonedError, textOf, writeCause, type Cause } from "../abandonment.js";
 import type { Knowledge } from "../knowledge.js";
 import { tagOf } from "../core/packages.js";
 import type { Link } from "../link/link.js";
@@ -114,7 +114,7 @@ export class StreamSender implements OutgoingStream {
     this.error = new AbandonedError(this.id, `stream ${JSON.stringify(this.topic)}`, cause);
     for (const link of this.sealed ? [] : this.members.keys()) {
       if (link === heardFrom) continue;
-      writeNotice(begin(link, Kind.abort, this.tag), cause, this.self, link.peer);
+      writeCause(begin(link, Kind.abort, this.tag), cause, this.self, link.peer);
       link.commit(false, this.tag);
     }
     for (let write = this.first; write; write = write.next) write.reject(this.error);

@@ -2,7 +2,7 @@
 import { DEFAULT_WINDOW } from "../../machine/window.js";
 import { Malformed, Reader } from "../bytes.js";
 import type { Clock, Timer } from "../clock.js";
-import { causeOfEnd, readNotice, textOf, writeNotice, type Cause } from "../abandonment.js";
+import { causeOfEnd, readCause, textOf, writeCause, type Cause } from "../abandonment.js";
 import { readId, tagOf } from "../core/packages.js";
 import { PROBES_PER_SILENCE } from "../link/link.js";
 import type { Link, LinkEnd, LinkListener } from "../link/link.js";
@@ -94,8 +94,8 @@ export class Streams implements LinkListener {
     try {
       if (kind === Kind.chunk || kind === Kind.end) receiver?.receive(body, kind === Kind.end);
       else if (kind === Kind.ack) sender?.acknowledge(link, body.uint(), body.uint());
-      else if (kind === Kind.refuse) sender?.abandon(readNotice(body, link.peer, this.host.name), link);
-      else if (kind === Kind.abort) receiver?.lose(readNotice(body, link.peer, this.host.name));
+      else if (kind === Kind.refuse) sender?.abandon(readCause(body, link.peer, this.host.name), link);
+      else if (kind === Kind.abort) receiver?.lose(readCause(body, link.peer, this.host.name));
       else if (kind === Kind.open && !receiver) this.accept(link, tag, readAnnouncement(body, tag));
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
@@ -127,7 +127,7 @@ export class Streams implements LinkListener {
       const detail = subscription
         ? `it takes at most ${MAX_STREAMS_PER_PEER} streams at once from one agent`
         : "it does not serve that topic";
-      writeNotice(begin(link, Kind.refuse, tag), { reason: "refused", agent: name, detail }, name, link.peer);
+      writeCause(begin(link, Kind.refuse, tag), { reason: "refused", agent: name, detail }, name, link.peer);
       return link.commit(false, tag);
     }
     const receiver = new StreamReceiver(announcement, link, this.host, subscription.window, () => {

@@ -1,4 +1,4 @@
-// Notices that nothing more will happen in a conversation, which no agent in it can.
+// Finds out that nothing more will happen in a conversation, which no agent in it can.
 import type { Clock, Timer } from "../clock.js";
 
 /** In beats: longer than a deadline, or a timer and then the slowest answer. */

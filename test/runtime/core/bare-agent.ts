@@ -1,7 +1,7 @@
 // The least host that `step` can run under: one agent as a value, which each input turns into a new one.
 import { deserialize, serialize } from "node:v8";
 import { analyse } from "../../../src/compiler/analyse.js";
-import { writeNotice } from "../../../src/runtime/abandonment.js";
+import { writeCause } from "../../../src/runtime/abandonment.js";
 import { Reader, Writer } from "../../../src/runtime/bytes.js";
 import { findPeer, peerOf } from "../../../src/runtime/core/delivery.js";
 import type { Effects, Input } from "../../../src/runtime/core/effects.js";
@@ -141,7 +141,7 @@ export class BareAgent {
     const refuses = kind === Kind.event || kind === Kind.streamed;
     if (!refuses && kind !== Kind.probe && kind !== Kind.request && kind !== Kind.proposal) return;
     const writer = writeHeader(new Writer(), refuses ? Kind.abandon : Kind.gone, tagOf(ID), 0, 0);
-    if (refuses) writeNotice(writer, { reason: "ended", agent: this.name, detail: "" }, this.name, to);
+    if (refuses) writeCause(writer, { reason: "ended", agent: this.name, detail: "" }, this.name, to);
     this.sent.push({ to, bytes: writer.copy() });
   }
 

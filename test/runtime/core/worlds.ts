@@ -98,8 +98,8 @@ export class Search {
         if (from !== agent.name && world.cut.includes(from) && world.cut.includes(agent.name)) {
           const peer = state?.phase === "over" ? undefined : state && findPeer(state, from);
           // Only an agent that has something to deliver is sure to notice.
-          const notices = outward !== undefined && outward.arrived < outward.packages.length;
-          if (peer?.met && !peer.broken) yield option(notices, `loses ${from}`, (one) => one.lose(from));
+          const findsOut = outward !== undefined && outward.arrived < outward.packages.length;
+          if (peer?.met && !peer.broken) yield option(findsOut, `loses ${from}`, (one) => one.lose(from));
           continue;
         }
         if (!inward) continue;
