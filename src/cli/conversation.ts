@@ -8,7 +8,7 @@ type Event = Simulation["events"][number];
 const longestPayload = 60;
 
 export function transcript(simulation: Simulation, paint: Palette): string {
-  const { protocol, cast, events, datagrams } = simulation;
+  const { protocol, cast, events, notices, datagrams } = simulation;
   const roles = Object.entries(cast).map(([role, agents]) => `${role} = ${list(agents)}`);
   const column = events.reduce((most, event) => Math.max(most, width(event.from)), 0);
   const digits = String(events.length).length;
@@ -19,7 +19,8 @@ export function transcript(simulation: Simulation, paint: Palette): string {
     const acts = [...localActs(event), ...sends].join(" and ");
     return `  ${String(index + 1).padStart(digits)}. ${pad(event.from, column)}  ${acts}\n`;
   });
-  const traffic = `${counted(events.length, "event")}; ${counted(datagrams.sent, "datagram")}, ${datagrams.lost} lost.`;
+  const added = notices > 0 ? ` and ${counted(notices, "notice")}` : "";
+  const traffic = `${counted(events.length, "event")}${added}; ${counted(datagrams.sent, "datagram")}, ${datagrams.lost} lost.`;
   const ending = paint.strong(printable(outcome(simulation)));
   return `${paint.strong(protocol)}(${roles.join(", ")})\n\n${lines.join("")}\n${ending}\n${traffic}\n`;
 }

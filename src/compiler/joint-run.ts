@@ -5,7 +5,7 @@ import { describeNode, eventKey, printEvent } from "../joint/print.js";
 import { only, unionOf, type Agents } from "../joint/run/agents.js";
 import { occurrences, representatives, type Occurrence, type Picker } from "../joint/run/occurrences.js";
 import { isSplit, Stepper, type Frame } from "../joint/run/stepper.js";
-import type { Move } from "../machine/machine.js";
+import type { Move, Notice } from "../machine/machine.js";
 import type { TracedEvent } from "../runtime/core/trace.js";
 import type { Happening } from "../runtime/testing/recorder.js";
 import type { Onlooker } from "../runtime/testing/ending.js";
@@ -127,7 +127,8 @@ export class JointRun implements Onlooker {
     if (node.kind !== "choice" || origin?.from.protocol !== node.protocol) return undefined;
     const sends = event.sends.map(({ message, to }) => ({ message, to: this.setOf(to) }));
     const picks = new Map([...event.picks].map(([name, agents]) => [name, this.setOf(agents)]));
-    const sent = sendsKey(sends);
+    const notices = noticesOf(event).map(({ notice, to }) => ({ notice, to: this.setOf(to) }));
+    const sent = eventAsSent(sends, notices);
     for (const transition of node.transitions) {
       if (eventKey(transition.event) !== eventKey(origin.event)) continue;
       const lasts = new Map(
@@ -137,9 +138,15 @@ export class JointRun implements Onlooker {
       const picker: Picker = (pick, candidates, bound) =>
         lasts.get(pick.name.text) === pick
           ? [picks.get(pick.name.text) ?? 0n]
-          : representatives([...sends.map(({ to }) => to), ...picks.values()])(pick, candidates, bound);
-      for (const one of occurrences(transition, this.numberOf(agent), names, picker))
-        if (sendsKey(one.sends.map(({ act, to }) => ({ message: act.message.name, to }))) === sent) return one;
+          : representatives([...[...sends, ...notices].map(({ to }) => to), ...picks.values()])(
+              pick,
+              candidates,
+              bound,
+            );
+      for (const one of occurrences(transition, this.numberOf(agent), names, picker)) {
+        const due = one.sends.map(({ act, to }) => ({ message: act.message.name, to }));
+        if (eventAsSent(due, one.notices) === sent) return one;
+      }
     }
     return undefined;
   }
@@ -153,8 +160,9 @@ export class JointRun implements Onlooker {
     const acts = [
       ...[...picks].map(([name, agents]) => `picked {${agents.join(", ")}} as ${name}`),
       ...sends.map(({ message, to }) => `sent ${message} to {${to.join(", ")}}`),
+      ...noticesOf(happening.event).map(({ notice, to }) => `sent notice ${notice.label} to {${to.join(", ")}}`),
     ];
-    return `${acts.join(" and ") || "acted"}${origin ? ` by \`${printEvent(origin.event)}\`` : ""}`;
+    return `${acts.join(" and ") || "acted"}${origin && move.acts.length > 0 ? ` by \`${printEvent(origin.event)}\`` : ""}`;
   }
 
   /** A stranger gets a number that no name holds. */
@@ -175,7 +183,21 @@ function placeOf({ frame: { node } }: Thread): string {
   return `${describeNode(node)} of \`${node.protocol.name}\``;
 }
 
-function sendsKey(sends: readonly { message: string; to: Agents }[]): string {
-  const keys = sends.map(({ message, to }) => `${message} ${to.toString(32)}`);
+function noticesOf({ move, notices }: TracedEvent): { notice: Notice; to: string[] }[] {
+  return (move.notices ?? []).map((notice) => ({
+    notice,
+    to: [...notices].flatMap(([agent, held]) => (held.includes(notice) ? [agent] : [])),
+  }));
+}
+
+/** Equal if the same agents get the same messages and notices. */
+function eventAsSent(
+  sends: readonly { message: string; to: Agents }[],
+  notices: readonly { notice: Notice; to: Agents }[],
+): string {
+  const keys = [
+    ...sends.map(({ message, to }) => `${message} ${to.toString(32)}`),
+    ...notices.flatMap(({ notice, to }) => (to === 0n ? [] : [`${notice.label} ${notice.to} ${to.toString(32)}`])),
+  ];
   return keys.sort().join();
 }

@@ -13,7 +13,7 @@ export interface SimulateOptions extends RehearsalOptions {
   readonly protocol?: string;
 }
 
-export interface Simulation extends Pick<Rehearsal, "cast" | "events" | "views" | "datagrams"> {
+export interface Simulation extends Pick<Rehearsal, "cast" | "events" | "views" | "notices" | "datagrams"> {
   readonly protocol: string;
   /** Null if the run was cut off at `maxEvents`, abandoned or stuck. */
   readonly final: string | null;
@@ -30,7 +30,7 @@ export async function simulate(compilation: Compilation, options: SimulateOption
   const modules = projection.modules.filter((module) => module.protocol === protocol);
   const roles = modules.map((module) => machines.played(module).map((played) => machines.of(played)));
   try {
-    const { final, abandoned, stuck, cast, events, views, datagrams } = await rehearse(
+    const { final, abandoned, stuck, cast, events, views, notices, datagrams } = await rehearse(
       roles,
       options,
       (agents) => new JointRun(protocol, agents, machines.origins),
@@ -41,6 +41,7 @@ export async function simulate(compilation: Compilation, options: SimulateOption
       events,
       views,
       final: final ?? null,
+      notices,
       datagrams,
       ...(abandoned !== undefined && { abandoned }),
       ...(stuck !== undefined && { stuck }),

@@ -3,6 +3,7 @@ import type { Agents, Names } from "../../machine/agents.js";
 import { finalsOf, NO_FINAL } from "../../machine/ending.js";
 import { slotOfCaller } from "../../machine/slot.js";
 import { at, type LoadedCall, type LoadedEnter, type LoadedView, type Program } from "../program/program.js";
+import { beginCode, forget, isDeferred } from "./deferred.js";
 import type { StepContext } from "./effects.js";
 import { payloadAsSent } from "./events.js";
 import { agentsOf, bind, bindOne, ownNames, withName } from "./names.js";
@@ -68,22 +69,28 @@ export function visit({ state }: StepContext, { top, seenAt }: Thread, view: Loa
   for (const slot of view.self) bindOne(top, slot, state.settings.self);
 }
 
-function open(cx: StepContext, thread: Thread, { id, callee }: LoadedCall): Frame {
+function open(cx: StepContext, thread: Thread, { id, callee }: LoadedCall, byNotice: boolean): Frame {
   const { state } = cx;
   const { top: caller } = thread;
   const scope = ++state.serial;
   const callback = callee.hooks.init;
   const event = cx.program.has[callback] ? lastOf(cx, thread) : undefined;
-  pushTask(cx, { kind: "init", callback, scope, caller: caller.scope, event });
+  beginCode(cx, { kind: "init", callback, scope, caller: caller.scope, event }, byNotice);
   caller.call = id;
   (thread.callers ??= []).push(caller);
   return (thread.top = newFrame(callee.joining, scope, ownNames(callee, state.settings.self), thread.seenAt));
 }
 
-export function enter(cx: StepContext, thread: Thread, { call, needs }: LoadedEnter): void {
+/** Whether all that the agent has to do at the start of the call is to send a notice of its own. */
+function beginsWithNotice({ callee: { entry } }: LoadedCall): boolean {
+  return entry?.enter ? beginsWithNotice(entry.enter.call) : entry?.moves[0]?.acts.length === 0;
+}
+
+/** `byNotice`: the event before was only a notice to this agent, or from it. */
+export function enter(cx: StepContext, thread: Thread, { call, needs }: LoadedEnter, byNotice: boolean): void {
   const { names } = thread.top;
   const { machine } = viewOf(cx.program, thread.top);
-  const frame = open(cx, thread, call);
+  const frame = open(cx, thread, call, byNotice || beginsWithNotice(call));
   for (const { slot, set, outer } of needs) {
     const agents = outer ? names[set.slot ?? NONE] : agentsOf(set, machine, names);
     if (agents) frame.names = withName(frame.names, slot, agents);
@@ -99,8 +106,9 @@ export function openUnseen(
   calls: readonly LoadedCall[],
   told: Names | undefined,
   count: number,
+  byNotice: boolean,
 ): void {
-  for (const call of calls) open(cx, thread, call);
+  for (const call of calls) open(cx, thread, call, byNotice);
   let slots: Iterable<readonly [string, Agents]> | undefined = told;
   for (let depth = depthOf(thread); slots && depth >= 0 && count > 0; depth--, count--) {
     const frame = frameAt(thread, depth);
@@ -118,6 +126,7 @@ export function openUnseen(
 
 /** Queues the call's `end` hook. Without a `final`, the call ends as the conversation does. */
 export function endCall(cx: StepContext, frame: Frame, final: string | undefined, early: boolean): void {
+  if (isDeferred(cx.state, frame.scope)) return frame.scope === ROOT ? undefined : forget(cx.state, frame.scope);
   const callback = viewOf(cx.program, frame).machine.hooks.end;
   // For an inner call the task also lets the host free its data.
   if (frame.scope !== ROOT || cx.program.has[callback])
@@ -135,9 +144,10 @@ export function leaveCall(cx: StepContext, thread: Thread, earlyEnding?: string)
   const final = earlyEnding ?? view.ending ?? NO_FINAL;
   const early = earlyEnding !== undefined;
   cx.effects.rounds?.left(thread.id, depth);
+  const started = !isDeferred(cx.state, top.scope);
   endCall(cx, top, final, early);
   const returned = { call: view.machine.name, final, finals: finalsOf(final), ...(early && { early }) };
-  observe(cx, next.machine.hooks.returned, caller.scope, returned);
+  if (started) observe(cx, next.machine.hooks.returned, caller.scope, returned);
   thread.top = caller;
   visit(cx, thread, next);
 }

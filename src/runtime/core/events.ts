@@ -1,19 +1,23 @@
 // An event on the wire: a label's code, the slots that the recipient is told, and the payload.
+// A notice is a part of the label.
 import { evaluate, namesOfSender, type Agents, type Names } from "../../machine/agents.js";
-import type { Send } from "../../machine/machine.js";
+import type { AgentSet, Notice } from "../../machine/machine.js";
 import { Violation } from "../abandonment.js";
 import { Malformed, Reader, Writer } from "../bytes.js";
 import { decodePayload } from "../payload/codec.js";
 import { PayloadError } from "../payload/payload-error.js";
-import type { Label, LoadedMessage, LoadedMove, LoadedReceive, LoadedSend } from "../program/program.js";
+import { itemsAt } from "../program/labels.js";
+import type { Label, Labels, LoadedMessage, LoadedMove, LoadedReceive, LoadedSend } from "../program/program.js";
 import { learnRole, roleIndexOf } from "./cast.js";
 import { byName } from "./names.js";
 import { pickedIn } from "./picks.js";
 import { EMPTY, type Arguments, type Slots, type State } from "./state.js";
 
-/** A message as some of its recipients get it. */
+/** An event as some of its recipients get it. */
 export interface Delivery {
-  readonly send: LoadedSend;
+  /** Undefined for notices that go alone. */
+  readonly send: LoadedSend | undefined;
+  readonly notices: readonly Notice[];
   readonly to: Agents;
   readonly head: Uint8Array;
   readonly payload: Uint8Array;
@@ -27,33 +31,71 @@ export function payloadIn(given: Arguments, act: number): Uint8Array {
   return ArrayBuffer.isView(argument) ? argument : NO_BYTES;
 }
 
-/** In the order written. None is without a recipient. */
+/** In the order written, and then the notices that go alone. None is without a recipient. */
 export function deliveriesOf(state: State, move: LoadedMove, given: Arguments, slots: Slots): readonly Delivery[] {
   const { self } = state.settings;
-  const first = move.acts[0];
-  if (move.acts.length === 1 && first?.kind === "decision") return EMPTY;
-  if (move.acts.length === 1 && first?.kind === "send" && first.slot !== undefined) {
+  const { acts, noticeLabel } = move;
+  const first = acts.length === 1 && !noticeLabel ? acts[0] : undefined;
+  if (first?.kind === "decision") return EMPTY;
+  if (first?.kind === "send" && first.slot !== undefined) {
     const to = slots[first.slot];
     if (to?.length && !to.includes(self))
-      return [{ send: first, to, head: first.label("0").bareHead, payload: payloadIn(given, 0) }];
+      return [{ send: first, notices: EMPTY, to, head: first.label("0", "").bareHead, payload: payloadIn(given, 0) }];
   }
 
   const names = namesOfSender(move.source, byName(move.to.machine, slots), self);
-  const deliveries: (Delivery & { to: string[] })[] = [];
-  move.acts.forEach((send, index) => {
-    if (send.kind === "pick") names.set(send.name, pickedIn(given, index) ?? EMPTY);
-    if (send.kind !== "send") return;
-    for (const [terms, agents] of audiences(send.source, names)) {
-      const headOf = heads(send.label(terms), names, state);
-      for (const agent of agents) {
-        if (agent === self) continue;
-        const [head, last] = [headOf(agent), deliveries.at(-1)];
-        if (last?.send === send && last.head === head) last.to.push(agent);
-        else deliveries.push({ send, to: [agent], head, payload: payloadIn(given, index) });
+  const { notices = EMPTY } = move.source;
+  const after = noticeLabel ? namesAfter(move, given, names) : names;
+  // Each agent is taken out as it gets its notices.
+  const noticesOf = indicesByAgent(
+    notices.map(({ to }) => to),
+    after,
+  );
+  const deliveries: Delivery[] = [];
+  const deliver = (
+    send: LoadedSend | undefined,
+    labels: Labels,
+    terms: string,
+    agents: Agents,
+    payload: Uint8Array,
+  ): void => {
+    const others = agents.filter((agent) => agent !== self);
+    const groups = noticeLabel ? grouped(others, (agent) => noticesOf.get(agent) ?? "") : [["", others] as const];
+    for (const [indices, group] of groups) {
+      const held = itemsAt(notices, indices);
+      // A notice tells of its name as a later pick of the same event leaves it.
+      const told = held.reduce<Names>((known, { to }) => new Map(known).set(to, evaluate(to, after)), names);
+      const headOf = heads(labels(terms, indices), told, state);
+      let last: (Delivery & { to: string[] }) | undefined;
+      for (const agent of group) {
+        const head = headOf(agent);
+        if (last?.head === head) last.to.push(agent);
+        else deliveries.push((last = { send, notices: held, to: [agent], head, payload }));
+        noticesOf.delete(agent);
       }
     }
+  };
+  acts.forEach((act, index) => {
+    if (act.kind === "pick") names.set(act.name, pickedIn(given, index) ?? EMPTY);
+    if (act.kind !== "send") return;
+    for (const [terms, agents] of audiences(act.source.to, names))
+      deliver(act, act.label, terms, agents, payloadIn(given, index));
   });
+  if (noticeLabel) deliver(undefined, noticeLabel, "", [...noticesOf.keys()], NO_BYTES);
   return deliveries;
+}
+
+function namesAfter({ acts }: LoadedMove, given: Arguments, before: Names): Names {
+  const names = new Map(before);
+  for (const [index, act] of acts.entries())
+    if (act.kind === "pick") names.set(act.name, pickedIn(given, index) ?? EMPTY);
+  return names;
+}
+
+export function noticesIn(deliveries: readonly Delivery[]): Map<string, readonly Notice[]> {
+  const byAgent = new Map<string, readonly Notice[]>();
+  for (const { notices, to } of deliveries) if (notices.length > 0) for (const agent of to) byAgent.set(agent, notices);
+  return byAgent;
 }
 
 export function recipientsOf(deliveries: readonly Delivery[], send: LoadedSend): string[] {
@@ -70,16 +112,29 @@ export function loneDelivery(deliveries: readonly Delivery[]): Delivery | undefi
 }
 
 /** The recipients, grouped by the indices of the terms that hold them. */
-function audiences({ to }: Send, names: Names): Iterable<readonly [string, Agents]> {
-  const [only] = to;
-  if (only !== undefined && to.length === 1) return [["0", evaluate(only, names)]];
-  const termsOf = new Map<string, string>();
-  to.forEach((term, index) => {
-    for (const agent of evaluate(term, names))
-      termsOf.set(agent, termsOf.has(agent) ? `${termsOf.get(agent)},${index}` : `${index}`);
+function audiences(terms: readonly AgentSet[], names: Names): Iterable<readonly [string, Agents]> {
+  const [only] = terms;
+  if (only !== undefined && terms.length === 1) return [["0", evaluate(only, names)]];
+  const termsOf = indicesByAgent(terms, names);
+  return grouped(termsOf.keys(), (agent) => termsOf.get(agent) ?? "");
+}
+
+/** For each agent, the indices of the sets that hold it, with commas between. */
+function indicesByAgent(sets: readonly AgentSet[], names: Names): Map<string, string> {
+  const indices = new Map<string, string>();
+  sets.forEach((set, index) => {
+    for (const agent of evaluate(set, names))
+      indices.set(agent, indices.has(agent) ? `${indices.get(agent)},${index}` : `${index}`);
   });
+  return indices;
+}
+
+function grouped(agents: Iterable<string>, keyOf: (agent: string) => string): Map<string, Agents> {
   const groups = new Map<string, string[]>();
-  for (const [agent, terms] of termsOf) if (!groups.get(terms)?.push(agent)) groups.set(terms, [agent]);
+  for (const agent of agents) {
+    const key = keyOf(agent);
+    if (!groups.get(key)?.push(agent)) groups.set(key, [agent]);
+  }
   return groups;
 }
 

@@ -3,6 +3,7 @@ import { Violation } from "../abandonment.js";
 import { Reader } from "../bytes.js";
 import { at } from "../program/program.js";
 import { actsAt, viewOf } from "./calls.js";
+import { isDeferred } from "./deferred.js";
 import {
   begin,
   beginEvent,
@@ -77,8 +78,9 @@ function outgoingOf(cx: StepContext, thread: Thread): Outgoing | undefined {
   return { prompt, move, given, deliveries: deliveriesOf(cx.state, move, given, thread.top.names) };
 }
 
+/** Only such an event can be streamed, or follow one that is in flight. A notice counts as a second send. */
 function isOneSend({ move }: Outgoing): boolean {
-  return move.acts.reduce((count, { kind }) => count + Number(kind === "send"), 0) === 1;
+  return !move.noticeLabel && move.acts.reduce((count, { kind }) => count + Number(kind === "send"), 0) === 1;
 }
 
 /** Whoever sends next is in the event, so it can only be a lone recipient of a sender that is done. */
@@ -102,7 +104,7 @@ function send(cx: StepContext, thread: Thread, floor: Held, outgoing: Outgoing):
   }
 
   const passed = passes(cx, thread, outgoing);
-  const streams = first.send.message.stream && !passed && isOneSend(outgoing);
+  const streams = first.send?.message.stream === true && !passed && isOneSend(outgoing);
   const window = earlier ?? (streams ? newWindow(state, recipients) : undefined);
   const size = streams && window ? window.size : 1;
   let index = 0;
@@ -212,8 +214,8 @@ function requestsOf({ state }: StepContext, { audience }: Held): Peer[] {
 
 function arbitrate(cx: StepContext, thread: Thread, floor: Held): void {
   const { grant: hook } = viewOf(cx.program, thread.top).machine.hooks;
-  if (floor.requests === 1 || !cx.program.has[hook] || cx.state.part !== "playing")
-    return grant(cx, thread, floor, undefined);
+  const playing = cx.state.part === "playing" && !isDeferred(cx.state, thread.top.scope);
+  if (floor.requests === 1 || !cx.program.has[hook] || !playing) return grant(cx, thread, floor, undefined);
   floor.arbitrating = true;
   const requests = requestsOf(cx, floor).map((peer) => ({ from: peer.name, waited: peer.request?.waited ?? 0 }));
   cx.effects.arbitrate(thread.id, hook, thread.top.scope, requests);

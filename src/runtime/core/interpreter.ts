@@ -5,8 +5,9 @@ import { Violation } from "../abandonment.js";
 import type { Reader } from "../bytes.js";
 import type { LoadedMessage, LoadedMove, LoadedView, Program } from "../program/program.js";
 import { depthOf, enter, frameAt, leaveCall, openUnseen, viewOf, viewOfCaller, visit } from "./calls.js";
+import { startCode } from "./deferred.js";
 import { timeOfEvent, wake, type StepContext } from "./effects.js";
-import { payloadAsSent, payloadIn, readPayload, readTold, recipientsOf, type Delivery } from "./events.js";
+import { noticesIn, payloadAsSent, payloadIn, readPayload, readTold, recipientsOf, type Delivery } from "./events.js";
 import { finish, rest } from "./lifecycle.js";
 import { bind, bindOne } from "./names.js";
 import { pickedIn } from "./picks.js";
@@ -24,27 +25,27 @@ export interface Outgoing {
   readonly deliveries: readonly Delivery[];
 }
 
-/** Goes on to a view, after an event or a join. */
-export function resume(cx: StepContext, thread: Thread, view: LoadedView): void {
+/** Goes on to a view, after an event or a join. `byNotice`: the agent has sent or received only a notice. */
+export function resume(cx: StepContext, thread: Thread, view: LoadedView, byNotice: boolean): void {
   thread.seenAt = timeOfEvent(cx);
   thread.opening = false;
-  arrive(cx, thread, view);
+  arrive(cx, thread, view, byNotice);
 }
 
 /** Enters and leaves calls until there is something to do or to wait for. */
-export function arrive(cx: StepContext, thread: Thread, start: LoadedView): void {
+export function arrive(cx: StepContext, thread: Thread, start: LoadedView, byNotice: boolean): void {
   visit(cx, thread, start);
   thread.beforeDeadline = false;
   let view = start;
   for (; ; view = viewOf(cx.program, thread.top)) {
     thread.beforeDeadline = !view.acts && (thread.beforeDeadline || view.beforeDeadline);
-    if (view.enter) enter(cx, thread, view.enter);
+    if (view.enter) enter(cx, thread, view.enter, byNotice);
     else if (view.acts || view.receives) break;
     else if (depthOf(thread) > 0 && view.ending !== undefined) leaveCall(cx, thread);
     else if (thread.id !== ROOT) break;
     else return finish(cx, view.ending ?? NO_FINAL);
   }
-  updatePrompts(cx, thread, view);
+  updatePrompts(cx, thread, view, byNotice);
   if (thread.id === ROOT) rest(cx, thread);
   wake(cx, thread);
 }
@@ -59,6 +60,8 @@ export function sent(cx: StepContext, thread: Thread, outgoing: Outgoing, window
   effects.rounds?.event(thread.id, self, window);
   promptWon(cx, thread, prompt);
   bindOne(top, move.sender, self);
+  const byNotice = move.acts.length === 0;
+  if (!byNotice) startCode(cx, top.scope);
   let first = true;
   let index = 0;
   for (const act of move.acts) {
@@ -80,7 +83,7 @@ export function sent(cx: StepContext, thread: Thread, outgoing: Outgoing, window
     } else if (observed) observe(cx, act.observer, top.scope, {});
     index++;
   }
-  resume(cx, thread, move.to);
+  resume(cx, thread, move.to, byNotice);
 }
 
 /**
@@ -106,36 +109,42 @@ export function received(
   // The sender runs the same protocol, and takes this agent for one that is already in the conversation.
   if (!receive && joining) throw new Violation("it has no record of the conversation", "restarted");
   if (!receive) throw new Violation("a message that is not allowed in this state");
-  const { message, push } = receive;
+  const { message, observer, push } = receive;
   // Once an agent knows who plays a role, nobody else can speak for it.
   const known = receive.from.role && push.length === 0 ? frameAt(thread, depth).names[receive.from.slot] : undefined;
   if (known && known[0] !== from)
-    throw new Violation(`${message.name} from an agent that does not play ${receive.from.name}`);
+    throw new Violation(`${message?.name ?? "a notice"} from an agent that does not play ${receive.from.name}`);
   const told = readTold(state, receive, body);
   const bytes = body.remaining;
-  const payload = readPayload(message, body);
+  if (!message && bytes > 0) throw new Violation("a notice with a payload");
+  const payload = message && readPayload(message, body);
 
   effects.rounds?.completed(thread.id, inFlight);
   while (depthOf(thread) > depth) leaveCall(cx, thread);
-  if (told || push.length > 0) openUnseen(cx, thread, push, told, Math.max(1, push.length + Number(joining)));
+  if (told || push.length > 0) openUnseen(cx, thread, push, told, Math.max(1, push.length + Number(joining)), !message);
   const { top } = thread;
   // A pick can rebind the sender's own name, and then the recipients tell what it has become.
   if (!told?.has(receive.from.name)) bindOne(top, receive.from.slot, from);
+  effects.rounds?.event(thread.id, from, window);
+  if (!message || observer === undefined) {
+    effects.trace?.({ ...originOf(state, thread), type: "notice", from });
+    return resume(cx, thread, receive.to, true);
+  }
+  startCode(cx, top.scope);
   const seen = { message: message.name, from, payload };
   thread.last = isShown(program, receive.to) ? seen : undefined;
   if (thread.id !== ROOT) thread.heard = seen;
   effects.trace?.({ ...originOf(state, thread), type: "received", from, message: message.name });
   if (effects.rounds) {
-    effects.rounds.event(thread.id, from, window);
-    effects.rounds.message(thread.id, depthOf(thread), receive.circle, from, program.has[receive.observer] === true);
-    observe(cx, receive.observer, top.scope, { from, payload }, bytes);
+    effects.rounds.message(thread.id, depthOf(thread), receive.circle, from, program.has[observer] === true);
+    observe(cx, observer, top.scope, { from, payload }, bytes);
   }
-  resume(cx, thread, receive.to);
+  resume(cx, thread, receive.to, false);
 }
 
 /** Whether a handler or an `init` can be given the message that has led to the view. If not, it need not be kept. */
-function isShown({ calls }: Program, { acts }: LoadedView): boolean {
-  return acts || calls.length > 0;
+function isShown({ calls }: Program, { acts, takesNotice }: LoadedView): boolean {
+  return acts || takesNotice || calls.length > 0;
 }
 
 /** The bytes may be a part of far more. Unless a handler is about to be shown them, they can stay for long. */
@@ -151,5 +160,5 @@ export function traced({ move, given, deliveries }: Outgoing): TracedEvent {
     const payload = payloadAsSent(act.message, payloadIn(given, index));
     return [{ message: act.message.name, to: recipientsOf(deliveries, act), payload }];
   });
-  return { move: move.source, sends, picks };
+  return { move: move.source, sends, picks, notices: noticesIn(deliveries) };
 }

@@ -4,6 +4,7 @@ import type { Duration } from "../../machine/machine.js";
 import { enabledOf } from "../program/load.js";
 import { at, type Enabled, type LoadedMove, type LoadedView } from "../program/program.js";
 import { lastOf, viewOf } from "./calls.js";
+import { startCode } from "./deferred.js";
 import { retime, wake, type Answer, type StepContext } from "./effects.js";
 import { byName } from "./names.js";
 import { faultInPicks, sameRecipients } from "./picks.js";
@@ -38,14 +39,15 @@ export function hasDueTimer(cx: StepContext, { prompts }: Thread): boolean {
   return false;
 }
 
-/** The thread has come to rest in a view, after an event or at its start. */
-export function updatePrompts(cx: StepContext, thread: Thread, view: LoadedView): void {
+/** The thread has come to rest in a view, after an event or at its start. `byNotice`: it saw only a notice. */
+export function updatePrompts(cx: StepContext, thread: Thread, view: LoadedView, byNotice: boolean): void {
   const { top } = thread;
   const { former } = top;
   const enabled = enabledAt(cx, thread, view);
   const { untimed, timed } = enabled;
   top.former = undefined;
   clearTimers(cx, thread);
+  for (const prompt of thread.prompts) prompt.since = byNotice && prompt.since !== "events" ? "notices" : "events";
   if (thread.prompts.length > 0)
     thread.prompts = thread.prompts.filter((prompt) => keep(cx, thread, prompt, enabled, former));
   if (untimed.length > 0 && (thread.prompts.length === 0 || thread.prompts.every((one) => firstMove(cx, one).after)))
@@ -70,6 +72,7 @@ export function stopPrompts(cx: StepContext, thread: Thread): void {
 export function fireTimer(cx: StepContext, thread: Thread, move: number): void {
   const { handler, alone } = at(cx.program.moves, move);
   thread.timers = thread.timers.filter((timer) => timer.move !== move);
+  startCode(cx, thread.top.scope);
   const prompt = addPrompt(cx, thread, alone);
   // With no handler it needs nothing of the observers. But a loop of timers must not pile them up without end.
   if (handler === undefined && (cx.state.backlog?.tasks.length ?? 0) < MAX_BACKLOG) ask(cx, thread, prompt);
@@ -92,7 +95,7 @@ export function ask(cx: StepContext, thread: Thread, prompt: Prompt): boolean {
 export function answer(cx: StepContext, thread: Thread, prompt: Prompt, given: Answer): void {
   const view = viewOf(cx.program, thread.top);
   const first = firstMove(cx, prompt);
-  const { outdated } = prompt;
+  const outdated = prompt.since !== "nothing";
   const choice = typeof given === "string" ? undefined : given;
   const move = choice && moveWithKey(cx, prompt.moves, choice.key);
   const passes = given === "pass" && !first.forced && (outdated || view.offersPass);
@@ -101,7 +104,8 @@ export function answer(cx: StepContext, thread: Thread, prompt: Prompt, given: A
   const fault = move && faultOf(cx, move, choice.given, thread.top.names);
   if (fault !== undefined && !outdated) return void (cx.mistake = new RangeError(fault));
 
-  const stale = outdated && (!choice || choice.reconsiders || fault !== undefined || isMisinformed(thread, prompt));
+  const reconsiders = choice?.reconsiders && prompt.since === "events";
+  const stale = outdated && (!choice || reconsiders || fault !== undefined || isMisinformed(thread, prompt));
   if (!move || stale) {
     remove(thread, prompt);
     promptLost(cx, prompt);
@@ -170,7 +174,6 @@ function keep(cx: StepContext, thread: Thread, prompt: Prompt, enabled: Enabled,
       byName(machine, top.names),
       cx.state.settings.self,
     );
-  prompt.outdated = true;
   if (!prompt.asked && ++thread.unasked > MAX_UNASKED) catchUp(cx);
   if (!moves || moves.some(redirected) || isMisinformed(thread, prompt)) {
     promptLost(cx, prompt);
@@ -187,7 +190,8 @@ function surviving(cx: StepContext, thread: Thread, prompt: Prompt, enabled: Ena
   const first = firstMove(cx, prompt);
   const { moves, given } = prompt;
   if (first.after && view.starts.includes(first.after.timer)) return undefined;
-  if (given && (prompt.reconsiders || faultOf(cx, first, given, thread.top.names) !== undefined)) return undefined;
+  const reconsiders = prompt.reconsiders && prompt.since === "events";
+  if (given && (reconsiders || faultOf(cx, first, given, thread.top.names) !== undefined)) return undefined;
   const same: number[] = [];
   for (const id of moves) {
     const move = moveWithKey(cx, first.after ? timed : untimed, at(cx.program.moves, id).key);
@@ -209,6 +213,7 @@ function promptUntimed(cx: StepContext, thread: Thread, moves: readonly number[]
 
 /** The handler is called after the observers of all earlier events, and holds none of the later ones up. */
 function queuePrompt(cx: StepContext, thread: Thread, moves: readonly number[]): void {
+  if (cx.state.deferred && at(cx.program.moves, at(moves, 0)).handler !== undefined) startCode(cx, thread.top.scope);
   pushTask(cx, { kind: "ask", thread: thread.id, prompt: addPrompt(cx, thread, moves).id });
 }
 
@@ -218,7 +223,7 @@ function addPrompt({ state }: StepContext, thread: Thread, moves: readonly numbe
     scope: thread.top.scope,
     moves,
     asked: false,
-    outdated: false,
+    since: "nothing",
     given: undefined,
     reconsiders: false,
     shown: undefined,

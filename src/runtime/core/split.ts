@@ -4,6 +4,7 @@ import { DROPPED, finalsOf, linesKey, linesTaken } from "../../machine/ending.js
 import type { AbandonReason } from "../abandonment.js";
 import { at, type LoadedSplit, type LoadedView } from "../program/program.js";
 import { lastOf, newFrame, viewOf } from "./calls.js";
+import { startCode } from "./deferred.js";
 import { countAcknowledged, peerOf, signal } from "./delivery.js";
 import { retime, timeOfEvent, type StepContext } from "./effects.js";
 import { arrive, resume } from "./interpreter.js";
@@ -49,7 +50,7 @@ export function beginSplit(cx: StepContext, hub: Thread, { machine }: LoadedView
     state.threads = placed(state.threads, id, thread);
     thread.last = last;
     takeMembers(state, thread, branch.members);
-    arrive(cx, thread, view);
+    arrive(cx, thread, view, false);
   }
   dismiss(state, hub);
   if (branches.length === 0) join(cx, hub, split);
@@ -82,6 +83,7 @@ export function endBranch(cx: StepContext, thread: Thread, outcome: string | und
 export function dropBranch(cx: StepContext, thread: Thread, reason: "late" | AbandonReason): void {
   const { program, state, effects } = cx;
   const hub = at(state.threads, thread.parent);
+  startCode(cx, hub.top.scope);
   for (const member of branchOf(state, thread).members) {
     const peer = peerOf(state, member);
     if (!peer.dropped) {
@@ -133,7 +135,7 @@ function join(cx: StepContext, hub: Thread, { branches }: Split): void {
   }
   const next = plan?.kind === "parallel" ? plan.to.get(lineKey(plan, branches)) : plan?.to;
   if (!next) throw new Error(`${machine.name} has no view after a join; generate it again`);
-  resume(cx, hub, next);
+  resume(cx, hub, next, false);
 }
 
 function lineKey({ lines }: Extract<LoadedSplit, { kind: "parallel" }>, branches: readonly Branch[]): string {

@@ -58,6 +58,8 @@ export interface State {
   /** The first task, and those behind it. */
   task: Task | undefined;
   backlog: Backlog | undefined;
+  /** By scope, the `init` of each call in which only notices have happened. The root's stays after its end. */
+  deferred: Map<number, InitTask> | undefined;
   /** The host has been given the first task. */
   running: boolean;
   /** After an abandonment or a close: how long each task is waited for. */
@@ -277,8 +279,8 @@ export interface Prompt {
   moves: readonly number[];
   /** The handler has been called. */
   asked: boolean;
-  /** Events have happened since then. */
-  outdated: boolean;
+  /** What has happened since then. `notices` are events that brought this agent nothing else. */
+  since: "nothing" | "notices" | "events";
   given: Arguments | undefined;
   reconsiders: boolean;
   /** By slot, the bound names that the handler has read, with what it was shown. */
@@ -288,13 +290,7 @@ export interface Prompt {
 /** User code that is to run, in order. */
 export type Task =
   | { readonly kind: "ask"; readonly thread: number; readonly prompt: number }
-  | {
-      readonly kind: "init";
-      readonly callback: number;
-      readonly scope: number;
-      readonly caller: number;
-      readonly event: Seen | undefined;
-    }
+  | InitTask
   | {
       readonly kind: "observe";
       readonly callback: number;
@@ -311,6 +307,14 @@ export type Task =
       readonly final: string | undefined;
       readonly early: boolean;
     };
+
+export interface InitTask {
+  readonly kind: "init";
+  readonly callback: number;
+  readonly scope: number;
+  readonly caller: number;
+  readonly event: Seen | undefined;
+}
 
 export interface Backlog {
   tasks: Task[];

@@ -4,6 +4,7 @@ import { at, type Program } from "../program/program.js";
 import { newFrame } from "./calls.js";
 import { learnCast } from "./cast.js";
 import { passDeadline, reschedule } from "./deadlines.js";
+import { beginCode } from "./deferred.js";
 import { acknowledge } from "./delivery.js";
 import { timeOfEvent, type Effects, type Input, type StepContext } from "./effects.js";
 import { lose } from "./failures.js";
@@ -16,7 +17,7 @@ import { probeRound } from "./probes.js";
 import { answer, ask, findPrompt } from "./prompts.js";
 import { receive } from "./receive.js";
 import { NONE, ROOT, type Settings, type State } from "./state.js";
-import { pushTask, setOverdue, shiftTask } from "./tasks.js";
+import { setOverdue, shiftTask } from "./tasks.js";
 import { away, held, newThread } from "./threads.js";
 
 /** A conversation before its first input, which is `begin`. */
@@ -45,6 +46,7 @@ export function initialState({ root }: Program, settings: Settings, id: string, 
     seed,
     task: undefined,
     backlog: undefined,
+    deferred: undefined,
     running: false,
     grace: undefined,
     idleAt: undefined,
@@ -123,7 +125,8 @@ function start(cx: StepContext, cast: readonly Agents[] | undefined): void {
   const root = rootOf(state);
   const callback = machine.hooks.init;
   root.seenAt = root.top.born = timeOfEvent(cx);
-  if (program.has[callback]) pushTask(cx, { kind: "init", callback, scope: ROOT, caller: NONE, event: undefined });
+  const mayBeNotice = !cast && machine.joining.takesNotice;
+  beginCode(cx, { kind: "init", callback, scope: ROOT, caller: NONE, event: undefined }, mayBeNotice);
   if (!cast || !machine.entry) return;
   learnCast(state, cast);
   machine.source.protocol.roles.forEach(({ name }, index) => {
@@ -131,7 +134,7 @@ function start(cx: StepContext, cast: readonly Agents[] | undefined): void {
     if (agents && slot !== undefined) root.top.names = withName(root.top.names, slot, agents);
   });
   root.opening = true;
-  arrive(cx, root, machine.entry);
+  arrive(cx, root, machine.entry, false);
 }
 
 function useFloors(cx: StepContext): void {

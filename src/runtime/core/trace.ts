@@ -1,10 +1,12 @@
 // What an agent does, told as it happens and before any handler hears of it.
-import type { Move } from "../../machine/machine.js";
+import type { Move, Notice } from "../../machine/machine.js";
 
 export interface TracedEvent {
   readonly move: Move;
   readonly sends: readonly { readonly message: string; readonly to: readonly string[]; readonly payload: unknown }[];
   readonly picks: ReadonlyMap<string, readonly string[]>;
+  /** By agent, the notices that it gets, alone or along with a message. */
+  readonly notices: ReadonlyMap<string, readonly Notice[]>;
 }
 
 export interface Origin {
@@ -24,9 +26,16 @@ export type Trace = Origin &
     /** The event happens if, and when, its recipient takes it. */
     | { readonly type: "proposed"; readonly event: TracedEvent }
     | { readonly type: "received"; readonly from: string; readonly message: string }
+    /** A notice has come alone. */
+    | { readonly type: "notice"; readonly from: string }
     | { readonly type: "split"; readonly branches: readonly (readonly string[])[] }
     | { readonly type: "joined" }
     | { readonly type: "dropped"; readonly member: string }
   );
+
+/** Those who get a message, and then those who get only a notice. */
+export function reachedBy({ sends, notices }: TracedEvent): string[] {
+  return [...new Set([...sends.flatMap(({ to }) => to), ...notices.keys()])];
+}
 
 export type Tracer = (trace: Trace) => void;

@@ -4,7 +4,7 @@ import type { IncomingStream, OutgoingStream, ReceiveOptions, StreamOptions } fr
 import type { AdmissionSettings } from "./admission.js";
 import type { Outcome } from "./handlers.js";
 import type { AgentEvent, AgentStats } from "./monitor.js";
-import type { Role, Shape } from "./role.js";
+import type { Reachable, Role, Shape } from "./role.js";
 
 export interface AgentSettings extends AdmissionSettings {
   readonly name: string;
@@ -34,6 +34,7 @@ export type JoinOptions<S extends Shape, Input> = PlayOptions<S, Input> & {
 export type StartOptions<S extends Shape, Input> = JoinOptions<S, Input> & { readonly roles: S["cast"] };
 
 export type ServeOptions<S extends Shape, Input, Data> = PlayOptions<S, Input> & {
+  /** Neither this nor `onAbandoned` is called for a conversation that has brought this agent only notices. */
   readonly onOutcome?: (outcome: Outcome<S["final"], Data>) => void;
   /** Without it, what this agent's own handlers throw is written to the console. */
   readonly onAbandoned?: (error: AbandonedError) => void;
@@ -55,11 +56,11 @@ export interface Agent {
     role: Role<S, Input, Data>,
     options: NoInfer<StartOptions<S, Input>>,
   ): Promise<Outcome<S["final"], Data>>;
-  /** Plays the role in the next conversation that reaches this agent. */
-  join<S extends Shape & { joins: true }, Input, Data>(
-    role: Role<S, Input, Data>,
+  /** Plays the role in the next conversation that reaches this agent. If that brings only notices, `init` never runs. */
+  join<S extends Shape & { joins: true }, Input, Data, Absent = never>(
+    role: Reachable<S, Input, Data, Absent>,
     ...options: NoInfer<Optional<Input, JoinOptions<S, Input>>>
-  ): Promise<Outcome<S["final"], Data>>;
+  ): Promise<Outcome<S["final"], Data | NoInfer<Absent>>>;
   /** Plays the role in every conversation that reaches this agent. */
   serve<S extends Shape & { joins: true }, Input, Data>(
     role: Role<S, Input, Data>,

@@ -42,6 +42,8 @@ export interface Instruments {
   readonly afterStep?: Host["afterStep"];
   /** Whether the run is over, asked as the agent closes. Its services then need not end early. */
   readonly isComplete?: () => boolean;
+  /** Has `serve` also report the conversations in which the agent has had only notices. */
+  readonly reportsAll?: boolean;
 }
 
 export function openAgent(socket: Socket, settings: AgentSettings, instruments: Instruments = {}): Agent {
@@ -177,7 +179,7 @@ class LiveAgent {
       if (options.onAbandoned) report("onAbandoned", () => options.onAbandoned?.(error));
       else if (error.agent === this.name && error.cause !== undefined) console.error(error);
     };
-    const terms = this.terms(role, options, resolve, reject);
+    const terms = { ...this.terms(role, options, resolve, reject), onlyIfStarted: !this.instruments.reportsAll };
     const served: ServedRole = { machine: terms.code.root.machine, once: false, take: (id) => this.play(terms, id) };
     this.served.add(served);
     return { stop: () => this.served.withdraw(served) };

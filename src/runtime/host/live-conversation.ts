@@ -3,10 +3,20 @@ import { finalsOf } from "../../machine/ending.js";
 import { AbandonedError, type Cause } from "../abandonment.js";
 import type { Writer } from "../bytes.js";
 import type { Clock, Timer } from "../clock.js";
+import { isDeferred } from "../core/deferred.js";
 import { findPeer } from "../core/delivery.js";
 import type { Effects, FloorRequest, Input } from "../core/effects.js";
 import { placed } from "../core/lists.js";
-import type { Groups, Prompt, Seen, Settings, State, Task, Thread } from "../core/state.js";
+import {
+  ROOT,
+  type Groups,
+  type Prompt,
+  type Seen,
+  type Settings,
+  type State,
+  type Task,
+  type Thread,
+} from "../core/state.js";
 import { initialState, step } from "../core/step.js";
 import type { Tracer } from "../core/trace.js";
 import type { Debtor, Link } from "../link/link.js";
@@ -46,6 +56,8 @@ export interface Terms {
   readonly input: unknown;
   readonly resolve: (outcome: Outcome<string, unknown>) => void;
   readonly reject: (error: AbandonedError) => void;
+  /** Those two are role code, so neither is called for an agent that has had only notices. */
+  readonly onlyIfStarted?: boolean;
 }
 
 /** The way to one peer of one conversation. */
@@ -248,12 +260,9 @@ export class LiveConversation implements Effects, CodeOwner {
   }
 
   ended(): void {
-    const { terms, scopes, error, state } = this;
+    const { terms, scopes, state } = this;
     this.host.ended(this);
-    const { final = "", early } = state;
-    if (error) terms.reject(error);
-    else if (early) terms.resolve({ final, finals: finalsOf(final), data: scopes.data, early });
-    else terms.resolve({ final, finals: finalsOf(final), data: scopes.data });
+    if (!terms.onlyIfStarted || !isDeferred(state, ROOT)) this.settle();
     // It may linger for minutes, and must not keep the application's data alive.
     scopes.data = scopes.input = this.running = undefined;
     if (state.phase !== "over") this.terms = { ...terms, input: undefined, resolve() {}, reject() {} };
@@ -261,6 +270,14 @@ export class LiveConversation implements Effects, CodeOwner {
 
   retired(): void {
     this.host.retired(this);
+  }
+
+  private settle(): void {
+    const { terms, scopes, error } = this;
+    const { final = "", early } = this.state;
+    if (error) terms.reject(error);
+    else if (early) terms.resolve({ final, finals: finalsOf(final), data: scopes.data, early });
+    else terms.resolve({ final, finals: finalsOf(final), data: scopes.data });
   }
 
   private releasePlace(): void {

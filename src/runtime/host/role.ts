@@ -30,6 +30,13 @@ export interface Role<S extends Pick<Shape, "name">, Input, Data> {
  */
 export type Uninferred<Calls, HandedOn, Apart> = Calls[] extends never[] ? Calls | HandedOn | Apart : never;
 
+/**
+ * A role that a conversation can reach. `Absent` is inferred as `undefined` if its part can end before its `init` has
+ * run. A conditional type would do too, but would not resolve in code that is generic in the shape.
+ */
+export type Reachable<S extends Shape, Input, Data, Absent> = Role<S, Input, Data> &
+  Role<{ readonly name: string; readonly unstarted?: { readonly data: Absent } }, never, unknown>;
+
 export type AnyRole = Role<Pick<Shape, "name">, never, unknown>;
 
 export type Callback = (...context: unknown[]) => unknown;

@@ -2,7 +2,7 @@
 import { finalsOf } from "../../machine/ending.js";
 import type { AbandonedError } from "../abandonment.js";
 import type { FloorRequest } from "../core/effects.js";
-import { ROOT, type Task } from "../core/state.js";
+import { ROOT, type InitTask } from "../core/state.js";
 import type { Conversation, Ending } from "./handlers.js";
 import type { Callback } from "./role.js";
 
@@ -34,7 +34,7 @@ export class Scopes implements Scope {
   }
 
   /** The scope is not ready yet. There is none if its caller's never became so. */
-  open({ scope: id, caller }: Extract<Task, { kind: "init" }>): Scope | undefined {
+  open({ scope: id, caller }: InitTask): Scope | undefined {
     if (id === ROOT) return this;
     const outer = this.get(caller);
     const scope = outer?.ready ? { data: undefined, input: outer.data, ready: false } : undefined;

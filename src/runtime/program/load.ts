@@ -1,7 +1,7 @@
 // Turns the machines that generated code holds into a program.
 import { memberKey } from "../../machine/keys.js";
 import { labelCode } from "../../machine/label.js";
-import type { Act, AgentSet, Enter, Machine, Message, Move, Receive, View } from "../../machine/machine.js";
+import type { Act, AgentSet, Enter, Machine, Message, Move, Receive, Tell, View } from "../../machine/machine.js";
 import { slotOfCaller } from "../../machine/slot.js";
 import { hasAction, machineName, offersPass } from "../../machine/step.js";
 import { coderOf } from "../payload/codec.js";
@@ -44,6 +44,10 @@ function numberOf(numbers: Map<string, number>, name: string): number {
 function slotsIn(set: AgentSet): string[] {
   if (typeof set === "string") return [set];
   return ("union" in set ? set.union : [set.of, set.without]).flatMap(slotsIn);
+}
+
+function namesIn(tells: readonly Tell[] = []): string[] {
+  return tells.flatMap(({ role, slots }) => [role, ...slots]);
 }
 
 /** A machine while it is loaded. */
@@ -134,6 +138,7 @@ class Loader {
       ending: source.ending,
       acts: hasAction(source),
       offersPass: offersPass(source),
+      takesNotice: Object.values(source.receives ?? {}).some(({ message }) => !message),
       beforeDeadline: source.beforeDeadline === true,
       starts: [],
       self: [],
@@ -175,11 +180,11 @@ class Loader {
       draft = this.draftOf(call.callee.name);
       return call;
     });
-    this.takesStreams ||= message.stream === true;
+    this.takesStreams ||= message?.stream === true;
     return {
       from: { name: from, slot: numberOf(draft.slots, from), role: isRole(draft, from) },
-      message: this.message(message),
-      observer: this.callback(draft.machine.source, "on", memberKey(message.name)),
+      message: message && this.message(message),
+      observer: message && this.callback(draft.machine.source, "on", memberKey(message.name)),
       circle,
       told,
       push: calls,
@@ -188,11 +193,13 @@ class Loader {
   }
 
   private move(draft: Draft, source: Move): LoadedMove {
-    const { sender, after, acts, handler, when = [] } = source;
+    const { sender, after, acts, handler, when = [], notices = [] } = source;
     const id = this.moves.length;
     for (const amount of when.flatMap(({ left, right }) => [left, right]))
       if (typeof amount !== "number") setOf(draft, amount.count);
     if (after) this.durations.add(after.name);
+    for (const name of [...notices.map(({ to }) => to), ...namesIn(source.tells)]) numberOf(draft.slots, name);
+    // It leaves the notices out, so that a choice survives into a view where its event has others.
     const event = acts.map((act) => ("send" in act ? [act.send.name, act.to] : act));
     const move: LoadedMove = {
       id,
@@ -205,6 +212,7 @@ class Loader {
       after: after && { timer: numberOf(draft.timers, after.timer), duration: after },
       acts: acts.map((act) => this.act(draft, source, act)),
       picks: acts.some((act) => "pick" in act),
+      noticeLabel: notices.length > 0 ? labelsOf(draft.machine.source.protocol.name, source) : undefined,
       to: viewOf(draft, source.to),
     };
     this.moves.push(move);
@@ -221,7 +229,7 @@ class Loader {
       return { kind: "pick", name: act.pick, slot: numberOf(draft.slots, act.pick), observer };
     }
     const [first, ...others] = act.to.map((term) => setOf(draft, term));
-    const told = act.tells?.flatMap(({ role, slots }) => [role, ...slots]) ?? [];
+    const told = namesIn(act.tells);
     for (const name of told) numberOf(draft.slots, name);
     const plain = others.length + told.length === 0 && first?.source !== move.sender;
     return {
@@ -230,7 +238,7 @@ class Loader {
       message: this.message(act.send),
       observer: this.callback(machine, "sent", memberKey(act.send.name)),
       slot: plain && move.acts.every((other) => !("pick" in other)) ? first?.slot : undefined,
-      label: labelsOf(machine.protocol.name, move.sender, act),
+      label: labelsOf(machine.protocol.name, move, act),
     };
   }
 

@@ -61,6 +61,8 @@ export interface LoadedView {
   /** The agent has something to do here. */
   readonly acts: boolean;
   readonly offersPass: boolean;
+  /** A notice can come alone here. */
+  readonly takesNotice: boolean;
   readonly beforeDeadline: boolean;
   /** The timers that start again on arrival. */
   readonly starts: readonly number[];
@@ -106,8 +108,9 @@ export interface LoadedMessage {
 
 export interface LoadedReceive {
   readonly from: { readonly name: string; readonly slot: number; readonly role: boolean };
-  readonly message: LoadedMessage;
-  readonly observer: number;
+  /** A notice that comes alone has neither. */
+  readonly message: LoadedMessage | undefined;
+  readonly observer: number | undefined;
   readonly circle: Circle | undefined;
   readonly told: readonly string[];
   /** The calls that have begun unseen, outermost first. */
@@ -159,6 +162,8 @@ export interface LoadedMove {
   readonly after: { readonly timer: number; readonly duration: Duration } | undefined;
   readonly acts: readonly LoadedAct[];
   readonly picks: boolean;
+  /** For those who get notices and no message. Undefined if the move has no notices. */
+  readonly noticeLabel: Labels | undefined;
   readonly to: LoadedView;
 }
 
@@ -174,9 +179,11 @@ export interface LoadedSend {
   readonly observer: number;
   /** The slot of the recipients, if that is all that the event needs of the names. */
   readonly slot: number | undefined;
-  /** The label for recipients that are in these terms of `to`, given as their indices with commas between. */
-  label(terms: string): Label;
+  readonly label: Labels;
 }
+
+/** The label for recipients that are in these terms of a send and get these notices: indices, with commas between. */
+export type Labels = (terms: string, notices: string) => Label;
 
 export interface Label {
   readonly code: number;

@@ -2,7 +2,7 @@
 import type { Chosen } from "../host/choice.js";
 import type { Outcome } from "../host/handlers.js";
 import { PromptContext } from "../host/prompt.js";
-import type { AnyRole, Role, Shape } from "../host/role.js";
+import type { AnyRole, Reachable, Role, Shape } from "../host/role.js";
 import { textOf } from "../abandonment.js";
 import { checkDuration } from "../quantities.js";
 import { assemble, moveHandlers } from "./assemble.js";
@@ -45,11 +45,12 @@ export function driveRole<
   Input,
   Data,
   const Others extends readonly AnyRole[] = readonly AnyRole[],
+  Absent = never,
 >(
   protocol: P,
-  role: Role<S, Input, Data>,
+  role: Reachable<S, Input, Data, Absent>,
   ...options: Optional<NoInfer<Input>, NoInfer<DriveOptions<P, S, Input>> & Alongside<Others>>
-): Promise<Driver<P, S["final"], Data>>;
+): Promise<Driver<P, S["final"], Data | NoInfer<Absent>>>;
 export async function driveRole(
   protocol: Roles,
   role: Role<Shape, never, unknown>,

@@ -28,7 +28,7 @@ export function randomRole(machines: readonly Machine[], options: PlayerOptions)
     ...Object.values(views).map(({ receives }) => receives),
   ]);
   const names = new Set(
-    messages.flatMap((receives) => Object.values(receives ?? {}).map(({ message }) => message.name)),
+    messages.flatMap((receives) => Object.values(receives ?? {}).flatMap(({ message }) => message?.name ?? [])),
   );
   const observe = (message: string) => (context: { conversation: { self: string }; from: string }) =>
     options.onMessage?.(context.conversation.self, context.from, message);

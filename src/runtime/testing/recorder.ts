@@ -1,7 +1,7 @@
 // Puts the traces of all the agents of a conversation in the order in which its events happen.
-import type { Trace, Tracer } from "../core/trace.js";
+import { reachedBy, type Trace, type Tracer } from "../core/trace.js";
 
-export type Happening = Exclude<Trace, { type: "proposed" | "received" }>;
+export type Happening = Exclude<Trace, { type: "proposed" | "received" | "notice" }>;
 
 export function recorder(record: (happening: Happening) => void): Tracer {
   // A proposed event happens when its recipient takes it, which its sender learns only later.
@@ -10,16 +10,15 @@ export function recorder(record: (happening: Happening) => void): Tracer {
     JSON.stringify([conversation, from, to]);
   return (trace) => {
     const { conversation, agent } = trace;
-    if (trace.type === "proposed")
-      proposals.set(pair(conversation, agent, trace.event.sends.flatMap(({ to }) => to)[0]), trace);
-    else if (trace.type === "received") {
+    if (trace.type === "proposed") proposals.set(pair(conversation, agent, reachedBy(trace.event)[0]), trace);
+    else if (trace.type === "received" || trace.type === "notice") {
       const key = pair(conversation, trace.from, agent);
       const proposal = proposals.get(key);
       proposals.delete(key);
       if (proposal) record({ ...proposal, type: "sent", proposed: true });
     } else if (trace.type !== "sent") record(trace);
     else if (!trace.proposed) {
-      for (const to of trace.event.sends.flatMap((send) => send.to)) proposals.delete(pair(conversation, agent, to));
+      for (const to of reachedBy(trace.event)) proposals.delete(pair(conversation, agent, to));
       record(trace);
     }
   };

@@ -36,6 +36,8 @@ export interface Rehearsal extends Ending {
   readonly events: readonly TranscriptEvent[];
   /** By agent, the messages that its handlers were told of. */
   readonly views: Readonly<Record<string, readonly ReceivedMessage[]>>;
+  /** How many were sent, one for each agent reached. */
+  readonly notices: number;
   readonly datagrams: { readonly sent: number; readonly lost: number };
 }
 
@@ -72,7 +74,7 @@ export async function rehearse(
   let fault: string | undefined;
   const record = recorder((happening) => {
     if (happening.type === "dropped") transcript.drop(happening.member);
-    cut ||= happening.type === "sent" && transcript.events.length >= maxEvents;
+    cut ||= happening.type === "sent" && happening.event.move.acts.length > 0 && transcript.events.length >= maxEvents;
     if (cut || fault !== undefined) return transcript.freeze();
     if (happening.type === "sent") transcript.add(happening.agent, happening.event);
     if (happening.type !== "sent" || happening.thread.partner === undefined) tempo.turn();
@@ -86,7 +88,7 @@ export async function rehearse(
   const troupe: Troupe = new Troupe(
     (trace) => {
       // A handler starts to think when its message arrives, however late that is.
-      if (trace.type === "received" && !cut) standstill.moved();
+      if ((trace.type === "received" || trace.type === "notice") && !cut) standstill.moved();
       record(trace);
     },
     (open) =>
@@ -131,6 +133,7 @@ export async function rehearse(
     cast: Object.fromEntries(cast),
     events: transcript.events,
     views: Object.fromEntries(transcript.views),
+    notices: transcript.notices,
     datagrams: { sent: datagrams.sent, lost: datagrams.lost },
     ...ending,
   };

@@ -2,7 +2,7 @@
 import { memberKey } from "../../machine/keys.js";
 import type { Outcome } from "../host/handlers.js";
 import type { PromptContext } from "../host/prompt.js";
-import type { AnyRole, Role, Shape } from "../host/role.js";
+import type { AnyRole, Reachable, Role, Shape } from "../host/role.js";
 import { textOf } from "../abandonment.js";
 import { seeded } from "../random.js";
 import type { FaultOptions } from "../transports/faults.js";
@@ -45,11 +45,12 @@ export function testRole<
   Input,
   Data,
   const Others extends readonly AnyRole[] = readonly AnyRole[],
+  Absent = never,
 >(
   protocol: P,
-  role: Role<S, Input, Data>,
-  ...options: Optional<NoInfer<Input>, NoInfer<TestOptions<P, S, Input, Data>> & Alongside<Others>>
-): Promise<TestRun<P, S["final"], Data>[]>;
+  role: Reachable<S, Input, Data, Absent>,
+  ...options: Optional<NoInfer<Input>, NoInfer<TestOptions<P, S, Input, Data | Absent>> & Alongside<Others>>
+): Promise<TestRun<P, S["final"], Data | NoInfer<Absent>>[]>;
 export async function testRole(
   protocol: Roles,
   role: Role<Shape, never, unknown>,

@@ -16,6 +16,8 @@ export interface ReceivedMessage {
 
 export class Transcript {
   readonly events: TranscriptEvent[] = [];
+  /** How many notices have been sent, one for each agent reached. They are in neither `events` nor `views`. */
+  notices = 0;
   readonly views: ReadonlyMap<string, ReceivedMessage[]>;
   /** By recipient and sender, the messages of `events` that no handler has been told of yet. */
   private readonly pending = new Map<string, Map<string, number>>();
@@ -41,7 +43,9 @@ export class Transcript {
     return this.dropped.has(agent);
   }
 
-  add(from: string, { move, sends, picks }: TracedEvent): void {
+  add(from: string, { move, sends, picks, notices }: TracedEvent): void {
+    this.notices += notices.size;
+    if (move.acts.length === 0) return;
     // Until it hears of its drop, a member can still decide in private. The hub never accepts that.
     if (this.dropped.has(from) && sends.every(({ to }) => to.length === 0)) return;
     const decides = move.acts.flatMap((act) => ("decides" in act ? [act.decides] : []));

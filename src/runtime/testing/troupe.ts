@@ -72,7 +72,8 @@ export class Troupe {
     protocol: Protocol,
   ): Promise<void> {
     const trace: Tracer = (happening) => {
-      if (happening.type === "received" && !this.results.has(happening.agent)) this.open.add(happening.agent);
+      const reached = happening.type === "received" || happening.type === "notice";
+      if (reached && !this.results.has(happening.agent)) this.open.add(happening.agent);
       this.tracer(happening);
       this.review();
     };
@@ -84,7 +85,7 @@ export class Troupe {
     );
     const starts: (() => void)[] = [];
     for (const { socket, settings, role, input, timers, window, joins } of performers) {
-      const agent = openAgent(socket, settings, { trace, isComplete: () => this.complete });
+      const agent = openAgent(socket, settings, { trace, isComplete: () => this.complete, reportsAll: true });
       const typed = role as Role<Shape & { joins: true }, unknown, unknown>;
       const end = (result: Result): void => this.end(agent.name, result);
       this.agents.push(agent);
