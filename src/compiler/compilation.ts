@@ -40,7 +40,7 @@ export function compile(source: Source, options?: CompileOptions): Compilation {
   return compilation;
 }
 
-/** Valid senders and reachability for each state, and termination and depth for each protocol. */
+/** Valid senders and reachability for each state, and termination, depth and notices for each protocol. */
 export function inspect(compilation: Compilation): Inspection {
   return survey(wholeOf(compilation));
 }

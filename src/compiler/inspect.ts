@@ -1,5 +1,7 @@
 // What `psc inspect` shows of a file.
 import { validSenders } from "../checks/valid-senders.js";
+import { positionAt } from "../diagnostics/lines.js";
+import { listNotices, type Reason } from "../joint/notices.js";
 import { streamsOf } from "../joint/properties.js";
 import { enteredStates } from "../reachability/reachability.js";
 import { termination, type Termination } from "../reachability/termination.js";
@@ -20,6 +22,17 @@ interface InspectedProtocol extends Termination {
     readonly reachable: boolean;
     readonly validSenders: readonly string[];
   }[];
+  /** Those of the protocol and of all that it calls: one for each place in the text and each recipient. */
+  readonly notices: readonly {
+    readonly from: string;
+    /** A role or a bound name, which may be a group. */
+    readonly to: string;
+    /** Absent unless the place is in an imported file. */
+    readonly file?: string;
+    readonly line: number;
+    /** The finding that it mends. */
+    readonly because: Reason;
+  }[];
 }
 
 export function inspect({ analysis }: Compilation): Inspection {
@@ -33,7 +46,11 @@ export function inspect({ analysis }: Compilation): Inspection {
       return { name: state.name, reachable, validSenders: reachable ? validSenders(analysis, state) : [] };
     });
     const streams = streamsOf(protocol);
-    return { name: protocol.name, ...terminationOf(protocol), ...(streams.length > 0 && { streams }), states };
+    const notices = listNotices([protocol]).map(({ from, to, span: { source, start }, because }) => {
+      const { line } = positionAt(source, start);
+      return { from, to, ...(source !== joint.source && { file: source.path }), line, because };
+    });
+    return { name: protocol.name, ...terminationOf(protocol), ...(streams.length > 0 && { streams }), states, notices };
   });
   return { protocols };
 }
