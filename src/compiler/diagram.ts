@@ -10,6 +10,7 @@ import { toPage } from "../diagram/page.js";
 import { drawMachine } from "../diagram/role-chart.js";
 import { tourOf } from "../diagram/tour.js";
 import { parseOnce } from "../joint/imports.js";
+import { listNotices } from "../joint/notices.js";
 import { streamsOf, withCallees } from "../joint/properties.js";
 import { Machines } from "../projection/machines.js";
 import type { Compilation } from "./compile.js";
@@ -74,9 +75,11 @@ function jointDrawings({ source, analysis }: Compilation, { protocol: wanted, fo
     );
   const roots = analysis?.joint.own.filter(({ declaration }) => chosen.includes(declaration));
   // A page's run goes into the calls, wherever they are declared.
-  const drawn = format === "html" && roots ? withCallees(roots).map(({ declaration }) => declaration) : chosen;
+  const drawn =
+    format === "html" && roots ? [...new Set(withCallees(roots).map(({ declaration }) => declaration))] : chosen;
   const streams = new Map(analysis?.joint.protocols.map((one) => [one.declaration, streamsOf(one)]));
-  return drawn.map((protocol) => (chart) => drawProtocol(chart, protocol, streams.get(protocol) ?? []));
+  const notices = listNotices(roots ?? []);
+  return drawn.map((protocol) => (chart) => drawProtocol(chart, protocol, streams.get(protocol) ?? [], notices));
 }
 
 function roleDrawings(compilation: Compilation, role: string, { protocol }: DiagramOptions): Drawing[] {

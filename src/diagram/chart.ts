@@ -2,9 +2,12 @@
 import type { Level } from "../diagnostics/diagnostic.js";
 import type { Span } from "../diagnostics/source.js";
 
+/** What the compiler has added is faint. */
+export type Line = string | { readonly faint: string };
+
 export interface Element {
   readonly id: string;
-  readonly lines: readonly string[];
+  readonly lines: readonly Line[];
   readonly span?: Span | undefined;
   readonly doc?: string | undefined;
   readonly marks: { readonly code: string; readonly level: Level; readonly message: string }[];
@@ -27,17 +30,25 @@ export interface Arrow extends Element {
 const LINE_LENGTH = 30;
 
 /** Breaks before a keyword where it can, and elsewhere only what would be twice too long. */
-function wrapped(lines: readonly string[], length: number): string[] {
+function wrapped(lines: readonly Line[], length: number): Line[] {
   const long = new RegExp(`\\S.{0,${2 * length}}(?=\\s|$)|\\S+`, "gu");
-  return lines.flatMap((line) => {
+  return lines.flatMap((line): Line[] => {
     const rows: string[] = [];
-    for (const phrase of line.split(/ (?=(?:to|and|with|into|==|>=|<=) )/)) {
+    for (const phrase of textOf(line).split(/ (?=(?:to|and|with|into|==|>=|<=) )/)) {
       const last = rows.at(-1);
       if (last !== undefined && last.length + phrase.length < length) rows[rows.length - 1] = `${last} ${phrase}`;
       else rows.push(phrase);
     }
-    return rows.flatMap((row) => row.match(long) ?? []);
+    return rows.flatMap((row) => row.match(long) ?? []).map((row) => reworded(line, row));
   });
+}
+
+export function textOf(line: Line): string {
+  return typeof line === "string" ? line : line.faint;
+}
+
+export function reworded(line: Line, text: string): Line {
+  return typeof line === "string" ? text : { faint: text };
 }
 
 export class Chart {
@@ -50,7 +61,7 @@ export class Chart {
   box(
     kind: Box["kind"],
     parent: Box | undefined,
-    lines: readonly string[],
+    lines: readonly Line[],
     about: Pick<Element, "span" | "doc"> = {},
   ): Box {
     const length = kind === "protocol" ? 3 * LINE_LENGTH : 1.5 * LINE_LENGTH;
@@ -60,7 +71,7 @@ export class Chart {
     return box;
   }
 
-  arrow(from: Box, to: Box | undefined, lines: readonly string[], about: Pick<Element, "span" | "doc"> = {}): void {
+  arrow(from: Box, to: Box | undefined, lines: readonly Line[], about: Pick<Element, "span" | "doc"> = {}): void {
     if (!to) return;
     const arrow = { ...this.element("t", wrapped(lines, LINE_LENGTH), about), from, to };
     let around = from.parent;
@@ -80,7 +91,7 @@ export class Chart {
     return found;
   }
 
-  private element(letter: string, lines: string[], { span, doc }: Pick<Element, "span" | "doc">): Element {
+  private element(letter: string, lines: Line[], { span, doc }: Pick<Element, "span" | "doc">): Element {
     return { id: `${this.prefix}${letter}${this.elements.length}`, lines, span, doc, marks: [] };
   }
 }
@@ -90,7 +101,7 @@ export function isWithin(box: Box | undefined, outer: Box): boolean {
 }
 
 /** With a line for each kind of finding, so that colour is not the only sign. */
-export function labelOf({ lines, marks }: Element): string[] {
+export function labelOf({ lines, marks }: Element): Line[] {
   return [...lines, ...new Set(marks.map(({ level, code }) => `${level}: ${code}`))];
 }
 

@@ -1,8 +1,20 @@
 // A chart in Graphviz's language, and as the SVG that Graphviz makes of it.
 import { printable } from "../diagnostics/terminal.js";
-import { colorOf, isWithin, labelOf, type Arrow, type Box, type Chart, type Element } from "./chart.js";
+import {
+  colorOf,
+  isWithin,
+  labelOf,
+  reworded,
+  textOf,
+  type Arrow,
+  type Box,
+  type Chart,
+  type Element,
+  type Line,
+} from "./chart.js";
 
 const INK = "#37474f";
+const FAINT = "#78909c";
 const shapes: Record<Box["kind"], string> = {
   protocol: 'style="rounded" labeljust=l labelloc=t fontsize=16',
   composite: 'style="rounded,filled" fillcolor="#f5f7f8" labeljust=l fontsize=14 margin=12',
@@ -13,14 +25,24 @@ const shapes: Record<Box["kind"], string> = {
   any: 'style="rounded,dashed"',
 };
 
+function drawable(text: string): string {
+  return printable(text.toWellFormed()).replace(/[\ufffe\uffff]/g, "\ufffd");
+}
+
 /** Graphviz reads entities and backslash escapes in a label. */
 function quoted(lines: readonly string[]): string {
-  const escaped = (line: string): string =>
-    printable(line.toWellFormed())
-      .replace(/[\ufffe\uffff]/g, "\ufffd")
-      .replace(/[\\"]/g, "\\$&")
-      .replaceAll("&", "&amp;");
+  const escaped = (line: string): string => drawable(line).replace(/[\\"]/g, "\\$&").replaceAll("&", "&amp;");
   return `"${lines.map(escaped).join("\\n")}"`;
+}
+
+/** Only a label in Graphviz's HTML can have two colours. */
+function label(lines: readonly Line[]): string {
+  if (lines.every((line) => typeof line === "string")) return quoted(lines);
+  const rows = lines.map((line) => {
+    const text = drawable(textOf(line)).replace(/[&<>"\\]/g, (char) => `&#${char.charCodeAt(0)};`);
+    return typeof line === "string" ? text : `<font color="${FAINT}"><i>${text}</i></font>`;
+  });
+  return `<${rows.join("<br/>")}>`;
 }
 
 function attributes(element: Element): string {
@@ -29,7 +51,7 @@ function attributes(element: Element): string {
   // A tooltip is unescaped twice, and a backslash survives that in no spelling.
   const tooltip = notes.length > 0 ? ` tooltip=${quoted(notes.map((note) => note.replaceAll("\\", "\u29f5")))}` : "";
   const marked = color ? ` color="${color}" fontcolor="${color}" penwidth=2.5` : "";
-  return `id=${element.id} label=${quoted(labelOf(element))}${tooltip}${marked}`;
+  return `id=${element.id} label=${label(labelOf(element))}${tooltip}${marked}`;
 }
 
 function boxLines(box: Box): string[] {
@@ -54,8 +76,10 @@ function arrowLine(arrow: Arrow): string {
   const { from, to } = arrow;
   const tail = from.children[0] ? ` ltail=cluster_${from.id}` : "";
   const head = to.children[0] && !isWithin(from, to) ? ` lhead=cluster_${to.id}` : "";
-  const label = attributes({ ...arrow, lines: arrow.lines.map((line) => `  ${line}  `) });
-  return `${lastLeaf(from).id} -> ${(to.children[0] ?? to).id} [${label}${tail}${head}]`;
+  const padded = attributes({ ...arrow, lines: arrow.lines.map((line) => reworded(line, `  ${textOf(line)}  `)) });
+  const isFaint = arrow.lines.length > 0 && arrow.lines.every((line) => typeof line !== "string");
+  const style = isFaint ? ` style=dashed color="${FAINT}"` : "";
+  return `${lastLeaf(from).id} -> ${(to.children[0] ?? to).id} [${padded}${style}${tail}${head}]`;
 }
 
 export function toDot({ roots }: Chart): string {

@@ -1,19 +1,38 @@
 // A protocol as it was written. It needs only the syntax tree, so a faulty one can be drawn too.
 import type { Span } from "../diagnostics/source.js";
 import { parseOnce } from "../joint/imports.js";
+import { printNotice, type ListedNotice } from "../joint/notices.js";
 import { printDuration, printInvoke } from "../joint/print.js";
 import { printSet } from "../joint/sets.js";
 import type * as tree from "../syntax/tree.js";
-import { isWithin, type Box, type Chart } from "./chart.js";
+import { isWithin, type Box, type Chart, type Line } from "./chart.js";
 
 function written({ span }: { readonly span: Span }): string {
   const text = span.source.text.slice(span.start, span.end);
   return text.replace(/\/\/.*|\/\*[^]*?\*\//g, " ").replace(/\s+/g, " ");
 }
 
-/** `streams` names the streamed messages that it sends. */
-export function drawProtocol(chart: Chart, protocol: tree.Protocol, streams: readonly string[]): void {
-  const title = `${protocol.name.text} {${protocol.roles.map(written).join(", ")}}`;
+/** The notices whose place is an event, or the name of a state. */
+type NoticesAt = (place: { readonly span: Span }) => readonly ListedNotice[];
+
+function faintly(notices: readonly ListedNotice[]): Line[] {
+  return notices.map((notice) => ({ faint: printNotice(notice) }));
+}
+
+/** `streams` names the streamed messages that it sends. `notices` may hold those of other protocols too. */
+export function drawProtocol(
+  chart: Chart,
+  protocol: tree.Protocol,
+  streams: readonly string[],
+  notices: readonly ListedNotice[],
+): void {
+  const byPlace = new Map<number, ListedNotice[]>();
+  for (const notice of notices) {
+    const { source, start } = notice.span;
+    if (source === protocol.span.source) byPlace.set(start, [...(byPlace.get(start) ?? []), notice]);
+  }
+  const noticesAt: NoticesAt = ({ span }) => byPlace.get(span.start) ?? [];
+  const title = `${protocol.name.text} {${protocol.roles.map(written).join(", ")}}${protocol.notices ? " with notices" : ""}`;
   const root = chart.box(
     "protocol",
     undefined,
@@ -28,12 +47,10 @@ export function drawProtocol(chart: Chart, protocol: tree.Protocol, streams: rea
       const { name, among, body } = state;
       const children = body.kind === "choice" ? body.states : [];
       const kind = body.kind !== "choice" ? "call" : children.length > 0 ? "composite" : "state";
-      const box = chart.box(
-        kind,
-        parent,
-        [among ? `${name.text} ${printSet(among)}` : name.text, ...bodyLines(body)],
-        state,
-      );
+      const head = `${state.endless ? "endless " : ""}${name.text}${among ? ` ${printSet(among)}` : ""}`;
+      const before = faintly(noticesAt(name).filter(({ side }) => side === "before"));
+      const after = faintly(noticesAt(name).filter(({ side }) => side !== "before"));
+      const box = chart.box(kind, parent, [head, ...before, ...bodyLines(body, noticesAt), ...after], state);
       boxes.set(name.text, box);
       drawn.set(state, box);
       if (state.initial) chart.arrow(start, box, []);
@@ -45,7 +62,7 @@ export function drawProtocol(chart: Chart, protocol: tree.Protocol, streams: rea
 
   for (const [{ body }, box] of drawn) {
     if (body.kind === "each") chart.arrow(box, boxes.get(body.target.text), [], body.target);
-    else if (body.kind === "choice") drawTransitions(chart, box, body.transitions, boxes);
+    else if (body.kind === "choice") drawTransitions(chart, box, body.transitions, boxes, noticesAt);
     else if (body.continuations)
       for (const line of body.continuations) {
         const rest = body.continuations.length > 1 ? "any other final" : "any final";
@@ -70,6 +87,7 @@ function drawTransitions(
   box: Box,
   transitions: readonly tree.Transition[],
   boxes: ReadonlyMap<string, Box>,
+  noticesAt: NoticesAt,
 ): void {
   let any: Box | undefined;
   for (const transition of transitions) {
@@ -78,12 +96,15 @@ function drawTransitions(
     // An arrow cannot leave a box's border for its inside.
     const from =
       box.kind === "composite" && isWithin(to, box) ? (any ??= chart.box("any", box, ["any state here"])) : box;
-    const lines = events.map((event, index) => `${index > 0 ? "then " : ""}${written(event)}`);
+    const lines = events.flatMap((event, index) => [
+      `${index > 0 ? "then " : ""}${written(event)}`,
+      ...faintly(noticesAt(event)),
+    ]);
     chart.arrow(from, to, trigger ? [`${written(trigger)}:`, ...lines] : lines, transition);
   }
 }
 
-function bodyLines(body: tree.State["body"]): string[] {
+function bodyLines(body: tree.State["body"], noticesAt: NoticesAt): Line[] {
   if (body.kind === "choice") return [];
   if (body.kind === "call")
     return body.invokes.map((invoke, index) => `${index > 0 ? "and" : "call"} ${printInvoke(invoke)}`);
@@ -91,6 +112,10 @@ function bodyLines(body: tree.State["body"]): string[] {
   const deadline = within ? ` within ${printDuration(within.milliseconds)}` : "";
   const head = `each ${member.text} in ${printSet(group)} with ${hub.text}${deadline}:`;
   if (dialogue.kind === "call") return [head, `call ${printInvoke(dialogue.invoke)}`, ...dialogue.sorts.map(written)];
-  const branches = dialogue.branches.map((branch, index) => `${index > 0 ? "or " : ""}${written(branch)}`);
-  return [head, ...(dialogue.opening ? [`${written(dialogue.opening)} then`] : []), ...branches];
+  const branches = dialogue.branches.flatMap((branch, index) => [
+    `${index > 0 ? "or " : ""}${written(branch)}`,
+    ...faintly(noticesAt(branch.event)),
+  ]);
+  const { opening } = dialogue;
+  return [head, ...(opening ? [`${written(opening)} then`, ...faintly(noticesAt(opening))] : []), ...branches];
 }

@@ -6,7 +6,9 @@ import { colorOf, labelOf, type Arrow, type Box, type Chart, type Element } from
 function text(element: Element): string {
   const escaped = (line: string): string =>
     printable(line).replace(/[^\p{L}\p{N}\p{M} ,.()!?-]|d(?=irection)/giu, (char) => `#${char.codePointAt(0)};`);
-  return labelOf(element).map(escaped).join("<br>");
+  return labelOf(element)
+    .map((line) => (typeof line === "string" ? escaped(line) : `<small><i>${escaped(line.faint)}</i></small>`))
+    .join("<br>");
 }
 
 function arrowLine(arrow: Arrow): string {

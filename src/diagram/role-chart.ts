@@ -1,8 +1,9 @@
 // One role's machine: `!` is what it sends, and `?` what it receives.
 import { printDuration } from "../joint/print.js";
+import { noticesIn } from "../machine/label.js";
 import type { Act, AgentSet, Amount, Machine, Message, Move, Receive, View } from "../machine/machine.js";
 import { hasAction, machineName } from "../machine/step.js";
-import type { Box, Chart } from "./chart.js";
+import type { Box, Chart, Line } from "./chart.js";
 
 function setText(set: AgentSet): string {
   if (typeof set === "string") return set;
@@ -23,14 +24,23 @@ function actText(act: Act): string {
   return "pick" in act ? `picks ${act.pick} in ${setText(act.from)}` : `decides ${act.decides}`;
 }
 
-function moveLines({ after, when, otherwise, acts }: Move): string[] {
+function moveLines({ after, when, otherwise, acts, notices = [] }: Move): Line[] {
   const tests = when?.map(({ left, is, right }) => `${amountText(left)} ${is} ${amountText(right)}`).join(" and ");
   const trigger = after
     ? `after ${printDuration(after.milliseconds)}:`
     : tests
       ? `when ${tests}:`
       : otherwise && "otherwise:";
-  return [...(trigger ? [trigger] : []), ...acts.map(actText)];
+  return [
+    ...(trigger ? [trigger] : []),
+    ...acts.map(actText),
+    ...notices.map(({ label, to }) => ({ faint: `! notice ${label} to ${to}` })),
+  ];
+}
+
+function receiveLines(label: string, { message, from }: Receive): Line[] {
+  const notices = noticesIn(label).map((number) => ({ faint: `? notice ${number} from ${from}` }));
+  return message ? [`? ${messageText(message)} from ${from}`, ...notices] : notices;
 }
 
 export function drawMachine(chart: Chart, machine: Machine): void {
@@ -45,10 +55,11 @@ export function drawMachine(chart: Chart, machine: Machine): void {
       chart.arrow(box, views.get(to), [ending.replaceAll("|", " or ")]);
   }
   const drawReceives = (from: Box, receives: Readonly<Record<string, Receive>> = {}): void => {
-    for (const { message, from: sender, push: [call] = [], to } of Object.values(receives)) {
-      const text = `? ${messageText(message)} from ${sender}`;
-      if (call === undefined) chart.arrow(from, views.get(to), [text]);
-      else chart.arrow(from, calls.get(call), [text, `(to ${to})`]);
+    for (const [label, receive] of Object.entries(receives)) {
+      const { message, push: [call] = [], to } = receive;
+      const lines = receiveLines(label, receive);
+      if (call === undefined) chart.arrow(from, views.get(to), lines);
+      else chart.arrow(from, calls.get(call), [...lines, message ? `(to ${to})` : { faint: `(to ${to})` }]);
     }
   };
   if (machine.entry) chart.arrow(start, views.get(machine.entry.view), []);

@@ -1,7 +1,8 @@
 // The runs that a page offers: every one of a small cast, as a graph of plain data.
 import type { Span } from "../diagnostics/source.js";
 import type { Protocol } from "../joint/model.js";
-import { listOf } from "../joint/run/agents.js";
+import { listOf, only } from "../joint/run/agents.js";
+import { recipientsOf } from "../joint/run/occurrences.js";
 import type { Projection } from "../projection/projection.js";
 import { explore, Numbering, StateBudget } from "../verify/explicit/graph.js";
 import { Company } from "../verify/protocol/cast.js";
@@ -127,15 +128,21 @@ function seenOf(move: Move, company: Company): [string, string][] {
       ...listOf(members).map((member): [string, string] => [company.name(member), "is dropped"]),
     ];
   }
-  const { transition, sender, sends, picks } = move.occurrence;
+  const { transition, sender, sends, picks, notices } = move.occurrence;
   const own = [
     ...picks.map(([name, agents]) => `picks ${company.list(agents)} as ${name}`),
     ...transition.event.acts.flatMap((act) => (act.kind === "decides" ? [`decides ${act.word}`] : [])),
     ...sends.map(({ act, to }) => `sends ${act.message.name} to ${company.list(to)}`),
+    ...notices.flatMap(({ notice, to }) => (to === 0n ? [] : `sends notice ${notice.label} to ${company.list(to)}`)),
   ];
   const from = company.name(sender);
-  const received = sends.flatMap(({ act, to }) =>
-    listOf(to).map((agent): [string, string] => [company.name(agent), `gets ${act.message.name} from ${from}`]),
-  );
-  return [[from, own.join(" and ")], ...received];
+  const sent = [
+    ...sends.map(({ act, to }) => ({ name: act.message.name, to })),
+    ...notices.map(({ notice, to }) => ({ name: `notice ${notice.label}`, to })),
+  ];
+  const received = listOf(recipientsOf(move.occurrence)).map((agent): [string, string] => {
+    const names = sent.filter(({ to }) => (to & only(agent)) !== 0n).map(({ name }) => name);
+    return [company.name(agent), `gets ${names.join(" and ")} from ${from}`];
+  });
+  return own.length > 0 ? [[from, own.join(" and ")], ...received] : [];
 }

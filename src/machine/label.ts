@@ -24,6 +24,11 @@ export function withNotices(text: string, notices: readonly Notice[]): string {
   return notices.reduce((all, notice) => `${all} + notice ${notice.label} to ${notice.to}`, text);
 }
 
+/** The labels of the notices that `withNotices` has added. */
+export function noticesIn(text: string): number[] {
+  return Array.from(text.matchAll(/ \+ notice (\d+) to /g), ([, number]) => Number(number));
+}
+
 function list(terms: readonly string[]): string {
   return [...new Set(terms)].sort().join(", ");
 }
