@@ -17,6 +17,8 @@ vim.api.nvim_create_autocmd("Syntax", {
       syntax keyword Keyword or implies not always eventually possibly knows once sent got
       syntax keyword Type string bool float bytes json int
       syntax match Keyword /\%(\%(^\|[;{})]\)\s*\)\@<=stream\ze\s\+message\s\+\%(to\>\)\@!\S/
+      syntax match Keyword /\%(\%(^\|[;{}]\|\<initial\)\s*\)\@<=\<endless\ze\s\+state\s\+\%(to\>\)\@!\S/
+      syntax match Keyword /\%()\s*with\s\+\)\@<=notices\>/
       syntax match Number /\<\d\+\(ms\|[smh]\)\=\>/
       syntax region String start=/"/ skip=/\\./ end=/"/ oneline
       syntax match Comment "//.*"
@@ -30,6 +32,10 @@ vim.lsp.config("psc", {
   root_markers = { "psc.yaml", "package.json", ".git" },
   cmd = function(dispatchers, config)
     return vim.lsp.rpc.start({ "npx", "--no", "psc", "lsp" }, dispatchers, { cwd = config and config.root_dir })
+  end,
+  -- Notices are shown as inlay hints, which Neovim hides by default.
+  on_attach = function(_, buffer)
+    vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
   end,
 })
 vim.lsp.enable("psc")

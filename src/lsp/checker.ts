@@ -1,6 +1,7 @@
 // Keeps the findings of the open documents current.
 import { dirname, isAbsolute } from "node:path";
-import type { Connection } from "vscode-languageserver";
+import { isDeepStrictEqual } from "node:util";
+import type { Connection, InlayHint } from "vscode-languageserver";
 import { advise } from "../compiler/advice.js";
 import { analyse, type Compilation, type CompileOptions } from "../compiler/analyse.js";
 import { compile } from "../compiler/compile.js";
@@ -12,6 +13,7 @@ import { findConfig } from "../project/config.js";
 import { reason } from "../project/failure.js";
 import type { Files } from "./files.js";
 import { toEditor } from "./findings.js";
+import { noticeHints } from "./hints.js";
 
 /** Properties and the trial of repairs can take long, so they wait for a pause in the typing, and get only so many seconds. */
 const PAUSE = 400;
@@ -31,6 +33,7 @@ export class Checker {
     private readonly connection: Connection,
     private readonly files: Files,
     private readonly versionOf: (uri: string) => number | undefined,
+    private readonly hintsChanged: () => void,
   ) {}
 
   /** Edits that come together are checked once. With no URI, anything on disk may have changed. */
@@ -83,6 +86,16 @@ export class Checker {
     return inspect((isOpen && this.analysed.get(source.path)) || analyse(source, { load: this.files.load }));
   }
 
+  hints(uri: string): InlayHint[] {
+    this.flush();
+    const source = this.files.open.get(uri);
+    return source ? this.hintsIn(source) : [];
+  }
+
+  private hintsIn(source: Source): InlayHint[] {
+    return noticeHints(this.analysed.get(source.path)?.analysis?.joint, source);
+  }
+
   private flush(): void {
     clearImmediate(this.soon);
     this.soon = undefined;
@@ -114,7 +127,9 @@ export class Checker {
     try {
       const compilation = run(source, { ...this.options.get(uri), load });
       this.latest.set(uri, compilation);
+      const hints = this.hintsIn(source);
       if (compilation.analysis) this.analysed.set(source.path, compilation);
+      if (!isDeepStrictEqual(hints, this.hintsIn(source))) this.hintsChanged();
       const importOf = (file: Source) =>
         parseOnce(source).file.imports.find(({ path }) => load(path.text, source) === file)?.path.span;
       const diagnostics = compilation.diagnostics.map((one) => toEditor(one, source, importOf));

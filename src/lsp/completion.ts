@@ -6,7 +6,8 @@ import { isKeyword, isWord, type Token } from "../syntax/tokens.js";
 import type { Space } from "./mentions.js";
 import type { Symbols } from "./symbols.js";
 
-type Candidates = readonly [spaces: readonly Space[], keywords: string];
+/** A string of keywords is split at its spaces. */
+type Candidates = readonly [spaces: readonly Space[], keywords: string | readonly string[]];
 
 const kinds: Record<Space | "keyword", CompletionItemKind> = {
   type: 22,
@@ -24,7 +25,7 @@ const afterKeyword = new Map<string, Candidates>([
   ["call", [["protocol"], ""]],
   ["then", SENDERS],
   ["picks", [[], "one some"]],
-  ["initial", [[], "state"]],
+  ["initial", [[], "state endless"]],
   ["once", [["state", "protocol"], ""]],
   ...["sent", "got"].map((word): [string, Candidates] => [word, [["message"], ""]]),
   ...["in", "with", "into", "-"].map((word): [string, Candidates] => [word, [["agent"], ""]]),
@@ -68,7 +69,8 @@ export function completions(source: Source, offset: number, symbols: Symbols): C
     new Set(names("message")),
     /[\r\n]/.test(source.text.slice(before.at(-1)?.end, offset)),
   );
-  return [...spaces.flatMap((space) => items(names(space), space)), ...items(keywords.match(/\S+/g) ?? [], "keyword")];
+  const phrases = typeof keywords === "string" ? (keywords.match(/\S+/g) ?? []) : keywords;
+  return [...spaces.flatMap((space) => items(names(space), space)), ...items(phrases, "keyword")];
 }
 
 function candidatesAfter(
@@ -84,6 +86,7 @@ function candidatesAfter(
     const { image } = token;
     if (image === "{" || image === "(") open.push({ bracket: image, item });
     else if (image === "}" || image === ")") item = open.pop()?.item ?? "";
+    else if (image === "initial" && token.startsLine && open.length === 1) item = "state";
     else if (
       isKeyword(token) &&
       ["message", "type", "property", "state", "final", "protocol", "subprotocol", "import"].includes(image)
@@ -93,12 +96,16 @@ function candidatesAfter(
   const around = open.at(-1);
   const atItemLevel = !around || around.item.endsWith("protocol");
   if ((item === "message" || item === "type") && (last === ":" || last === "=")) return TYPES;
+  if (!around && item.endsWith("protocol") && last === ")") return [[], ["with notices"]];
+  if (!around && last === "with" && second === ")") return [[], "notices"];
   const candidates = afterKeyword.get(last);
   if (candidates && item !== "message" && item !== "type") return candidates;
   if (DECLARING.includes(last) || (around?.bracket === "(" && atItemLevel)) return [[], ""];
   // After a line break or a `;` the word begins a declaration. Elsewhere it may be a name.
   const beginsItem = before.at(-1)?.startsLine === true || second === ";" || second === "{";
   if (last === "stream" && atItemLevel && beginsItem && !onNewLine) return [[], "message"];
+  if (last === "endless" && (beginsItem || second === "initial") && !onNewLine && (atItemLevel || !agents.has(last)))
+    return [[], "state"];
   if (
     item === "property" &&
     !(onNewLine && atItemLevel && !/^(:|and|or|implies|not|always|eventually|possibly|knows)$/.test(last))
@@ -109,7 +116,9 @@ function candidatesAfter(
   if (atItemLevel)
     return [
       [],
-      around ? "initial state final message stream type property" : "protocol subprotocol message stream type import",
+      around
+        ? "initial endless state final message stream type property"
+        : "protocol subprotocol message stream type import",
     ];
   if (item !== "state") return [[], ""];
   if (last === "," || last === "(" || (last === "{" && ["to", "in", "among", ",", "(", "-"].includes(second)))
@@ -117,7 +126,8 @@ function candidatesAfter(
   const isRecipient =
     ["to", "in", "-", "into", "with"].includes(second) && !(second === "in" && before.at(-4)?.image === "any");
   if (last === "and" || (agents.has(last) && !isRecipient)) return [["message"], "decides picks"];
-  if (onNewLine || last === "{" || last === ";") return [["agent"], "any after when otherwise state initial call each"];
+  if (onNewLine || last === "{" || last === ";")
+    return [["agent"], "any after when otherwise state initial endless call each"];
   if (last === ":") return SENDERS;
   return [[], messages.has(last) && !isRecipient ? "to" : "and then into with within"];
 }

@@ -10,20 +10,25 @@ export function hoverText(target: Mention, inspection: Inspection | undefined): 
   if ("doc" in declares && declares.doc) parts.push(declares.doc.replace(/[\\`*_[\]<>&#!|~]/g, "\\$&"));
   if ("stream" in declares && declares.stream)
     parts.push("Streamed: its sender can go on to the same recipients before they have acknowledged it.");
+  if ("endless" in declares && declares.endless)
+    parts.push("Endless: a run that gets here is meant to go on for ever.");
   const protocol = inspection?.protocols.find(({ name }) => name === (within?.name ?? word).text);
   const state = space === "state" ? protocol?.states.find(({ name }) => name === word.text) : undefined;
   const senders = state?.validSenders.map((name) => `\`${name}\``).join(", ") || "none";
   if (state) parts.push(state.reachable ? `Valid senders: ${senders}` : "No run reaches this state.");
   if (space === "protocol" && protocol)
-    parts.push(`Terminates: ${protocol.terminates}. Call depth: ${protocol.depth}.`);
+    parts.push(
+      `Terminates: ${protocol.terminates}. Call depth: ${protocol.depth}.${protocol.notices.length > 0 ? ` Notices: ${protocol.notices.length}.` : ""}`,
+    );
   return parts.join("\n\n");
 }
 
 function signatureOf({ word, space, declares = word }: Mention): string {
   const written = ({ span }: Pick<typeof word, "span">): string => span.source.text.slice(span.start, span.end);
-  if ("roles" in declares) return `${declares.kind} ${word.text}(${declares.roles.map(written).join(", ")})`;
+  if ("roles" in declares)
+    return `${declares.kind} ${word.text}(${declares.roles.map(written).join(", ")})${declares.notices ? " with notices" : ""}`;
   if ("body" in declares)
-    return `${declares.initial ? "initial " : ""}state ${word.text}${declares.among ? ` among ${written(declares.among)}` : ""}`;
+    return `${declares.initial ? "initial " : ""}${declares.endless ? "endless " : ""}state ${word.text}${declares.among ? ` among ${written(declares.among)}` : ""}`;
   if (space === "agent") return `${written(declares)} // ${"service" in declares ? "a role" : "a bound name"}`;
   return space === "state" ? `final ${word.text}` : written(declares);
 }

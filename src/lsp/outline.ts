@@ -40,18 +40,20 @@ function payloadsOf({ types, messages }: tree.File | tree.Protocol): DocumentSym
 }
 
 function stateOf(state: tree.State): DocumentSymbol {
-  return symbolOf("state", state, state.body.kind === "choice" ? state.body.states.map(stateOf) : []);
+  const children = state.body.kind === "choice" ? state.body.states.map(stateOf) : [];
+  return { ...symbolOf("state", state, children), ...(state.endless && { detail: "endless state" }) };
 }
 
 export function outline(file: tree.File): DocumentSymbol[] {
-  const protocols = file.protocols.map((protocol) =>
-    symbolOf("protocol", protocol, [
+  const protocols = file.protocols.map((protocol) => ({
+    ...symbolOf("protocol", protocol, [
       ...protocol.roles.map((role) => symbolOf("role", role)),
       ...payloadsOf(protocol),
       ...protocol.states.map(stateOf),
       ...protocol.finals.map((final) => symbolOf("final", final)),
       ...protocol.properties.map((property) => symbolOf("property", property)),
     ]),
-  );
+    ...(protocol.notices && { detail: "protocol with notices" }),
+  }));
   return inOrder([...payloadsOf(file), ...protocols]);
 }

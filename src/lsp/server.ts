@@ -25,6 +25,7 @@ import { Symbols } from "./symbols.js";
 const capabilities: ServerCapabilities = {
   textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
   hoverProvider: true,
+  inlayHintProvider: true,
   completionProvider: { triggerCharacters: ["."] },
   definitionProvider: true,
   referencesProvider: true,
@@ -40,11 +41,20 @@ export function serve(): void {
   const documents = new TextDocuments(TextDocument);
   const files = new Files();
   const symbols = new Symbols(files.load);
-  const checker = new Checker(connection, files, (uri) => documents.get(uri)?.version);
+  let refreshesHints = false;
+  const checker = new Checker(
+    connection,
+    files,
+    (uri) => documents.get(uri)?.version,
+    () => {
+      if (refreshesHints) connection.languages.inlayHint.refresh().catch(() => {});
+    },
+  );
   let folders: string[] = [];
 
   connection.onInitialize(({ workspaceFolders, rootUri, capabilities: client }) => {
     folders = (workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : [])).map(pathOf);
+    refreshesHints = client.workspace?.inlayHint?.refreshSupport === true;
     const watchers = [{ globPattern: "**/*.psc" }, { globPattern: "**/psc.yaml" }];
     const registrations = [{ id: "files", method: "workspace/didChangeWatchedFiles", registerOptions: { watchers } }];
     if (client.workspace?.didChangeWatchedFiles?.dynamicRegistration)
@@ -74,6 +84,9 @@ export function serve(): void {
     const value = hoverText(target, checker.inspectionOf(target.word.span.source));
     return { contents: { kind: "markdown", value }, range: rangeOf(word.span) };
   });
+  connection.languages.inlayHint.on(({ textDocument: { uri }, range: { start, end } }) =>
+    checker.hints(uri).filter(({ position: { line } }) => start.line <= line && line <= end.line),
+  );
   connection.onCompletion((params) => completions(sourceOf(params), offsetIn(params), symbols));
   connection.onDefinition((params) => {
     const [source, offset] = [sourceOf(params), offsetIn(params)];

@@ -39,4 +39,8 @@ test.each([
   ],
   ["type T = stream message a", "type:storage T:entity =:keyword stream:variable message:storage a:entity"],
   ["stream message to B", "stream:variable message:entity to:keyword B:variable"],
+  ["initial endless state endless", "initial:storage endless:storage state:storage endless:entity"],
+  ["endless state to B", "endless:variable state:entity to:keyword B:variable"],
+  ["protocol P(notices) with notices {", "protocol:storage P:entity notices:variable with:keyword notices:keyword"],
+  ["each m in G with notices {", "each:keyword m:variable in:keyword G:variable with:keyword notices:variable"],
 ])("%s", (line, scopes) => expect(scopesOf(line)).toBe(scopes));
