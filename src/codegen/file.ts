@@ -18,6 +18,7 @@ import { inOrder, PayloadTypes, unindented } from "./payload-types.js";
 import { roleStatements, stuckModules, type RoleContext } from "./role.js";
 import { fill } from "./templates.js";
 import { bracket, commentText, docComment, key, literal } from "./text.js";
+import { laterVariants, variantsOf } from "./variants.js";
 
 export function generateFile(projection: Projection, origin: string): string {
   const { modules } = projection;
@@ -28,9 +29,14 @@ export function generateFile(projection: Projection, origin: string): string {
   for (const open of catalogue.types.values()) open();
 
   const [values, types] = [new Identifiers(), new Identifiers()];
-  const protocols = new Map([...catalogue.protocols].map(([protocol, { name }]) => [protocol, values.claim(name)]));
+  const variants = variantsOf(modules);
+  const firsts = variants.map(([first]) => first);
+  const declared = new Set(firsts.map(({ protocol }) => protocol));
+  const protocols = new Map(
+    [...declared].map((protocol) => [protocol, values.claim(catalogue.protocol(protocol).name)]),
+  );
   const factories = new Map(
-    modules.map((module) => [module, values.claim(module.protocolName + capitalised(module.role.name))]),
+    firsts.map(({ name, protocolName, role }) => [name, values.claim(protocolName + capitalised(role.name))]),
   );
 
   const constants = new Map<unknown, string>();
@@ -53,10 +59,17 @@ export function generateFile(projection: Projection, origin: string): string {
   }
   for (const message of inOrder(catalogue.messages.keys()))
     constant(catalogue.message(message), `${message.scope ?? ""}${capitalised(message.name)}Message`, "psc.Message");
-  for (const protocol of catalogue.protocols.values()) constant(protocol, `${protocol.name}Protocol`, "psc.Protocol");
-  for (const [module, name] of factories) {
-    const machine = machines.of(module);
-    constant(machine, `${name}Machine`, "psc.Machine");
+  for (const protocol of declared) {
+    const made = catalogue.protocol(protocol);
+    constant(made, `${made.name}Protocol`, "psc.Protocol");
+  }
+  for (const module of firsts) constant(machines.of(module), `${factories.get(module.name)}Machine`, "psc.Machine");
+  for (const [variant, root] of laterVariants(firsts, machines)) {
+    const machine = machines.of(variant);
+    const place = `In${capitalised(root.protocolName)}`;
+    if (!constants.has(machine.protocol))
+      constant(machine.protocol, `${variant.protocolName}${place}Protocol`, "psc.Protocol");
+    constant(machine, `${factories.get(variant.name)}${place}Machine`, "psc.Machine");
   }
 
   const payloads = new PayloadTypes(catalogue, types);
@@ -74,7 +87,7 @@ export function generateFile(projection: Projection, origin: string): string {
       nodes.some((node) => node.kind === "each" && node.within !== undefined),
     ),
   };
-  const roles = modules.map((module) => roleStatements(module, context));
+  const roles = variants.map((ofRole) => roleStatements(ofRole, context));
   // Types come first, for the reader. The functions must follow the machines that they are made from.
   const texts = [
     ...roles.flatMap((role) => role.types),
@@ -85,8 +98,8 @@ export function generateFile(projection: Projection, origin: string): string {
   const head = printed([header, ...payloads.declarations()]);
   const statements: StatementStructures[] = [];
   const members = new Map([...protocols.keys()].map((protocol) => [protocol, new Array<string>()]));
-  for (const [{ protocol, role }, factory] of factories)
-    members.get(protocol)?.push(`${key(memberKey(role.name))}: ${factory}`);
+  for (const { name, protocol, role } of firsts)
+    members.get(protocol)?.push(`${key(memberKey(role.name))}: ${factories.get(name)}`);
   for (const [protocol, name] of protocols) {
     const object = bracket("{", members.get(protocol) ?? [], ",", "}", name.length + 26);
     statements.push({

@@ -12,6 +12,7 @@ export interface History {
   at(place: View | Module): Lasts;
 }
 
+/** Undefined for a notice that comes alone. */
 export function messageOf({ steps: [step] }: Edge): Message | undefined {
   const act = step?.transition?.event.acts[step.fork?.receives[0] ?? -1];
   return act?.kind === "send" ? act.message : undefined;
@@ -38,7 +39,9 @@ export function history({ modules, automaton }: Projection, counting: "all" | "r
     for (const view of views.values()) {
       const { action } = view;
       for (const edge of view.edges.values()) {
-        work.push([edge.to, messageOf(edge)]);
+        const message = messageOf(edge);
+        if (message) work.push([edge.to, message]);
+        else flow(view, edge.to);
         for (const { callee } of framesOf(edge.push)) flow(view, callee);
       }
       for (const next of returns.get(view.ending) ?? []) flow(view, next);

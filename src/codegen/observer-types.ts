@@ -1,14 +1,16 @@
 // The observers of one role, and its `into` groups.
 import type { Message } from "../joint/model.js";
 import { memberKey } from "../machine/keys.js";
-import type { Module } from "../projection/position.js";
 import type { Member, TypeContext } from "./prompt-types.js";
 import { docComment, generic, key, objectType, quote, union } from "./text.js";
+import { viewsOf, type Variants } from "./variants.js";
 
-export function observerMembers(module: Module, { machines, payloads, early }: TypeContext): Member[] {
+export function observerMembers(variants: Variants, { machines, payloads, early }: TypeContext): Member[] {
   const [on, sent] = [new Set<Message>(), new Set<Message>()];
   const [decided, picked] = [new Set<string>(), new Set<string>()];
-  for (const { kind, transition, fork } of module.positions.flatMap(({ steps }) => steps)) {
+  for (const { kind, transition, fork } of variants
+    .flatMap(({ positions }) => positions)
+    .flatMap(({ steps }) => steps)) {
     for (const [index, act] of transition?.event.acts.entries() ?? []) {
       if (act.kind === "send" && fork?.receives.includes(index)) on.add(act.message);
       if (kind !== "sends") continue;
@@ -33,13 +35,14 @@ export function observerMembers(module: Module, { machines, payloads, early }: T
     table.length > 0 ? [{ name, optional: true, type: objectType(table) }] : [],
   );
 
-  const callees = new Set(machines.framesOf(module).map(({ callee }) => callee));
-  const returns = [...callees].flatMap((callee) => {
-    const endings = [...machines.projection.automaton(callee).endings, ...early.ofReturn(module, callee)]
-      .sort()
-      .map(quote);
-    return endings.length > 0 ? [generic("psc.Returned", [quote(callee.name), union(endings)])] : [];
-  });
+  const endingsOf = new Map<string, Set<string>>();
+  for (const { module, callee } of variants.flatMap((variant) => machines.framesOf(variant))) {
+    const endings = [...machines.projection.automaton(callee).endings, ...early.ofReturn(module, callee)];
+    endingsOf.set(callee.name, new Set([...(endingsOf.get(callee.name) ?? []), ...endings]));
+  }
+  const returns = [...endingsOf].flatMap(([callee, endings]) =>
+    endings.size > 0 ? [generic("psc.Returned", [quote(callee), union([...endings].sort().map(quote))])] : [],
+  );
   if (returns.length > 0)
     members.push({
       name: "returned",
@@ -50,9 +53,9 @@ export function observerMembers(module: Module, { machines, payloads, early }: T
 }
 
 /** Each member comes with whatever can be the last message that the hub gets from it. */
-export function groupMembers(module: Module, { machines, payloads, heard }: TypeContext): Member[] {
+export function groupMembers(variants: Variants, { machines, payloads, heard }: TypeContext): Member[] {
   const groups = new Map<string, Set<Message | undefined>>();
-  const views = [...machines.projection.automaton(module).views.values()];
+  const views = viewsOf(variants, machines);
   for (const { action, kernel } of views) {
     const node = kernel[0]?.position.node;
     if (action?.kind === "each" && node?.kind === "each") for (const into of node.intos) groups.set(into, new Set());

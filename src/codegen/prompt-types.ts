@@ -5,13 +5,13 @@ import { memberKey } from "../machine/keys.js";
 import type * as machine from "../machine/machine.js";
 import { offersPass } from "../machine/step.js";
 import type { Machines } from "../projection/machines.js";
-import type { Module } from "../projection/position.js";
 import type { View } from "../projection/view.js";
 import { certainlyEnabled } from "../reachability/sizes.js";
 import type { EarlyEndings } from "./early-endings.js";
 import type { History } from "./history.js";
 import type { PayloadTypes } from "./payload-types.js";
 import { bracket, docComment, fits, generic, indent, key, objectType, quote, union } from "./text.js";
+import { viewsOf, type Variants } from "./variants.js";
 
 export interface TypeContext {
   readonly machines: Machines;
@@ -42,12 +42,11 @@ interface Gathered {
   readonly docs: Set<string>;
 }
 
-export function promptMembers(module: Module, groups: string | undefined, context: TypeContext): Member[] {
+export function promptMembers(variants: Variants, groups: string | undefined, context: TypeContext): Member[] {
   const { machines, payloads, seen } = context;
   const handlers = new Map<string, Gathered>();
-  const { views } = machines.of(module);
-  for (const view of machines.projection.automaton(module).views.values()) {
-    const written = views[machines.nameOf(view)];
+  for (const view of viewsOf(variants, machines)) {
+    const written = machines.of(view.module).views[machines.nameOf(view)];
     if (view.action?.kind !== "send" || !written?.moves) continue;
     const offered = view.action.moves.flatMap(({ transition, steps }, index): Offered[] => {
       const move = written.moves?.[index];

@@ -8,11 +8,13 @@ import { groupMembers, observerMembers } from "./observer-types.js";
 import { agentsType, promptMembers, type Member, type TypeContext } from "./prompt-types.js";
 import { fill } from "./templates.js";
 import { bracket, docComment, fits, generic, indent, key, objectType, quote, union } from "./text.js";
+import { canEndUnstarted } from "./unstarted.js";
+import type { Variants } from "./variants.js";
 
 export interface RoleContext extends TypeContext {
   readonly types: Identifiers;
-  /** The identifiers of each role's function, and of its machine. */
-  readonly factories: ReadonlyMap<Module, string>;
+  /** The identifiers of each role's function, by its name, and of its machines. */
+  readonly factories: ReadonlyMap<string, string>;
   readonly constants: ReadonlyMap<unknown, string>;
   /** Some `each` of the file has a deadline, which can cut a call short. */
   readonly deadlines: boolean;
@@ -20,24 +22,27 @@ export interface RoleContext extends TypeContext {
   readonly stuck: ReadonlySet<Module>;
 }
 
-export function roleStatements(module: Module, context: RoleContext): { types: string[]; factory: string } {
+export function roleStatements(variants: Variants, context: RoleContext): { types: string[]; factory: string } {
   const { machines, payloads, seen, types, factories, constants } = context;
-  const name = factories.get(module) ?? "";
+  const [module] = variants;
+  const name = factories.get(module.name) ?? "";
   const startable = module.protocol.startable;
   // The handlers of all calls are given once, to the role of the started protocol.
   const played = startable ? machines.played(module) : [module];
   const { parameters, names, defaults, inputs, calls } = callTypes(module, played, machines);
-  const groups = groupMembers(module, context);
+  const groups = groupMembers(variants, context);
   const groupsName = groups.length > 0 ? types.claim(`${name}Groups`) : undefined;
   const [handlersName, shapeName] = [types.claim(`${name}Handlers`), types.claim(`${name}Shape`)];
   const membersName = types.claim(`${name}Functions`);
-  const called = machines.projection.automaton(module).waiting.length > 0;
-  const finals = endings(module, context, called || !startable);
+  const isCallee = (variant: Module): boolean =>
+    !variant.protocol.startable || machines.projection.automaton(variant).waiting.length > 0;
+  const finals = union(variants.flatMap((variant) => endings(variant, context, isCallee(variant))));
+  const before = payloads.seen(new Set(variants.flatMap((variant) => [...seen.at(variant)])));
 
-  const members = [...promptMembers(module, groupsName, context), ...observerMembers(module, context), ...calls];
+  const members = [...promptMembers(variants, groupsName, context), ...observerMembers(variants, context), ...calls];
   const own = ["Input = unknown", "Data = Input", ...defaults];
   const head = membersName + bracket("<", [...own, ...inputs], ",", ">", membersName.length + 24);
-  const hooks = generic("psc.Hooks", ["Input", "Data", payloads.seen(seen.at(module)), finals]);
+  const hooks = generic("psc.Hooks", ["Input", "Data", before, finals]);
   const flat = `${head} extends ${hooks}`;
   const declared = declare(fits(flat, 16) ? flat : `${head}\n${indent(`extends ${hooks}`)}`, members);
   // An interface could not make `init` required for some type arguments only.
@@ -86,7 +91,7 @@ export function stuckModules({ projection: { modules, automaton } }: TypeContext
   return stuck;
 }
 
-function endings(module: Module, { machines, deadlines, stuck, early }: RoleContext, asCallee: boolean): string {
+function endings(module: Module, { machines, deadlines, stuck, early }: RoleContext, asCallee: boolean): string[] {
   const { automaton } = machines.projection;
   const views = [...automaton(module).views.values()];
   const finals = views
@@ -94,12 +99,18 @@ function endings(module: Module, { machines, deadlines, stuck, early }: RoleCont
     .map(({ ending }) => ending)
     .concat([...(asCallee ? early.ofEnd(module) : early.ofOutcome(module))]);
   const dropped = asCallee ? deadlines : machines.droppable(module);
-  return union(
-    [...finals.filter(Boolean).sort(), ...(dropped ? [DROPPED] : []), ...(stuck.has(module) ? [NO_FINAL] : [])].map(
-      quote,
-    ),
-  );
+  return [
+    ...finals.filter(Boolean).sort(),
+    ...(dropped ? [DROPPED] : []),
+    ...(stuck.has(module) ? [NO_FINAL] : []),
+  ].map(quote);
 }
+
+const unstarted: Member = {
+  name: "unstarted",
+  type: "{ readonly data: undefined }",
+  doc: "It may be told only that it is not needed. None of its code then runs, not even `init`.",
+};
 
 function shapeMembers(module: Module, played: readonly Module[], context: RoleContext): Member[] {
   const { entry, joins } = context.machines.of(module);
@@ -111,12 +122,13 @@ function shapeMembers(module: Module, played: readonly Module[], context: RoleCo
     .flatMap((inner) => Object.values(context.machines.of(inner).views))
     .flatMap(({ moves = [], each }) => [each?.within, ...moves.map(({ after }) => after)])
     .flatMap((duration) => (duration ? [quote(duration.name)] : []));
-  const callees = played.slice(1).map((callee) => `typeof ${context.factories.get(callee)}`);
+  const callees = played.slice(1).map((callee) => `typeof ${context.factories.get(callee.name)}`);
   return [
     { name: "cast", type: entry ? objectType(cast) : "never" },
     { name: "joins", type: String(joins !== undefined) },
-    { name: "final", type: endings(module, context, false) },
+    { name: "final", type: union(endings(module, context, false)) },
     { name: "timer", type: union(timers.sort()) },
+    ...(canEndUnstarted(module, context.machines) ? [unstarted] : []),
     // From these, `psc-lang/testing` reads the moves and payloads of the calls.
     ...(callees.length > 0 ? [{ name: "callee", type: union(callees) }] : []),
   ];

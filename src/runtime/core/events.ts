@@ -63,9 +63,7 @@ export function deliveriesOf(state: State, move: LoadedMove, given: Arguments, s
     const groups = noticeLabel ? grouped(others, (agent) => noticesOf.get(agent) ?? "") : [["", others] as const];
     for (const [indices, group] of groups) {
       const held = itemsAt(notices, indices);
-      // A notice tells of its name as a later pick of the same event leaves it.
-      const told = held.reduce<Names>((known, { to }) => new Map(known).set(to, evaluate(to, after)), names);
-      const headOf = heads(labels(terms, indices), told, state);
+      const headOf = heads(labels(terms, indices), names, state);
       let last: (Delivery & { to: string[] }) | undefined;
       for (const agent of group) {
         const head = headOf(agent);
