@@ -44,7 +44,9 @@ function flowOf(node: Node): Flow {
       for (const transition of node.transitions) {
         reads.push(...namesRead(transition.event));
         if (transition.trigger?.kind === "when") reads.push(...namesCounted(transition.trigger.tests));
-        go(transition, namesBound(transition.event));
+        const bound = namesBound(transition.event);
+        for (const { to } of transition.notices) if (!bound.includes(to)) reads.push(to);
+        go(transition, bound);
       }
       break;
     case "call":

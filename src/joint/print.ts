@@ -6,7 +6,7 @@ import { printSet, setKey, wordsOf } from "./sets.js";
 export function printEvent(event: Event): string {
   const sender = event.anyOf ? `any ${event.sender.text} in ${printSet(event.anyOf)}` : event.sender.text;
   const acts = event.acts.flatMap((act, index) => printAct(act, event.acts[index - 1]));
-  return `${sender} ${acts.join(" and ")}`;
+  return `${sender} ${acts.join(" and ") || "sends a notice"}`;
 }
 
 function printAct(act: Act, previous: Act | undefined): string[] {

@@ -33,13 +33,13 @@ export function contextConflicts(
 
 function contextOf(start: View, automaton: (module: Module) => Automaton): Context {
   const views = new Set<View>();
-  const seen = new Set<string>();
+  const seen = new Map<Module, Set<string>>();
   let root: Module | undefined;
   const work = [start];
   for (const { module, ending } of work) {
-    const key = `${module.name} ${ending}`;
-    if (ending === "" || seen.has(key)) continue;
-    seen.add(key);
+    const endings = seen.get(module) ?? new Set();
+    if (ending === "" || endings.has(ending)) continue;
+    seen.set(module, endings.add(ending));
     if (module.protocol.startable && !module.role.service) root ??= module;
     for (const { returns } of automaton(module).waiting) {
       const next = returns.get(ending);

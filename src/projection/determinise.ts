@@ -75,7 +75,7 @@ export class Determiniser implements Builder {
   }
 
   frame(module: Module, calls: readonly Position[], callee: Module, kind: Frame["kind"]): Frame {
-    const key = `${kind} ${callee.name} ${calls
+    const key = `${kind} ${entryOf(callee).id} ${calls
       .map(({ id }) => id)
       .sort((a, b) => a - b)
       .join()}`;

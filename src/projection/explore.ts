@@ -4,7 +4,7 @@ import { checkMemory } from "../diagnostics/memory.js";
 import type * as joint from "../joint/model.js";
 import { contains, termsOf } from "../joint/sets.js";
 import { linesTaken } from "../machine/ending.js";
-import { label, labelStem, UNNAMED } from "../machine/label.js";
+import { label, labelStem, senderLabel, UNNAMED, withNotices } from "../machine/label.js";
 import type { Pattern } from "../machine/machine.js";
 import type { Reachability } from "../reachability/reachability.js";
 import type { Fork, Seat, Seats } from "../reachability/seats.js";
@@ -33,8 +33,9 @@ export function patternsOf(node: joint.ParallelNode): Pattern[] {
 }
 
 /** The common case among many roles, which needs no forks: the event binds nothing and leaves the agent out. */
-function passesBy({ sender, anyOf, acts }: joint.Event, { names }: Seat): boolean {
+function passesBy({ event: { sender, anyOf, acts }, notices }: joint.Transition, { names }: Seat): boolean {
   if (anyOf || names.has(sender.text)) return false;
+  for (const { to } of notices) if (names.has(to)) return false;
   for (const act of acts) if (act.kind === "pick" || (act.kind === "send" && contains(act.to, names))) return false;
   return true;
 }
@@ -66,11 +67,12 @@ class Explorer implements Exploration {
     private readonly reachability: Reachability,
     private readonly seats: Seats,
   ) {
-    const taken = new Map<string, number>();
+    const taken = new Map<string, Set<object>>();
     for (const protocol of spec.protocols) {
-      // Protocols from different files can share a name.
-      const count = (taken.get(protocol.name) ?? 0) + 1;
-      taken.set(protocol.name, count);
+      // Protocols from different files can share a name. The variants of one keep theirs.
+      const namesakes = (taken.get(protocol.name) ?? new Set<object>()).add(protocol.declaration);
+      taken.set(protocol.name, namesakes);
+      const count = [...namesakes].indexOf(protocol.declaration) + 1;
       const protocolName = count === 1 ? protocol.name : `${protocol.name}$${count}`;
       const modules = protocol.roles.map((role): Module => {
         const name = `${protocolName}.${role.name}`;
@@ -149,7 +151,7 @@ class Explorer implements Exploration {
     switch (node.kind) {
       case "choice":
         for (const transition of node.transitions) {
-          if (passesBy(transition.event, position.seat) && this.seats.allows(transition, position.seat))
+          if (passesBy(transition, position.seat) && this.seats.allows(transition, position.seat))
             this.step("silent", position, transition, this.seats.carry(transition.to, position.seat), { transition });
           else for (const fork of this.seats.forks(transition, position.seat)) this.event(position, transition, fork);
         }
@@ -171,19 +173,26 @@ class Explorer implements Exploration {
   private event(from: Position, transition: joint.Transition, fork: Fork): void {
     const [index] = fork.receives;
     const act = index === undefined ? undefined : transition.event.acts[index];
-    if (!fork.sends && !act) this.step("silent", from, transition, fork.after, { transition });
+    if (!fork.sends && !act && fork.notices.length === 0)
+      this.step("silent", from, transition, fork.after, { transition });
     else if (from.dropped) this.recalls.push({ position: from, transition, fork });
-    else if (act?.kind === "send") {
-      const terms = termsOf(act.to);
-      const names = fork.at[index ?? 0] ?? from.seat.names;
-      const own = terms.filter((term) => contains(term, names)).map(termName);
+    else if (fork.sends) this.step("sends", from, transition, fork.after, { transition, fork });
+    else {
+      const { protocolName } = from.module;
       const sender = transition.event.sender.text;
-      const stem =
-        this.stems.get(act) ?? labelStem(from.module.protocolName, sender, act.message.name, terms.map(termName));
-      this.stems.set(act, stem);
-      const text = label(stem, own);
-      this.step("receives", from, transition, fork.after, { transition, fork, label: text });
-    } else this.step("sends", from, transition, fork.after, { transition, fork });
+      let text = senderLabel(protocolName, sender);
+      if (act?.kind === "send") {
+        const terms = termsOf(act.to);
+        const names = fork.at[index ?? 0] ?? from.seat.names;
+        const own = terms.filter((term) => contains(term, names)).map(termName);
+        let stem = this.stems.get(act);
+        // Variants share their acts, and one may have been renamed.
+        if (!stem?.startsWith(text)) stem = labelStem(protocolName, sender, act.message.name, terms.map(termName));
+        this.stems.set(act, stem);
+        text = label(stem, own);
+      }
+      this.step("receives", from, transition, fork.after, { transition, fork, label: withNotices(text, fork.notices) });
+    }
   }
 
   private call(position: Position, node: joint.CallNode): void {

@@ -10,7 +10,7 @@ import { patternsOf } from "./explore.js";
 import { startsOf } from "./kernel.js";
 import { movesOf, setOf, type MoveContext } from "./moves.js";
 import { placeName } from "./naming.js";
-import { entryOf, ownMemberName, type Module, type Position, type Step } from "./position.js";
+import { entryOf, ownMemberName, sendReceived, type Module, type Position, type Step } from "./position.js";
 import type { Projection } from "./projection.js";
 import { framesOf, type Action, type Edge, type Frame, type View } from "./view.js";
 
@@ -92,17 +92,17 @@ export class Machines implements MoveContext {
     return circles.get(act);
   }
 
-  tells(transitions: readonly joint.Transition[], act: joint.Act): machine.Tell[] {
+  tells(transitions: readonly joint.Transition[], message: joint.Message | undefined): machine.Tell[] | undefined {
     const tells = new Map<string, machine.Tell>();
-    for (const { label = "", from, transition, fork } of transitions.flatMap((one) => this.receptions.get(one) ?? [])) {
-      const carried = this.projection.needs.carried.get(label);
-      const received = transition?.event.acts[fork?.receives[0] ?? -1];
-      if (!carried || received?.kind !== "send" || act.kind !== "send" || received.message !== act.message) continue;
+    for (const step of transitions.flatMap((one) => this.receptions.get(one) ?? [])) {
+      const { label = "", from } = step;
+      const carried = this.projection.needs.carried(from.module.protocol, label);
+      if (!carried || sendReceived(step)?.message !== message) continue;
       // A role that needs nothing is listed too, so that it is not sent what another needs.
       const role = from.module.role.name;
       tells.set(`${label} ${role}`, { label, role, slots: [...(carried.get(role) ?? [])].sort() });
     }
-    return [...tells.values()];
+    return tells.size > 0 ? [...tells.values()] : undefined;
   }
 
   private name<T extends View | Frame>(items: Iterable<T>, positionsOf: (item: T) => readonly Position[]): void {
@@ -199,21 +199,22 @@ export class Machines implements MoveContext {
   private receives(edges: ReadonlyMap<string, Edge>, joining: boolean): Record<string, machine.Receive> | undefined {
     const entries = [...edges.values()].flatMap(({ label, steps: [step], push, to }) => {
       const event = step?.transition?.event;
-      const act = event?.acts[step?.fork?.receives[0] ?? -1];
-      if (!event || act?.kind !== "send") return [];
+      if (!event) return [];
+      const act = sendReceived(step);
       const { protocol, role } = to.module;
       // Roles are told once, with the message that begins their call.
       const isBound = (slot: string): boolean =>
+        act !== undefined &&
         !parseSlot(slot) &&
         wordsOf(act.to).some(({ text }) => text === slot) &&
         !protocol.roles.some(({ name }) => name === slot);
-      const told = [...(this.projection.needs.carried.get(label)?.get(role.name) ?? [])].filter(
+      const told = [...(this.projection.needs.carried(protocol, label)?.get(role.name) ?? [])].filter(
         (slot) => joining || push !== undefined || isBound(slot),
       );
       const receive: machine.Receive = {
         from: event.sender.text,
-        message: this.catalogue.message(act.message),
-        circle: this.circle(protocol, act),
+        message: act && this.catalogue.message(act.message),
+        circle: act && this.circle(protocol, act),
         told: told.length > 0 ? told.sort() : undefined,
         push: push && framesOf(push).map((frame) => this.nameOf(frame)),
         to: this.nameOf(to),

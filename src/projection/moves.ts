@@ -12,7 +12,8 @@ export interface MoveContext {
   readonly catalogue: Catalogue;
   nameOf(view: View): string;
   circle(protocol: joint.Protocol, act: joint.Act): machine.Circle | undefined;
-  tells(transitions: readonly joint.Transition[], act: joint.Act): machine.Tell[];
+  /** What the message carries, or with none, the notices that go alone. */
+  tells(transitions: readonly joint.Transition[], message: joint.Message | undefined): machine.Tell[] | undefined;
 }
 
 export function setOf(set: joint.AgentSet): machine.AgentSet {
@@ -36,10 +37,10 @@ export function movesOf(view: View, moves: readonly Move[], context: MoveContext
     untimed.map(({ index }) => names[index] ?? ""),
   );
 
-  return moves.map(({ transition: { trigger, event }, steps, to }, index) => {
+  return moves.map(({ transition: { trigger, event, notices }, steps, to }, index) => {
     const name = names[index] ?? "";
     const takes = argumentsOf(event);
-    const forced = guarded || trigger?.kind === "after";
+    const forced = guarded || trigger?.kind === "after" || event.acts.length === 0;
     const transitions = steps.flatMap(({ transition }) => transition ?? []);
     const timer = trigger?.kind === "after" ? trigger.timer : undefined;
     return {
@@ -54,9 +55,11 @@ export function movesOf(view: View, moves: readonly Move[], context: MoveContext
         milliseconds: timer.milliseconds,
         timer: timerName(protocol, timer),
       },
-      acts: event.acts.map((act) =>
-        actOf(act, context.catalogue, context.circle(protocol, act), context.tells(transitions, act)),
-      ),
+      acts: event.acts.map((act) => actOf(act, protocol, transitions, context)),
+      ...(notices.length > 0 && {
+        notices: notices.map((notice) => ({ to: notice.to, label: notice.label })),
+        tells: context.tells(transitions, undefined),
+      }),
       takes: takes.length > 0 ? takes : undefined,
       to: context.nameOf(to),
     };
@@ -77,17 +80,17 @@ function argumentsOf({ acts }: joint.Event): number[] {
 
 function actOf(
   act: joint.Act,
-  catalogue: Catalogue,
-  circle: machine.Circle | undefined,
-  tells: readonly machine.Tell[],
+  protocol: joint.Protocol,
+  transitions: readonly joint.Transition[],
+  context: MoveContext,
 ): machine.Act {
   if (act.kind === "decides") return { decides: act.word };
   if (act.kind === "pick") return { pick: act.pick.name.text, from: setOf(act.pick.from), least: act.pick.size };
   return {
-    send: catalogue.message(act.message),
+    send: context.catalogue.message(act.message),
     to: termsOf(act.to).map(setOf),
-    circle,
-    tells: tells.length > 0 ? tells : undefined,
+    circle: context.circle(protocol, act),
+    tells: context.tells(transitions, act.message),
   };
 }
 

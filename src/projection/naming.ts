@@ -60,5 +60,5 @@ export function placeName(node: Node): string {
   if (node.kind === "call") return `${state}: ${node.callee.name}`;
   if (node.kind === "end") return `${state}: ${node.outcome ?? "over"}`;
   const [only, other] = node.kind === "choice" ? node.transitions : [];
-  return only && !other ? `before ${spell(only.event, false)}` : `${state}: dialogue`;
+  return only && !other ? `before ${spell(only.event, false) || "a notice"}` : `${state}: dialogue`;
 }

@@ -1,7 +1,7 @@
 // Which slots an agent needs at each position. Needs flow backwards to the events that tell them, and a role that a
 // message must carry becomes a need of its sender.
 import type { Span } from "../diagnostics/source.js";
-import type { AgentSet, Event, Transition } from "../joint/model.js";
+import type { AgentSet, Event, Protocol, Transition } from "../joint/model.js";
 import { termsOf, wordsOf } from "../joint/sets.js";
 import { outerSlot, parseSlot, slotOfCaller } from "../machine/slot.js";
 import { namesBound } from "../joint/liveness.js";
@@ -35,18 +35,24 @@ interface Senders {
   readonly slots: Set<string>;
 }
 
+/** What is known of one label. */
+interface Labelled {
+  readonly senders: Set<Senders>;
+  /** By the recipient's role, the slots that it carries. */
+  readonly carried: Map<string, Set<string>>;
+}
+
 /** Hears of each role that comes to be needed at a position. */
 type Watcher = (slot: string) => void;
 
 export class Needs {
   readonly untold: Untold[] = [];
   readonly conflicts: Conflict[] = [];
-  /** By label, then by the recipient's role, the slots that a message carries. */
-  readonly carried = new Map<string, Map<string, Set<string>>>();
   private readonly roles: RoleNeeds;
   private readonly names = new Map<Position, Set<string>>();
   private readonly watchers = new Map<Position, Watcher[]>();
-  private readonly senders = new Map<string, Set<Senders>>();
+  /** By protocol first, since its variants share their labels. */
+  private readonly labels = new Map<Protocol, Map<string, Labelled>>();
   private readonly work: [Position, string, Use][] = [];
 
   constructor(
@@ -78,6 +84,20 @@ export class Needs {
 
   has(position: Position, slot: string): boolean {
     return this.roles.has(position, slot) || (this.names.get(position)?.has(slot) ?? false);
+  }
+
+  /** By the recipient's role, the slots that a message carries. Undefined if it carries none to anyone. */
+  carried(protocol: Protocol, label: string): ReadonlyMap<string, ReadonlySet<string>> | undefined {
+    const carried = this.labels.get(protocol)?.get(label)?.carried;
+    return carried?.size ? carried : undefined;
+  }
+
+  private labelled(protocol: Protocol, label: string): Labelled {
+    let labels = this.labels.get(protocol);
+    if (!labels) this.labels.set(protocol, (labels = new Map<string, Labelled>()));
+    let known = labels.get(label);
+    if (!known) labels.set(label, (known = { senders: new Set(), carried: new Map() }));
+    return known;
   }
 
   private needRole(position: Position, slot: string): void {
@@ -116,6 +136,8 @@ export class Needs {
         read(act.pick.from, "pick from", bound);
         bound.push(act.pick.name.text);
       }
+      for (const { to } of transition.notices)
+        if (!bound.includes(to)) this.need(position, to, { position, span: event.span, purpose: "address" });
     }
   }
 
@@ -143,9 +165,9 @@ export class Needs {
     }
   }
 
-  private carry(label: string, { role }: Module, slot: string): void {
-    const byRole = this.carried.get(label) ?? new Map<string, Set<string>>();
-    this.carried.set(label, byRole.set(role.name, (byRole.get(role.name) ?? new Set<string>()).add(slot)));
+  private carry(label: string, { protocol, role }: Module, slot: string): void {
+    const { carried } = this.labelled(protocol, label);
+    carried.set(role.name, (carried.get(role.name) ?? new Set<string>()).add(slot));
   }
 
   /** An edge that begins calls must bring the roles that each of them needs, from the frame at `firstNew` inwards. */
@@ -155,7 +177,7 @@ export class Needs {
     this.budget.spend(frames.length, entryOf(target));
     const tell = (slot: string): void => {
       this.carry(edge.label, target, slot);
-      for (const { positions, slots } of this.senders.get(edge.label) ?? [])
+      for (const { positions, slots } of this.labelled(target.protocol, edge.label).senders)
         if (slots.size < slots.add(slot).size) for (const sender of positions) this.needRole(sender, slot);
     };
     // Nothing lies around the outermost call, unless unseen recursion has been folded into it.
@@ -209,7 +231,7 @@ export class Needs {
         const senders = byTransition.get(transition) ?? { positions: [], slots: new Set() };
         byTransition.set(transition, senders);
         if (label === undefined) senders.positions.push(from);
-        else if (!this.senders.get(label)?.add(senders)) this.senders.set(label, new Set([senders]));
+        else this.labelled(from.module.protocol, label).senders.add(senders);
       }
     }
   }
@@ -220,7 +242,7 @@ function isRole({ protocol }: Module, slot: string): boolean {
 }
 
 /** Where the agent has a bound name's value from, after a step. */
-function sourceOf(step: Step, slot: string): "earlier" | "itself" | "recipients" | "unseen" {
+export function sourceOf(step: Step, slot: string): "earlier" | "itself" | "recipients" | "unseen" {
   const { kind, from, transition, fork } = step;
   if (!transition) {
     const each = from.node.kind === "end" ? from.node.owner : from.node;
@@ -232,7 +254,7 @@ function sourceOf(step: Step, slot: string): "earlier" | "itself" | "recipients"
   const bound = namesBound(event).includes(slot);
   if (kind === "silent") return bound ? "unseen" : "earlier";
   if (kind === "sends") return bound || slot === event.sender.text ? "itself" : "earlier";
-  const index = fork?.receives[0] ?? 0;
+  const index = fork?.receives[0] ?? -1;
   const act = event.acts[index];
   const named = act?.kind === "send" && termsOf(act.to).some((term) => term.kind === "name" && term.name.text === slot);
   if (slot === event.sender.text && !pickedFrom(event, 0, slot)) return "itself";

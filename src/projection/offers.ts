@@ -3,6 +3,7 @@ import type * as tree from "../syntax/tree.js";
 import type { Transition } from "../joint/model.js";
 import { eventKey, printTrigger } from "../joint/print.js";
 import { setKey } from "../joint/sets.js";
+import { withNotices } from "../machine/label.js";
 import { ownMemberName, type Position, type Step } from "./position.js";
 import { timerName } from "./timers.js";
 
@@ -10,10 +11,12 @@ export function sendsOf(position: Position): Step[] {
   return position.steps.filter(({ kind }) => kind === "sends");
 }
 
-export function moveKey({ from, trigger, event }: Transition): string {
-  if (!trigger) return eventKey(event);
+/** It covers the notices, since a sender must know which ones to send. */
+export function moveKey({ from, trigger, event, notices }: Transition): string {
+  const key = withNotices(eventKey(event), notices);
+  if (!trigger) return key;
   const cause = trigger.kind === "after" ? timerName(from.protocol, trigger.timer) : printTrigger(trigger);
-  return `${cause}: ${eventKey(event)}`;
+  return `${cause}: ${key}`;
 }
 
 /** Empty if the agent can only wait. */

@@ -1,5 +1,5 @@
 // The graph that the projection works on: where one arbitrary agent can be, and what it sees of each way on.
-import type { Arrow, Node, Protocol, Role, Timer, Transition } from "../joint/model.js";
+import type { Act, Arrow, Node, Protocol, Role, Timer, Transition } from "../joint/model.js";
 import type { Fork, Seat } from "../reachability/seats.js";
 
 /** One role of one protocol, whoever calls it and however deep. */
@@ -78,6 +78,12 @@ export function entryOf(module: Module): Position {
 
 export function finalName({ node }: Position): string {
   return node.kind === "final" ? node.name : "";
+}
+
+/** The send that reaches the agent in this step. There is none if a notice comes alone. */
+export function sendReceived({ transition, fork }: Step): Extract<Act, { kind: "send" }> | undefined {
+  const act = transition?.event.acts[fork?.receives[0] ?? -1];
+  return act?.kind === "send" ? act : undefined;
 }
 
 /** Whether the run can take the step with nothing for the agent to see or do. */

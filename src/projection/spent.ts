@@ -65,7 +65,7 @@ export class SpentCalls {
 
   /** The names of the protocols whose spent calls can lie between the two. */
   hidden(outer: Module, inner: Module): ReadonlySet<string> {
-    const key = `${outer.name} ${inner.name}`;
+    const key = `${entryOf(outer).id} ${entryOf(inner).id}`;
     const known = this.between.get(key);
     if (known) return known;
     const below = this.through(outer);

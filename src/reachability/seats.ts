@@ -1,6 +1,6 @@
 // Groups are judged for all sizes at once by following one arbitrary agent and the names that it belongs to.
 import { LimitError } from "../diagnostics/limit-error.js";
-import type { AgentSet, EachNode, Joint, Node, Protocol, Transition } from "../joint/model.js";
+import type { AgentSet, EachNode, Joint, Node, Notice, Protocol, Transition } from "../joint/model.js";
 import { contains } from "../joint/sets.js";
 import { liveNames, namesBound, namesOf } from "../joint/liveness.js";
 import { dependsOnCounts, mayBeEnabled } from "./guards.js";
@@ -21,6 +21,8 @@ export interface Fork {
   readonly sends: boolean;
   /** The indices of the acts that reach it. */
   readonly receives: readonly number[];
+  /** The transition's notices that reach it. */
+  readonly notices: readonly Notice[];
   readonly before: Seat;
   /** Its names when each act is read. */
   readonly at: readonly ReadonlySet<string>[];
@@ -87,7 +89,7 @@ export class Seats {
   }
 
   forks(transition: Transition, seat: Seat): readonly Fork[] {
-    const { event, from, to } = transition;
+    const { event, from, to, notices } = transition;
     const sender = event.sender.text;
     let ways: Way[] = [];
     const begin = (sends: boolean, names: ReadonlySet<string>): number =>
@@ -126,6 +128,7 @@ export class Seats {
     return ways.map(({ sends, receives, at, names }) => ({
       sends,
       receives,
+      notices: notices.length === 0 ? notices : notices.filter((notice) => !sends && names.has(notice.to)),
       before: seat,
       at,
       after: names === seat.names ? this.carry(to, seat) : this.seat(to, seat.role, names),

@@ -53,7 +53,7 @@ export class Sights {
       : senderLabel(protocolName, senderName);
     const text = withNotices(base, notices);
     const role = protocol.roles.find(({ name }) => includes(names.get(name) ?? 0n, agent))?.name ?? "";
-    const slots = [...(this.projection.needs.carried.get(text)?.get(role) ?? [])];
+    const slots = [...(this.projection.needs.carried(protocol, text)?.get(role) ?? [])];
     const told = slots.map((slot) => this.holders(slot, names, caller));
     return {
       text: `${text} ${sender} ${all.map((name) => terms.get(name)).join()} ${told.join()}`,
