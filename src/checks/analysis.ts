@@ -1,9 +1,10 @@
 // What is known of a joint specification, for the rules to read.
-import type { Joint } from "../joint/model.js";
-import type { Exploration } from "../projection/explore.js";
+import type { Joint, Protocol } from "../joint/model.js";
+import { explore, type Exploration } from "../projection/explore.js";
 import type { Projection } from "../projection/projection.js";
-import type { Reachability } from "../reachability/reachability.js";
-import type { Seats } from "../reachability/seats.js";
+import { summarise } from "../projection/summarise.js";
+import { reachability, type Reachability } from "../reachability/reachability.js";
+import { Seats } from "../reachability/seats.js";
 
 export interface Analysis extends Exploration {
   readonly joint: Joint;
@@ -11,4 +12,13 @@ export interface Analysis extends Exploration {
   readonly seats: Seats;
   /** Set once the checks are over, unless errors kept it from being built. */
   readonly projection?: Projection;
+}
+
+/** Guards are heeded in the `guarded` protocols, and taken to be free in the others. */
+export function analysisOf(joint: Joint, guarded: ReadonlySet<Protocol>): Analysis {
+  const reach = reachability(joint);
+  const seats = new Seats(joint, reach, guarded);
+  const { modules, recalls } = explore(joint, reach, seats);
+  summarise(modules);
+  return { joint, reachability: reach, seats, modules, recalls };
 }

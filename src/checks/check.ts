@@ -2,15 +2,10 @@
 import { isError, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { LimitError } from "../diagnostics/limit-error.js";
 import { encloses } from "../diagnostics/source.js";
-import { transitionsOf } from "../joint/graph.js";
 import type { Joint, Protocol } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
-import { explore } from "../projection/explore.js";
-import { summarise } from "../projection/summarise.js";
-import { dependsOnCounts } from "../reachability/guards.js";
-import { reachability } from "../reachability/reachability.js";
-import { Seats } from "../reachability/seats.js";
-import type { Analysis } from "./analysis.js";
+import { withGuards } from "../reachability/guards.js";
+import { analysisOf, type Analysis } from "./analysis.js";
 import { deadEnd } from "./dead-end.js";
 import { deadTransition } from "./dead-transition.js";
 import { emptyLoop } from "./empty-loop.js";
@@ -30,6 +25,9 @@ export interface Checked {
   readonly analysis: Analysis | undefined;
 }
 
+/** `structure` leaves out the rules about what agents can see. */
+type Extent = "all" | "structure";
+
 const rules = [
   nondeterministic,
   unreachableState,
@@ -48,16 +46,16 @@ const rules = [
  * Heeding guards narrows an agent's views, and with them its handlers' names and types. So guards are first taken to be
  * free, and a protocol that passes that way keeps the machines that programs were written against.
  */
-export function check(joint: Joint): Checked {
-  const free = checkWith(joint, new Set());
+export function check(joint: Joint, extent: Extent = "all"): Checked {
+  const free = checkWith(joint, new Set(), extent);
   const guarded = free.analysis && guardedNear(free.diagnostics.filter(isError), joint);
-  return guarded?.size ? checkWith(joint, guarded) : free;
+  return guarded?.size ? checkWith(joint, guarded, extent) : free;
 }
 
 /** The protocols with guards or picks that can be in one conversation with an error. */
 function guardedNear(errors: readonly Diagnostic[], { protocols }: Joint): Set<Protocol> {
   if (errors.length === 0) return new Set();
-  const guarded = new Set(transitionsOf(protocols).flatMap((one) => (dependsOnCounts(one) ? one.from.protocol : [])));
+  const guarded = withGuards(protocols);
   if (guarded.size === 0) return guarded;
   const faulty = new Set(
     protocols.filter(({ declaration }) => errors.some(({ span }) => encloses(declaration.span, span))),
@@ -66,16 +64,12 @@ function guardedNear(errors: readonly Diagnostic[], { protocols }: Joint): Set<P
   return new Set(near.flat().filter((protocol) => guarded.has(protocol)));
 }
 
-function checkWith(joint: Joint, guarded: ReadonlySet<Protocol>): Checked {
+function checkWith(joint: Joint, guarded: ReadonlySet<Protocol>, extent: Extent): Checked {
   const diagnostics: Diagnostic[] = [];
   try {
-    const reach = reachability(joint);
-    const seats = new Seats(joint, reach, guarded);
-    const { modules, recalls } = explore(joint, reach, seats);
-    summarise(modules);
-    const analysis: Analysis = { joint, reachability: reach, seats, modules, recalls };
+    const analysis = analysisOf(joint, guarded);
     for (const rule of rules) for (const diagnostic of rule(analysis)) diagnostics.push(diagnostic);
-    const projection = checkSight(analysis, diagnostics);
+    const projection = extent === "all" ? checkSight(analysis, diagnostics) : undefined;
     return { diagnostics, analysis: { ...analysis, projection } };
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;

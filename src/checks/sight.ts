@@ -5,6 +5,7 @@ import { encloses } from "../diagnostics/source.js";
 import type { Module } from "../projection/position.js";
 import { project, type Projection } from "../projection/projection.js";
 import { ambiguousCall } from "./ambiguous-call.js";
+import { withNoticesFirst } from "./ask-for-notices.js";
 import { blind } from "./blind.js";
 import type { Analysis } from "./analysis.js";
 import { droppedRecipient } from "./dropped-recipient.js";
@@ -20,6 +21,9 @@ const MAX_FINDINGS = 100;
 
 /** Errors that leave every role of their protocol with a false picture of it. */
 const distorting = new Set<Code>(["nondeterministic", "overlap", "dead-end", "unhandled-exit", "empty-loop"]);
+
+/** Errors that come of an agent's not being told something. */
+const untold = new Set<Code>(["blind", "race", "hidden-choice", "left-waiting", "ambiguous-call"]);
 
 /** Adds its findings to `diagnostics`, which holds those of the rules about structure. */
 export function checkSight(analysis: Analysis, diagnostics: Diagnostic[]): Projection | undefined {
@@ -41,7 +45,12 @@ export function checkSight(analysis: Analysis, diagnostics: Diagnostic[]): Proje
     for (const fault of found) {
       const known = fault.causes.some((cause) => causes.has(cause));
       for (const cause of fault.causes) causes.add(cause);
-      if (!known && count++ < MAX_FINDINGS) diagnostics.push(fault.word());
+      if (!known && count++ < MAX_FINDINGS) {
+        const finding = fault.word();
+        diagnostics.push(
+          untold.has(finding.code) ? withNoticesFirst(finding, fault.module.protocol, analysis.joint) : finding,
+        );
+      }
       blame(fault.module);
     }
   };

@@ -10,6 +10,7 @@ import { analyse, type Compilation, type CompileOptions } from "./analyse.js";
 const MAX_TRIALS = 40;
 const MAX_WORK = 8_000_000;
 const WORK_PER_CHARACTER = 8;
+const NOTICE_WORK_PER_VISIT = 30;
 /** For the properties of all trials together. */
 const MAX_STATES = 200_000;
 
@@ -34,30 +35,51 @@ export function advise(
   });
 }
 
+interface Trial {
+  readonly after: Compilation;
+  /** Once its properties have been tried. */
+  verdict?: { readonly kept: boolean; readonly broken: readonly string[] };
+}
+
 class Trials {
   /** The properties that a repair has left false. */
   readonly broken = new Set<string>();
   private trials = MAX_TRIALS;
   private work = MAX_WORK;
   private states = MAX_STATES;
+  /** By text, since one `with notices` is proposed for many findings. */
+  private readonly mended = new Map<string, Trial>();
 
   constructor(private readonly options: CompileOptions) {}
 
   works(before: Compilation, finding: Diagnostic, repair: Repair): boolean {
     const { source } = before;
     const { span, text } = fixOf(repair);
-    const work = (before.analysis?.projection?.work ?? Infinity) + WORK_PER_CHARACTER * source.text.length;
-    if (span.source !== source || this.trials-- <= 0 || (this.work -= work) < 0) return false;
-    const mended = { ...source, text: source.text.slice(0, span.start) + text + source.text.slice(span.end) };
-    const after = analyse(mended, { ...this.options, warnings: { "forced-loop": "off" } });
+    const trial =
+      span.source === source &&
+      this.trialOf(before, source.text.slice(0, span.start) + text + source.text.slice(span.end));
+    if (!trial) return false;
 
     const keyOf = ({ code, span: { source: file, start } }: Diagnostic): string =>
       `${code} ${file.path} ${file === source ? shifted(start, repair) : start}`;
     const others = before.diagnostics.filter(isError).filter((error) => error !== finding);
-    const [known, errors] = [new Set(others.map(keyOf)), after.diagnostics.filter(isError)];
-    return (
-      errors.length <= others.length && errors.every((error) => known.has(keyOf(error))) && this.keepsProperties(after)
-    );
+    const [known, errors] = [new Set(others.map(keyOf)), trial.after.diagnostics.filter(isError)];
+    if (errors.length > others.length || !errors.every((error) => known.has(keyOf(error)))) return false;
+    trial.verdict ??= { kept: this.keepsProperties(trial.after), broken: [...this.broken] };
+    for (const name of trial.verdict.broken) this.broken.add(name);
+    return trial.verdict.kept;
+  }
+
+  /** Undefined once the trials have used up their allowance. */
+  private trialOf({ source, analysis }: Compilation, text: string): Trial | undefined {
+    const known = this.mended.get(text);
+    if (known) return known;
+    const work = (analysis?.projection?.work ?? Infinity) + WORK_PER_CHARACTER * source.text.length;
+    if (this.trials-- <= 0 || (this.work -= work) < 0) return undefined;
+    const trial = { after: analyse({ ...source, text }, { ...this.options, warnings: { "forced-loop": "off" } }) };
+    this.work -= trial.after.noticeWork / NOTICE_WORK_PER_VISIT;
+    this.mended.set(text, trial);
+    return trial;
   }
 
   /** Properties can be checked only once there is no error, so the others are mended first. */

@@ -10,6 +10,16 @@ export function transitionsOf(protocols: readonly Protocol[]): Transition[] {
   return protocols.flatMap(({ nodes }) => nodes.flatMap((node) => (node.kind === "choice" ? node.transitions : [])));
 }
 
+/** Those of the protocols that are `wanted`, or can come to call one that is. */
+export function withCallers(protocols: readonly Protocol[], wanted: (protocol: Protocol) => boolean): Set<Protocol> {
+  const callers = new Map(protocols.map((protocol) => [protocol, new Array<Protocol>()]));
+  for (const caller of protocols)
+    for (const node of caller.nodes) if (node.kind === "call") callers.get(node.callee)?.push(caller);
+  const found = new Set(protocols.filter(wanted));
+  for (const protocol of found) for (const caller of callers.get(protocol) ?? []) found.add(caller);
+  return found;
+}
+
 /** Every way on from a node. An `each` and a parallel call lead both into their parts and past them. */
 export function arrowsOf(node: Node): readonly Arrow[] {
   switch (node.kind) {

@@ -3,7 +3,7 @@ import { checkMemory } from "../diagnostics/memory.js";
 import type { Position } from "./position.js";
 
 /** Views can be exponential in states. This many visits to a position take a few seconds. */
-const BASE = 10_000_000;
+export const BASE_BUDGET = 10_000_000;
 const PER_POSITION = 50;
 
 /** Stops a projection that explodes. */
@@ -12,7 +12,7 @@ export class Budget {
   private readonly limit: number;
 
   constructor(positions: number) {
-    this.limit = BASE + positions * PER_POSITION;
+    this.limit = BASE_BUDGET + positions * PER_POSITION;
   }
 
   spend(work: number, { module, node }: Position): void {

@@ -1,7 +1,7 @@
 // What a guard shows about one agent: if `count(Yes) == 0` holds, the agent that is followed is not in `Yes`.
 // Tests are linear in how many agents have each seat, so it is enough to find that no such numbers fit.
-import { bindersOf } from "../joint/graph.js";
-import type { AgentSet, ChoiceNode, Test, Transition } from "../joint/model.js";
+import { bindersOf, transitionsOf } from "../joint/graph.js";
+import type { AgentSet, ChoiceNode, Protocol, Test, Transition } from "../joint/model.js";
 import { senderKey } from "../joint/print.js";
 import { contains } from "../joint/sets.js";
 import { leastSize, negated, shortageOf } from "./sizes.js";
@@ -25,6 +25,11 @@ const MAX_ROUNDS = 8;
 /** Whether the transition is enabled only for some numbers of members. */
 export function dependsOnCounts({ trigger, event }: Transition): boolean {
   return (trigger !== undefined && trigger.kind !== "after") || bindersOf(event).length > 0;
+}
+
+/** Those with a guard or a pick. */
+export function withGuards(protocols: readonly Protocol[]): Set<Protocol> {
+  return new Set(transitionsOf(protocols).flatMap((one) => (dependsOnCounts(one) ? one.from.protocol : [])));
 }
 
 /** False only if the transition cannot be enabled while an agent has the seat `own`. Every agent has one of `seats`. */

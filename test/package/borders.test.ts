@@ -7,8 +7,8 @@ import { components } from "../../src/reachability/components.js";
 // A folder imports only from those before it in its list.
 // prettier-ignore
 const compiler = [
-  "diagnostics", "machine", "syntax", "joint", "reachability", "projection", "verify", "checks", "codegen", "diagram",
-  "format", "compiler", "project", "lsp", "cli", "plugin",
+  "diagnostics", "machine", "syntax", "joint", "reachability", "projection", "verify", "checks", "notices", "codegen",
+  "diagram", "format", "compiler", "project", "lsp", "cli", "plugin",
 ];
 const runtime = ["payload", "program", "link", "core", "stream", "host", "transports", "security", "testing"].map(
   (name) => `runtime/${name}`,

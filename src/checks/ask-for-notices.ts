@@ -1,0 +1,25 @@
+// The repair that leaves the telling to the compiler: `with notices`.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { insertAfter, type Repair } from "../diagnostics/repair.js";
+import { withCallers } from "../joint/graph.js";
+import type { Joint, Protocol } from "../joint/model.js";
+import { printList } from "../joint/print.js";
+
+/** The finding, which is about a role of `protocol`, with that repair before its others. */
+export function withNoticesFirst(diagnostic: Diagnostic, protocol: Protocol, joint: Joint): Diagnostic {
+  const callers = withCallers(joint.protocols, (one) => one === protocol);
+  const own = joint.own.filter((one) => callers.has(one));
+  // Notices cover a call in their own protocol's runs only, so every protocol that leads here must ask.
+  const started = own.filter(({ startable }) => startable);
+  const asking = (started.length > 0 ? started : own).filter(({ declaration }) => !declaration.notices);
+  const [first, ...others] = asking.map(({ declaration }) => insertAfter(declaration.head, " with notices"));
+  if (!first) return diagnostic;
+  const names = printList(asking.map(({ name }) => name));
+  const byHand = diagnostic.help ? ` Or do it yourself. ${diagnostic.help}` : "";
+  const repair: Repair = {
+    title: `Add \`with notices\` to ${names}`,
+    help: `Write \`with notices\` after the roles of ${names}, and the compiler tells each agent what it must know.${byHand}`,
+    edits: [first, ...others],
+  };
+  return { ...diagnostic, repairs: [repair, ...(diagnostic.repairs ?? [])] };
+}

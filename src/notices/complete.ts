@@ -1,0 +1,90 @@
+// The stage between the joint chart and the checks: gives notices to the protocols that ask, and to what they call.
+import { copyProtocols } from "../joint/copy.js";
+import type { Writable } from "../joint/draft.js";
+import { transitionsOf, withCallers } from "../joint/graph.js";
+import type { Joint, Protocol } from "../joint/model.js";
+import { withCallees } from "../joint/properties.js";
+import { SearchBudget } from "./budget.js";
+import { compareText } from "./order.js";
+import { withNotices } from "./search.js";
+
+export interface Completion {
+  readonly joint: Joint;
+  /** What the searches took. */
+  readonly work: number;
+}
+
+const asks = ({ declaration }: Protocol): boolean => declaration.notices;
+
+/** Throws `NoticeLimit` if the search for one protocol takes more than `maxWork`. */
+export function complete(joint: Joint, maxWork: number): Completion {
+  if (!joint.protocols.some(asks)) return { joint, work: 0 };
+  const { uncovered, roots } = coverOf(joint.protocols);
+  const written = new Map(joint.protocols.map((protocol) => [protocol.declaration, protocol]));
+  const writtenOf = (protocol: Protocol): Protocol => written.get(protocol.declaration) ?? protocol;
+
+  let work = 0;
+  /** By written protocol, what it is on its own. */
+  const ownVersions = new Map<Protocol, Protocol>();
+  const coveredBy = new Map<Writable<Protocol>, Protocol>();
+  for (const root of roots) {
+    const budget = new SearchBudget(root, maxWork);
+    const completed = withCallees([withNotices(withCalledOnly(root), budget)]);
+    work += budget.spent;
+    const hasNotices = (protocol: Protocol): boolean =>
+      transitionsOf([protocol]).some(({ notices }) => notices.length > 0);
+    // A callee that is left as it was written is shared with its other callers.
+    const changed = withCallers(completed, (protocol) => asks(protocol) || hasNotices(protocol));
+    for (const variant of copyProtocols(changed, { callee: writtenOf }).values())
+      if (variant.declaration === root.declaration) ownVersions.set(root, variant);
+      else coveredBy.set(variant, root);
+  }
+
+  const callee = (protocol: Protocol): Protocol => ownVersions.get(protocol) ?? protocol;
+  const leadToNotices = withCallers(joint.protocols, asks);
+  const relinked = copyProtocols(
+    uncovered.filter((protocol) => leadToNotices.has(protocol)),
+    { callee },
+  );
+  for (const protocol of uncovered) ownVersions.set(protocol, relinked.get(protocol) ?? protocol);
+  for (const caller of relinked.values()) renameNamesakes(withCallees([caller]), coveredBy);
+
+  const versions = new Map(joint.protocols.map((protocol) => [protocol, new Array<Protocol>()]));
+  for (const version of withCallees([...ownVersions.values()])) versions.get(writtenOf(version))?.push(version);
+  const own = joint.own.flatMap((protocol) => versions.get(protocol)?.slice(0, 1) ?? []);
+  return { joint: { source: joint.source, own, protocols: [...versions.values()].flat() }, work };
+}
+
+/** The protocols that have runs without notices, and those whose notices are sought: each with all that it calls. */
+function coverOf(protocols: readonly Protocol[]): { uncovered: Protocol[]; roots: Protocol[] } {
+  const asking = protocols.filter(asks);
+  const covered = new Set(withCallees(asking));
+  const uncovered = new Set(protocols.filter((one) => !asks(one) && (one.startable || !covered.has(one))));
+  const calledUncovered = new Set<Protocol>();
+  for (const { nodes } of uncovered)
+    for (const node of nodes)
+      if (node.kind === "call") (asks(node.callee) ? calledUncovered : uncovered).add(node.callee);
+  // A subprotocol that is only called with notices is judged in those calls.
+  const called = new Set(withCallees(asking.filter(({ startable }) => startable)));
+  const roots = asking.filter((one) => one.startable || calledUncovered.has(one) || !called.has(one));
+  return { uncovered: [...uncovered], roots: roots.sort((a, b) => compareText(a.name, b.name)) };
+}
+
+/** A copy in which the callees cannot be started, since what they need on their own is no concern of this protocol. */
+function withCalledOnly(root: Protocol): Protocol {
+  const callees = withCallees([root]).slice(1);
+  if (!callees.some(({ startable }) => startable)) return root;
+  const copies = copyProtocols([root, ...callees]);
+  for (const [protocol, copy] of copies) copy.startable &&= protocol === root;
+  return copies.get(root) ?? root;
+}
+
+/** Labels and handlers go by a protocol's name, so two variants that can meet in one conversation cannot share it. */
+function renameNamesakes(protocols: readonly Writable<Protocol>[], coveredBy: ReadonlyMap<Protocol, Protocol>): void {
+  const counts = new Map<object, number>();
+  for (const { declaration } of protocols) counts.set(declaration, (counts.get(declaration) ?? 0) + 1);
+  for (const variant of protocols) {
+    const root = coveredBy.get(variant);
+    if (root && counts.get(variant.declaration) !== 1) variant.name = `${variant.declaration.name.text}$${root.name}`;
+  }
+}

@@ -1,0 +1,54 @@
+// Asks the checker about a chart, without wording what it finds.
+import { analysisOf, type Analysis } from "../checks/analysis.js";
+import { blind } from "../checks/blind.js";
+import { race } from "../checks/race.js";
+import { LimitError } from "../diagnostics/limit-error.js";
+import type { Notice, Protocol } from "../joint/model.js";
+import { withCallees } from "../joint/properties.js";
+import { BASE_BUDGET } from "../projection/budget.js";
+import { project } from "../projection/projection.js";
+import type { Conflict } from "../projection/view.js";
+import { withGuards } from "../reachability/guards.js";
+import type { SearchBudget } from "./budget.js";
+
+/** A finding that notices can mend. */
+export type Cause = NonNullable<Notice["because"]>;
+
+/** What the checker's visits cost, in those of a `RoleGraph`. */
+const WORK_PER_POSITION = 1500;
+const WORK_PER_VISIT = 60;
+
+const causes: Record<Conflict["kind"], Cause> = {
+  stack: "ambiguous-call",
+  depth: "ambiguous-call",
+  offer: "hidden-choice",
+  timer: "hidden-choice",
+  waiting: "left-waiting",
+};
+
+export function analysisFor(root: Protocol, guards: "free" | "heeded", budget: SearchBudget): Analysis {
+  const protocols = withCallees([root]);
+  const joint = { source: root.declaration.span.source, own: [root], protocols };
+  const analysis = analysisOf(joint, guards === "heeded" ? withGuards(protocols) : new Set());
+  for (const { positions } of analysis.modules) budget.spend(WORK_PER_POSITION * positions.length);
+  return analysis;
+}
+
+/** One for each fault, the more basic first. A projection that passes its limit counts as a choice that is hidden. */
+export function causesIn(analysis: Analysis, budget: SearchBudget): Cause[] {
+  const found = [
+    ...Array.from(blind(analysis), (): Cause => "blind"),
+    ...Array.from(race(analysis), (): Cause => "race"),
+  ];
+  let conflicts: readonly Conflict[];
+  let work: number;
+  try {
+    ({ conflicts, work } = project(analysis.modules));
+  } catch (error) {
+    if (!(error instanceof LimitError)) throw error;
+    budget.spend(WORK_PER_VISIT * BASE_BUDGET);
+    return [...found, "hidden-choice"];
+  }
+  budget.spend(WORK_PER_VISIT * work);
+  return [...found, ...conflicts.map(({ kind }) => causes[kind]).sort()];
+}

@@ -1,0 +1,125 @@
+// Notices that are events of their own, where no written event can carry them: next to a call or an `each`.
+import { copyProtocols } from "../joint/copy.js";
+import type { Writable } from "../joint/draft.js";
+import { arrowsOf } from "../joint/graph.js";
+import { namesOf } from "../joint/liveness.js";
+import type { Arrow, ChoiceNode, Node, Protocol, State, Transition } from "../joint/model.js";
+import { withCallees } from "../joint/properties.js";
+import { around } from "../joint/states.js";
+import { Heard, type Module, type Position } from "../projection/position.js";
+import { compareText } from "./order.js";
+import { withDroppedAgents } from "./recipients.js";
+
+/** A place for one, in the written chart. */
+export interface OwnEvent {
+  /** The call, `each` or parallel call. */
+  readonly node: Node;
+  /** Where the run goes on after it. With none, the event comes before the node. */
+  readonly next: Node | undefined;
+  readonly sender: string;
+}
+
+/** Every place that has a sender, in the order of `ranks`. */
+export function placesForOwnEvents(modules: readonly Module[], ranks: ReadonlyMap<Node, number>): OwnEvent[] {
+  const dropped = withDroppedAgents(modules);
+  const positions = new Map<Node, Position[]>();
+  for (const position of modules.flatMap((module) => module.positions)) {
+    const { node } = position;
+    if (node.named && node.kind !== "choice" && !positions.get(node)?.push(position)) positions.set(node, [position]);
+  }
+  const rank = (node: Node): number => ranks.get(node) ?? 0;
+  return [...positions]
+    .sort(([a], [b]) => rank(a) - rank(b))
+    .flatMap(([node, here]): OwnEvent[] => {
+      const hub = node.kind === "each" || node.kind === "parallel" ? node.hub : undefined;
+      const sender = hub ?? senderAfterCall(node, here, dropped);
+      if (sender === undefined) return [];
+      const nexts = new Set(here.flatMap(({ steps }) => steps.flatMap(({ to }) => (to.node.owner ? [] : to.node))));
+      const after = [...nexts].sort((a, b) => rank(a) - rank(b));
+      return [...(hub === undefined ? [] : [undefined]), ...after].map((next) => ({ node, next, sender }));
+    });
+}
+
+/** One agent that is sure to be in the call. One that is in every last event needs no notice itself, and so comes first. */
+function senderAfterCall(node: Node, here: readonly Position[], dropped: ReadonlySet<Module>): string | undefined {
+  const passed = node.kind === "call" ? node.invoke.arguments.flatMap(namesOf) : [];
+  const seatsOf = (name: string): Position[] => here.filter(({ seat }) => seat.names.has(name));
+  const stays = ({ module, callee, steps }: Position): boolean =>
+    callee !== undefined && !dropped.has(module) && steps.every(({ to }) => !to.dropped);
+  const hearsLast = ({ steps }: Position): boolean => steps.every(({ via }) => !((via?.heard ?? 0) & Heard.nothing));
+  const able = passed.filter((name) => node.names.get(name) === "one" && seatsOf(name).every(stays)).sort(compareText);
+  return able.find((name) => seatsOf(name).every(hearsLast)) ?? able[0];
+}
+
+export interface Extended {
+  readonly root: Protocol;
+  /** What each node stands for: a written one, or an event of notices. */
+  readonly origins: ReadonlyMap<Node, Node | OwnEvent>;
+}
+
+/** A copy of the protocol and its callees with those events, which have no notices yet. */
+export function withOwnEvents(written: Protocol, events: readonly OwnEvent[]): Extended {
+  const copies = copyProtocols(withCallees([written]));
+  const origins = new Map<Node, Node | OwnEvent>();
+  for (const [{ nodes }, copy] of copies) copy.nodes.forEach((node, index) => origins.set(node, nodes[index] ?? node));
+  const copyOf = (node: Node): Node => copies.get(node.protocol)?.nodes[node.index] ?? node;
+
+  // Those after a node go in first, so that their arrows too are led to an event before the next node.
+  for (const event of [...events.filter(({ next }) => next), ...events.filter(({ next }) => !next)]) {
+    const protocol = copies.get(event.node.protocol);
+    if (!protocol) continue;
+    const node = copyOf(event.node);
+    const to = event.next ? copyOf(event.next) : node;
+    const all = event.next ? arrowsOf(node) : [protocol.entry, ...protocol.nodes.flatMap(arrowsOf)];
+    // Lines that lead to one node can enter different states, and so start different timers.
+    const byTimers = new Map<string, ChoiceNode>();
+    for (const arrow of new Set<Writable<Arrow>>(all.filter((one) => one.to === to))) {
+      // Timers start with the event that tells of the state, and no notice starts one again.
+      const starts = event.next ? arrow.starts : [];
+      const key = starts.map(({ span }) => span.start).join();
+      const added = byTimers.get(key) ?? addEvent(protocol, node, event, { to, starts });
+      byTimers.set(key, added);
+      origins.set(added, event);
+      arrow.to = added;
+      if (event.next) arrow.starts = [];
+    }
+  }
+  return { root: copies.get(written) ?? written, origins };
+}
+
+/** The run is in the state of `node` meanwhile. */
+function addEvent(protocol: Writable<Protocol>, node: Node, { sender, next }: OwnEvent, arrow: Arrow): ChoiceNode {
+  const { span, state } = node;
+  const transitions: Transition[] = [];
+  const from: ChoiceNode = {
+    kind: "choice",
+    protocol,
+    index: protocol.nodes.length,
+    span,
+    state,
+    named: false,
+    owner: undefined,
+    names: next ? namesAfter(node) : node.names,
+    transitions,
+  };
+  const holders = new Set<State>(around(arrow.to.state));
+  transitions.push({
+    ...arrow,
+    from,
+    declaration: undefined,
+    trigger: undefined,
+    event: { span, sender: { text: sender, span }, anyOf: undefined, acts: [] },
+    staysIn: around(state).filter((outer) => holders.has(outer)),
+    notices: [],
+  });
+  protocol.nodes = [...protocol.nodes, from];
+  return from;
+}
+
+function namesAfter(node: Node): Node["names"] {
+  if (node.kind !== "each") return node.names;
+  const names = new Map(node.names);
+  names.delete(node.member);
+  for (const into of node.intos) names.set(into, "group");
+  return names;
+}
