@@ -12,6 +12,7 @@ const simulation = {
   views: {},
   final: null,
   abandoned: "a; <b>\nc",
+  notices: 0,
   datagrams: { sent: 4, lost: 1 },
 };
 
