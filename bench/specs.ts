@@ -51,3 +51,60 @@ ${lines(count - 1, states)}
   final Done
 }\n`;
 }
+
+/** Numbers below a bound, the same on every run. */
+function dice(seed: number): (bound: number) => number {
+  let state = seed;
+  return (bound) => (state = (state * 48_271) % 0x7fffffff) % bound;
+}
+
+export interface Careless {
+  readonly states: number;
+  readonly roles: number;
+  /** How far a branch may jump, forwards or back. */
+  readonly reach: number;
+  /** One state in so many is a call. */
+  readonly callEvery?: number;
+}
+
+/**
+ * Senders and recipients are drawn with no regard to who saw what, and a third of the states branch. With `told`,
+ * every event goes to every role under a name of its own, so that it passes with no notices.
+ */
+export function careless({ states, roles, reach, callEvery = Infinity }: Careless, told = false): string {
+  const draw = dice(states + roles);
+  const names = Array.from({ length: roles }, (_, index) => `R${index}`);
+  const another = (role: number): number => (role + 1 + draw(roles - 1)) % roles;
+  const state = (index: number): string => {
+    const head = `  ${index === 0 ? "initial " : ""}state S${index}`;
+    const next = index + 1 < states ? `S${index + 1}` : "Done";
+    const sender = draw(roles);
+    if (index % callEvery === callEvery - 1) {
+      const pair = `R${sender}, R${another(sender)}`;
+      return told
+        ? `${head} { R${sender} m0 to {${names.join(", ")}} -> ${next} }`
+        : `${head} { call Ask(${pair}) { Yes -> ${next}; No -> Done } }`;
+    }
+    const jump = (): string =>
+      draw(8) === 0 ? "Done" : `S${Math.min(states - 1, Math.max(0, index - reach + draw(2 * reach + 1)))}`;
+    const targets = draw(3) === 0 ? [next, jump()] : [next];
+    const first = draw(12);
+    const transitions = targets.map((target, branch) => {
+      const to = another(sender);
+      return `R${sender} m${(first + branch) % 12} to ${told ? `{${names.join(", ")}}` : `R${to}`} -> ${target}`;
+    });
+    return `${head} { ${transitions.join("; ")} }`;
+  };
+  const callee = `subprotocol Ask(A, B) {
+  initial state Start { A m0 to B -> Asked }
+  state Asked { B m1 to A -> Yes; B m2 to A -> No }
+  final Yes, No
+}
+`;
+  return `${lines(12, (index) => `message m${index}`)}
+protocol Careless(${names.join(", ")})${told ? "" : " with notices"} {
+${lines(states, state)}
+  final Done
+}
+${callEvery <= states && !told ? callee : ""}`;
+}

@@ -1,9 +1,10 @@
 // Takes notices away and merges their labels, for as long as the protocol still passes.
 import { eventKey } from "../joint/print.js";
 import type { Cause } from "./judge.js";
-import { FIRST, NONE, type Entry, type Plan, type Recipient } from "./plan.js";
+import { isOwnEvent, type Plan } from "./plan.js";
+import { FIRST, NONE, type Entry } from "./sites.js";
 
-/** Notices that are removed, or given another label, together. */
+/** Notices to one recipient that are removed, or given another label, together. */
 type Batch = readonly Entry[];
 
 /** The ways to batch removals: by the event's text, by its place in the text, and singly. */
@@ -22,16 +23,17 @@ export function byHalves<Item>(items: readonly Item[], attempt: (some: readonly 
 }
 
 /**
- * The plan must pass. `check` asks the checker itself, which takes far longer than the plan's own judgement. So it is
- * asked about many changes at once, and about fewer only if it refuses them.
+ * Prunes the notices that are `open` in a plan that passes. `check` asks the checker itself, which takes far longer than
+ * the plan's own judgement. So it is asked about many changes at once, and about fewer only if it refuses them.
  */
-export function prune(plan: Plan, check: () => Cause | undefined): void {
-  const entries = plan.recipients.flatMap((recipient) => recipient.entries);
-  const before = entries.map(({ label }) => label);
-  new Pruner(plan, undefined).run();
-  if (plan.isPlain || isSame(entries, before) || !check()) return;
-  setAll(plan, entries, before);
-  new Pruner(plan, check).run();
+export function prune(plan: Plan, check: () => Cause | undefined, open: (entry: Entry) => boolean): void {
+  const byRecipient = plan.recipients.map(({ entries }) => entries.filter(open).sort(ownFirst));
+  const all = byRecipient.flat();
+  const before = labelsOf(all);
+  new Pruner(plan, undefined).run(byRecipient);
+  if (plan.survey.isPlain || hasLabels(all, before) || !check()) return;
+  setLabels(plan, all, before);
+  new Pruner(plan, check).run(byRecipient);
 }
 
 class Pruner {
@@ -43,95 +45,98 @@ class Pruner {
     private readonly check: (() => Cause | undefined) | undefined,
   ) {}
 
-  /** One removal can free another, so it goes round until no recipient has changed since its own last turn. */
-  run(): void {
-    const { recipients } = this.plan;
-    for (let unchanged = 0; unchanged < recipients.length;)
-      for (const recipient of recipients) {
-        const before = recipient.entries.map(({ label }) => label);
-        this.removeFrom(recipient);
-        this.merge(recipient);
-        unchanged = isSame(recipient.entries, before) ? unchanged + 1 : 0;
-        if (unchanged === recipients.length) return;
-      }
+  /** One removal can free another, so it goes round until every recipient has had a turn that changed nothing. */
+  run(byRecipient: readonly Batch[]): void {
+    for (let [turn, unchanged] = [0, 0]; unchanged < byRecipient.length; turn++) {
+      const entries = byRecipient[turn % byRecipient.length] ?? [];
+      const before = labelsOf(entries);
+      this.remove(entries);
+      this.merge(entries);
+      unchanged = hasLabels(entries, before) ? unchanged + 1 : 0;
+    }
   }
 
-  private removeFrom(recipient: Recipient): void {
-    // A notice of its own goes first, so that one stays only where no written event can do its work.
-    const isWritten = ({ site }: Entry): number => Number(site.transition.event.acts.length > 0);
-    const entries = recipient.entries.toSorted((a, b) => isWritten(a) - isWritten(b));
+  /** A notice that is forced goes back to the first label. */
+  private remove(entries: Batch): void {
     const least = (entry: Entry): number => (this.plan.obligation(entry) ? FIRST : NONE);
-    const remove = (batches: readonly Batch[]): boolean => {
-      const all = batches.flat();
+    const attempt = (batches: readonly Batch[]): boolean => {
+      const all: Entry[] = [];
+      for (const batch of batches) for (const entry of batch) all.push(entry);
       const cause = this.attempt(all, all.map(least));
       if (all.length === 1 && all[0]) all[0].because = cause;
       return !cause;
     };
-    let tried = 0;
+    let tried = { entries: 0, batches: 0 };
     for (const keyOf of batchings) {
-      const removable = (): Entry[] => entries.filter((entry) => entry.label !== NONE && entry.label !== least(entry));
-      const batches = groupBy(removable(), keyOf);
-      if (batches.length === tried) continue;
-      this.confirmed(recipient, batches, (some) => byHalves(some, remove));
-      const left = removable();
-      // If none has gone and the next batches are no finer, they are the same.
-      tried = left.length === batches.flat().length ? batches.length : 0;
+      const removable = entries.filter((entry) => entry.label !== NONE && entry.label !== least(entry));
+      const batches = groupBy(removable, keyOf);
+      // Each batching splits the one before, so with the same counts the batches are those that have just failed.
+      if (removable.length === tried.entries && batches.length === tried.batches) continue;
+      tried = { entries: removable.length, batches: batches.length };
+      this.confirmed(entries, batches, (some) => byHalves(some, attempt));
     }
   }
 
   /** Gives each label's notices the first earlier label that will take them. */
-  private merge(recipient: Recipient): void {
-    const classes = groupBy(
-      recipient.entries.filter(({ label }) => label !== NONE),
-      ({ label }) => label,
-    ).sort((a, b) => Number(b[0]?.label === FIRST) - Number(a[0]?.label === FIRST));
-    this.confirmed(recipient, classes, (some) => {
-      const earlier = new Set(classes.slice(0, classes.indexOf(some[0] ?? [])).map(([first]) => first?.label));
+  private merge(entries: Batch): void {
+    const sent = entries.filter(({ label }) => label !== NONE);
+    const isFirst = ([entry]: Batch): number => Number(entry?.label === FIRST);
+    const batches = groupBy(sent, ({ label }) => label).sort((a, b) => isFirst(b) - isFirst(a));
+    this.confirmed(entries, batches, (some) => {
+      const earlier = new Set(batches.slice(0, batches.indexOf(some[0] ?? [])).map(([entry]) => entry?.label ?? NONE));
       for (const batch of some) {
         for (const label of earlier)
           if (
-            label !== undefined &&
             !this.attempt(
               batch,
               batch.map(() => label),
             )
           )
             break;
-        earlier.add(batch[0]?.label);
+        earlier.add(batch[0]?.label ?? NONE);
       }
     });
   }
 
   /** Keeps what `change` does to the batches if the checker agrees, and otherwise tries it on fewer. */
-  private confirmed(recipient: Recipient, batches: readonly Batch[], change: (some: readonly Batch[]) => void): void {
+  private confirmed(entries: Batch, batches: readonly Batch[], change: (some: readonly Batch[]) => void): void {
     const { check } = this;
     if (!check) return change(batches);
     byHalves(batches, (some) => {
-      const before = recipient.entries.map(({ label }) => label);
+      const before = labelsOf(entries);
       this.strict = some.length === 1;
       change(some);
-      if (this.strict || isSame(recipient.entries, before) || !check()) return true;
-      setAll(this.plan, recipient.entries, before);
+      if (this.strict || hasLabels(entries, before) || !check()) return true;
+      setLabels(this.plan, entries, before);
       return false;
     });
   }
 
   /** Gives the notices these labels, unless that causes a finding. */
   private attempt(entries: Batch, labels: readonly number[]): Cause | undefined {
-    const before = entries.map(({ label }) => label);
-    setAll(this.plan, entries, labels);
+    const before = labelsOf(entries);
+    setLabels(this.plan, entries, labels);
     const cause = this.plan.judge() ?? (this.strict ? this.check?.() : undefined);
-    if (cause) setAll(this.plan, entries, before);
+    if (cause) setLabels(this.plan, entries, before);
     return cause;
   }
 }
 
-function setAll(plan: Plan, entries: Batch, labels: readonly number[]): void {
-  entries.forEach((entry, index) => plan.set(entry, labels[index] ?? NONE));
+function ownFirst(a: Entry, b: Entry): number {
+  return Number(isOwnEvent(b.site)) - Number(isOwnEvent(a.site));
 }
 
-function isSame(entries: Batch, labels: readonly number[]): boolean {
+function labelsOf(entries: Batch): number[] {
+  return entries.map(({ label }) => label);
+}
+
+function hasLabels(entries: Batch, labels: readonly number[]): boolean {
   return entries.every(({ label }, index) => label === labels[index]);
+}
+
+function setLabels(plan: Plan, entries: Batch, labels: readonly number[]): void {
+  let index = 0;
+  for (const entry of entries) plan.set(entry, labels[index++] ?? NONE);
 }
 
 function groupBy(entries: Batch, keyOf: (entry: Entry) => unknown): Batch[] {

@@ -20,23 +20,30 @@ export class Recipients {
     this.dropped = withDroppedAgents(modules);
   }
 
-  /** By name, the steps of the agents that it holds. `steps` are those of every agent for this event. */
-  of({ event, from, staysIn }: Transition, steps: readonly Step[]): Map<string, Step[]> {
-    const held = new Map<string, Step[]>();
-    for (const step of steps)
-      for (const name of step.kind === "sends" ? [] : step.to.seat.names)
-        if (!held.get(name)?.push(step)) held.set(name, [step]);
-
+  /** By name, the agents that it holds. `agents` are all who have a step for this event. */
+  of<Agent extends { readonly step: Step }>(
+    { event, from, staysIn }: Transition,
+    agents: readonly Agent[],
+  ): Map<string, Agent[]> {
     const { owner, protocol } = from;
-    const isOutside = ({ to }: Step): boolean => staysIn.some(({ among }) => among && !contains(among, to.seat.names));
-    const mayBeDropped = ({ to }: Step): boolean => to.dropped || this.dropped.has(to.module);
+    const held = new Map<string, Agent[]>();
+    const barred = new Set<string>();
+    for (const agent of agents) {
+      const { kind, to } = agent.step;
+      if (kind === "sends") continue;
+      const isOutside = staysIn.some(({ among }) => among && !contains(among, to.seat.names));
+      for (const name of to.seat.names) {
+        if (isOutside || to.dropped || this.dropped.has(to.module)) barred.add(name);
+        if (!held.get(name)?.push(agent)) held.set(name, [agent]);
+      }
+    }
     const isKnown = (name: string): boolean =>
       protocol.roles.some((role) => role.name === name) ||
       namesBound(event).includes(name) ||
-      steps.every((step) => step.kind !== "sends" || !this.whereUntold(step.from.module, name).has(step.from));
-    for (const [name, own] of held) {
+      agents.every(({ step }) => step.kind !== "sends" || !this.whereUntold(step.from.module, name).has(step.from));
+    for (const name of held.keys()) {
       const isThirdAgent = owner?.kind === "each" && name !== owner.hub && name !== owner.member;
-      if (isThirdAgent || own.some(isOutside) || own.some(mayBeDropped) || !isKnown(name)) held.delete(name);
+      if (isThirdAgent || barred.has(name) || !isKnown(name)) held.delete(name);
     }
     return held;
   }

@@ -6,6 +6,7 @@
 import { itemsAfter, startsOf } from "../projection/kernel.js";
 import { moveKey, offerKey } from "../projection/offers.js";
 import { entryOf, isUnseen, type Module, type Position, type Step } from "../projection/position.js";
+import type { Item } from "../projection/view.js";
 import type { SearchBudget } from "./budget.js";
 
 export type Refusal = "hidden-choice" | "left-waiting";
@@ -82,7 +83,12 @@ export class RoleGraph {
     private readonly budget: SearchBudget,
   ) {
     this.mayWait = module.protocol.startable && !module.role.service;
-    const offers = new Map<Position, string>();
+    const offers = new Map<Position, number>();
+    const offerOf = (item: Item): number => {
+      const offer = offers.get(item.position) ?? numbering.label(offerKey(item.position));
+      offers.set(item.position, offer);
+      return item.starts.length === 0 ? offer : numbering.label(`${offer} ${startsOf(item).join()}`);
+    };
     const pending: [Position, Point][] = [];
     const pointOf = (position: Position): Point => {
       let point = this.points.get(position);
@@ -101,8 +107,7 @@ export class RoleGraph {
           this.starts.push(newView([to], true));
           continue;
         }
-        if (item && !offers.has(item.position)) offers.set(item.position, offerKey(item.position));
-        const offer = item ? numbering.label(`${offers.get(item.position)}|${startsOf(item).join()}`) : UNSEEN;
+        const offer = item ? offerOf(item) : UNSEEN;
         const exit = { from, to, settled, offer, label: isUnseen(step) ? UNSEEN : numbering.label(sightOf(step)) };
         from.exits.push(exit);
         this.exits.set(step, exit);

@@ -2,11 +2,13 @@
 // this gives for a protocol that passes, every later release must give too.
 import { emptyLoop } from "../checks/empty-loop.js";
 import type { Node, Protocol } from "../joint/model.js";
+import { withGuards } from "../reachability/guards.js";
 import type { SearchBudget } from "./budget.js";
 import { analysisFor, causesIn, type Cause } from "./judge.js";
-import { placesForOwnEvents, withOwnEvents, type OwnEvent } from "./own-events.js";
-import { Plan } from "./plan.js";
+import { placesForOwnEvents, type OwnEvent } from "./own-events.js";
+import { isOwnEvent, Plan } from "./plan.js";
 import { byHalves, prune } from "./prune.js";
+import { survey, type Survey } from "./survey.js";
 
 /** Where notices cannot mend every finding, the chart has those that leave the fewest. */
 export function withNotices(written: Protocol, budget: SearchBudget): Protocol {
@@ -21,69 +23,67 @@ class Search {
 
   run(): Protocol {
     const { written, budget } = this;
-    const bare = this.planFor([]);
-    const { events, exits, unled } = bare.mustHear;
-    const isFaultless = (guards: "free" | "heeded"): boolean =>
-      causesIn(analysisFor(written, guards, budget), budget).length === 0;
-    if (events.size + exits.length + unled.size === 0 && (isFaultless("free") || isFaultless("heeded"))) return written;
+    const bare = survey(written, [], budget);
+    if (this.passesAsWritten(bare)) return written;
 
-    const places = this.placesIn(bare);
-    const { plan, needed } = this.withNeededEvents(bare, places);
-    const mayPass = plan.force();
-    if (mayPass && this.passes(plan)) return this.pruned(plan, needed, needed);
+    const places = placesIn(bare);
+    const { chart, needed } = this.withNeededEvents(bare, places);
+    const plan = new Plan(chart, budget);
+    if (plan.force() && this.passes(plan)) return this.pruned(plan, needed, needed);
     const failures = [plan.completed()];
 
     budget.admit(plan.size);
-    for (const own of needed.length < places.length ? [needed, places] : [needed]) {
-      const telling = own === needed ? plan : this.planFor(own);
+    for (const events of needed.length < places.length ? [needed, places] : [needed]) {
+      const telling = events === needed ? plan : this.planFor(events);
       const isForced = telling.force();
       telling.tellAll();
-      if (isForced && this.passes(telling)) return this.pruned(telling, own, needed);
+      if (isForced && this.passes(telling)) return this.pruned(telling, events, needed);
       failures.push(telling.completed());
     }
-    const counts = failures.map((chart) => this.causes(chart).length);
+    const counts = failures.map((failure) => this.causes(failure).length);
     return failures[counts.indexOf(Math.min(...counts))] ?? written;
   }
 
-  private planFor(events: readonly OwnEvent[]): Plan {
-    return new Plan(withOwnEvents(this.written, events), this.budget);
+  /** As the checker does, it tries guards as free and as heeded. */
+  private passesAsWritten({ analysis, mustHear: { events, exits, unled } }: Survey): boolean {
+    if (events.size + exits.length + unled.size > 0) return false;
+    if (causesIn(analysis, this.budget).length === 0) return true;
+    return (
+      withGuards(analysis.joint.protocols).size > 0 &&
+      causesIn(analysisFor(this.written, "free", this.budget), this.budget).length === 0
+    );
   }
 
-  private placesIn({ analysis, ranks, chart, isPlain }: Plan): OwnEvent[] {
-    // An event on the way round would hide an `empty-loop`, which is not for notices to mend.
-    if (isPlain || [...emptyLoop(analysis)].length > 0) return [];
-    const written = (node: Node): Node => writtenNode(chart.origins.get(node)) ?? node;
-    return placesForOwnEvents(analysis.modules, ranks).map(({ node, next, sender }) => {
-      return { node: written(node), next: next && written(next), sender };
-    });
+  private planFor(events: readonly OwnEvent[]): Plan {
+    return new Plan(survey(this.written, events, this.budget), this.budget);
   }
 
   /** Adds the events of notices that `blind` asks for. Each has a sender, who may need another to be told. */
-  private withNeededEvents(bare: Plan, places: readonly OwnEvent[]): { plan: Plan; needed: readonly OwnEvent[] } {
-    for (let [plan, needed] = [bare, new Array<OwnEvent>()]; ; plan = this.planFor(needed)) {
-      const { mustHear, chart } = plan;
-      const written = (node: Node): Node | undefined => writtenNode(chart.origins.get(node));
+  private withNeededEvents(bare: Survey, places: readonly OwnEvent[]): { chart: Survey; needed: readonly OwnEvent[] } {
+    for (let [chart, needed] = [bare, new Array<OwnEvent>()]; ; chart = survey(this.written, needed, this.budget)) {
+      const { mustHear, origins } = chart;
+      const written = (node: Node): Node | undefined => writtenNode(origins.get(node));
+      const exits = mustHear.exits.map(({ from, to }) => [written(from.node.owner ?? from.node), written(to.node)]);
+      const unled = new Set(Array.from(mustHear.unled, written));
       const open = places.filter((place) => !needed.includes(place));
-      let more = open.filter(({ node, next }) =>
-        mustHear.exits.some(
-          ({ from, to }) => written(from.node.owner ?? from.node) === node && next && written(to.node) === next,
-        ),
-      );
+      let more = open.filter(({ node, next }) => next && exits.some(([from, to]) => from === node && to === next));
       // One that a hub sends after a join or a call can also be the event before its next dialogues.
-      if (more.length === 0)
-        more = open.filter(({ node, next }) => !next && [...mustHear.unled].some((one) => written(one) === node));
-      if (more.length === 0) return { plan, needed };
+      if (more.length === 0) more = open.filter(({ node, next }) => !next && unled.has(node));
+      if (more.length === 0) return { chart, needed };
       needed = places.filter((place) => needed.includes(place) || more.includes(place));
     }
   }
 
-  /** Prunes events of notices first, then notices, and so on in turn. */
+  /** The notices that are events of their own go first, so that one stays only where no written event can do its work. */
   private pruned(start: Plan, given: readonly OwnEvent[], needed: readonly OwnEvent[]): Protocol {
     let [plan, events] = [start, given];
+    const check = (): Cause | undefined => this.causes(plan.completed())[0];
+    if (events.length > 0) prune(plan, check, ({ site }) => isOwnEvent(site));
     for (let isPruned = false; ; isPruned = true) {
-      const used = plan.ownEventsInUse();
       const count = events.length;
-      const spare = events.filter((event) => !needed.includes(event) || !used.has(event));
+      // An event that `blind` did not ask for makes some notices forced only by being there.
+      const [used, wanted] = [plan.ownEventsWith(() => true), plan.ownEventsWith((entry) => !plan.obligation(entry))];
+      const spare = events.filter((event) => !(needed.includes(event) ? used : wanted).has(event));
       byHalves(spare, (some) => {
         const fewer = events.filter((event) => !some.includes(event));
         const other = this.planFor(fewer);
@@ -93,18 +93,26 @@ class Search {
         return true;
       });
       if (isPruned && events.length === count) return plan.completed();
-      const current = plan;
-      prune(current, () => this.causes(current.completed())[0]);
+      prune(plan, check, () => true);
     }
   }
 
   private passes(plan: Plan): boolean {
-    return !plan.judge() && (plan.isPlain || this.causes(plan.completed()).length === 0);
+    return !plan.judge() && (plan.survey.isPlain || this.causes(plan.completed()).length === 0);
   }
 
   private causes(chart: Protocol): Cause[] {
     return causesIn(analysisFor(chart, "heeded", this.budget), this.budget);
   }
+}
+
+function placesIn({ analysis, ranks, origins, isPlain }: Survey): OwnEvent[] {
+  // An event on the way round would hide an `empty-loop`, which is not for notices to mend.
+  if (isPlain || [...emptyLoop(analysis)].length > 0) return [];
+  const written = (node: Node): Node => writtenNode(origins.get(node)) ?? node;
+  return placesForOwnEvents(analysis.modules, ranks).map(({ node, next, sender }) => {
+    return { node: written(node), next: next && written(next), sender };
+  });
 }
 
 /** An event of notices before a node stands for that node. */

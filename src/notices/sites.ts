@@ -1,0 +1,150 @@
+// Every notice that a chart could have, and the steps of the agents that each would reach.
+import type { Protocol, Transition } from "../joint/model.js";
+import { eventKey } from "../joint/print.js";
+import type { Step } from "../projection/position.js";
+import type { SearchBudget } from "./budget.js";
+import type { Cause } from "./judge.js";
+import { compareText } from "./order.js";
+import { Recipients } from "./recipients.js";
+import { RoleGraph, UNSEEN, type Exit, type Numbering } from "./role-graph.js";
+import type { Survey } from "./survey.js";
+
+/** In place of a label: the notice is not sent. */
+export const NONE = 0;
+/** The label of the notices that only say that an event has happened. */
+export const FIRST = 1;
+
+/** One event out of one node. Transitions that differ only in their trigger share it, and so their notices. */
+export interface Site {
+  readonly number: number;
+  readonly transition: Transition;
+  readonly entries: Entry[];
+  /** The same number for the same notices, once it has been asked for. */
+  signature: number | undefined;
+}
+
+/** A role or a bound name of one protocol. */
+export interface Recipient {
+  readonly name: string;
+  readonly isRole: boolean;
+  readonly entries: Entry[];
+}
+
+/** A notice that may be sent. */
+export interface Entry {
+  readonly site: Site;
+  readonly recipient: Recipient;
+  readonly hearers: readonly Hearer[];
+  label: number;
+  /** The finding that came of the last attempt to do without it. */
+  because: Cause | undefined;
+}
+
+/** An agent in one seat, at one event. */
+export interface Hearer {
+  readonly step: Step;
+  readonly graph: RoleGraph;
+  readonly exit: Exit | undefined;
+  /** What it sees of the event with no notice, and what its notices are added to. */
+  readonly bare: number;
+  readonly base: number;
+  readonly must: Cause | undefined;
+  /** The notices that would reach it. That to its role comes first. */
+  readonly entries: Entry[];
+}
+
+export class Sites implements Numbering {
+  /** As the walk meets them, and at one node by their text. */
+  readonly all: Site[] = [];
+  /** Protocols as the walk meets them; in each, roles by name and then bound names. */
+  readonly recipients: Recipient[] = [];
+  readonly graphs: RoleGraph[] = [];
+  /** Those that must hear an event which they are not in. */
+  readonly obliged: Hearer[] = [];
+  readonly byTransition = new Map<Transition, Site>();
+  /** The labels that agents see with no notice, from 1. */
+  readonly labels = new Map<string, number>();
+
+  constructor(
+    private readonly survey: Survey,
+    private readonly budget: SearchBudget,
+  ) {
+    const protocols = new Set<Protocol>();
+    for (const node of survey.ranks.keys()) {
+      protocols.add(node.protocol);
+      if (node.kind === "choice") this.addSites(node.transitions);
+    }
+    const recipients = new Recipients(survey.analysis.modules);
+    for (const protocol of protocols) this.addEntries(protocol, this.hearersIn(protocol), recipients);
+  }
+
+  label(text: string): number {
+    return this.labels.get(text) ?? this.labels.set(text, this.labels.size + 1).size;
+  }
+
+  site({ transition }: Step): number | undefined {
+    return transition && this.byTransition.get(transition)?.number;
+  }
+
+  rank(step: Step): number {
+    return this.site(step) ?? this.survey.ranks.get(step.to.node) ?? 0;
+  }
+
+  private addSites(transitions: readonly Transition[]): void {
+    let site: Site | undefined;
+    for (const transition of transitions.toSorted((a, b) => compareText(eventKey(a.event), eventKey(b.event)))) {
+      if (!site || eventKey(site.transition.event) !== eventKey(transition.event))
+        this.all.push((site = { number: this.all.length, transition, entries: [], signature: undefined }));
+      this.byTransition.set(transition, site);
+    }
+  }
+
+  private hearersIn(protocol: Protocol): Map<Site, Hearer[]> {
+    const { analysis, mustHear } = this.survey;
+    const bySite = new Map(
+      this.all
+        .filter(({ transition }) => transition.from.protocol === protocol)
+        .map((site) => [site, new Array<Hearer>()]),
+    );
+    const modules = analysis.modules.filter((module) => module.protocol === protocol);
+    for (const module of modules.sort((a, b) => compareText(a.role.name, b.role.name))) {
+      const graph = new RoleGraph(module, this, this.budget);
+      this.graphs.push(graph);
+      for (const { steps } of module.positions)
+        for (const step of steps) {
+          const site = step.transition && this.byTransition.get(step.transition);
+          if (!site) continue;
+          const exit = graph.exits.get(step);
+          const bare = exit?.label ?? UNSEEN;
+          const base = bare === UNSEEN ? this.label(site.transition.event.sender.text) : bare;
+          bySite.get(site)?.push({ step, graph, exit, bare, base, must: mustHear.events.get(step), entries: [] });
+        }
+    }
+    return bySite;
+  }
+
+  private addEntries(protocol: Protocol, bySite: ReadonlyMap<Site, readonly Hearer[]>, recipients: Recipients): void {
+    const byName = new Map<string, { site: Site; hearers: Hearer[] }[]>();
+    // Seats are found in the order of the text.
+    const seatOf = ({ step }: Hearer): string => `${step.from.seat.key}/${step.to.seat.key}`;
+    for (const [site, all] of bySite) {
+      for (const [name, hearers] of recipients.of(site.transition, all))
+        if (!byName.get(name)?.push({ site, hearers })) byName.set(name, [{ site, hearers }]);
+      for (const hearer of all.filter(({ must }) => must).sort((a, b) => compareText(seatOf(a), seatOf(b))))
+        this.obliged.push(hearer);
+    }
+    const isRole = (name: string): boolean => protocol.roles.some((role) => role.name === name);
+    for (const [name, places] of [...byName].sort(
+      ([a], [b]) => Number(isRole(b)) - Number(isRole(a)) || compareText(a, b),
+    )) {
+      const recipient: Recipient = { name, isRole: isRole(name), entries: [] };
+      this.recipients.push(recipient);
+      for (const { site, hearers } of places) {
+        const entry: Entry = { site, recipient, hearers, label: NONE, because: undefined };
+        site.entries.push(entry);
+        recipient.entries.push(entry);
+        for (const { entries } of hearers) entries.push(entry);
+      }
+    }
+  }
+}
