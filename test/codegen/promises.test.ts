@@ -15,6 +15,7 @@ import { castFor } from "../../src/runtime/testing/troupe.js";
 import { randomSpec } from "../reference/random-spec.js";
 import { scale } from "../scale.js";
 import { departure } from "./conforms.js";
+import { covered, orderTwins, reception } from "./notices.js";
 import { generated, programOver, scratch } from "./support.js";
 
 const COUNT = 4 * scale;
@@ -23,6 +24,7 @@ const MAX_EVENTS = 40;
 const texts = globSync("specs/{contract-net,clarification,teamwork,request-cancel}.psc").map((path) =>
   readFileSync(path, "utf8"),
 );
+texts.push(covered, orderTwins.noticed, reception);
 for (const features of [
   { calls: true },
   { calls: true, groups: true },
@@ -108,9 +110,13 @@ async function play(path: string, seed: number, faults: Set<string>): Promise<st
   };
 
   const agents: any[] = [];
+  const told = new Set<string>();
   for (const { name, machines } of parts) {
     const agent: any = await createAgent({ name, transport: network, idle: 200_000 });
-    const onOutcome = ({ final }) => hold(final, memberOf(declared(machines[0], "Shape"), ["final"]), `${name} final`);
+    const onOutcome = ({ final }) => {
+      told.add(name);
+      hold(final, memberOf(declared(machines[0], "Shape"), ["final"]), `${name} final`);
+    };
     if (machines[0]?.joins) agent.serve(roleOf(machines), { onOutcome, onAbandoned });
     agents.push({ agent, name, machines, onOutcome });
   }
@@ -124,6 +130,9 @@ async function play(path: string, seed: number, faults: Set<string>): Promise<st
   ]);
   void agent.start(roleOf(machines), { roles: Object.fromEntries(named) }).then(onOutcome, onAbandoned);
   await network.sleep(400_000);
+  for (const one of agents)
+    if (one.agent.stats().conversations.ended > 0 && !told.has(one.name))
+      hold({}, memberOf(declared(one.machines[0], "Shape"), ["unstarted"]), `${one.name} unstarted`);
   await Promise.all(agents.map((one) => one.agent.close()));
   return checked;
 }
@@ -137,6 +146,6 @@ test("every prompt, context and outcome of random runs has its generated type", 
   }
   const kinds = new Set(checked.map((place) => place.split(" ")[1]!.split(".")[0]));
   expect([...kinds]).toEqual(
-    expect.arrayContaining("init end returned dropped on sent decided picked final Start".split(" ")),
+    expect.arrayContaining("init end returned dropped on sent decided picked final unstarted Start".split(" ")),
   );
 });

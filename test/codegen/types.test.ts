@@ -7,6 +7,7 @@ import { tower } from "../compiler/large.js";
 import { randomSpec } from "../reference/random-spec.js";
 import { scale } from "../scale.js";
 import { named, namedTypes, NAMES, twinFiles, twins, wordy } from "./awkward.js";
+import { covered, orderProgram, orderTwins, reception } from "./notices.js";
 import { generated, scratch, typeChecker } from "./support.js";
 
 const write = scratch();
@@ -46,6 +47,12 @@ await add(
   protocol Short(A, B) { initial state C { call Leaf(A, B) } final Done }
   protocol Long(A, B) { initial state C { call Middle(A, B) } final Done }`,
 );
+await add("covered", covered);
+await add("reception", reception);
+for (const [name, text] of Object.entries(orderTwins)) {
+  await add(`${name}/order`, text);
+  outputs.set(`${name} program`, write(`${name}/program.ts`, orderProgram));
+}
 
 const prelude = `
   import type { Agent } from "psc-lang/runtime";
@@ -126,7 +133,27 @@ const alongside = `
   await testRole(Purchase, advisor, { alongside: companions, check: ({ outcome }) => outcome?.final });
   await testRole(Purchase, advisor);`;
 
+const unneeded = `
+  import { Reception } from "./reception.js";
+  const visitor = Reception.Visitor({ init: () => ({ n: 1 }), Start: ({ send }) => send.knock() });
+  (await agent.join(visitor)).data?.n.toFixed();
+  await testRole(Reception, visitor, { check: ({ outcome }) => outcome?.data?.n });
+  (await agent.start(visitor, { roles: { Caller: "c", Desk: "d" } })).data.n.toFixed();
+  agent.serve(visitor, { onOutcome: ({ data }) => data.n.toFixed() });
+  type Shape = import("./reception.js").ReceptionDeskShape;
+  export const joined = <S extends Shape, D>(role: import("psc-lang/runtime/v1").Role<S, unknown, D>): Promise<D> =>
+    agent.join(role).then(({ data }) => data);`;
+const variants = `
+  import { Hire, Report, Trust } from "./covered.js";
+  const author = Report.Author({ Start: ({ last, send }) => send.report({ text: last?.topic ?? "" }) });
+  const { data } = await agent.join(Hire.Expert({ init: () => 1, calls: { "Report.Author": author } }));
+  Trust.Expert({ calls: { "Report.Author": author } });
+  Report.Archive({ end: ({ final }) => final === "Good" || final === "Bad|Good" });
+  data.toFixed();`;
+
 const right = {
+  "with a role that may not be needed": unneeded,
+  "with one callee for all its variants": variants,
   "with handlers of a declared type": annotated,
   "with both type arguments": explicit,
   "with type parameters of its own": general,
@@ -174,6 +201,9 @@ const wrong: [fault: string, code: string, from: string | RegExp, to: string, er
   ],
   ["a role alongside with no input", alongside, ", input: 1 }] });", " }] });", /'input' is missing/],
   ["a role alongside with the wrong input", alongside, "input: 1", 'input: ""', /'string' is not assignable/],
+  ["data that an unneeded role lacks", unneeded, ").data?.n", ").data.n", /possibly 'undefined'/],
+  ["data that it lacks under test", unneeded, "outcome?.data?.n", "outcome?.data.n", /possibly 'undefined'/],
+  ["a last message that a notice does not bring", variants, "last?.topic", "last.topic", /possibly 'undefined'/],
   ["wrong data far up a chain", deep, "() => 1", '() => ""', /'string' is not assignable to type 'number'/],
 ];
 

@@ -1,5 +1,6 @@
 // How a simulation ends, on sound machines and on damaged ones.
 import { readFileSync } from "node:fs";
+import { globSync } from "tinyglobby";
 import { afterEach, expect, test, vi } from "vitest";
 import { complain, print, printJson } from "../../src/cli/output.js";
 import { simulateCommand } from "../../src/cli/simulate.js";
@@ -159,6 +160,48 @@ test("parallel calls whose groups are empty are followed apart", async () => {
     const { final, events } = await simulate(compile({ path: "p", text }), { sizes: { Left: 0, Right } });
     expect([final, events.length]).toEqual(["Done", 3]);
   }
+});
+
+const withNotices = (name) => compiled(readFileSync(`test/conformance/notices/ok--${name}.psc`, "utf8"));
+
+test.each(globSync("test/conformance/notices/ok--*.psc"))("%s runs to its end, or is cut", async (path) => {
+  const compilation = compile({ path, text: readFileSync(path, "utf8") });
+  for (let seed = 1; seed <= 6; seed++) {
+    const { final, events, stuck, abandoned } = await simulate(compilation, { seed, maxEvents: 20, loss: seed / 30 });
+    expect({ stuck, abandoned }, `seed ${seed}`).toEqual({});
+    if (final === null) expect(events).toHaveLength(20);
+  }
+});
+
+test("notices are counted by the agents that they reach, and are no events", async () => {
+  const census = withNotices("before-and-after-an-each");
+  const { final, events, views, notices } = await simulate(census, { sizes: { Homes: 2 }, maxEvents: 4 });
+  expect({ final, notices }).toEqual({ final: "Done", notices: 3 });
+  expect(events.map(({ sends }) => sends.map(({ message }) => message).join())).toEqual([
+    "begin",
+    "form",
+    "form",
+    "close",
+  ]);
+  expect(views).toMatchObject({ office: [], homes1: [], homes2: [] });
+  expect(await simulate(greet)).toMatchObject({ notices: 0 });
+});
+
+test("a machine that sends a notice to the wrong agent has left the specification", async () => {
+  damaged(
+    "Bank",
+    moves((move) => (move.notices = [{ to: "Shop", label: 1 }])),
+  );
+  const { abandoned } = await simulate(withNotices("order-only"));
+  expect(abandoned).toContain("left the specification: bank sent charged to {shop} and sent notice 1 to {shop}");
+});
+
+test("the text of a simulation counts notices only if there are any", async () => {
+  const flags = { format: "pretty", transport: "memory" } as const;
+  await simulateCommand("test/conformance/notices/ok--order-only.psc", flags);
+  expect(vi.mocked(print).mock.lastCall?.[0]).toContain("5 events and 1 notice; ");
+  await simulateCommand("test/conformance/notices/ok--none-needed.psc", flags);
+  expect(vi.mocked(print).mock.lastCall?.[0]).toMatch(/\d events; /);
 });
 
 test.each([

@@ -143,6 +143,56 @@ test("streamed messages, with a cancel that may come after any of them", () => {
   expect(explore(text, { A: ["a"], B: ["b"] })).toEqual({ runs: [...cancelled, `a:ask${" b:token".repeat(4)}`] });
 });
 
+test("a race of three, in which only notices tell the losers", () => {
+  const text = `protocol Race(A, B, C) with notices {
+    message go message x message y
+    initial state Start { A go to {B, C} -> Open }
+    state Open { A x to B -> Done  B y to A -> Done  C decides z -> Done }
+    final Done
+  }`;
+  expect(explore(text, three)).toEqual({ runs: ["a:go a:x", "a:go b:y", "a:go c:z"] });
+});
+
+test("a race of two, in which a notice alone travels with its request", () => {
+  const text = `protocol Duel(A, B) with notices {
+    message x
+    initial state Start { A decides go -> Open }
+    state Open { A x to B -> Done  B decides y -> Again }
+    state Again { A decides z -> Done  B x to A -> Done }
+    final Done
+  }`;
+  expect(explore(text, { A: ["a"], B: ["b"] })).toEqual({ runs: ["a:go a:x", "a:go b:y a:z", "a:go b:y b:x"] });
+});
+
+test("a notice of its own after a call with a race in it", () => {
+  const text = `protocol Order(A, B, C) with notices {
+    message order message bill
+    initial state Start { A order to B -> Checking }
+    state Checking { call Check(B, C) { Over -> Billing } }
+    state Billing { A bill to B -> Done }
+    final Done
+  }
+  subprotocol Check(Asker, Checker) {
+    message fine message withdraw
+    initial state Start { Checker fine to Asker -> Over  Asker withdraw to Checker -> Over }
+    final Over
+  }`;
+  expect(explore(text, three)).toEqual({ runs: ["a:order b:withdraw a:bill", "a:order c:fine a:bill"] });
+});
+
+test("notices of their own before and after an each with a deadline", () => {
+  const text = `protocol Census(Office, Clerk, Homes[1..]) with notices {
+    message begin message form message close
+    initial state Start { Office begin to Clerk -> Collecting }
+    state Collecting { each home in Homes with Clerk within 1m { home form to Clerk } -> Counted }
+    state Counted { Office close to Clerk -> Done }
+    final Done
+  }`;
+  expect(explore(text, { Office: ["o"], Clerk: ["c"], Homes: ["h"] })).toEqual({
+    runs: ["o:begin h:form o:close", "o:begin o:close"],
+  });
+});
+
 test("a holder that does not wait for every acknowledgement is caught", () => {
   const { problems } = explore(race, three, ({ kept }) => {
     const floor = kept.state?.threads[0]?.floor;
