@@ -1,4 +1,5 @@
 // What is known of a joint specification, for the rules to read.
+import type { KeptNames } from "../joint/liveness.js";
 import type { Joint, Protocol } from "../joint/model.js";
 import { explore, type Exploration } from "../projection/explore.js";
 import type { Projection } from "../projection/projection.js";
@@ -15,9 +16,9 @@ export interface Analysis extends Exploration {
 }
 
 /** Guards are heeded in the `guarded` protocols, and taken to be free in the others. */
-export function analysisOf(joint: Joint, guarded: ReadonlySet<Protocol>): Analysis {
+export function analysisOf(joint: Joint, guarded: ReadonlySet<Protocol>, kept?: KeptNames): Analysis {
   const reach = reachability(joint);
-  const seats = new Seats(joint, reach, guarded);
+  const seats = new Seats(joint, reach, guarded, kept);
   const { modules, recalls } = explore(joint, reach, seats);
   summarise(modules);
   return { joint, reachability: reach, seats, modules, recalls };

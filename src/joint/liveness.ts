@@ -72,14 +72,18 @@ function flowOf(node: Node): Flow {
   return { reads, ways };
 }
 
+/** The names that count as read at a node, beside those that the chart reads. */
+export type KeptNames = (node: Node) => readonly string[];
+
 /** By node index, the bound names that some path reads before it binds them again. */
-export function liveNames(protocol: Protocol): readonly ReadonlySet<string>[] {
+export function liveNames(protocol: Protocol, kept?: KeptNames): readonly ReadonlySet<string>[] {
   const roles = new Set(protocol.roles.map(({ name }) => name));
   const live = protocol.nodes.map(() => new Set<string>());
   const sources = protocol.nodes.map((): { from: Node; binds: readonly string[] }[] => []);
   const work: [Node, string][] = [];
   for (const node of protocol.nodes) {
     const { reads, ways } = flowOf(node);
+    if (kept) reads.push(...kept(node));
     for (const name of reads) if (!roles.has(name)) work.push([node, name]);
     for (const { to, binds } of ways) sources[to.index]?.push({ from: node, binds });
   }

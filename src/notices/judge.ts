@@ -3,6 +3,7 @@ import { analysisOf, type Analysis } from "../checks/analysis.js";
 import { blind } from "../checks/blind.js";
 import { race } from "../checks/race.js";
 import { LimitError } from "../diagnostics/limit-error.js";
+import type { KeptNames } from "../joint/liveness.js";
 import type { Notice, Protocol } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
 import { BASE_BUDGET } from "../projection/budget.js";
@@ -26,10 +27,15 @@ const causes: Record<Conflict["kind"], Cause> = {
   waiting: "left-waiting",
 };
 
-export function analysisFor(root: Protocol, guards: "free" | "heeded", budget: SearchBudget): Analysis {
+export function analysisFor(
+  root: Protocol,
+  guards: "free" | "heeded",
+  budget: SearchBudget,
+  kept?: KeptNames,
+): Analysis {
   const protocols = withCallees([root]);
   const joint = { source: root.declaration.span.source, own: [root], protocols };
-  const analysis = analysisOf(joint, guards === "heeded" ? withGuards(protocols) : new Set());
+  const analysis = analysisOf(joint, guards === "heeded" ? withGuards(protocols) : new Set(), kept);
   for (const { positions } of analysis.modules) budget.spend(WORK_PER_POSITION * positions.length);
   return analysis;
 }

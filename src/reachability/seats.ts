@@ -2,7 +2,7 @@
 import { LimitError } from "../diagnostics/limit-error.js";
 import type { AgentSet, EachNode, Joint, Node, Notice, Protocol, Transition } from "../joint/model.js";
 import { contains } from "../joint/sets.js";
-import { liveNames, namesBound, namesOf } from "../joint/liveness.js";
+import { liveNames, namesBound, namesOf, type KeptNames } from "../joint/liveness.js";
 import { dependsOnCounts, mayBeEnabled } from "./guards.js";
 import type { Reachability } from "./reachability.js";
 
@@ -43,6 +43,7 @@ export class Seats {
     joint: Pick<Joint, "protocols">,
     reachability: Reachability,
     private readonly guarded: ReadonlySet<Protocol>,
+    private readonly kept?: KeptNames,
   ) {
     for (const protocol of joint.protocols) this.explore(protocol, reachability);
   }
@@ -144,7 +145,8 @@ export class Seats {
 
   private table(protocol: Protocol): Table {
     let table = this.tables.get(protocol);
-    if (!table) this.tables.set(protocol, (table = { live: liveNames(protocol), interned: new Map(), at: new Map() }));
+    if (!table)
+      this.tables.set(protocol, (table = { live: liveNames(protocol, this.kept), interned: new Map(), at: new Map() }));
     return table;
   }
 
