@@ -3,7 +3,7 @@ import { dirname, isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Connection, InlayHint } from "vscode-languageserver";
 import { advise } from "../compiler/advice.js";
-import { analyse, type Compilation, type CompileOptions } from "../compiler/analyse.js";
+import { analyse, KEYSTROKE_NOTICE_WORK, type Compilation, type CompileOptions } from "../compiler/analyse.js";
 import { compile } from "../compiler/compile.js";
 import { inspect, type Inspection } from "../compiler/inspect.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
@@ -15,13 +15,17 @@ import type { Files } from "./files.js";
 import { toEditor } from "./findings.js";
 import { noticeHints } from "./hints.js";
 
-/** Properties and the trial of repairs can take long, so they wait for a pause in the typing, and get only so many seconds. */
+/** Properties, the trial of repairs and a long search for notices wait for a pause in the typing. */
 const PAUSE = 400;
 const PROPERTY_SECONDS = 2;
 
+function analyseQuickly(source: Source, options?: CompileOptions): Compilation {
+  return analyse(source, options, { noticeWork: KEYSTROKE_NOTICE_WORK });
+}
+
 export class Checker {
   private readonly latest = new Map<string, Compilation>();
-  /** By path, the last that got as far as the checks. */
+  /** By path, the last that got as far as the checks, with its notices. */
   private readonly analysed = new Map<string, Compilation>();
   private readonly options = new Map<string, CompileOptions>();
   private readonly due = new Set<string>();
@@ -83,7 +87,9 @@ export class Checker {
   inspectionOf(source: Source): Inspection {
     this.flush();
     const isOpen = [...this.files.open.values()].includes(source);
-    return inspect((isOpen && this.analysed.get(source.path)) || analyse(source, { load: this.files.load }));
+    const compilation = (isOpen && this.analysed.get(source.path)) || analyseQuickly(source, { load: this.files.load });
+    // Who may send depends on the notices.
+    return compilation.postponed ? { protocols: [] } : inspect(compilation);
   }
 
   hints(uri: string): InlayHint[] {
@@ -101,10 +107,10 @@ export class Checker {
     this.soon = undefined;
     for (const uri of this.due) {
       this.due.delete(uri);
-      this.check(uri, analyse);
-      const { analysis, diagnostics = [] } = this.latest.get(uri) ?? {};
+      this.check(uri, analyseQuickly);
+      const { analysis, postponed, diagnostics = [] } = this.latest.get(uri) ?? {};
       const hasProperties = analysis?.joint.own.some(({ declaration }) => declaration.properties.length > 0);
-      if (hasProperties || diagnostics.some(({ repairs }) => repairs?.length)) this.unverified.add(uri);
+      if (postponed || hasProperties || diagnostics.some(({ repairs }) => repairs?.length)) this.unverified.add(uri);
     }
   }
 
@@ -128,7 +134,7 @@ export class Checker {
       const compilation = run(source, { ...this.options.get(uri), load });
       this.latest.set(uri, compilation);
       const hints = this.hintsIn(source);
-      if (compilation.analysis) this.analysed.set(source.path, compilation);
+      if (compilation.analysis && !compilation.postponed) this.analysed.set(source.path, compilation);
       if (!isDeepStrictEqual(hints, this.hintsIn(source))) this.hintsChanged();
       const importOf = (file: Source) =>
         parseOnce(source).file.imports.find(({ path }) => load(path.text, source) === file)?.path.span;

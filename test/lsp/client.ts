@@ -15,7 +15,7 @@ export interface Published {
   }[];
 }
 
-export async function startEditor(root: string) {
+export async function startEditor(root: string, capabilities = {}) {
   const server = spawn(process.execPath, [resolve("dist/cli.js"), "lsp", "--stdio"], {
     stdio: ["pipe", "pipe", "inherit"],
   });
@@ -25,7 +25,7 @@ export async function startEditor(root: string) {
     waiting.forEach((hear) => hear(published)),
   );
   connection.listen();
-  await connection.sendRequest("initialize", { processId: null, rootUri: pathToFileURL(root).href, capabilities: {} });
+  await connection.sendRequest("initialize", { processId: null, rootUri: pathToFileURL(root).href, capabilities });
   await connection.sendNotification("initialized", {});
   const uriOf = (name: string): string => pathToFileURL(join(root, name)).href;
   const versions = new Map<string, number>();

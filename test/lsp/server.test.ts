@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { explain, format } from "../../src/index.js";
+import { chain } from "../compiler/large.js";
 import { good, project } from "../project/support.js";
 import { startEditor } from "./client.js";
 
@@ -23,8 +24,8 @@ protocol Main(A, B, C) {
 }`;
 const files = { "lib é.psc": library, "main.psc": main, "other.psc": main.replace("Main", "Other") };
 
-async function editor(onDisk: Record<string, string> = files) {
-  const client = await startEditor(project(onDisk));
+async function editor(onDisk: Record<string, string> = files, capabilities = {}) {
+  const client = await startEditor(project(onDisk), capabilities);
   onTestFinished(() => void client.server.kill());
   /** `‸` in the text is the cursor. */
   const ask = async (method: string, name: string, marked: string, more = {}): Promise<any> => {
@@ -133,16 +134,63 @@ test("rename changes every file, and refuses what would break one", async () => 
   await expect(renaming("Over", tied)).rejects.toThrow("would break");
 });
 
-test("outline, formatting and the quick fix for a missing recipient", async () => {
+test("outline and formatting", async () => {
   const { ask } = await editor();
   const [protocol] = await ask("documentSymbol", "main.psc", `‸${main.replace("message bye", "stream $&")}`);
   expect(protocol.children[3].detail).toBe("stream message");
   expect(protocol.children.map(({ name }) => name).join(" ")).toBe("A B C bye First Second Done P");
   const edits = await ask("formatting", "a.psc", `‸${good}`, { options: { tabSize: 8, insertSpaces: false } });
   expect(applied(good, edits)).toBe(format({ path: "", text: good }).text);
-  const { failing, repaired } = explain("blind");
-  const [fix] = await ask("codeAction", "a.psc", failing.replace("Courier parcel", "‸Courier parcel"), {
-    context: { diagnostics: [] },
-  });
-  expect(applied(failing, Object.values(fix.edit.changes)[0])).toBe(repaired);
+});
+
+const relay = `message m
+protocol Relay(A, B, C) with notices {
+  initial state Start { call Pass(A, B, C) }
+  final Done
+}
+subprotocol Pass(X, Y, Z) {
+  initial state Start { X m to Y then Z m to X -> Done }
+  final Done
+}`;
+const everywhere = { range: { start: { line: 0, character: 0 }, end: { line: 10_000, character: 0 } } };
+
+test("the quick fix asks for notices, which show as hints, in a callee too and while the file is broken", async () => {
+  const { ask } = await editor();
+  const plain = relay.replace(" with notices", "");
+  const [fix] = await ask("codeAction", "a.psc", plain.replace("Z m", "‸Z m"), { context: { diagnostics: [] } });
+  expect(applied(plain, Object.values(fix.edit.changes)[0])).toBe(relay);
+
+  const hinted = async (text: string) => {
+    const hints = await ask("inlayHint", "a.psc", `‸${text}`, everywhere);
+    return applied(
+      text,
+      hints.map(({ position, label }) => ({ range: { start: position, end: position }, newText: `«${label}»` })),
+    );
+  };
+  expect(await hinted(plain)).toBe(plain);
+  for (const text of [relay, `\nmessage (\n${relay}`])
+    expect(await hinted(text)).toBe(text.replace("X m to Y", "$&«+ notice to Z (blind)»"));
+  expect(await ask("inlayHint", "a.psc", relay.replace("X m", "‸X m"))).toMatchObject([
+    { tooltip: expect.stringContaining("X sends Z a notice, so that Z knows when it may act") },
+  ]);
+  expect(await ask("inlayHint", "a.psc", `‸${relay}`)).toEqual([]);
+  expect((await ask("hover", "a.psc", relay.replace("Relay", "Re‸lay"))).contents.value).toMatch(
+    /C\) with notices[^]*Notices: 1/,
+  );
+});
+
+test("a long search for notices waits for a pause, and the editor is then told to ask again", async () => {
+  const { type, connection, uriOf } = await editor({}, { workspace: { inlayHint: { refreshSupport: true } } });
+  const branch = (index: number, next: string) =>
+    `A m to B then C m to A -> ${next}; A decides skip then D m to A then C m to ${"BD"[index % 2]} -> ${next}`;
+  const text = chain(80, branch, "A, B, C, D").replace(")", ") with notices");
+  const hints = () =>
+    connection.sendRequest("textDocument/inlayHint", { textDocument: { uri: uriOf("a.psc") }, ...everywhere });
+  const refreshed = new Promise((resolved) =>
+    connection.onRequest("workspace/inlayHint/refresh", () => resolved(null)),
+  );
+  const [found, first] = await Promise.all([type("a.psc", text), hints()]);
+  expect([found, first]).toEqual([[], []]);
+  await refreshed;
+  expect(await hints()).not.toEqual([]);
 });
