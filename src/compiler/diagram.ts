@@ -54,15 +54,21 @@ export async function diagram(compilation: Compilation, options: DiagramOptions 
 
   const own = compilation.analysis?.joint.own ?? [];
   const started =
-    own.find(({ name, startable }) => (options.protocol === undefined ? startable : name === options.protocol)) ??
-    own[0];
+    own.find(({ declaration, startable }) =>
+      options.protocol === undefined ? startable : declaration.name.text === options.protocol,
+    ) ?? own[0];
   const elements = new Map<Span, string | undefined>();
   const elementAt = (span: Span): string | undefined => {
     if (!elements.has(span)) elements.set(span, charts.map((chart) => chart.at(span)).find(Boolean)?.id);
     return elements.get(span);
   };
   const tour = compilation.ok && started ? tourOf(started, projectionOf(compilation), elementAt) : undefined;
-  return toPage(role ?? started?.name ?? compilation.source.path, charts, tour, compilation.diagnostics.map(toFinding));
+  return toPage(
+    role ?? started?.declaration.name.text ?? compilation.source.path,
+    charts,
+    tour,
+    compilation.diagnostics.map(toFinding),
+  );
 }
 
 function jointDrawings({ source, analysis }: Compilation, { protocol: wanted, format }: DiagramOptions): Drawing[] {
@@ -84,8 +90,12 @@ function jointDrawings({ source, analysis }: Compilation, { protocol: wanted, fo
 
 function roleDrawings(compilation: Compilation, role: string, { protocol }: DiagramOptions): Drawing[] {
   const projection = projectionOf(compilation);
-  const modules = projection.modules.filter((one) => one.protocol.name === (protocol ?? one.protocol.name));
-  const module = modules.find((one) => one.name === role || one.role.name === role);
+  // A variant may have been given a name of its own, and still answers to the one that is written.
+  const module = projection.modules.find((one) =>
+    [one.protocol.name, one.protocol.declaration.name.text].some(
+      (name) => name === (protocol ?? name) && [one.role.name, `${name}.${one.role.name}`].includes(role),
+    ),
+  );
   if (!module)
     throw new UsageError(
       `There is no role ${role}; there are ${projection.modules.map(({ name }) => name).join(", ")}.`,

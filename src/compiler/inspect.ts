@@ -50,7 +50,13 @@ export function inspect({ analysis }: Compilation): Inspection {
       const { line } = positionAt(source, start);
       return { from, to, ...(source !== joint.source && { file: source.path }), line, because };
     });
-    return { name: protocol.name, ...terminationOf(protocol), ...(streams.length > 0 && { streams }), states, notices };
+    return {
+      name: protocol.declaration.name.text,
+      ...terminationOf(protocol),
+      ...(streams.length > 0 && { streams }),
+      states,
+      notices,
+    };
   });
   return { protocols };
 }

@@ -32,11 +32,14 @@ export function drawProtocol(
     if (source === protocol.span.source) byPlace.set(start, [...(byPlace.get(start) ?? []), notice]);
   }
   const noticesAt: NoticesAt = ({ span }) => byPlace.get(span.start) ?? [];
-  const title = `${protocol.name.text} {${protocol.roles.map(written).join(", ")}}${protocol.notices ? " with notices" : ""}`;
+  const title = `${protocol.name.text} {${protocol.roles.map(written).join(", ")}}`;
   const root = chart.box(
     "protocol",
     undefined,
-    [streams.length > 0 ? `${title} streams ${streams.join(", ")}` : title],
+    [
+      streams.length > 0 ? `${title} streams ${streams.join(", ")}` : title,
+      ...(protocol.notices ? ["with notices"] : []),
+    ],
     protocol,
   );
   const boxes = new Map<string, Box>();

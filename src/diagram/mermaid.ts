@@ -7,7 +7,7 @@ function text(element: Element): string {
   const escaped = (line: string): string =>
     printable(line).replace(/[^\p{L}\p{N}\p{M} ,.()!?-]|d(?=irection)/giu, (char) => `#${char.codePointAt(0)};`);
   return labelOf(element)
-    .map((line) => (typeof line === "string" ? escaped(line) : `<small><i>${escaped(line.faint)}</i></small>`))
+    .map((line) => (typeof line === "string" ? escaped(line) : `<i>${escaped(line.faint)}</i>`))
     .join("<br>");
 }
 

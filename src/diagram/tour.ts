@@ -89,7 +89,7 @@ function written(
   const shown = ({ node, names, depth }: Frame): TourFrame => {
     const place = node.kind === "final" ? node.declaration : node.state?.declaration;
     const cast = node.protocol.roles.map(({ name }) => company.list(names.get(name) ?? 0n)).join(", ");
-    const text = `${node.protocol.name}(${cast}) ${node.named || node.kind === "final" ? "in" : "within"} ${place?.name.text ?? "a transition"}`;
+    const text = `${node.protocol.declaration.name.text}(${cast}) ${node.named || node.kind === "final" ? "in" : "within"} ${place?.name.text ?? "a transition"}`;
     return { text, depth, element: place && elementAt(place.name.span) };
   };
   const tourStates = states.map(({ thread }, state) => ({

@@ -1,7 +1,7 @@
 // The notices of completed protocols by their places in the text, as `inspect`, diagrams and the editor show them.
 import type { Span } from "../diagnostics/source.js";
-import { transitionsOf } from "./graph.js";
-import type { Notice, Protocol, Transition } from "./model.js";
+import { arrowsOf, transitionsOf } from "./graph.js";
+import type { Node, Notice, Protocol } from "./model.js";
 import { withCallees } from "./properties.js";
 
 export type Reason = NonNullable<Notice["because"]>;
@@ -31,13 +31,15 @@ const lessons: Record<Reason, string> = {
 export function listNotices(roots: readonly Protocol[]): ListedNotice[] {
   const protocols = withCallees(roots);
   const sources = [...new Set(protocols.map(({ declaration }) => declaration.span.source))];
+  const entrances = new Set(protocols.flatMap(entrancesOf));
   const listed = new Map<string, ListedNotice>();
   for (const transition of transitionsOf(protocols)) {
-    const { span, sender } = transition.event;
+    const { span, sender, acts } = transition.event;
+    const side = acts.length > 0 ? undefined : entrances.has(transition.from) ? "before" : "after";
     for (const { to, because } of transition.notices) {
       if (!because) continue;
       const key = `${sources.indexOf(span.source)} ${span.start} ${sender.text} ${to}`;
-      const notice = { from: sender.text, to, span, side: sideOf(transition), because };
+      const notice: ListedNotice = { from: sender.text, to, span, side, because };
       listed.set(key, merged(listed.get(key) ?? notice, notice));
     }
   }
@@ -50,9 +52,10 @@ export function listNotices(roots: readonly Protocol[]): ListedNotice[] {
   );
 }
 
-function sideOf({ event, to }: Transition): ListedNotice["side"] {
-  if (event.acts.length > 0) return undefined;
-  return to.named && to.span.start === event.span.start ? "before" : "after";
+/** The nodes that a run comes to from another state. A notice after a call is reached from the call's state alone. */
+function entrancesOf({ entry, nodes }: Protocol): Node[] {
+  const arrows = nodes.flatMap((node) => arrowsOf(node).filter(({ to }) => to.state !== node.state));
+  return [entry, ...arrows].map(({ to }) => to);
 }
 
 function merged(one: ListedNotice, other: ListedNotice): ListedNotice {

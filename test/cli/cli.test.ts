@@ -51,6 +51,13 @@ test("JSON is alone on standard output", () => {
   expect(json("simulate warned.psc")).toMatchObject({ final: "Done", events: [{ sends: [{ message: "hello" }] }] });
 });
 
+test("inspect gives each notice's reason in words", () => {
+  const cwd = project({ "a.psc": readFileSync("test/conformance/notices/ok--order-only.psc", "utf8") });
+  expect(psc("inspect a.psc", cwd).stdout).toContain(
+    "Bank to Warehouse  line 7  blind: so that Warehouse knows when it may act",
+  );
+});
+
 test("generate --check fails until generate has run", () => {
   const cwd = project({ "psc.yaml": "version: 1\n", "a.psc": good });
   expect(["generate --check", "generate", "generate --check"].map((line) => psc(line, cwd).status)).toEqual([1, 0, 0]);

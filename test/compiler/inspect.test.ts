@@ -39,3 +39,29 @@ test("lists the streamed messages, if there are any", () => {
 });
 
 test("has no protocols after an error that stops the checks", () => expect(inspected("protocol")).toEqual([]));
+
+const example = (name: string) => readFileSync(`test/conformance/notices/ok--${name}.psc`, "utf8");
+
+test("lists a notice once for each place and recipient", () => {
+  expect(inspected(spec("purchase"))[0]?.notices).toEqual([]);
+  expect(inspected(example("order-only"))[0]?.notices).toEqual([
+    { from: "Bank", to: "Warehouse", line: 7, because: "blind" },
+  ]);
+  // Both `Reserving` and `Picking` inherit the transition on this line.
+  const cancelling = inspected(example("cancel-while-others-work"))[0]?.notices.filter(({ line }) => line === 8);
+  expect(cancelling?.map(({ to }) => to)).toEqual(["Bank", "Warehouse"]);
+  expect(inspected(example("before-and-after-an-each"))[0]?.notices).toMatchObject([
+    { from: "Clerk", to: "Homes", line: 7 },
+    { from: "Clerk", to: "Office", line: 7 },
+  ]);
+});
+
+test("a notice in an imported callee names its file", () => {
+  const pass = "message m\nsubprotocol Pass(X, Y, Z) { initial state S { X m to Y then Z m to X -> Done } final Done }";
+  const text = `import { Pass } from "./pass.psc"
+    protocol P(A, B, C) with notices { initial state S { call Pass(A, B, C) } final Done }`;
+  const { protocols } = inspect(
+    compile({ path: "main.psc", text }, { load: () => ({ path: "pass.psc", text: pass }) }),
+  );
+  expect(protocols[0]?.notices).toEqual([{ from: "X", to: "Z", file: "pass.psc", line: 2, because: "blind" }]);
+});

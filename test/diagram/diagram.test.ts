@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { compile, diagram, explain } from "../../src/index.js";
+import { compile, diagram, explain, inspect } from "../../src/index.js";
 import { parse } from "../../src/syntax/parse.js";
 import { inChromium, show } from "./browser.js";
 
@@ -40,6 +40,46 @@ test("both charts say which messages stream", async () => {
   const reader = await diagram(answer, { role: "Reader", format: "dot" });
   expect(reader).toContain("? stream token from Model");
   expect(reader).toContain("? finish from Model");
+});
+
+const example = (name: string) => of(readFileSync(`test/conformance/notices/ok--${name}.psc`, "utf8"));
+const faintIn = (svg: string) =>
+  Array.from(svg.matchAll(/font-style="italic"[^>]*>([^<]*)/g), ([, text]) => text!.replaceAll("&#160;", " ").trim());
+
+test("notices are faint, in the joint chart and in a role's", async () => {
+  const hire = example("into-and-out-of-a-call");
+  expect(faintIn(await diagram(hire)).sort()).toEqual(["+ notice to Expert", "after: Client notice to Accounts"]);
+  expect(faintIn(await diagram(hire, { role: "Client" }))).toEqual(["! notice 1 to Expert", "! notice 1 to Accounts"]);
+  expect(await diagram(hire, { role: "Accounts", format: "dot" })).toMatch(/\? notice 1 from Client.*style=dashed/);
+  expect(await diagram(example("notice-beside-a-message"), { role: "Courier", format: "mermaid" })).toContain(
+    "? fetch from Buyer<br><i>? notice 1 from Buyer</i>",
+  );
+  expect(await diagram(example("before-and-after-an-each"), { format: "mermaid" })).toMatch(
+    /<i>before.*to Homes<\/i><br>each home.*<i>after.*to Office<\/i>/,
+  );
+});
+
+test("a guard beside a notice stays text", async () => {
+  const guarded = of(`message m protocol P(A, B, G[1..]) with notices {
+    initial state S { when count(G) < 2: A m to G then B m to A -> Done; otherwise: A m to B -> Done } final Done }`);
+  expect(await diagram(guarded)).toMatch(/count\(G\) &lt; 2[^]*\+ notice to B/);
+});
+
+test("a callee with several variants is drawn once, and goes by its written name", async () => {
+  const shared = of(`message m message n
+    protocol Top(A, B, C) {
+      initial state S { call One(A, B, C) { _ -> T } } state T { A n to {B, C} -> U } state U { call Two(A, B, C) } final Done
+    }
+    subprotocol One(A, B, C) with notices { initial state S { call Pass(A, B, C) } final Done }
+    subprotocol Two(A, B, C) with notices {
+      initial state S { call Pass(A, B, C) { _ -> T } } state T { B m to A -> Done } final Done
+    }
+    subprotocol Pass(X, Y, Z) { initial state S { X m to Y then Z m to X -> Done } final Done }`);
+  expect(inspect(shared).protocols.map(({ name }) => name)).toEqual(["Top", "One", "Two", "Pass"]);
+  const page = await diagram(shared, { format: "html" });
+  expect(page.match(/<figure>/g)).toHaveLength(4);
+  expect(page).not.toContain("Pass$");
+  expect(await diagram(shared, { role: "Pass.Z", format: "dot" })).toContain("! m to X");
 });
 
 test("a finding is marked on its transition", async () => {
@@ -102,4 +142,14 @@ inChromium("hostile comments, names and paths stay text", async () => {
       text.slice(0, text.indexOf(" \u0001")),
     );
   }
+});
+
+inChromium("a reader steps through a notice of its own", async () => {
+  const page = await show(await diagram(example("into-and-out-of-a-call"), { format: "html" }));
+  for (let step = 0; step < 5; step++) await page.click("#step");
+  expect(await page.locator("#status").textContent()).toBe("The run is complete.");
+  expect(await page.locator("#views section:has(h3:text('Accounts')) li").allTextContents()).toEqual([
+    "gets notice 1 from Client",
+    "sends invoice to Client",
+  ]);
 });
