@@ -42,14 +42,11 @@ test("has no protocols after an error that stops the checks", () => expect(inspe
 
 const example = (name: string) => readFileSync(`test/conformance/notices/ok--${name}.psc`, "utf8");
 
-test("lists a notice once for each place and recipient", () => {
+test("lists each notice with its sender, recipient, line and reason", () => {
   expect(inspected(spec("purchase"))[0]?.notices).toEqual([]);
   expect(inspected(example("order-only"))[0]?.notices).toEqual([
     { from: "Bank", to: "Warehouse", line: 7, because: "blind" },
   ]);
-  // Both `Reserving` and `Picking` inherit the transition on this line.
-  const cancelling = inspected(example("cancel-while-others-work"))[0]?.notices.filter(({ line }) => line === 8);
-  expect(cancelling?.map(({ to }) => to)).toEqual(["Bank", "Warehouse"]);
   expect(inspected(example("before-and-after-an-each"))[0]?.notices).toMatchObject([
     { from: "Clerk", to: "Homes", line: 7 },
     { from: "Clerk", to: "Office", line: 7 },
@@ -64,4 +61,17 @@ test("a notice in an imported callee names its file", () => {
     compile({ path: "main.psc", text }, { load: () => ({ path: "pass.psc", text: pass }) }),
   );
   expect(protocols[0]?.notices).toEqual([{ from: "X", to: "Z", file: "pass.psc", line: 2, because: "blind" }]);
+});
+
+test("an inherited transition is one place, with the earliest of its copies' reasons", () => {
+  const [inherited] = inspected(`message m; message stop
+    protocol P(A, B, C) with notices {
+      initial state Start { A m to {B, C} -> Open }
+      state Open { A stop to B -> Done
+        initial state Contested { C m to A -> Waiting }
+        state Waiting { A m to {B, C} -> Contested }
+      }
+      final Done
+    }`);
+  expect(inherited?.notices).toEqual([{ from: "A", to: "C", line: 4, because: "race" }]);
 });

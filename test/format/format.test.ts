@@ -10,7 +10,9 @@ import { scale } from "../scale.js";
 const formatted = (text: string) => format({ path: "a.psc", text }).text;
 const parsed = (text: string) => parse({ path: "a.psc", text });
 const treeOf = (text: string) =>
-  JSON.stringify(parsed(text).file, (key, value) => (key === "span" || key === "source" ? undefined : value));
+  JSON.stringify(parsed(text).file, (key, value) =>
+    key === "span" || key === "head" || key === "source" ? undefined : value,
+  );
 const commentsOf = (text: string) => parsed(text).comments.map(({ start, end }) => text.slice(start, end));
 const read = (folder: string) =>
   readdirSync(folder)
