@@ -1,6 +1,6 @@
 // Which messages can be the last that an agent has seen in each view. This is what types `last`.
 import type { Message } from "../joint/model.js";
-import type { Module } from "../projection/position.js";
+import { sendReceived, type Module } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
 import { framesOf, type Edge, type View } from "../projection/view.js";
 
@@ -14,8 +14,7 @@ export interface History {
 
 /** Undefined for a notice that comes alone. */
 export function messageOf({ steps: [step] }: Edge): Message | undefined {
-  const act = step?.transition?.event.acts[step.fork?.receives[0] ?? -1];
-  return act?.kind === "send" ? act.message : undefined;
+  return step && sendReceived(step)?.message;
 }
 
 /** `received` counts only messages from others, and starts afresh in each dialogue. */

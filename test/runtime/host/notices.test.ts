@@ -270,22 +270,47 @@ test.each([
   expect(log).toEqual(expected);
 });
 
-test("an event with a notice is not streamed", async () => {
-  const { Feed } = await load(`stream message item; message seen
-  protocol Feed(Source, Sink, Auditor) with notices {
-    initial state Start { Sink seen to Source then Source item to Sink then Source item to Sink -> Open }
-    state Open { Source item to Sink -> Audit }
-    state Audit { Auditor seen to Source -> Done; Source item to Sink -> Done }
+test("grant is not asked of an agent that has had only notices", async () => {
+  const { Census } = await load(`message form
+  protocol Census(Office, Mayor, Clerk, Homes[0..]) with notices {
+    initial state Start { Office decides begin -> Collecting }
+    state Collecting { each home in Homes with Clerk { home form to Clerk } -> Counted }
+    state Counted { Office decides close -> Done; Mayor decides close -> Done }
     final Done
   }`);
-  const { network, agents } = await cast("source sink auditor", { latency: 50 });
-  const times: number[] = [];
-  const sent = { item: () => times.push(network.clock.now()) };
-  agents.source.serve(Feed.Source({ ...moves({ item: "item", Open: "item", Audit: "item" }), sent }));
-  agents.auditor.serve(Feed.Auditor({ Audit: never }));
-  await agents.sink.start(Feed.Sink(moves({ Start: "seen" })), { roles: { Source: "source", Auditor: "auditor" } });
-  const waited = times.slice(1).map((time, index) => time > times[index]!);
-  expect(waited.slice(1)).toEqual([true, true]);
+  const { agents } = await cast("office mayor clerk home");
+  let asked = 0;
+  agents.clerk.serve(Census.Clerk({ grant: ({ requests }) => (asked++, requests[0].from) }));
+  agents.home.serve(Census.Homes(moves({ form: "form" })));
+  agents.mayor.serve(Census.Mayor(moves({ Counted: "close" })));
+  const office = Census.Office(moves({ Start: "begin", Counted: "close" }));
+  const askedAfter = (Homes) =>
+    agents.office.start(office, { roles: { Mayor: "mayor", Clerk: "clerk", Homes } }).then(() => asked);
+  expect([await askedAfter([]), await askedAfter(["home"])]).toEqual([0, 1]);
+});
+
+test("a streamed message with a notice along waits for the acknowledgements of those before it", async () => {
+  const { Feed } = await load(`stream message item; message open; message keep; message discard
+  protocol Feed(Source, Sink) with notices {
+    initial state Start { Sink open to Source then Source item to Sink then Source item to Sink -> Last }
+    state Last { Source decides good and item to Sink -> Good; Source decides bad and item to Sink -> Bad }
+    state Good { Sink keep to Source -> Done }
+    state Bad { Sink discard to Source -> Done }
+    final Done
+  }`);
+  // Only one of the two needs a notice.
+  const waits: boolean[] = [];
+  for (const Last of ["goodAndItem", "badAndItem"]) {
+    const { network, agents } = await cast("source sink", { latency: 50 });
+    const times: number[] = [];
+    agents.source.serve(
+      Feed.Source({ ...moves({ item: "item", Last }), sent: { item: () => times.push(network.clock.now()) } }),
+    );
+    const sink = Feed.Sink(moves({ Start: "open", Good: "keep", Bad: "discard" }));
+    await agents.sink.start(sink, { roles: { Source: "source" } });
+    waits.push(times[2]! > times[1]!);
+  }
+  expect(new Set(waits)).toEqual(new Set([false, true]));
 });
 
 test("one callee's handlers serve its variants with and without notices", async () => {
