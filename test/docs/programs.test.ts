@@ -9,6 +9,7 @@ import { promisify } from "node:util";
 import { build } from "esbuild";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { blocksOf } from "./pages.js";
+import { stepsOfTutorial, type Command } from "./tutorial.js";
 
 const folder = mkdtempSync(join(tmpdir(), "psc-docs-"));
 const tools = {
@@ -17,10 +18,9 @@ const tools = {
   node: [],
   tsx: ["--import", import.meta.resolve("tsx")],
 };
-const tutorial = blocksOf("docs/tutorial.md");
 const readme = blocksOf("README.md");
-const manual = ["handlers", "runtime", "testing", "streams", "knowledge", "monitoring", "security"].map((page) =>
-  blocksOf(`docs/${page}.md`),
+const manual = ["handlers", "notices", "runtime", "testing", "streams", "knowledge", "monitoring", "security"].map(
+  (page) => blocksOf(`docs/${page}.md`),
 );
 
 /** An example is complete if a `text` block, its output, follows it. */
@@ -32,41 +32,45 @@ const examples = [readme, ...manual].flatMap((blocks) =>
   }),
 );
 
-const commands = tutorial
-  .filter(({ language }) => language === "console")
-  .flatMap(({ text }) => [...text.matchAll(/^\$ npx (?:--no )?(.*)\n([^$]*)/gm)])
-  .map(([, command = "", output = ""]) => ({ command, output }));
+const steps = stepsOfTutorial();
+const programs = steps.filter((step) => "command" in step).filter(({ command }) => command.includes("tsx"));
 
-let port = "";
-const withFreePort = (text) => text.replaceAll("7001", port);
+const ports = new Map<string, string>();
+const withFreePorts = (text) => text.replace(/\b700[12]\b/g, (port) => ports.get(port));
 
-async function run(command) {
-  const [tool, ...rest] = command.split(" ");
+async function run(command, status = 0) {
+  const [tool, ...rest] = command.replace(/^npx (--no )?/, "").split(" ");
   const options = { cwd: folder, timeout: 50_000 };
-  try {
-    return (await promisify(execFile)(process.execPath, [...tools[tool], ...rest], options)).stdout;
-  } catch (error) {
-    throw new Error(`${command} failed:\n${Reflect.get(Object(error), "stdout")}`, { cause: error });
-  }
+  const result = await promisify(execFile)(process.execPath, [...tools[tool], ...rest], options).catch(
+    (error) => error,
+  );
+  expect(
+    result instanceof Error ? Reflect.get(result, "code") : 0,
+    `${command}\n${result.stdout}${result.stderr}`,
+  ).toBe(status);
+  return result.stdout;
 }
 
-async function expectOutput({ command, output }) {
-  expect(await run(command)).toBe(withFreePort(output));
+async function expectOutput({ command, output, status }: Command) {
+  expect(await run(command, status)).toBe(withFreePorts(output));
 }
 
 beforeAll(async () => {
-  const socket = createSocket("udp4").bind(0, "127.0.0.1");
-  await once(socket, "listening");
-  port = String(socket.address().port);
-  socket.close();
+  const sockets = ["7001", "7002"].map((port) => ({ port, socket: createSocket("udp4").bind(0, "127.0.0.1") }));
+  await Promise.all(sockets.map(({ socket }) => once(socket, "listening")));
+  for (const { port, socket } of sockets) {
+    ports.set(port, String(socket.address().port));
+    socket.close();
+  }
 
   mkdirSync(join(folder, "node_modules"));
   symlinkSync(resolve("."), join(folder, "node_modules/psc-lang"), "junction");
   symlinkSync(resolve("node_modules/@types"), join(folder, "node_modules/@types"), "junction");
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
-  for (const { file, text } of [...tutorial, ...manual.flat(), ...examples])
-    if (file) writeFileSync(join(folder, file), withFreePort(text));
-  for (const step of commands) if (step.command.startsWith("psc")) await expectOutput(step);
+  for (const { file, text } of [...manual.flat(), ...examples]) if (file) writeFileSync(join(folder, file), text);
+  for (const step of steps)
+    if ("file" in step) writeFileSync(join(folder, step.file), withFreePorts(step.text));
+    else if (!programs.includes(step)) await expectOutput(step);
 
   writeFileSync(join(folder, "purchase.psc"), readme.find(({ language }) => language === "psc")?.text ?? "");
   for (const name of ["clarification.psc", "model-answer.psc"]) cpSync(`specs/${name}`, join(folder, name));
@@ -80,7 +84,6 @@ test.concurrent("the tutorial and every example type-check", async () => {
 });
 
 test.concurrent("the tutorial's programs print what it says", async () => {
-  const programs = commands.filter(({ command }) => command.startsWith("tsx"));
   expect(programs).toHaveLength(3);
   await Promise.all(programs.map(expectOutput));
 });
@@ -92,6 +95,6 @@ test.concurrent.each(examples.filter(({ output }) => output !== undefined))(
     const outfile = file.replace(/ts$/, "js");
     const settings = { bundle: true, format: "esm", platform: "node", packages: "external" } as const;
     await build({ ...settings, absWorkingDir: folder, entryPoints: [file], outfile });
-    await expectOutput({ command: `node ${outfile}`, output });
+    await expectOutput({ command: `node ${outfile}`, output: output!, status: 0 });
   },
 );

@@ -4,7 +4,11 @@ import { levels } from "../../src/diagnostics/diagnostic.js";
 import { compile } from "../../src/index.js";
 import { blocksOf, pages } from "./pages.js";
 
-const specs = pages.flatMap(blocksOf).filter(({ language }) => language === "psc");
+// The tutorial shows what `psc` prints for its specification, and its own test compares that.
+const specs = pages
+  .filter((page) => page !== "docs/tutorial.md")
+  .flatMap(blocksOf)
+  .filter(({ language }) => language === "psc");
 
 test.each(specs)("the specification at $place gets its verdict", ({ text }) => {
   const expected = /^\/\/ expect: (\S+)/.exec(text)?.slice(1) ?? [];

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { blocksOf } from "../docs/pages.js";
+import { stepsOfTutorial, tutorial, type Step } from "../docs/tutorial.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "psc-install-"));
 // What `npm run` sets would lead the inner npm back to this checkout.
@@ -18,15 +18,14 @@ const run = async (command: string, cwd: string) =>
   (await promisify(exec)(command, { cwd, env, timeout: 240_000 })).stdout;
 
 async function followTutorial(folder: string, specifier: string): Promise<void> {
-  const blocks = blocksOf("docs/tutorial.md");
   const cwd = join(folder, "lending");
   mkdirSync(folder);
-  await run(`set -e\n${blocks[0]!.text.replace("PACKAGE", specifier)}`, folder);
-  for (const { file, text } of blocks) if (file) writeFileSync(join(cwd, file), text);
-  const steps = blocks.flatMap(({ language, text }) =>
-    language === "console" ? [...text.matchAll(/^\$ (.*)\n([^$]*)/gm)] : [],
-  );
-  const follow = async ([, command = "", output]: RegExpMatchArray) => assert.equal(await run(command, cwd), output);
+  await run(`set -e\n${tutorial[0]!.text.replace("PACKAGE", specifier)}`, folder);
+  const follow = async (step: Step) => {
+    if ("file" in step) return writeFileSync(join(cwd, step.file), step.text);
+    assert.equal(await run(`${step.command}; test $? = ${step.status}`, cwd), step.output);
+  };
+  const steps = stepsOfTutorial();
   for (const step of steps.slice(0, -2)) await follow(step);
   await Promise.all(steps.slice(-2).map(follow));
   await run("npx --no tsc", cwd);
