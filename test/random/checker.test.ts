@@ -1,6 +1,10 @@
 // The checker against a brute-force reference that was written from the definitions.
 import { expect, test } from "vitest";
 import { analyse } from "../../src/compiler/analyse.js";
+import { judge } from "../reference/judge.js";
+import { parsed } from "../reference/parsed.js";
+import { randomSpec } from "../reference/random-spec.js";
+import { scale } from "../scale.js";
 import { search } from "./search.js";
 import { randomSpecs } from "./specs.js";
 
@@ -23,6 +27,21 @@ test("without calls and groups, every verdict is exact", () => {
     for (const code of reported) seen.add(code);
   }
   expect([...seen]).toEqual(expect.arrayContaining(["blind", "race", "hidden-choice", "left-waiting", "no-exit"]));
+});
+
+test("`endless` spares and is refused where the reference says", () => {
+  const seen = { spared: 0, "no-exit": 0, invalid: 0 };
+  for (let seed = 0; seed < 60 * scale; seed++) {
+    const text = randomSpec(seed, { endless: true, businesslike: seed % 4 < 3, calls: seed % 2 === 1 });
+    const { codes } = judge(parsed(text), { depth: 2, states: 200 });
+    const reported = analyse({ path: "spec.psc", text }).diagnostics.map(({ code }) => code);
+    for (const code of ["no-exit", "invalid"] as const) {
+      expect(reported.includes(code), `${code}\n${text}`).toBe(codes.has(code));
+      seen[code] += Number(codes.has(code));
+    }
+    seen.spared += Number(text.includes("endless") && !codes.has("no-exit") && !codes.has("invalid"));
+  }
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
 });
 
 test.each([

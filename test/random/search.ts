@@ -2,6 +2,7 @@
 import { levels } from "../../src/diagnostics/diagnostic.js";
 import type { File } from "../../src/syntax/tree.js";
 import { judge } from "../reference/judge.js";
+import type { Completion } from "../reference/notices.js";
 
 export interface Search {
   /** Every code that any of the searches found, finished or not. */
@@ -16,12 +17,12 @@ export interface Search {
 
 export const MOST_EXTRA = 3;
 
-export function search(file: File, states: number): Search {
+export function search(file: File, states: number, completion?: Completion): Search {
   const hasGroups = file.protocols.some(({ roles }) => roles.some(({ size }) => size !== undefined));
   const codes = new Set<string>();
   let widest: Pick<Search, "extra" | "exhaustive"> = { extra: undefined, exhaustive: false };
   for (let [extra, depth] = [hasGroups ? 0 : MOST_EXTRA, 4]; extra <= MOST_EXTRA && depth > 0;) {
-    const { codes: found, exhaustive, outOfStates } = judge(file, { extra, depth, states });
+    const { codes: found, exhaustive, outOfStates } = judge(file, { extra, depth, states }, completion);
     for (const code of found) codes.add(code);
     if (!outOfStates) widest = { extra: extra++, exhaustive };
     // Less depth helps only where depth is what is short.

@@ -4,11 +4,21 @@ import { eventText } from "./notation.js";
 
 export interface Chart {
   readonly name: string;
+  /** The name that its labels show. Two variants that can meet in one conversation differ in it. */
+  shownAs: string;
   readonly protocol: tree.Protocol;
   readonly places: Place[];
   /** Where each state or final leads, by name. */
   readonly targets: Map<string, Target>;
-  readonly start: Target;
+  start: Target;
+  /** By the source offset of an invoke, the key in `Charts` of what it calls, if that is not its name. */
+  readonly callees: Map<number, string>;
+}
+
+export interface Notice {
+  /** A role, or a bound name as it stands after the event. */
+  readonly to: string;
+  readonly label: number;
 }
 
 export interface Target {
@@ -24,6 +34,7 @@ export interface Step {
   readonly target: Target;
   /** The states that the event stays inside. */
   readonly inside: readonly tree.State[];
+  readonly notices: readonly Notice[];
 }
 
 interface Common {
@@ -34,18 +45,22 @@ interface Common {
 }
 
 export interface ChoicePlace extends Common {
-  readonly kind: "plain" | "then" | "dialogue";
+  readonly kind: "plain" | "then" | "dialogue" | "notice";
   readonly steps: Step[];
 }
 
 export interface CallPlace extends Common {
   readonly kind: "call";
   readonly call: tree.Call;
+  /** By the callee's final, or for parallel calls by the index of the line. */
+  readonly exits: Map<string, Target>;
 }
 
 export interface EachPlace extends Common {
   readonly kind: "each";
   readonly each: tree.Each;
+  /** Its one exit, which is `JOIN`. */
+  readonly exits: Map<string, Target>;
   /** Where an inline dialogue starts. */
   inline?: Place;
 }
@@ -59,13 +74,28 @@ export interface FinalPlace extends Common {
 export type Place = ChoicePlace | CallPlace | EachPlace | FinalPlace;
 export type Charts = ReadonlyMap<string, Chart>;
 
+export const JOIN = "join";
+
 const cache = new WeakMap<tree.File, Charts>();
 
 export function chartsOf(file: tree.File): Charts {
   let ids = 0;
-  if (!cache.has(file)) cache.set(file, new Map(file.protocols.map((p) => [p.name.text, flatten(p, () => ids++)])));
+  if (!cache.has(file))
+    cache.set(file, new Map(file.protocols.map((p) => [p.name.text, flatten(file, p, () => ids++)])));
   return cache.get(file)!;
 }
+
+export function calleeOf(charts: Charts, { chart }: Place, { span, protocol }: tree.Invoke): Chart {
+  return charts.get(chart.callees.get(span.start) ?? protocol.text)!;
+}
+
+/** The states whose timers start afresh on a move from inside the states `outer` to a target. */
+export function enteredBy(outer: readonly tree.State[], { place, written }: Target): tree.State[] {
+  const below = written.length === 0 ? Infinity : written.length - 1;
+  return place.path.filter((state, i) => i >= below || !outer.includes(state));
+}
+
+export const isEndless = ({ path }: Place) => path.some(({ endless }) => endless);
 
 export function childrenOf(state: tree.State): readonly tree.State[] {
   return state.body.kind === "choice" ? state.body.states : [];
@@ -75,20 +105,20 @@ export function transitionsOf(state: tree.State): readonly tree.Transition[] {
   return state.body.kind === "choice" ? state.body.transitions : [];
 }
 
-function shared(a: readonly tree.State[], b: readonly tree.State[]): tree.State[] {
+export function shared(a: readonly tree.State[], b: readonly tree.State[]): tree.State[] {
   return a.filter((state) => b.includes(state));
 }
 
-function flatten(protocol: tree.Protocol, nextId: () => number): Chart {
+export function flatten(file: tree.File, protocol: tree.Protocol, nextId: () => number): Chart {
   const targets = new Map<string, Target>();
   const chart: Chart = {
     name: protocol.name.text,
+    shownAs: protocol.name.text,
     protocol,
     places: [],
     targets,
-    get start() {
-      return initialOf(protocol.states);
-    },
+    start: undefined!,
+    callees: new Map(),
   };
   const initialOf = (states: readonly tree.State[]) => targets.get(states.find((s) => s.initial)!.name.text)!;
   const common = (path: readonly tree.State[]) => ({ id: nextId(), chart, path });
@@ -99,15 +129,15 @@ function flatten(protocol: tree.Protocol, nextId: () => number): Chart {
     const { body } = state;
     childrenOf(state).forEach((child) => declare(child, path));
     let place: Place;
-    if (body.kind === "call") place = add({ ...common(path), kind: "call", call: body });
-    else if (body.kind === "each") place = add({ ...common(path), kind: "each", each: body });
+    if (body.kind === "call") place = add({ ...common(path), kind: "call", call: body, exits: new Map() });
+    else if (body.kind === "each") place = add({ ...common(path), kind: "each", each: body, exits: new Map() });
     else if (body.states.length > 0) place = initialOf(body.states).place;
     else place = add({ ...common(path), kind: "plain", steps: [] });
     targets.set(state.name.text, { place, written: path });
   }
 
   function step(event: tree.Event, trigger: Step["trigger"], target: Target, inside: Step["inside"]): Step {
-    return { event, text: eventText(event), trigger, target, inside };
+    return { event, text: eventText(event), trigger, target, inside, notices: [] };
   }
 
   /** A place inside `path` that no name leads to. */
@@ -153,14 +183,28 @@ function flatten(protocol: tree.Protocol, nextId: () => number): Chart {
     return unnamed("dialogue", path, [step(dialogue.opening, undefined, branches, path)]).place;
   }
 
+  function link({ call: { invokes, continuations }, exits }: CallPlace): void {
+    if (invokes.length > 1)
+      return continuations!.forEach(({ target }, at) => exits.set(`${at}`, targets.get(target.text)!));
+    for (const { name } of file.protocols.find((one) => one.name.text === invokes[0]!.protocol.text)?.finals ?? []) {
+      const word = continuations ? continuations.find(({ ending }) => matches(ending, [name.text]))?.target : name;
+      const target = word && targets.get(word.text);
+      if (target && (continuations || target.place.kind === "final")) exits.set(name.text, target);
+    }
+  }
+
   protocol.states.forEach((state) => declare(state, []));
   for (const { name } of protocol.finals) {
     targets.set(name.text, { place: add({ ...common([]), kind: "final", name: name.text }), written: [] });
   }
   for (const place of chart.places.slice()) {
     if (place.kind === "plain") inherit(place);
-    if (place.kind === "each") place.inline = inline(place);
+    if (place.kind === "call") link(place);
+    if (place.kind !== "each") continue;
+    place.inline = inline(place);
+    place.exits.set(JOIN, targets.get(place.each.target.text)!);
   }
+  chart.start = initialOf(protocol.states);
   return chart;
 }
 
@@ -171,11 +215,7 @@ function matches(ending: tree.Ending, finals: readonly string[]): boolean {
 }
 
 /** Where a call goes on once its invokes have ended in these finals, if anywhere. */
-export function continuation({ call, chart }: CallPlace, finals: readonly string[]): Target | undefined {
-  if (!call.continuations) {
-    const own = chart.targets.get(finals[0]!);
-    return own?.place.kind === "final" ? own : undefined;
-  }
-  const line = call.continuations.find(({ ending }) => matches(ending, finals));
-  return line && chart.targets.get(line.target.text);
+export function continuation({ call, exits }: CallPlace, finals: readonly string[]): Target | undefined {
+  if (finals.length === 1) return exits.get(finals[0]!);
+  return exits.get(`${call.continuations!.findIndex(({ ending }) => matches(ending, finals))}`);
 }

@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { analyse } from "../../src/compiler/analyse.js";
+import { completionOf } from "../random/completion.js";
 import { judge } from "./judge.js";
 import { parsed } from "./parsed.js";
 
@@ -8,6 +10,8 @@ function specsIn(folder: string) {
   const names = readdirSync(url).filter((name) => name.endsWith(".psc"));
   return names.map((name) => ({ name, text: readFileSync(new URL(name, url), "utf8") }));
 }
+
+const completionFor = (text: string) => completionOf(analyse({ path: "spec.psc", text }).analysis!.joint);
 
 const MALFORMED = ["syntax", "unknown-name", "duplicate-name", "invalid", "limit"];
 const NOT_JUDGED = ["ok", "unused", "property-failed"];
@@ -26,8 +30,18 @@ describe("the conformance rules", () => {
   });
 });
 
+describe("the conformance cases of notices", () => {
+  test.each(specsIn("../conformance/notices/"))("$name", ({ name, text }) => {
+    const [verdict = ""] = name.split("--");
+    const { codes } = judge(parsed(text), { extra: 2 }, completionFor(text));
+    if (NOT_JUDGED.includes(verdict)) expect(codes).toEqual(new Set());
+    else expect(codes).toContain(verdict);
+    if (/^\/\/ notices: [1-9]/m.test(text)) expect(judge(parsed(text), { extra: 2 }).codes).not.toEqual(new Set());
+  });
+});
+
 describe("the example protocols", () => {
   test.each(specsIn("../../specs/"))("$name is sound", ({ text }) => {
-    expect(judge(parsed(text), { extra: 1, depth: 3, states: 300 }).codes).toEqual(new Set());
+    expect(judge(parsed(text), { extra: 1, depth: 3, states: 300 }, completionFor(text)).codes).toEqual(new Set());
   });
 });

@@ -1,15 +1,19 @@
 // The warnings about what can never happen.
-import { transitionsOf, type Chart } from "./chart.js";
+import { isEndless, transitionsOf, type Chart } from "./chart.js";
 import type { Graph, Node } from "./explore.js";
-import { finalOf } from "./frame.js";
+import { finalOf, placesOf } from "./frame.js";
 
-/** Whether some run comes to where it can only go on for ever. Wherever the search stopped, a final may follow. */
+/** Whether some run comes to where it can only go on for ever, in no endless state. Wherever the search stopped, a final may follow. */
 export function hasForcedLoop({ nodes }: Graph): boolean {
   const sources = new Map<Node, Node[]>(nodes.map((node) => [node, []]));
   for (const node of nodes) for (const { to } of node.edges) if (to) sources.get(to)!.push(node);
   const free = new Set(
     nodes.filter(
-      ({ frame, edges }) => finalOf(frame) !== undefined || edges.length === 0 || edges.some(({ to }) => !to),
+      ({ frame, edges }) =>
+        finalOf(frame) !== undefined ||
+        placesOf(frame).some(isEndless) ||
+        edges.length === 0 ||
+        edges.some(({ to }) => !to),
     ),
   );
   for (const node of free) for (const source of sources.get(node)!) free.add(source);

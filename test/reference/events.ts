@@ -1,6 +1,6 @@
 // Events with concrete agents: who may send what in one place.
 import type { AgentSet, Amount, Event, Pick, Test } from "../../src/syntax/tree.js";
-import type { ChoicePlace, Step } from "./chart.js";
+import type { ChoicePlace, Notice, Step } from "./chart.js";
 import { pickOf, sorted } from "./notation.js";
 
 export type Agent = string;
@@ -15,6 +15,8 @@ export interface Occurrence {
   readonly recipients: readonly (readonly Agent[])[];
   /** Per act: the names as they stand once it is done. */
   readonly scopes: readonly Names[];
+  /** The names as they stand after the event. */
+  readonly after: Names;
 }
 
 /** Narrows the occurrences to those of one sender with given picks, which spares listing a large group's subsets. */
@@ -38,8 +40,14 @@ export function sendersOf(event: Event, names: Names): readonly Agent[] {
   return event.anyOf ? agentsOf(event.anyOf, names) : (names.get(event.sender.text) ?? []);
 }
 
-export function involvedIn({ sender, recipients }: Occurrence): Agent[] {
-  return sorted([sender, ...recipients.flat()]);
+/** The event's notices, each with the agents that it reaches. */
+export function noticesOf({ step, sender, after }: Occurrence): (Notice & { agents: readonly Agent[] })[] {
+  return step.notices.map((notice) => ({ ...notice, agents: after.get(notice.to)!.filter((one) => one !== sender) }));
+}
+
+export function involvedIn(occurrence: Occurrence): Agent[] {
+  const { sender, recipients } = occurrence;
+  return sorted([sender, ...recipients.flat(), ...noticesOf(occurrence).flatMap(({ agents }) => agents)]);
 }
 
 function holds({ left, operator, right }: Test, names: Names): boolean {
@@ -67,7 +75,11 @@ function* perform(done: Occurrence, names: Names, only: Only): Generator<Occurre
   if (!act) return yield done;
   const others = (set: AgentSet) => agentsOf(set, names).filter((agent) => agent !== done.sender);
   const next = (to: readonly Agent[], scope: Names) =>
-    perform({ ...done, recipients: [...done.recipients, to], scopes: [...done.scopes, scope] }, scope, only);
+    perform(
+      { ...done, recipients: [...done.recipients, to], scopes: [...done.scopes, scope], after: scope },
+      scope,
+      only,
+    );
   const pick = pickOf(act);
   if (!pick) return yield* next(act.kind === "send" && act.to.kind !== "pick" ? others(act.to) : [], names);
   // Of a name that the event binds twice, only the last value is given.
@@ -81,7 +93,7 @@ function* occurrencesOf(step: Step, names: Names, only: Only): Generator<Occurre
   const { event } = step;
   if (!sendersOf(event, names).includes(only.from)) return;
   const scope = event.anyOf ? bind(names, event.sender.text, [only.from]) : names;
-  yield* perform({ step, sender: only.from, recipients: [], scopes: [] }, scope, only);
+  yield* perform({ step, sender: only.from, recipients: [], scopes: [], after: scope }, scope, only);
 }
 
 /** `otherwise` gives way to a `when` of the same agent, under whatever name. */

@@ -1,6 +1,6 @@
 // The runs of one cast with every package on its way written out, and a window for streamed messages.
 import type { File } from "../../src/syntax/tree.js";
-import { occurrences, type Agent, type Occurrence } from "./events.js";
+import { noticesOf, occurrences, type Agent, type Occurrence } from "./events.js";
 import type { Graph, Node } from "./explore.js";
 import { hubOf, sidesOf, type Frame } from "./frame.js";
 import { setText, sorted, terms } from "./notation.js";
@@ -11,7 +11,7 @@ interface Debt {
   readonly sender: Agent;
   readonly recipient: Agent;
   /** Until it has arrived. */
-  readonly event: { readonly message: string; readonly sight: string } | undefined;
+  readonly event: { readonly message: string | undefined; readonly sight: string } | undefined;
   readonly answer: string;
   /** The sides that lead to the floor which waits for it, if one does. */
   readonly floor: string | undefined;
@@ -73,6 +73,7 @@ export function flights(file: File, graph: Graph, window: number, most: number):
 
   const audienceOf = (occurrence: Occurrence) => {
     const [send, other] = sendsOf(occurrence);
+    if (occurrence.step.notices.length > 0) return undefined;
     return send && !other && send.to.length > 0 ? `${occurrence.sender}>${sorted(send.to).join()}` : undefined;
   };
 
@@ -102,14 +103,17 @@ export function flights(file: File, graph: Graph, window: number, most: number):
     const passes = move.involved.length === 2 && !isNext(sender);
 
     let owed = debts.map((debt) => (passes && debt.floor === floor ? { ...debt, floor: undefined } : debt));
-    for (const { act, to: recipients } of sends)
-      for (const recipient of recipients) {
-        const names = act.to.kind === "pick" ? [] : sorted(terms(act.to).map(setText));
-        const sight = `${step.target.place.chart.name} ${step.event.sender.text} ${act.message.text} ${names.join()} ${passes}`;
-        const event = { message: act.message.text, sight };
-        const answer = String(!passes && isNext(recipient));
-        owed = [...carried(owed, sender, recipient), { sender, recipient, event, answer, floor, passes }];
-      }
+    for (const recipient of move.involved.filter((agent) => agent !== sender)) {
+      const act = sends.find(({ to }) => to.includes(recipient))?.act;
+      const names = !act || act.to.kind === "pick" ? [] : sorted(terms(act.to).map(setText));
+      const notices = noticesOf(occurrence).flatMap(({ to: name, label, agents }) =>
+        agents.includes(recipient) ? `${name} ${label}` : [],
+      );
+      const sight = `${step.target.place.chart.shownAs} ${step.event.sender.text} ${act?.message.text} ${names.join()} ${notices.join()} ${passes}`;
+      const event = { message: act?.message.text, sight };
+      const answer = String(!passes && isNext(recipient));
+      owed = [...carried(owed, sender, recipient), { sender, recipient, event, answer, floor, passes }];
+    }
     if (isJoin) owed = owed.map((debt) => (debt.floor?.startsWith(heir) ? { ...debt, floor: heir } : debt));
 
     const others = Object.entries(streams).filter(([at]) => !at.startsWith(heir));
@@ -125,7 +129,7 @@ export function flights(file: File, graph: Graph, window: number, most: number):
     const { node, debts, streams } = state;
     for (const { move, to } of node.edges.filter((edge) => mayHappen(state, edge.move))) {
       const { step, recipients } = move.occurrence!;
-      const sight = `${step.target.place.chart.name} ${step.text} ${sorted(recipients.flat()).join()}`;
+      const sight = `${step.target.place.chart.shownAs} ${step.text} ${sorted(recipients.flat()).join()} ${JSON.stringify(step.notices)}`;
       flight.edges.push({
         move,
         task: floorOf(move.sides),
@@ -148,7 +152,7 @@ export function flights(file: File, graph: Graph, window: number, most: number):
         const to = flightOf(node, owed, streams);
         flight.edges.push({
           task: pairOf(debt),
-          got: `${recipient} got ${event.message}`,
+          got: event.message && `${recipient} got ${event.message}`,
           seer: recipient,
           sight: event.sight,
           to,

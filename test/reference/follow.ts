@@ -1,13 +1,16 @@
 // Replays a logged conversation against the joint protocol.
 import type { File } from "../../src/syntax/tree.js";
-import { chartsOf, type Chart } from "./chart.js";
-import { agentsOf, type Occurrence } from "./events.js";
+import { chartsOf, type Chart, type Charts, type Notice } from "./chart.js";
+import { agentsOf, noticesOf, sendersOf, type Occurrence } from "./events.js";
 import { explore, withDefaults, type Bounds, type Cast } from "./explore.js";
-import { finalOf, numbering, type Frame } from "./frame.js";
+import { finalOf, framesOf, numbering, type Frame } from "./frame.js";
+import { completedCharts, type Completion } from "./notices.js";
 import { pickOf, sorted } from "./notation.js";
-import { moves, start } from "./semantics.js";
+import { moves, start, type Move } from "./semantics.js";
 
 const MOST_CONFIGURATIONS = 100_000;
+/** Deadlines and notices can go round with no event in the log. */
+const MOST_NOTICES = 10_000;
 
 /** Leaves only the deadlines among the moves. */
 const NO_EVENT = { from: "" };
@@ -19,6 +22,8 @@ export interface LoggedEvent {
   readonly decides?: readonly string[];
   /** Every name that `one` or `some` binds. */
   readonly picks?: Readonly<Record<string, readonly string[]>>;
+  /** By agent, the notices that it gets. A log has this in every event, or else leaves out all that concerns notices. */
+  readonly notices?: Readonly<Record<string, readonly Notice[]>>;
 }
 
 export interface Followed {
@@ -32,16 +37,20 @@ export interface Followed {
   readonly taken: Set<number>;
   /** By event, the members whose dialogue had a deadline when it happened. */
   readonly droppable: readonly ReadonlySet<string>[];
+  /** How many notices may have been sent, one for each agent reached: so far, and in the runs that are complete. */
+  readonly notices: { readonly soFar: Set<number>; readonly complete: Set<number> };
+  /** The agents that may have had a written event to send, once the conversation was open. */
+  readonly choosers: Set<string>;
 }
 
-export function logged({ step, sender, recipients, scopes }: Occurrence): Required<LoggedEvent> {
+export function logged({ step, sender, recipients, after }: Occurrence): Required<Omit<LoggedEvent, "notices">> {
   const { acts } = step.event;
   const bound = acts.flatMap((act) => pickOf(act)?.name.text ?? []);
   return {
     from: sender,
     sends: acts.flatMap((act, i) => (act.kind === "send" ? { message: act.message.text, to: recipients[i]! } : [])),
     decides: acts.flatMap((act) => (act.kind === "decides" ? act.word.text : [])),
-    picks: Object.fromEntries(bound.map((name) => [name, scopes.at(-1)!.get(name)!])),
+    picks: Object.fromEntries(bound.map((name) => [name, after.get(name)!])),
   };
 }
 
@@ -57,30 +66,72 @@ function textOf({ from, sends, decides = [], picks = {} }: LoggedEvent): string 
   ]);
 }
 
-function chartNamed(file: File, protocol: string): Chart {
-  const chart = chartsOf(file).get(protocol);
+const noticesText = (entries: readonly (readonly [string, Notice])[]) =>
+  sorted(entries.map(([agent, { to, label }]) => JSON.stringify([agent, to, label]))).join();
+
+const noticesSent = (occurrence: Occurrence) =>
+  noticesOf(occurrence).flatMap((notice) => notice.agents.map((agent) => [agent, notice] as const));
+
+function hasNotices(occurrence: Occurrence, { notices }: LoggedEvent): boolean {
+  const entries = Object.entries(notices ?? {}).flatMap(([agent, held]) => held.map((one) => [agent, one] as const));
+  return !notices || noticesText(entries) === noticesText(noticesSent(occurrence));
+}
+
+function chartNamed(charts: Charts, protocol: string): Chart {
+  const chart = charts.get(protocol);
   if (!chart) throw new Error(`there is no protocol ${protocol}`);
   return chart;
 }
 
-export function follow(file: File, protocol: string, cast: Cast, events: readonly LoggedEvent[]): Followed {
-  const charts = chartsOf(file);
+/** With a `completion`, it follows the completed protocol. */
+export function follow(
+  file: File,
+  protocol: string,
+  cast: Cast,
+  events: readonly LoggedEvent[],
+  completion?: Completion,
+): Followed {
+  const charts = completion ? completedCharts(file, completion) : chartsOf(file);
   const numberOf = numbering();
-  type Possible = Map<number, { frame: Frame | undefined; taken: Set<number> }>;
+  const logsNotices = events.some(({ notices }) => notices);
+  type Fit = { readonly frame: Frame | undefined; readonly taken: Set<number>; readonly notices: Set<number> };
+  type Possible = Map<number, Fit>;
+  const choosers = new Set<string>();
 
-  function keep(possible: Possible, frame: Frame | undefined, taken: Iterable<number>): void {
+  function keep(
+    possible: Possible,
+    from: Omit<Fit, "frame">,
+    { next: frame, occurrence }: Pick<Move, "next"> & Partial<Move>,
+  ): void {
     const key = frame ? numberOf(frame) : -1;
-    if (!possible.has(key)) possible.set(key, { frame, taken: new Set() });
-    for (const offset of taken) possible.get(key)!.taken.add(offset);
+    if (!possible.has(key)) possible.set(key, { frame, taken: new Set(), notices: new Set() });
+    const { taken, notices } = possible.get(key)!;
+    for (const offset of from.taken) taken.add(offset);
+    if (occurrence?.step.event.acts.length) taken.add(occurrence.step.event.span.start);
+    const reached = occurrence ? new Set(noticesSent(occurrence).map(([agent]) => agent)).size : 0;
+    for (const count of Array.from(from.notices)) if (count <= MOST_NOTICES) notices.add(count + reached);
   }
 
-  /** Deadlines are not logged, so any number of them may have passed. */
-  function passDeadlines(possible: Possible): Possible {
+  /** Deadlines, and the notices of their own where the log leaves those out. */
+  function unlogged(frame: Frame): Move[] {
+    const senders = framesOf(frame).flatMap(({ place, names }) =>
+      place.kind === "notice" && !logsNotices ? sendersOf(place.steps[0]!.event, names) : [],
+    );
+    const own = sorted(senders).flatMap((from) => moves(charts, frame, { from }));
+    return [
+      ...moves(charts, frame, NO_EVENT),
+      ...own.filter(({ occurrence }) => occurrence?.step.event.acts.length === 0),
+    ];
+  }
+
+  /** Any number of the moves that are not logged may have happened. */
+  function passUnlogged(possible: Possible): Possible {
     for (let changed = true; changed;) {
-      const weight = () => [...possible.values()].reduce((sum, { taken }) => sum + 1 + taken.size, 0);
+      const weight = () =>
+        [...possible.values()].reduce((sum, { taken, notices }) => sum + taken.size + notices.size, 0);
       const before = weight();
-      for (const { frame, taken } of possible.values()) {
-        for (const move of frame ? moves(charts, frame, NO_EVENT) : []) keep(possible, move.next, taken);
+      for (const fit of possible.values()) {
+        for (const move of fit.frame ? unlogged(fit.frame) : []) keep(possible, fit, move);
         if (possible.size > MOST_CONFIGURATIONS) throw new Error("the log fits too many configurations to follow");
       }
       changed = weight() > before;
@@ -88,35 +139,57 @@ export function follow(file: File, protocol: string, cast: Cast, events: readonl
     return possible;
   }
 
-  const takenOn = (possible: Possible) => new Set([...possible.values()].flatMap(({ taken }) => [...taken]));
+  function noteChoosers(possible: Possible): void {
+    for (const { frame } of possible.values())
+      for (const { place, names } of frame ? framesOf(frame) : [])
+        for (const { event } of "steps" in place && place.kind !== "notice" ? place.steps : [])
+          for (const sender of sendersOf(event, names)) choosers.add(sender);
+  }
 
   const droppable: Set<string>[] = [];
+  function resultOf(possible: Possible, failedAt?: number): Followed {
+    const fits = [...possible.values()];
+    const complete = failedAt === undefined ? fits.filter(({ frame }) => frame && finalOf(frame) !== undefined) : [];
+    const counts = (some: Fit[]) => new Set(some.flatMap(({ notices }) => [...notices]));
+    return {
+      ok: failedAt === undefined,
+      ...(failedAt !== undefined && { failedAt }),
+      finals: new Set(complete.map(({ frame }) => finalOf(frame!)!)),
+      taken: new Set(fits.flatMap(({ taken }) => [...taken])),
+      droppable,
+      notices: { soFar: counts(fits), complete: counts(complete) },
+      choosers,
+    };
+  }
+
   let possible: Possible = new Map();
-  keep(possible, start(charts, chartNamed(file, protocol), cast).next, []);
+  keep(possible, { taken: new Set(), notices: new Set([0]) }, start(charts, chartNamed(charts, protocol), cast));
+  passUnlogged(possible);
   for (const [index, event] of events.entries()) {
     const text = textOf(event);
     const next: Possible = new Map();
     const members = new Set<string>();
     droppable.push(members);
-    for (const { frame, taken } of passDeadlines(possible).values()) {
-      for (const { occurrence, next: to, stack } of frame ? moves(charts, frame, event) : []) {
-        if (!occurrence || textOf(logged(occurrence)) !== text) continue;
-        keep(next, to, [...taken, occurrence.step.event.span.start]);
+    for (const fit of possible.values()) {
+      for (const move of fit.frame ? moves(charts, fit.frame, event) : []) {
+        const { occurrence, stack } = move;
+        if (!occurrence || textOf(logged(occurrence)) !== text || !hasNotices(occurrence, event)) continue;
+        keep(next, fit, move);
         for (const { place, names } of stack)
           if (place.kind === "each" && place.each.within)
             agentsOf(place.each.group, names).forEach((one) => members.add(one));
       }
     }
-    if (next.size === 0) return { ok: false, failedAt: index, finals: new Set(), taken: takenOn(possible), droppable };
-    possible = next;
+    if (next.size === 0) return resultOf(possible, index);
+    possible = passUnlogged(next);
+    noteChoosers(possible);
   }
-  const finals = [...passDeadlines(possible).values()].flatMap(({ frame }) => (frame && finalOf(frame)) ?? []);
-  return { ok: true, finals: new Set(finals), taken: takenOn(possible), droppable };
+  return resultOf(possible);
 }
 
 /** The source offsets of the events that some run with this cast takes, within the bounds. */
 export function reachableEvents(file: File, protocol: string, cast: Cast, bounds?: Bounds): Set<number> {
-  const { nodes } = explore(chartsOf(file), chartNamed(file, protocol), cast, withDefaults(bounds));
+  const { nodes } = explore(chartsOf(file), chartNamed(chartsOf(file), protocol), cast, withDefaults(bounds));
   return new Set(
     nodes.flatMap(({ edges }) => edges.flatMap(({ move }) => move.occurrence?.step.event.span.start ?? [])),
   );

@@ -22,6 +22,14 @@ export function finalOf({ place }: Frame): string | undefined {
   return place.kind === "final" ? place.name : undefined;
 }
 
+export function framesOf(frame: Frame): Frame[] {
+  return [frame, ...frame.children.flatMap(framesOf)];
+}
+
+export function placesOf(frame: Frame): Place[] {
+  return framesOf(frame).map(({ place }) => place);
+}
+
 export function invokesOf(place: Place): readonly Invoke[] {
   if (place.kind === "call") return place.call.invokes;
   return place.kind === "each" && place.each.dialogue.kind === "call" ? [place.each.dialogue.invoke] : [];

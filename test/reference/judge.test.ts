@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import type { Bounds } from "./explore.js";
 import { scale } from "../scale.js";
 import { judge } from "./judge.js";
+import { eventWay } from "./notices.js";
 import { parsed } from "./parsed.js";
 import { randomSpec } from "./random-spec.js";
 
@@ -56,6 +57,51 @@ test("a subprotocol that nobody calls is judged, but not for left-waiting", () =
   }`;
   expect(codesOf(text("X"))).toEqual([]);
   expect(codesOf(text("Z"))).toEqual(["blind"]);
+});
+
+test("an endless state spares what can reach it, in a callee too, and must reach no final", () => {
+  const text = (mark: string, exit = "") => `protocol P(A, B) {
+    initial state S { A no to B -> Done; A yes to B -> T }
+    state T { call Q(A, B) { _ -> Done } }
+    final Done
+  }
+  subprotocol Q(X, Y) { initial ${mark} state Feed { X item to Y -> Feed; ${exit} } ${exit && "final Over"} }`;
+  expect(codesOf(text(""))).toEqual(["no-exit"]);
+  expect(codesOf(text("endless"))).toEqual([]);
+  expect(codesOf(text("endless", "X stop to Y -> Over"))).toEqual(["invalid"]);
+});
+
+test("a timer that can never fire need not be told to start", () => {
+  const text = (child: string) => `protocol P(A, B, C) {
+    initial state S { A go to B -> T }
+    state T { after 1m: C late to {A, B} -> Done; initial state U { call Q(A, B) { _ -> ${child} } } ${child === "V" ? "state V { A end to {B, C} -> Done }" : ""} }
+    final Done
+  }
+  subprotocol Q(X, Y) { initial state S { X work to Y -> Done } final Done }`;
+  expect(codesOf(text("Done"))).toEqual(["dead-transition"]);
+  expect(codesOf(text("V"))).toContain("blind");
+});
+
+test("notices are judged as they are given", () => {
+  const text = `protocol P(A, B, C) {
+    initial state S among {A, B} { A wait to B -> S; A left to B -> L; A right to B -> R }
+    state L { C one to A -> Done }
+    state R { C two to A -> Done }
+    final Done
+  }`;
+  const codesWith = (labels: Record<string, number>) => {
+    const ways = Object.entries(labels).map(([message, label]) => [
+      eventWay(text.indexOf(`A ${message}`), "S"),
+      { notices: [{ to: "C", label }], following: [] },
+    ]);
+    return [
+      ...judge(parsed(text), {}, [{ protocol: "P", shownAs: "P", ways: Object.fromEntries(ways), callees: {} }]).codes,
+    ];
+  };
+  expect(codesWith({ left: 1, right: 2 })).toEqual([]);
+  expect(codesWith({ left: 1 })).toEqual(["blind"]);
+  expect(codesWith({ left: 1, right: 1 })).toEqual(["hidden-choice"]);
+  expect(codesWith({ left: 1, right: 2, wait: 3 })).toEqual(["outsider"]);
 });
 
 test("a verdict says whether a bound cut it short", () => {

@@ -3,6 +3,7 @@ import type { File, Protocol } from "../../src/syntax/tree.js";
 import { chartsOf } from "./chart.js";
 import { hasForcedLoop } from "./dead-code.js";
 import { explore, withDefaults, type Bounds, type Cast } from "./explore.js";
+import { completedCharts, type Completion } from "./notices.js";
 import { refutes } from "./properties.js";
 import { findReachabilityFaults, product } from "./reachability.js";
 import { findRunFaults, isNondeterministic, type Findings } from "./run-faults.js";
@@ -30,15 +31,15 @@ export function castsOf({ roles }: Protocol, extra: number): Cast[] {
   );
 }
 
-/** The file's names must resolve, and it must import no protocol. */
-export function judge(file: File, bounds?: Bounds): Verdict {
+/** The file's names must resolve, and it must import no protocol. With no `completion` it is judged as written. */
+export function judge(file: File, bounds?: Bounds, completion?: Completion): Verdict {
   const limits = withDefaults(bounds);
-  const charts = chartsOf(file);
+  const charts = completion ? completedCharts(file, completion) : chartsOf(file);
   const findings: Findings = { codes: new Set(), visited: new Set(), stuck: new Set() };
   let [exhaustive, outOfStates] = [true, false];
 
-  for (const chart of charts.values()) {
-    const started = chart.protocol.kind === "protocol";
+  for (const [key, chart] of charts) {
+    const started = chart.protocol.kind === "protocol" && key === chart.name;
     const graphs = castsOf(chart.protocol, limits.extra).map((cast) => explore(charts, chart, cast, limits));
     for (const graph of graphs) {
       findRunFaults(charts, graph, started, findings);

@@ -2,15 +2,11 @@
 import type { Formula } from "../../src/syntax/tree.js";
 import type { Chart, Place } from "./chart.js";
 import type { Graph } from "./explore.js";
-import type { Frame } from "./frame.js";
+import { placesOf } from "./frame.js";
 import type { Outcome } from "./semantics.js";
 
 function isIn(place: Place, name: string): boolean {
   return place.path.some((state) => state.name.text === name) || (place.kind === "final" && place.name === name);
-}
-
-function placesOf(frame: Frame): Place[] {
-  return [frame.place, ...frame.children.flatMap(placesOf)];
 }
 
 /** Undefined for any other formula. An unqualified state must be of a protocol that does not call itself. */

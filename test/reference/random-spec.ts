@@ -1,6 +1,7 @@
 // Small, well-formed specifications that are right or nearly right.
 import { Author, block, type Draft, type Signature } from "./random/author.js";
 import { writeBatch } from "./random/batch.js";
+import { businesslikeSpec } from "./random/businesslike.js";
 import { Dice } from "./random/dice.js";
 import { freeFormSpec } from "./random/free-form.js";
 import { writeStates } from "./random/states.js";
@@ -9,6 +10,12 @@ import { writeStates } from "./random/states.js";
 export type Features = Draft["features"] & {
   /** Every construct at once, nested at will, and properties. */
   readonly freeForm?: boolean;
+  /** Senders and recipients are chosen with no regard to who saw the event before. */
+  readonly businesslike?: boolean;
+  /** Most protocols, and some subprotocols, say `with notices`. */
+  readonly notices?: boolean;
+  /** Some states say `endless`, rightly or not. */
+  readonly endless?: boolean;
 };
 
 const PAYLOADS = [
@@ -62,13 +69,33 @@ export function randomSpec(seed: number, features: Features = {}): string {
   // Dice of its own, so that a seed's chart does not depend on which messages stream.
   const dice = new Dice(seed + 1_000_000);
   const share = dice.one([0, 0, 0.5, 1]);
-  return writeSpec(new Dice(seed), features).replace(/\bmessage /g, (word) =>
+  let text = writeSpec(new Dice(seed), features).replace(/\bmessage /g, (word) =>
     dice.chance(share) ? `stream ${word}` : word,
   );
+  if (features.endless && dice.chance(features.businesslike ? 0.05 : 0.5))
+    text = text.replace(/\bstate /g, (word, at) =>
+      !text.endsWith("endless ", at) && dice.chance(0.15) ? `endless ${word}` : word,
+    );
+  return features.notices ? askingForNotices(text, dice, features) : text;
+}
+
+function askingForNotices(text: string, dice: Dice, { businesslike }: Features): string {
+  const coversAll = dice.chance(businesslike ? 0.97 : 0.75);
+  // The other generators tell nearly everyone who must be told, so some of those recipients are taken out again.
+  const omitted = businesslike ? 0 : dice.one([0, 0.3, 0.6, 1]);
+  const terse = (body: string) =>
+    body.replace(/ to \{([\w, ]+)\}(?! -)/g, (all, names) =>
+      dice.chance(omitted) ? ` to ${names.split(",")[0]}` : all,
+    );
+  return text.replace(/^((sub)?protocol (\w+)\(.*\))([^]*?^\})/gm, (_, head, sub, name, body) => {
+    const asks = name === "P" ? coversAll : dice.chance(sub ? (coversAll ? 0.25 : 0.6) : 0.9);
+    return head + (asks ? " with notices" : "") + (asks || coversAll ? terse(body) : body);
+  });
 }
 
 function writeSpec(dice: Dice, features: Features): string {
   if (features.freeForm) return freeFormSpec(dice);
+  if (features.businesslike) return businesslikeSpec(dice, features);
   const signatures = signaturesFor(dice, features);
   const [openness, reuse] = [dice.one([0, 0.2, 0.5, 0.9]), dice.one([0, 0.15, 0.4, 0.7])];
   const secrecy = dice.chance(features.calls ? 0.3 : 0.15) ? 0.5 : 0;

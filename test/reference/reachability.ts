@@ -1,6 +1,15 @@
 // What can be reached, guards aside. No enumeration of stacks can show that a call never returns, so this uses the
 // finals that each protocol can end in, found as a least fixed point.
-import { continuation, type Chart, type Charts, type EachPlace, type Place } from "./chart.js";
+import {
+  calleeOf,
+  continuation,
+  isEndless,
+  JOIN,
+  type Chart,
+  type Charts,
+  type EachPlace,
+  type Place,
+} from "./chart.js";
 import { hasDeadTransition } from "./dead-code.js";
 import { invokesOf } from "./frame.js";
 import { terms } from "./notation.js";
@@ -8,6 +17,10 @@ import type { Findings } from "./run-faults.js";
 
 /** Stands for a dead end or an unhandled exit, which is not also a `no-exit`. */
 const FAULT = "!";
+/** Stands for an endless state, which spares whatever can reach it. */
+const ENDLESS = "…";
+
+const isFinal = (exit: string) => exit !== FAULT && exit !== ENDLESS;
 
 export function product<T>(lists: readonly (readonly T[])[]): T[][] {
   return lists.reduce<T[][]>((tuples, list) => tuples.flatMap((tuple) => list.map((item) => [...tuple, item])), [[]]);
@@ -23,23 +36,28 @@ export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }
   const places = [...charts.values()].flatMap((chart) => chart.places);
   const exits = new Map(places.map((place) => [place, new Set<string>()]));
   const calleeExits = (place: Place) =>
-    invokesOf(place).map((i) => [...exits.get(charts.get(i.protocol.text)!.start.place)!]);
+    invokesOf(place).map((i) => [...exits.get(calleeOf(charts, place, i).start.place)!]);
 
   /** Undefined for an exit that has no continuation. */
   function successors(place: Place): (Place | undefined)[] {
     if (place.kind === "final") return [];
     if ("steps" in place) return place.steps.map((step) => step.target.place);
-    const finals = calleeExits(place).map((list) => list.filter((exit) => exit !== FAULT));
+    const finals = calleeExits(place).map((list) => list.filter(isFinal));
     if (place.kind === "call") return product(finals).map((tuple) => continuation(place, tuple)?.place);
     const ends = place.each.within || mayBeEmpty(place) || finals.every((list) => list.length > 0);
-    return ends ? [place.chart.targets.get(place.each.target.text)!.place] : [];
+    return ends ? [place.exits.get(JOIN)!.place] : [];
   }
 
   function exitsOf(place: Place): string[] {
     if (place.kind === "final") return [place.name];
     const faulty =
       stuck.has(place) || ("steps" in place ? place.steps.length === 0 : calleeExits(place).flat().includes(FAULT));
-    return [...(faulty ? [FAULT] : []), ...successors(place).flatMap((next) => (next ? [...exits.get(next)!] : FAULT))];
+    const endless = isEndless(place) || calleeExits(place).flat().includes(ENDLESS);
+    return [
+      ...(faulty ? [FAULT] : []),
+      ...(endless ? [ENDLESS] : []),
+      ...successors(place).flatMap((next) => (next ? [...exits.get(next)!] : FAULT)),
+    ];
   }
 
   for (let changed = true; changed;) {
@@ -67,6 +85,9 @@ export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }
     const judged = place.kind !== "dialogue" && place.chart.protocol.finals.length > 0;
     if (judged && exits.get(place)!.size === 0) codes.add("no-exit");
   }
+  for (const chart of charts.values())
+    if ([...reachedIn(chart)].some((place) => isEndless(place) && [...exits.get(place)!].some(isFinal)))
+      codes.add("invalid");
   if (![...charts.values()].every(allEntered)) codes.add("unreachable-state");
   if ([...charts.values()].some((chart) => hasDeadTransition(chart, reachedIn(chart)))) codes.add("dead-transition");
 }

@@ -1,11 +1,12 @@
 // The faults that a single run shows.
-import type { Event, State } from "../../src/syntax/tree.js";
-import { transitionsOf, type Charts, type ChoicePlace, type Place } from "./chart.js";
+import type { State } from "../../src/syntax/tree.js";
+import { calleeOf, transitionsOf, type Charts, type ChoicePlace, type Place } from "./chart.js";
 import { agentsOf, bind, involvedIn, occurrences, sendersOf, type Agent, type Names } from "./events.js";
 import type { Graph } from "./explore.js";
 import { castOf, hubOf, invokesOf, sidesOf } from "./frame.js";
 import { eventText, unique } from "./notation.js";
 import type { Arrival, Move, Outcome } from "./semantics.js";
+import { timersOf } from "./timers.js";
 
 export interface Findings {
   readonly codes: Set<string>;
@@ -14,18 +15,7 @@ export interface Findings {
   readonly stuck: Set<Place>;
 }
 
-/** The timers that start with an arrival. */
-export function timersOf({ place, entered }: Arrival): { event: Event; milliseconds: number }[] {
-  const written =
-    place.kind === "dialogue"
-      ? place.steps
-      : entered.flatMap(transitionsOf).map(({ trigger, events }) => ({ trigger, event: events[0]! }));
-  return written.flatMap(({ trigger, event }) =>
-    trigger?.kind === "after" ? { event, milliseconds: trigger.duration.milliseconds } : [],
-  );
-}
-
-function admits(states: readonly State[], names: Names, agent: Agent): boolean {
+export function admits(states: readonly State[], names: Names, agent: Agent): boolean {
   return states.every(({ among }) => !among || agentsOf(among, names).includes(agent));
 }
 
@@ -82,7 +72,7 @@ export function findRunFaults(charts: Charts, graph: Graph, started: boolean, fi
         ? sidesOf(place, names).map((s) => bind(names, place.each.member.text, s.members))
         : [names];
     for (const invoke of invokesOf(place)) {
-      const { roles } = charts.get(invoke.protocol.text)!.protocol;
+      const { roles } = calleeOf(charts, place, invoke).protocol;
       for (const scope of scopes) {
         const given = invoke.arguments.map((argument) => agentsOf(argument, scope));
         report("overlap", overlapping(given));
@@ -123,15 +113,18 @@ export function findRunFaults(charts: Charts, graph: Graph, started: boolean, fi
     }
   }
 
-  function judgeEvent({ occurrence, involved, stack }: Move, dropped: readonly Agent[]): void {
+  function judgeEvent({ occurrence, involved, stack, sides }: Move, dropped: readonly Agent[]): void {
     if (!occurrence) return;
-    const { recipients, scopes, step } = occurrence;
+    const { sender, recipients, after, step } = occurrence;
     // An `among` may use a name that this very event binds again; either reading of it admits.
-    const readings = [stack.at(-1)!.names, scopes.at(-1)!];
+    const readings = [stack.at(-1)!.names, after];
     report(
       "outsider",
-      recipients.flat().some((agent) => !readings.some((names) => admits(step.inside, names, agent))),
+      involved.some((agent) => agent !== sender && !readings.some((names) => admits(step.inside, names, agent))),
     );
+    // A written event can have no third agent in a dialogue, but a notice could name one.
+    const isThird = (agent: Agent) => sides.some(({ hub, members }) => agent !== hub && !members.includes(agent));
+    report("invalid", step.notices.length > 0 && involved.some(isThird));
     report("overlap", overlapping(recipients));
     report(
       "dropped-recipient",

@@ -1,6 +1,6 @@
 // The runs of a joint protocol. Calls begin and end between events, so a configuration always waits for an event.
 import type { Invoke, State } from "../../src/syntax/tree.js";
-import { continuation, type Chart, type Charts, type Place, type Target } from "./chart.js";
+import { calleeOf, continuation, enteredBy, JOIN, type Chart, type Charts, type Place, type Target } from "./chart.js";
 import { agentsOf, bind, involvedIn, occurrences } from "./events.js";
 import type { Agent, Names, Occurrence, Only } from "./events.js";
 import { finalOf, hubOf, intoNames, invokesOf, joinedBy, namesKey, sidesOf, type Frame, type Side } from "./frame.js";
@@ -61,10 +61,9 @@ class Settling {
 
   /** Moves a frame from inside the states `outer` to a target, and on through whatever needs no event. */
   enter(from: Omit<Frame, "place">, outer: readonly State[], target: Target, at: Position): Frame | undefined {
-    const { place, written } = target;
+    const { place } = target;
     const { names, met } = from;
-    const below = written.length === 0 ? Infinity : written.length - 1;
-    const entered = place.path.filter((state, i) => i >= below || !outer.includes(state));
+    const entered = enteredBy(outer, target);
     const { sides, opening } = at;
     this.consequences.push({ kind: "arrival", place, names, entered, before: this.before, sides, opening });
     if (place.kind !== "call" && place.kind !== "each") return { place, names, met, children: [] };
@@ -79,7 +78,7 @@ class Settling {
   private begin(place: Place, names: Names, at: Position): Frame[] | undefined {
     const invokes = invokesOf(place);
     if (hubOf(place, names) === undefined) {
-      const callee = this.call(invokes[0]!, names, at);
+      const callee = this.call(place, invokes[0]!, names, at);
       return callee && [callee];
     }
     const { before } = this;
@@ -96,7 +95,7 @@ class Settling {
               { place: place.inline, written: [] },
               inner,
             )
-          : this.call(invokes[place.kind === "each" ? 0 : i]!, scope, inner);
+          : this.call(place, invokes[place.kind === "each" ? 0 : i]!, scope, inner);
       if (!child) return undefined;
       this.noteEnd(place, side, child);
       children.push(child);
@@ -104,8 +103,8 @@ class Settling {
     return children;
   }
 
-  private call(invoke: Invoke, outer: Names, at: Position): Frame | undefined {
-    const chart = this.charts.get(invoke.protocol.text)!;
+  private call(place: Place, invoke: Invoke, outer: Names, at: Position): Frame | undefined {
+    const chart = calleeOf(this.charts, place, invoke);
     const names = new Map(
       chart.protocol.roles.map((role, i) => [role.name.text, agentsOf(invoke.arguments[i]!, outer)]),
     );
@@ -144,7 +143,7 @@ class Settling {
         members.filter((_, i) => joinedBy(place.each, finalOf(children[i]!)).includes(name)),
       );
     }
-    return this.enter({ ...frame, names }, place.path, place.chart.targets.get(place.each.target.text)!, at);
+    return this.enter({ ...frame, names }, place.path, place.exits.get(JOIN)!, at);
   }
 
   private halt(code: "empty-loop" | "unhandled-exit"): undefined {
@@ -193,7 +192,7 @@ export function moves(charts: Charts, root: Frame, only?: Only): Move[] {
 
     let next = occurrence
       ? work.enter(
-          { ...meet(frame), names: occurrence.scopes.at(-1)! },
+          { ...meet(frame), names: occurrence.after },
           frame.place.path,
           occurrence.step.target,
           at(levels.length),

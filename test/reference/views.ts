@@ -1,13 +1,13 @@
 // What one agent sees of a move, and what it may do next, as text that can be compared.
 import type { AgentSet } from "../../src/syntax/tree.js";
 import type { Chart } from "./chart.js";
-import { agentsOf, sendersOf, type Agent, type Names, type Occurrence } from "./events.js";
+import { agentsOf, noticesOf, sendersOf, type Agent, type Names, type Occurrence } from "./events.js";
 import type { Edge, Graph } from "./explore.js";
 import { hubOf, invokesOf, sidesOf, type Frame, type Side } from "./frame.js";
 import { neededRoles } from "./need.js";
 import { countedBy, namesIn, pickOf, setsOf, setText, sorted, terms, unique } from "./notation.js";
-import { timersOf } from "./run-faults.js";
 import type { Move } from "./semantics.js";
+import { timersOf } from "./timers.js";
 
 /** One act as its recipients see it: the word, and the names that it goes to with the agents behind each. */
 function actSeen({ step: { event }, scopes }: Occurrence, index: number): string {
@@ -28,7 +28,7 @@ function rolesOf({ place }: Frame): string[] {
 }
 
 function castText(frame: Frame, roles: readonly string[]): string {
-  return `${frame.place.chart.name}(${roles.map((role) => `${role}=${frame.names.get(role)!.join()}`).join(";")})`;
+  return `${frame.place.chart.shownAs}(${roles.map((role) => `${role}=${frame.names.get(role)!.join()}`).join(";")})`;
 }
 
 export class Viewer {
@@ -43,7 +43,7 @@ export class Viewer {
     const frames = edges.flatMap(({ move }) => (move.involved.includes(agent) ? move.stack : []));
     for (const frame of new Map(frames.map((f) => [f.names, f])).values()) {
       for (const role of rolesOf(frame)) {
-        const key = `${frame.place.chart.name}.${role}`;
+        const key = `${frame.place.chart.shownAs}.${role}`;
         this.castings.set(key, (this.castings.get(key) ?? new Set<string>()).add(frame.names.get(role)!.join()));
       }
     }
@@ -57,7 +57,7 @@ export class Viewer {
       const own = rolesOf(frame).filter((role) => frame.names.get(role)!.includes(this.agent));
       const needed = (role: string) => own.some((mine) => this.needs.get(chart)!.get(mine)!.has(role));
       const roles = rolesOf(frame).filter(
-        (role) => needed(role) && this.castings.get(`${chart.name}.${role}`)!.size > 1,
+        (role) => needed(role) && this.castings.get(`${chart.shownAs}.${role}`)!.size > 1,
       );
       return roles.length > 0 ? castText(frame, roles) : "";
     });
@@ -70,13 +70,14 @@ export class Viewer {
   }
 
   private heading({ sides, stack, actor }: Move, { step }: Occurrence): string {
-    return `${this.dialogue(sides)}${stack.at(-1)!.place.chart.name} ${step.event.sender.text}=${actor}`;
+    return `${this.dialogue(sides)}${stack.at(-1)!.place.chart.shownAs} ${step.event.sender.text}=${actor}`;
   }
 
   private sending(move: Move, occurrence: Occurrence): string {
     const begun = move.stack.filter((frame) => frame.met?.length === 0).map((frame) => castText(frame, rolesOf(frame)));
     const acts = occurrence.scopes.map((_, i) => actSeen(occurrence, i));
-    return `${begun.join("")} ${this.heading(move, occurrence)} ${acts.toSorted().join("&")}`;
+    const notices = noticesOf(occurrence).map(({ to, label, agents }) => `notice:${label}>${to}=${agents.join()}`);
+    return `${begun.join("")} ${this.heading(move, occurrence)} ${[...acts, ...notices].toSorted().join("&")}`;
   }
 
   /** What a move that involves the agent adds to its view. */
@@ -85,13 +86,16 @@ export class Viewer {
     if (!occurrence) return `${this.dialogue(move.sides)} drops ${move.dropped.join()}`;
     if (move.actor === this.agent) return `${this.sending(move, occurrence)} as ${occurrence.step.text}`;
     const own = occurrence.recipients.flatMap((to, i) => (to.includes(this.agent) ? actSeen(occurrence, i) : []));
+    // A notice does not show who else gets it.
+    for (const { to, label, agents } of noticesOf(occurrence))
+      if (agents.includes(this.agent)) own.push(`notice:${label}>${to}`);
     return `${this.heading(move, occurrence)} ${own.toSorted().join("&")} ${this.told(move)}`;
   }
 
   /** Which call a move is in: those that the agent has already seen an event of, and those that are new to it. */
   callOf({ stack }: Move): string {
     return stack
-      .map(({ met, place }) => (met ? place.chart.name + (met.includes(this.agent) ? "/" : "*") : ""))
+      .map(({ met, place }) => (met ? place.chart.shownAs + (met.includes(this.agent) ? "/" : "*") : ""))
       .join("");
   }
 
@@ -131,7 +135,7 @@ export class Viewer {
       const { chart } = frame.place;
       if (namesIn(set).every((name) => chart.protocol.roles.some((role) => role.name.text === name))) return;
       const agents = agentsOf(set, frame.names);
-      const key = `${this.dialogue(sides)}${chart.name} ${counted} ${setText(set)}`;
+      const key = `${this.dialogue(sides)}${chart.shownAs} ${counted} ${setText(set)}`;
       needed.push([key, counted ? `${agents.length}` : agents.join()]);
     };
     const passOn = (frame: Pick<Frame, "place" | "names">, sides: readonly Side[], index?: number) => {
@@ -150,6 +154,11 @@ export class Viewer {
         for (const term of setsOf(act).flatMap(terms)) {
           if (bindsNone(term, frame.names, occurrence.scopes[i]!)) need(frame, sides, term);
         }
+      }
+      for (const { to } of occurrence.step.notices) {
+        const { span } = occurrence.step.event;
+        const set: AgentSet = { kind: "name", name: { text: to, span }, span };
+        if (bindsNone(set, frame.names, occurrence.after)) need(frame, sides, set);
       }
       for (const [i, callee] of stack.entries()) {
         if (callee.met?.length === 0) passOn(stack[i - 1]!, sides, stack[i - 1]!.children.indexOf(callee));

@@ -1,0 +1,102 @@
+// The completed protocol: the written charts, with the notices that the compiler chose for them.
+import type * as tree from "../../src/syntax/tree.js";
+import { flatten, shared, type Chart, type Charts, type Notice, type Place, type Target } from "./chart.js";
+
+/** A notice that is an event of its own. */
+export interface OwnNotice {
+  readonly from: string;
+  readonly notices: readonly Notice[];
+  /** Whether it is sent in the state that the way leads to, and not in the one that it leaves. */
+  readonly onArrival: boolean;
+}
+
+/** What is added to an event, to an exit of a call or an `each`, or to the start. */
+export interface Added {
+  readonly notices: readonly Notice[];
+  readonly following: readonly OwnNotice[];
+}
+
+/** One protocol with one choice of notices, as plain data. */
+export interface Variant {
+  readonly protocol: string;
+  readonly shownAs: string;
+  /** By `eventWay`, `exitWay` or `START`. */
+  readonly ways: Readonly<Record<string, Added>>;
+  /** By the source offset of an invoke, the index of the variant that it calls. */
+  readonly callees: Readonly<Record<number, number>>;
+}
+
+/** The first variant of each protocol is the one that stands on its own. */
+export type Completion = readonly Variant[];
+
+export const START = "start";
+
+/** `state` is the plain state that offers it, for the first event of a transition. */
+export const eventWay = (offset: number, state = "") => `event ${offset} ${state}`;
+
+/** `exit` is one of the keys of a place's `exits`. */
+export const exitWay = (state: string, exit: string) => `exit ${exit} ${state}`;
+
+export function completedCharts(file: tree.File, completion: Completion): Charts {
+  let ids = 0;
+  const nextId = () => ids++;
+  const charts = completion.map(({ protocol }) =>
+    flatten(
+      file,
+      file.protocols.find(({ name }) => name.text === protocol)!,
+      nextId,
+    ),
+  );
+  const keys = charts.map(({ name }, at) =>
+    charts.findIndex((one) => one.name === name) === at ? name : `${name} ${at}`,
+  );
+  completion.forEach((variant, at) => {
+    for (const [offset, callee] of Object.entries(variant.callees))
+      charts[at]!.callees.set(Number(offset), keys[callee]!);
+    complete(charts[at]!, variant, nextId);
+  });
+  return new Map(charts.map((chart, at) => [keys[at]!, chart]));
+}
+
+function complete(chart: Chart, { ways, shownAs }: Variant, nextId: () => number): void {
+  const { span } = chart.protocol.name;
+  chart.shownAs = shownAs;
+
+  /** The way from inside the states `path` to a target, through the notices of their own that lie on it. */
+  function through(way: string, path: Place["path"], target: Target): Target {
+    return (ways[way]?.following ?? []).reduceRight((next, { from, notices, onArrival }): Target => {
+      const event = { sender: { text: from, span }, anyOf: undefined, acts: [], span };
+      const step = { event, text: from, trigger: undefined, notices };
+      const place: Place = onArrival
+        ? {
+            id: nextId(),
+            chart,
+            kind: "notice",
+            path: next.place.path,
+            steps: [{ ...step, target: { ...next, written: [] }, inside: next.place.path }],
+          }
+        : {
+            id: nextId(),
+            chart,
+            kind: "notice",
+            path,
+            steps: [{ ...step, target: next, inside: shared(path, target.written) }],
+          };
+      chart.places.push(place);
+      return { place, written: onArrival ? next.written : [] };
+    }, target);
+  }
+
+  for (const place of chart.places.slice()) {
+    const state = place.path.at(-1)?.name.text ?? "";
+    if ("exits" in place)
+      for (const [exit, target] of place.exits)
+        place.exits.set(exit, through(exitWay(state, exit), place.path, target));
+    if ("steps" in place)
+      place.steps.forEach((step, at) => {
+        const way = eventWay(step.event.span.start, place.kind === "plain" ? state : undefined);
+        place.steps[at] = { ...step, notices: ways[way]?.notices ?? [], target: through(way, place.path, step.target) };
+      });
+  }
+  chart.start = through(START, [], chart.start);
+}
