@@ -1,18 +1,22 @@
 // npm run random [-- --specs N] [--from SEED] [--mode MODE]: random specifications against the reference, and those that
 // pass on the real runtime. `--from SEED --specs 1` replays one, and prints it.
+// `--mode notices` holds specifications with notices against all that is promised of those.
 import { parseArgs } from "node:util";
 import { levels } from "../../src/diagnostics/diagnostic.js";
 import { specOf } from "../soak/library.js";
 import { soak, Totals } from "../soak/soak.js";
+import { noticesSpec } from "./notices/specs.js";
+import { Survey, thorough } from "./notices/survey.js";
 import { run, sizesOver } from "./run.js";
 import { MOST_EXTRA, search } from "./search.js";
 import { modes, randomSpecOf } from "./specs.js";
 
 const text = (fallback: string) => ({ type: "string", default: fallback }) as const;
-const { values } = parseArgs({ options: { specs: text("5000"), from: text("0"), mode: text("free form") } });
-const [count, from] = [Number(values.specs), Number(values.from)];
-if (!(values.mode in modes) || !Number.isInteger(count) || !Number.isInteger(from)) {
-  console.error(`error: --specs and --from are whole numbers, and --mode is one of: ${Object.keys(modes).join("; ")}`);
+const { values } = parseArgs({ options: { specs: { type: "string" }, from: text("0"), mode: text("free form") } });
+const [count, from] = [Number(values.specs ?? (values.mode === "notices" ? 2000 : 5000)), Number(values.from)];
+const modeNames = [...Object.keys(modes), "notices"];
+if (!modeNames.includes(values.mode) || !Number.isInteger(count) || !Number.isInteger(from)) {
+  console.error(`error: --specs and --from are whole numbers, and --mode is one of: ${modeNames.join("; ")}`);
   process.exit(2);
 }
 
@@ -27,6 +31,18 @@ function fail(seed: number, problems: readonly string[]): void {
     `Seed ${seed} failed. Replay it with: npm run random -- --mode "${values.mode}" --from ${seed} --specs 1`,
   );
   for (const problem of problems) console.log(" ", count === 1 ? problem : problem.split("\n")[0]);
+}
+
+if (values.mode === "notices") {
+  const survey = new Survey(thorough);
+  for (let seed = from; seed < from + count; seed++) {
+    if (count === 1) console.log(noticesSpec(seed));
+    const problems = await survey.add(seed);
+    if (problems.length > 0) fail(seed, problems);
+    if (problems.some((problem) => problem.includes("hang"))) break;
+  }
+  console.log(survey.report().join("\n"));
+  process.exit();
 }
 
 for (let seed = from; seed < from + count; seed++) {

@@ -4,6 +4,7 @@ import { evaluate } from "../../src/machine/agents.js";
 import { memberKey } from "../../src/machine/keys.js";
 import type { Machine } from "../../src/machine/machine.js";
 import type { State } from "../../src/runtime/core/state.js";
+import { reachedBy, type TracedEvent } from "../../src/runtime/core/trace.js";
 import type { Agent } from "../../src/runtime/host/agent.js";
 import { openAgent } from "../../src/runtime/host/live-agent.js";
 import type { AgentEvent } from "../../src/runtime/host/monitor.js";
@@ -20,6 +21,7 @@ import { recorder } from "../../src/runtime/testing/recorder.js";
 import { Tempo } from "../../src/runtime/testing/tempo.js";
 import { Transcript } from "../../src/runtime/testing/transcript.js";
 import { memoryNetwork } from "../../src/runtime/transports/memory.js";
+import type { LoggedEvent } from "../reference/follow.js";
 import { SILENCE, type Plan, type Planned } from "./plan.js";
 
 /** Past this an observer throws, as random choices and timers can stay in a loop for long. */
@@ -33,6 +35,12 @@ export class Log {
   startedAt = 0;
   cut = false;
   readonly transcript = new Transcript([]);
+  /** The events of the completed protocol: those of the transcript with their notices, and the notices of their own. */
+  readonly completed: LoggedEvent[] = [];
+  /** The agents of which any code has run. */
+  readonly ran = new Set<string>();
+  /** The messages that handlers found as their prompts' `event`. */
+  readonly shown = new Set<string>();
   /** By agent, what its handlers were given. */
   readonly heard = new Map<string, { from: string; message: string; payload: unknown }[]>();
   readonly dropped = new Set<string>();
@@ -41,6 +49,15 @@ export class Log {
   /** The agents that crashed while they had a part. */
   readonly crashed = new Set<string>();
   readonly abandonments: Extract<AgentEvent, { type: "abandoned" }>[] = [];
+
+  add(from: string, event: TracedEvent): void {
+    const { events } = this.transcript;
+    const { length } = events;
+    this.transcript.add(from, event);
+    // Until it hears of its drop, a member can go on in private.
+    if (this.dropped.has(from) && reachedBy(event).length === 0) return;
+    this.completed.push({ from, sends: [], ...events[length], notices: Object.fromEntries(event.notices) });
+  }
 }
 
 export interface Episode {
@@ -84,7 +101,7 @@ export async function runEpisode(plan: Plan, watch?: (event: AgentEvent) => void
       log.dropped.add(happening.member);
       log.transcript.drop(happening.member);
     }
-    if (happening.type === "sent") log.transcript.add(happening.agent, happening.event);
+    if (happening.type === "sent") log.add(happening.agent, happening.event);
     tempo.turn();
   });
 
@@ -95,8 +112,19 @@ export async function runEpisode(plan: Plan, watch?: (event: AgentEvent) => void
         ? { body: Uint8Array.from({ length: random() ** 4 * 6000 }, () => random() * 256) }
         : madeFor(message, prompt);
     const code = codeOf(randomRole(machines, { random, clock, payload, hesitate: (c) => tempo.hesitate(c) }));
+    const note = ({ conversation }): Log => {
+      const log = logOf(conversation.id);
+      log.ran.add(conversation.self);
+      return log;
+    };
+    const handler = (machine: Machine, key: string) => (prompt) => {
+      const { event } = prompt;
+      const { shown } = note(prompt);
+      if (event) shown.add(event.message);
+      return code.of(machine).callback(key)!(prompt);
+    };
     const observer = (message: string) => (context) => {
-      const { heard } = logOf(context.conversation.id);
+      const { heard } = note(context);
       const { self } = context.conversation;
       if (alive())
         heard.set(self, [...(heard.get(self) ?? []), { from: context.from, message, payload: context.payload }]);
@@ -105,16 +133,18 @@ export async function runEpisode(plan: Plan, watch?: (event: AgentEvent) => void
       machines
         .flatMap(({ joins, views }) => [joins, ...Object.values(views).map(({ receives }) => receives)])
         .flatMap((receives) => Object.values(receives ?? {}))
-        .map(({ message }) => [memberKey(message.name), observer(message.name)]),
+        .flatMap(({ message }) => (message ? [[memberKey(message.name), observer(message.name)]] : [])),
     );
-    const limit = ({ conversation }): void => {
-      const log = logOf(conversation.id);
+    const limit = (context): void => {
+      const log = note(context);
       if ((log.cut ||= log.transcript.events.length >= MAX_EVENTS)) throw new Error("long enough");
     };
     // Observers, since a loop of timers calls no handler.
     const limits = new Proxy({}, { get: () => limit });
     return assemble(machines, (machine) => ({
-      ...moveHandlers(machine, (key) => code.of(machine).callback(key)),
+      ...moveHandlers(machine, (key) => handler(machine, key)),
+      init: (_, context) => void note(context),
+      end: (context) => void note(context),
       on,
       sent: limits,
       decided: limits,

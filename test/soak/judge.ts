@@ -28,6 +28,8 @@ export function judge(plan: Plan, log: Log): Verdict {
   if (failedAt !== undefined) problems.push(`no run allows event ${failedAt + 1}: ${JSON.stringify(events[failedAt])}`);
   else if (ending === "finished" && finals.size === 0) problems.push("every part ended, but the run is not complete");
 
+  if (spec.completion) problems.push(...faultsWithNotices(log, ending));
+
   for (const { message, to, payload } of events.flatMap(({ sends }) => sends)) {
     const { madeFor } = (payload ?? {}) as { madeFor?: string };
     if (madeFor?.startsWith("to ") && madeFor !== addressOf(to))
@@ -50,6 +52,28 @@ export function judge(plan: Plan, log: Log): Verdict {
     }
   }
   return { ending, problems };
+}
+
+function faultsWithNotices({ planned, completed, ran, shown }: Log, ending: string): string[] {
+  const { spec, cast, opener } = planned!;
+  const { failedAt, finals, choosers } = follow(
+    spec.file,
+    spec.protocol.name,
+    Object.fromEntries(cast),
+    completed,
+    spec.completion,
+  );
+  if (failedAt !== undefined)
+    return [`no run with notices allows event ${failedAt + 1}: ${JSON.stringify(completed[failedAt])}`];
+  const sends = completed.flatMap((event) => event.sends);
+  const mayRun = new Set([opener, ...choosers, ...sends.flatMap(({ to }) => to)]);
+  return [
+    ...(ending === "finished" && finals.size === 0 ? ["every part ended, but a notice is still due"] : []),
+    ...[...ran].filter((agent) => !mayRun.has(agent)).map((agent) => `code ran at ${agent}, which had only notices`),
+    ...[...shown]
+      .filter((name) => !sends.some(({ message }) => message === name))
+      .map((name) => `a handler was shown ${name}, which nobody sent`),
+  ];
 }
 
 function plain(payload: unknown): unknown {

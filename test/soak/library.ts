@@ -5,6 +5,9 @@ import { projectionOf } from "../../src/compiler/projection.js";
 import type { Machine, Protocol } from "../../src/machine/machine.js";
 import { Machines } from "../../src/projection/machines.js";
 import type { File } from "../../src/syntax/tree.js";
+import { completionOf } from "../random/completion.js";
+import { noticesSpec } from "../random/notices/specs.js";
+import type { Completion } from "../reference/notices.js";
 import { parsed } from "../reference/parsed.js";
 import { randomSpec } from "../reference/random-spec.js";
 
@@ -12,6 +15,8 @@ export interface Spec {
   readonly name: string;
   readonly file: File;
   readonly protocol: Protocol;
+  /** Undefined unless the file asks for notices. */
+  readonly completion: Completion | undefined;
   /** For each role, its machine and then those of all that it can come to play. */
   readonly roles: readonly (readonly Machine[])[];
   /** A hub takes the messages of concurrent dialogues as they come, so only each sender's have an order. */
@@ -37,7 +42,11 @@ export function specOf(compilation: Compilation): Spec | undefined {
     .filter((module) => module.protocol === started)
     .map((module) => machines.played(module).map((played) => machines.of(played)));
   const concurrent = /\beach\b|\)\s+and\s/.test(text);
-  return { name, file: parsed(text), protocol: roles[0]![0]!.protocol, roles, concurrent };
+  const file = parsed(text);
+  const completion = file.protocols.some(({ notices }) => notices)
+    ? completionOf(compilation.analysis!.joint)
+    : undefined;
+  return { name, file, completion, protocol: roles[0]![0]!.protocol, roles, concurrent };
 }
 
 const real = readdirSync("specs")
@@ -58,5 +67,15 @@ export function passingRandomSpec(below: (count: number) => number): Spec {
     const features = { calls: seed % 2 === 1, groups: seed % 4 >= 2, freeForm: seed % 8 >= 4 };
     const spec = load(`random ${seed}`, () => randomSpec(seed, features));
     if (spec?.file.protocols[0]?.finals.length) return spec;
+  }
+}
+
+/** One that passes only because of its notices, and has a final. */
+export function specWithNotices(below: (count: number) => number): Spec {
+  for (;;) {
+    const seed = below(RANDOM_SPECS);
+    const spec = load(`notices ${seed}`, () => noticesSpec(seed));
+    if (spec?.file.protocols[0]?.finals.length && spec.completion?.some(({ ways }) => Object.keys(ways).length > 0))
+      return spec;
   }
 }

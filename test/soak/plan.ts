@@ -2,7 +2,7 @@
 import { openersOf, partsOf } from "../../src/runtime/testing/opener.js";
 import { seeded } from "../../src/runtime/random.js";
 import type { FaultRates } from "../../src/runtime/transports/faults.js";
-import { passingRandomSpec, realSpec, type Spec } from "./library.js";
+import { passingRandomSpec, realSpec, specWithNotices, type Spec } from "./library.js";
 
 export const CONVERSATIONS_PER_SEED = 10;
 /** The runtime's default. */
@@ -36,8 +36,10 @@ export interface Plan {
   readonly keyed: boolean;
 }
 
-/** With `only`, every conversation is of that specification. */
-export function planOf(seed: number, only?: Spec): Plan {
+/** The specification of every conversation, or that each is to have notices. Of other seeds, one in five has. */
+export type Only = Spec | "notices";
+
+export function planOf(seed: number, only: Only | undefined = seed % 5 === 0 ? "notices" : undefined): Plan {
   const random = seeded(seed + 0.125);
   const below = (count: number) => Math.floor(random() * count);
   const oneOf = <T>(items: readonly T[]) => items[below(items.length)]!;
@@ -46,7 +48,9 @@ export function planOf(seed: number, only?: Spec): Plan {
     return items.map(() => left.splice(below(left.length), 1)[0]!);
   };
 
-  const drawn = only ? [only] : [realSpec(below), random() < 0.5 ? passingRandomSpec(below) : realSpec(below)];
+  const drawn = only
+    ? [only === "notices" ? specWithNotices(below) : only]
+    : [realSpec(below), random() < 0.5 ? passingRandomSpec(below) : realSpec(below)];
   const specs = [...new Map(drawn.map((spec) => [spec.protocol.name, spec])).values()];
   const sizeOf = (least: number | undefined, extra: number) => (least === undefined ? 1 : Math.max(least, 1) + extra);
   const seats = specs.map(({ protocol }) => protocol.roles.reduce((sum, { least }) => sum + sizeOf(least, 2), 0));

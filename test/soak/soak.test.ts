@@ -1,7 +1,10 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { analyse } from "../../src/compiler/analyse.js";
 import type { AgentEvent } from "../../src/runtime/host/monitor.js";
 import { runEpisode, type Log } from "./episode.js";
 import { judge } from "./judge.js";
+import { specOf, type Spec } from "./library.js";
 import { planOf, SILENCE, type Plan } from "./plan.js";
 import { soak, Totals } from "./soak.js";
 
@@ -10,6 +13,7 @@ test("a short soak passes, and meets every kind of ending", async () => {
   for (let seed = 1; seed <= 15; seed++) expect(await soak(seed, totals), `npm run soak -- --seed ${seed}`).toEqual([]);
   expect(totals.conversations).toBe(150);
   expect(Object.keys(totals.endings)).toEqual(expect.arrayContaining(["finished", "partition", "restart"]));
+  expect(totals.notices).toBeGreaterThan(20);
   expect(totals.lost).toBeGreaterThan(totals.datagrams / 10);
 });
 
@@ -24,8 +28,8 @@ test("a seed replays exactly", async () => {
   expect(await eventsOf(3)).toEqual(first);
 });
 
-async function finished() {
-  const plan: Plan = { ...planOf(1), outages: [], beat: 100_000 };
+async function finished(only?: Spec) {
+  const plan: Plan = { ...planOf(1, only), outages: [], beat: 100_000 };
   const logs = [...(await runEpisode(plan)).logs.values()];
   const log = logs.find(({ dropped, transcript }) => dropped.size === 0 && transcript.events.length > 1)!;
   expect(judge(plan, log)).toEqual({ ending: "finished", problems: [] });
@@ -48,6 +52,24 @@ test.each<[string, (log: Log) => unknown, string]>([
   ["a run that stops early", (log) => log.transcript.events.splice(0), "not complete"],
 ])("the judge notices %s", async (_, spoil, problem) => {
   const { plan, log } = await finished();
+  spoil(log);
+  expect(judge(plan, log).problems.join()).toContain(problem);
+});
+
+const toldOnly = ({ completed }: Log) => Object.keys(completed[0]!.notices!)[0]!;
+
+test.each<[string, (log: Log) => unknown, string]>([
+  ["a missing notice", (log) => Object.assign(log.completed[0]!, { notices: {} }), "no run with notices allows"],
+  [
+    "a notice with another label",
+    (log) => Object.assign(log.completed[0]!.notices!, { [toldOnly(log)]: [{ to: "Caller", label: 2 }] }),
+    "no run with notices allows",
+  ],
+  ["code that a notice starts", (log) => log.ran.add(toldOnly(log)), "which had only notices"],
+  ["a notice in a prompt", (log) => log.shown.add("notice"), "which nobody sent"],
+])("the judge finds %s", async (_, spoil, problem) => {
+  const path = "test/conformance/notices/ok--told-only-that-it-is-not-needed.psc";
+  const { plan, log } = await finished(specOf(analyse({ path, text: readFileSync(path, "utf8") })));
   spoil(log);
   expect(judge(plan, log).problems.join()).toContain(problem);
 });

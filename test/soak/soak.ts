@@ -1,13 +1,16 @@
 import type { AgentEvent } from "../../src/runtime/host/monitor.js";
 import { runEpisode } from "./episode.js";
 import { judge } from "./judge.js";
-import type { Spec } from "./library.js";
-import { planOf } from "./plan.js";
+import { planOf, type Only } from "./plan.js";
 
 export class Totals {
   conversations = 0;
   keyed = 0;
   events = 0;
+  /** One for each agent reached. */
+  notices = 0;
+  /** How often an agent got notices, and none of its code ran. */
+  unstarted = 0;
   datagrams = 0;
   lost = 0;
   readonly specs = new Set<string>();
@@ -19,7 +22,7 @@ export async function soak(
   seed: number,
   totals: Totals,
   watch?: (event: AgentEvent) => void,
-  only?: Spec,
+  only?: Only,
 ): Promise<string[]> {
   const plan = planOf(seed, only);
   const episode = await runEpisode(plan, watch);
@@ -33,6 +36,9 @@ export async function soak(
     totals.conversations++;
     totals.keyed += Number(plan.keyed);
     totals.events += log.transcript.events.length;
+    totals.notices += log.transcript.notices;
+    const told = new Set(log.completed.flatMap(({ notices }) => Object.keys(notices!)));
+    totals.unstarted += [...told].filter((agent) => !log.ran.has(agent)).length;
     totals.specs.add(spec);
     totals.endings[verdict.ending] = (totals.endings[verdict.ending] ?? 0) + 1;
   }

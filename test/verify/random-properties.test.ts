@@ -17,24 +17,31 @@ import { Sights } from "../../src/verify/protocol/sights.js";
 import { upTo } from "../../src/verify/protocol/sizes.js";
 import { ProtocolSpace } from "../../src/verify/protocol/space.js";
 import { Watch } from "../../src/verify/watch.js";
+import { completionOf } from "../random/completion.js";
+import { noticesSpec } from "../random/notices/specs.js";
 import { modes, randomSpecs } from "../random/specs.js";
-import { chartsOf } from "../reference/chart.js";
 import { explore as exploreReference } from "../reference/explore.js";
+import { completedCharts } from "../reference/notices.js";
 import { parsed } from "../reference/parsed.js";
 import { scale } from "../scale.js";
 import { evaluate } from "./evaluate.js";
 import { randomFan, randomFormulas, randomTower, randomVote } from "./random-formulas.js";
 import { randomStream } from "./random-streams.js";
 
-const passing = Object.keys(modes)
-  .flatMap((mode) => [...randomSpecs(mode, 10, analyse)])
-  .filter(({ compilation }) => compilation.ok);
+const withNotices = Array.from({ length: 10 * scale }, (_, seed) => {
+  const text = noticesSpec(seed);
+  return { seed, text, file: parsed(text), compilation: analyse({ path: `notices ${seed}`, text }) };
+});
+
+const passing = [...Object.keys(modes).flatMap((mode) => [...randomSpecs(mode, 10, analyse)]), ...withNotices].filter(
+  ({ compilation }) => compilation.ok,
+);
 
 function withProperties(text: string, formulas: string[]) {
   const properties = formulas.map((formula, index) => `property Q${index}: ${formula}\n`).join("");
   return {
     path: "p.psc",
-    text: text.replace(/^\s*property .*/gm, "").replace("initial state", `${properties}initial state`),
+    text: text.replace(/^\s*property .*/gm, "").replace(/initial (endless )?state/, (first) => properties + first),
   };
 }
 
@@ -43,7 +50,8 @@ function* beside(text: string, formulas: string[], bounds, reach) {
   const source = withProperties(text, formulas);
   const file = parsed(source.text);
   const { name, roles, properties } = file.protocols[0]!;
-  const charts = chartsOf(file);
+  const { properties: outcome, analysis } = compile(source, { bounds });
+  const charts = completedCharts(file, completionOf(analysis!.joint));
   const graphs = new Map();
   const graphOf = (sizes) => {
     const key = JSON.stringify(sizes);
@@ -56,7 +64,7 @@ function* beside(text: string, formulas: string[], bounds, reach) {
       graphs.set(key, exploreReference(charts, charts.get(name.text)!, cast, { extra: 0, ...reach }));
     return graphs.get(key);
   };
-  const { verdicts } = compile(source, { bounds }).properties;
+  const { verdicts } = outcome;
   expect(verdicts, source.text).toHaveLength(formulas.length);
   for (const [at, verdict] of verdicts.entries()) {
     const valueAt = (sizes) => evaluate(graphOf(sizes), properties[at]!.formula);

@@ -1,17 +1,9 @@
 // Properties of protocols with streamed messages: by example, and against the reference at each window.
 import { expect, test } from "vitest";
 import { compile } from "../../src/compiler/compile.js";
-import type { File } from "../../src/syntax/tree.js";
-import { chartsOf } from "../reference/chart.js";
-import { explore } from "../reference/explore.js";
-import { flights } from "../reference/flight.js";
-import { parsed } from "../reference/parsed.js";
 import { scale } from "../scale.js";
-import { evaluate } from "./evaluate.js";
+import { comparedWithFlights, withProperties } from "./against-flights.js";
 import { lagFormulas, randomStream } from "./random-streams.js";
-
-const withProperties = (text: string, formulas: string[]) =>
-  text.replace("initial state", `${formulas.map((one, at) => `property Q${at}: ${one}\n`).join("")}initial state`);
 
 const verdictsOf = (text: string, bounds = {}) => compile({ path: "p.psc", text }, { bounds }).properties.verdicts;
 
@@ -117,18 +109,6 @@ test("a window that cannot be afforded is a limit, and no pass", () => {
   expect(properties.diagnostics[0]!.message).toMatch(/once \d+ streamed events are in flight/);
 });
 
-/** The reference's models of `P` with these members of `C`, at each window that adds runs and can be afforded. */
-function* referenceModels(file: File, C: string[]) {
-  const charts = chartsOf(file);
-  const graph = explore(charts, charts.get("P")!, { A: ["A"], B: ["B"], C }, { extra: 0, depth: 4, states: 500 });
-  for (let window = 1, last = 0; window <= Math.min(4 * scale, 20); window++) {
-    const nodes = flights(file, graph, window, 150 * Math.min(scale, 10));
-    if (!nodes || nodes.length === last) return;
-    last = nodes.length;
-    yield { size: C.length, window, graph, nodes };
-  }
-}
-
 test(
   "random properties have the value that the reference gives them, at wider windows too",
   () => {
@@ -137,25 +117,9 @@ test(
       const shape = { group: seed % 6 === 5, splits: seed % 3 === 2 };
       const bare = randomStream(seed, shape);
       const formulas = lagFormulas(seed, bare, 6, !shape.splits);
-      const text = withProperties(bare, formulas);
-      const verdicts = verdictsOf(text, { extraMembers: 1, states: 1000 * Math.min(scale, 20) });
-      if (verdicts.length === 0) continue;
-      const file = parsed(text);
-      const models = (shape.group ? [["C"], ["C", "D"]] : [["C"]]).flatMap((C) => [...referenceModels(file, C)]);
-      for (const [at, { result, runs }] of verdicts.entries()) {
-        if (result === "unknown") continue;
-        const start = runs[0]?.steps[0]!.text ?? "";
-        const window = Number(/window of (\d+)/.exec(start)?.[1] ?? 1);
-        const size = Math.max(1, start.split("#").length - 1);
-        const { formula } = file.protocols[0]!.properties[at]!;
-        // A false verdict names the least window that refutes it, and says nothing of other casts or wider windows.
-        for (const model of models.filter((one) => result === "true" || (one.size === size && one.window <= window))) {
-          const context = `seed ${seed}, window ${model.window}: ${formulas[at]}\n${bare}`;
-          const value = evaluate(model.graph, formula, model.nodes);
-          expect(value, context).toBe(result === "true" || model.window < window);
-          seen[value ? "true" : model.window > 1 ? "falseWhenStreamed" : "false"]++;
-        }
-      }
+      const casts = (shape.group ? [["C"], ["C", "D"]] : [["C"]]).map((C) => ({ A: ["A"], B: ["B"], C }));
+      for (const { value, window } of comparedWithFlights(bare, formulas, casts))
+        seen[value ? "true" : window > 1 ? "falseWhenStreamed" : "false"]++;
     }
     expect(Math.min(...Object.values(seen))).toBeGreaterThan(5);
   },
