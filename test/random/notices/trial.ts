@@ -29,7 +29,7 @@ import { asWritten } from "./specs.js";
 export interface Effort {
   /** The most configurations of one cast that the reference lists, where there are calls or groups. */
   readonly states: number;
-  /** How many ways to tell less are tried. */
+  /** How many removals are tried, and how many mergers. */
   readonly savings: number;
   /** For each simulation, how far the groups are above their least sizes. */
   readonly extras: readonly number[];
@@ -186,7 +186,9 @@ export class Trial {
 
   private hasNoneSpare(): void {
     const { file, joint, isExact } = this;
-    for (const saving of new Dice(this.seed).shuffled(savingsOf(joint)).slice(0, this.effort.savings)) {
+    const savings = new Dice(this.seed).shuffled(savingsOf(joint));
+    const some = (kind: string) => savings.filter((one) => one.kind === kind).slice(0, this.effort.savings);
+    for (const saving of [...some("removal"), ...some("merger")]) {
       const isNeeded = isExact
         ? search(file, ALL_STATES, completionOf(joint, saving.notices)).faults.length > 0
         : checkerRefuses(joint, saving);

@@ -219,7 +219,9 @@ class Writer {
       : scope.singles;
     const groups = isPrivate && dice.chance(0.5) ? [] : scope.groups;
     const within = isPrivate ? { ...scope, singles, groups, bound: [], parts: [] } : scope;
-    const inherited = !isPrivate || dice.chance(0.3) ? this.event(within, dice.one(singles), true) : undefined;
+    // Someone who is left out may want to cancel, which no notice can mend.
+    const sender = dice.one(dice.chance(0.5) ? scope.singles : singles);
+    const inherited = !isPrivate || dice.chance(0.4) ? this.event(within, sender, true) : undefined;
     const siblings: string[] = [];
     this.states({ ...within, goal, siblings, inherited, depth: scope.depth + 1 }, dice.between(1, 3));
     const own = inherited ? [`${dice.chance(0.4) ? "after 1m: " : ""}${inherited} -> ${this.aside(scope, goal)}`] : [];
