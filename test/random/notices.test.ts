@@ -1,4 +1,5 @@
 // Random specifications against all that is promised of notices. `npm run random -- --mode notices` tries more.
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { scale } from "../scale.js";
 import { Survey } from "./notices/survey.js";
@@ -12,7 +13,7 @@ const least = {
   "same runs, with notices and timers": 10,
   "labels with notices": 100,
   "removals refused by the reference": 15,
-  "mergers refused by the reference": 2,
+  "mergers refused by the reference": 1,
   "removals refused by the checker": 15,
   "mergers refused by the checker": 2,
   "pass as written, and keep their machines": 2,
@@ -28,8 +29,11 @@ test(
   "notices keep their promises",
   async () => {
     const survey = new Survey({ states: 60, savings: 3, extras: [1], soakEvery: 8 });
-    for (let seed = 0; seed < 42 * scale; seed++)
+    for (let seed = 0; seed < 35 * scale; seed++)
       expect(await survey.add(seed), `npm run random -- --mode notices --from ${seed} --specs 1`).toEqual([]);
+    // Few random specifications need two labels, or have a sender behind a wall.
+    for (const name of ["ok--branch-that-a-third-party-acts-on", "blind--among-is-a-wall"])
+      expect(await survey.add(1, readFileSync(`test/conformance/notices/${name}.psc`, "utf8")), name).toEqual([]);
 
     const report = survey.report().join("\n");
     for (const [what, count] of Object.entries(least))
