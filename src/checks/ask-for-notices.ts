@@ -13,7 +13,7 @@ export function withNoticesFirst(diagnostic: Diagnostic, protocol: Protocol, joi
   const started = own.filter(({ startable }) => startable);
   const asking = (started.length > 0 ? started : own).filter(({ declaration }) => !declaration.notices);
   const [first, ...others] = asking.map(({ declaration }) => insertAfter(declaration.head, " with notices"));
-  if (!first) return diagnostic;
+  if (!first) return { ...diagnostic, help: `${whyNotMended(protocol)} ${diagnostic.help ?? ""}`.trimEnd() };
   const names = printList(asking.map(({ name }) => name));
   const byHand = diagnostic.help ? ` Or do it yourself. ${diagnostic.help}` : "";
   const repair: Repair = {
@@ -22,4 +22,14 @@ export function withNoticesFirst(diagnostic: Diagnostic, protocol: Protocol, joi
     edits: [first, ...others],
   };
   return { ...diagnostic, repairs: [repair, ...(diagnostic.repairs ?? [])] };
+}
+
+/** For a finding that stands although the protocol has notices. */
+function whyNotMended({ states, nodes }: Protocol): string {
+  const reasons = [
+    states.some(({ among }) => among) && "None leaves an `among`.",
+    nodes.some((node) => node.kind === "each" && node.within !== undefined) &&
+      "After a `within`, one can go only to an `into` group or a picked name, from a sender that knows who that is.",
+  ];
+  return ["Notices cannot mend this.", ...reasons.filter(Boolean)].join(" ");
 }

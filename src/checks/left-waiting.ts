@@ -2,7 +2,7 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Event } from "../joint/model.js";
 import { printEvent } from "../joint/print.js";
-import { closure } from "../projection/position.js";
+import { closure, sendReceived } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
 import type { Conflict, View } from "../projection/view.js";
 import type { Marker } from "../projection/witness.js";
@@ -47,7 +47,7 @@ function word(analysis: Analysis, { module, view, expected, root }: Waiting): Di
   return {
     code: "left-waiting",
     span: (ender ?? awaited ?? expected.from.node).span,
-    message: `${capital(agent)} could wait for ever for \`${awaited && printEvent(awaited)}\`: the run can also be complete without a word to it.`,
+    message: `${capital(agent)} could wait for ever for ${sendReceived(expected) ? "" : "a notice of "}\`${awaited && printEvent(awaited)}\`: the run can also be complete without a word to it.`,
     related: awaited && ender && ender !== awaited ? [{ span: awaited.span, message: `${agent} waits for this` }] : [],
     runs: [
       runOf(analysis, "This run is complete", trails?.[0], start),

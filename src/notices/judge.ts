@@ -7,10 +7,12 @@ import type { KeptNames } from "../joint/liveness.js";
 import type { Notice, Protocol } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
 import { BASE_BUDGET } from "../projection/budget.js";
-import { project } from "../projection/projection.js";
+import type { Module } from "../projection/position.js";
+import { project, type Projection } from "../projection/projection.js";
 import type { Conflict } from "../projection/view.js";
 import { withGuards } from "../reachability/guards.js";
 import type { SearchBudget } from "./budget.js";
+import { compareText } from "./order.js";
 
 /** A finding that notices can mend. */
 export type Cause = NonNullable<Notice["because"]>;
@@ -40,21 +42,27 @@ export function analysisFor(
   return analysis;
 }
 
-/** One for each fault, the more basic first. A projection that passes its limit counts as a choice that is hidden. */
-export function causesIn(analysis: Analysis, budget: SearchBudget): Cause[] {
+/** A fault that the checker finds, and the role that has it. */
+export interface Refusal {
+  readonly cause: Cause;
+  readonly module: Module | undefined;
+}
+
+/** The more basic first. A projection that passes its limit counts as a choice that is hidden. */
+export function refusalsIn(analysis: Analysis, budget: SearchBudget): Refusal[] {
   const found = [
-    ...Array.from(blind(analysis), (): Cause => "blind"),
-    ...Array.from(race(analysis), (): Cause => "race"),
+    ...Array.from(blind(analysis), ({ module }): Refusal => ({ cause: "blind", module })),
+    ...Array.from(race(analysis), ({ module }): Refusal => ({ cause: "race", module })),
   ];
-  let conflicts: readonly Conflict[];
-  let work: number;
+  let projection: Projection;
   try {
-    ({ conflicts, work } = project(analysis.modules));
+    projection = project(analysis.modules);
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     budget.spend(WORK_PER_VISIT * BASE_BUDGET);
-    return [...found, "hidden-choice"];
+    return [...found, { cause: "hidden-choice", module: undefined }];
   }
-  budget.spend(WORK_PER_VISIT * work);
-  return [...found, ...conflicts.map(({ kind }) => causes[kind]).sort()];
+  budget.spend(WORK_PER_VISIT * projection.work);
+  const conflicts = projection.conflicts.map(({ kind, module }) => ({ cause: causes[kind], module }));
+  return [...found, ...conflicts.sort((a, b) => compareText(a.cause, b.cause))];
 }

@@ -4,6 +4,7 @@ import { namesBound } from "../joint/liveness.js";
 import type { Node, Notice, Protocol } from "../joint/model.js";
 import { eventKey } from "../joint/print.js";
 import { around } from "../joint/states.js";
+import type { Module } from "../projection/position.js";
 import type { SearchBudget } from "./budget.js";
 import type { Cause } from "./judge.js";
 import { compareText } from "./order.js";
@@ -71,6 +72,12 @@ export class Plan {
     }
   }
 
+  /** Removes every notice that would reach one of those roles. */
+  takeBack(isMeant: (module: Module) => boolean): void {
+    for (const { entries } of this.sites.all)
+      for (const entry of entries) if (entry.hearers.some(({ step }) => isMeant(step.to.module))) this.set(entry, NONE);
+  }
+
   /** Takes over the labels of a plan for the same protocol with other events of notices. */
   follow(other: Plan): void {
     const byOrigin = new Map<Node | OwnEvent | undefined, Site[]>();
@@ -115,8 +122,8 @@ export class Plan {
   judge(): Cause | undefined {
     const { graphs } = this.sites;
     for (const graph of graphs) {
-      const refusal = graph.judge();
-      if (refusal) return refusal;
+      const cause = graph.judge();
+      if (cause) return cause;
     }
     for (const { ties } of graphs) {
       this.budget.spend(1 + ties.length);

@@ -8,8 +8,7 @@ import { moveKey, offerKey } from "../projection/offers.js";
 import { entryOf, isUnseen, type Module, type Position, type Step } from "../projection/position.js";
 import type { Item } from "../projection/view.js";
 import type { SearchBudget } from "./budget.js";
-
-export type Refusal = "hidden-choice" | "left-waiting";
+import type { Cause } from "./judge.js";
 
 /** The label of a step that the agent does not see. */
 export const UNSEEN = 0;
@@ -50,7 +49,7 @@ interface View {
   readonly isStart: boolean;
   /** Undefined until it is worked out, and again once a label that it read has changed. */
   next: View[] | undefined;
-  refusal: Refusal | undefined;
+  cause: Cause | undefined;
   work: number;
   mark: number;
 }
@@ -73,7 +72,7 @@ export class RoleGraph {
   private readonly views = new Map<number, View[]>();
   private readonly mayWait: boolean;
   private readonly maxWork: number;
-  private verdict: Refusal | "passes" | undefined;
+  private verdict: Cause | "passes" | undefined;
   private kept = 0;
   private mark = 0;
 
@@ -126,23 +125,23 @@ export class RoleGraph {
     this.verdict = undefined;
   }
 
-  /** If it gives no refusal, `ties` are up to date. */
-  judge(): Refusal | undefined {
+  /** If it finds nothing, `ties` are up to date. */
+  judge(): Cause | undefined {
     this.verdict ??= this.walk() ?? "passes";
     return this.verdict === "passes" ? undefined : this.verdict;
   }
 
-  private walk(): Refusal | undefined {
+  private walk(): Cause | undefined {
     if (this.kept > MAX_KEPT) this.forget();
     const mark = ++this.mark;
     const ties: number[] = (this.ties = []);
     const queue = [...this.starts];
-    let refusal: Refusal | undefined;
+    let cause: Cause | undefined;
     let [work, edges] = [0, 0];
     for (const view of queue) {
       const next = view.next ?? this.expand(view);
-      refusal = (work += view.work) > this.maxWork ? "hidden-choice" : view.refusal;
-      if (refusal) break;
+      cause = (work += view.work) > this.maxWork ? "hidden-choice" : view.cause;
+      if (cause) break;
       if (view.kernel.length > 1) addTies(view.kernel, ties);
       edges += next.length;
       for (const other of next) {
@@ -152,7 +151,7 @@ export class RoleGraph {
       }
     }
     this.budget.spend(queue.length + edges + ties.length);
-    return refusal;
+    return cause;
   }
 
   private expand(view: View): View[] {
@@ -177,13 +176,13 @@ export class RoleGraph {
     }
     const next: View[] = (view.next = []);
     const waits = this.mayWait && !view.isStart && !view.kernel[0]?.acts && ends && (expects || byLabel.size > 0);
-    view.refusal = waits ? "left-waiting" : undefined;
+    view.cause = waits ? "left-waiting" : undefined;
     view.work = work;
     for (const exits of waits ? [] : byLabel.values()) {
       const after = this.viewAfter(exits);
       if (after) next.push(after);
       else {
-        view.refusal = "hidden-choice";
+        view.cause = "hidden-choice";
         break;
       }
     }
@@ -230,7 +229,7 @@ function newPoint({ node, callee, acts }: Position, number: number): Point {
 }
 
 function newView(kernel: readonly Point[], isStart: boolean): View {
-  return { kernel, isStart, next: undefined, refusal: undefined, work: 0, mark: 0 };
+  return { kernel, isStart, next: undefined, cause: undefined, work: 0, mark: 0 };
 }
 
 /** What the agent sees of a step, before any notice. */

@@ -4,13 +4,13 @@ import { emptyLoop } from "../checks/empty-loop.js";
 import type { Node, Protocol } from "../joint/model.js";
 import { withGuards } from "../reachability/guards.js";
 import type { SearchBudget } from "./budget.js";
-import { analysisFor, causesIn, type Cause } from "./judge.js";
+import { analysisFor, refusalsIn, type Cause, type Refusal } from "./judge.js";
 import { placesForOwnEvents, type OwnEvent } from "./own-events.js";
 import { isOwnEvent, Plan } from "./plan.js";
 import { byHalves, prune } from "./prune.js";
 import { survey, type Survey } from "./survey.js";
 
-/** Where notices cannot mend every finding, the chart has those that leave the fewest. */
+/** Where notices cannot mend every finding, the chart has those that leave the fewest roles with one. */
 export function withNotices(written: Protocol, budget: SearchBudget): Protocol {
   return new Search(written, budget).run();
 }
@@ -30,27 +30,37 @@ class Search {
     const { chart, needed } = this.withNeededEvents(bare, places);
     const plan = new Plan(chart, budget);
     if (plan.force() && this.passes(plan)) return this.pruned(plan, needed, needed);
-    const failures = [plan.completed()];
 
     budget.admit(plan.size);
+    const forced = plan.completed();
+    let telling = plan;
     for (const events of needed.length < places.length ? [needed, places] : [needed]) {
-      const telling = events === needed ? plan : this.planFor(events);
+      if (events !== needed) telling = this.planFor(events);
       const isForced = telling.force();
       telling.tellAll();
       if (isForced && this.passes(telling)) return this.pruned(telling, events, needed);
-      failures.push(telling.completed());
     }
-    const counts = failures.map((failure) => this.causes(failure).length);
-    return failures[counts.indexOf(Math.min(...counts))] ?? written;
+
+    // A role that cannot be told enough would now be blamed for what it has been told, so that is taken back.
+    const faulty = this.faultyRoles(telling.completed());
+    telling.takeBack((module) => faulty.has(module.name));
+    const events = telling === plan ? needed : places;
+    if (telling.force() && this.passes(telling)) return this.pruned(telling, events, needed);
+    const told = telling.completed();
+    return this.faultyRoles(told).size < this.faultyRoles(forced).size ? told : forced;
+  }
+
+  private faultyRoles(chart: Protocol): Set<string | undefined> {
+    return new Set(this.refusals(chart).map(({ module }) => module?.name));
   }
 
   /** As the checker does, it tries guards as free and as heeded. */
   private passesAsWritten({ analysis, mustHear: { events, exits, unled } }: Survey): boolean {
     if (events.size + exits.length + unled.size > 0) return false;
-    if (causesIn(analysis, this.budget).length === 0) return true;
+    if (refusalsIn(analysis, this.budget).length === 0) return true;
     return (
       withGuards(analysis.joint.protocols).size > 0 &&
-      causesIn(analysisFor(this.written, "free", this.budget), this.budget).length === 0
+      refusalsIn(analysisFor(this.written, "free", this.budget), this.budget).length === 0
     );
   }
 
@@ -77,7 +87,7 @@ class Search {
   /** The notices that are events of their own go first, so that one stays only where no written event can do its work. */
   private pruned(start: Plan, given: readonly OwnEvent[], needed: readonly OwnEvent[]): Protocol {
     let [plan, events] = [start, given];
-    const check = (): Cause | undefined => this.causes(plan.completed())[0];
+    const check = (): Cause | undefined => this.refusals(plan.completed())[0]?.cause;
     if (events.length > 0) prune(plan, check, ({ site }) => isOwnEvent(site));
     for (let isPruned = false; ; isPruned = true) {
       const count = events.length;
@@ -98,11 +108,11 @@ class Search {
   }
 
   private passes(plan: Plan): boolean {
-    return !plan.judge() && (plan.survey.isPlain || this.causes(plan.completed()).length === 0);
+    return !plan.judge() && (plan.survey.isPlain || this.refusals(plan.completed()).length === 0);
   }
 
-  private causes(chart: Protocol): Cause[] {
-    return causesIn(analysisFor(chart, "heeded", this.budget), this.budget);
+  private refusals(chart: Protocol): Refusal[] {
+    return refusalsIn(analysisFor(chart, "heeded", this.budget), this.budget);
   }
 }
 

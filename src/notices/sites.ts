@@ -87,7 +87,7 @@ export class Sites implements Numbering {
   }
 
   rank(step: Step): number {
-    return this.site(step) ?? this.survey.ranks.get(step.to.node) ?? 0;
+    return this.site(step) ?? this.survey.ranks.get((step.via ?? step.to).node) ?? 0;
   }
 
   private addSites(transitions: readonly Transition[]): void {

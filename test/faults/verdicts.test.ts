@@ -33,9 +33,9 @@ function findingOf(name: string) {
   return { ...finding!, after: fixed === undefined ? undefined : compile({ path: name, text: fixed }) };
 }
 
-test("the fix for a blind player tells it with a new message, and keeps the fleet hidden", () => {
+test("the fix for a blind player asks for notices, and keeps the fleet hidden", () => {
   const { fix, help, after } = findingOf("quick-fix-gives-away-a-payload.psc");
-  expect(fix?.text).toContain("Red fleet to Referee and fleetSent to Blue");
+  expect(fix?.text).toBe(" with notices");
   expect(help).not.toContain("{Referee, Blue}");
   expect(after).toMatchObject({ findings: [], properties: [{ result: "true" }] });
 });
