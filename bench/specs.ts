@@ -65,13 +65,15 @@ export interface Careless {
   readonly reach: number;
   /** One state in so many is a call. */
   readonly callEvery?: number;
+  /** The states are those of a subprotocol, after which the caller goes on. */
+  readonly called?: boolean;
 }
 
 /**
  * Senders and recipients are drawn with no regard to who saw what, and a third of the states branch. With `told`,
  * every event goes to every role under a name of its own, so that it passes with no notices.
  */
-export function careless({ states, roles, reach, callEvery = Infinity }: Careless, told = false): string {
+export function careless({ states, roles, reach, callEvery = Infinity, called }: Careless, told = false): string {
   const draw = dice(states + roles);
   const names = Array.from({ length: roles }, (_, index) => `R${index}`);
   const another = (role: number): number => (role + 1 + draw(roles - 1)) % roles;
@@ -101,8 +103,15 @@ export function careless({ states, roles, reach, callEvery = Infinity }: Careles
   final Yes, No
 }
 `;
+  const head = `(${names.join(", ")})${told ? "" : " with notices"}`;
+  const caller = `protocol Caller${head} {
+  initial state Start { call Careless(${names.join(", ")}) { Done -> Last } }
+  state Last { R0 m0 to ${told ? `{${names.join(", ")}}` : "R1"} -> Over }
+  final Over
+}
+`;
   return `${lines(12, (index) => `message m${index}`)}
-protocol Careless(${names.join(", ")})${told ? "" : " with notices"} {
+${called ? `${caller}sub` : ""}protocol Careless${head} {
 ${lines(states, state)}
   final Done
 }

@@ -5,7 +5,7 @@ import type { Protocol } from "../joint/model.js";
 export const MAX_NOTICE_WORK = 600_000_000;
 
 /** Of a protocol with all that it calls: events, counting those that states inherit, times roles. */
-const MAX_SIZE = 100_000;
+const MAX_SIZE = 50_000;
 
 /** The search has been stopped. */
 export class NoticeLimit extends LimitError {}

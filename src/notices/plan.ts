@@ -9,6 +9,7 @@ import type { SearchBudget } from "./budget.js";
 import type { Cause } from "./judge.js";
 import { compareText } from "./order.js";
 import type { OwnEvent } from "./own-events.js";
+import type { RoleGraph } from "./role-graph.js";
 import { FIRST, NONE, Sites, type Entry, type Hearer, type Recipient, type Site } from "./sites.js";
 import type { Survey } from "./survey.js";
 
@@ -21,6 +22,7 @@ export function isOwnEvent({ transition }: Site): boolean {
 
 export class Plan {
   private readonly sites: Sites;
+  private readonly graphs: readonly RoleGraph[];
   private readonly numbers = new Map<string, number>();
 
   /** It begins with no notices. */
@@ -29,6 +31,7 @@ export class Plan {
     private readonly budget: SearchBudget,
   ) {
     this.sites = new Sites(survey, budget);
+    this.graphs = [...this.sites.graphs.values()];
   }
 
   get recipients(): readonly Recipient[] {
@@ -120,12 +123,15 @@ export class Plan {
 
   /** A finding that the checker is sure to have with these notices, `blind` and `race` aside. */
   judge(): Cause | undefined {
-    const { graphs } = this.sites;
+    const { graphs } = this;
     for (const graph of graphs) {
       const cause = graph.judge();
       if (cause) return cause;
     }
-    for (const { ties } of graphs) {
+    for (const graph of graphs) {
+      const cause = graph.judgeReturns();
+      if (cause) return cause;
+      const { ties } = graph;
       this.budget.spend(1 + ties.length);
       for (let at = 0; at < ties.length; at += 2)
         if (this.signatureOf(ties[at]) !== this.signatureOf(ties[at + 1])) return "hidden-choice";

@@ -1,120 +1,59 @@
 // Judges one role quickly, again and again, as the labels of its steps change.
 //
-// It finds `hidden-choice` and `left-waiting` as the projection does, but on numbers, and keeps the views that a change
-// leaves alone. Of a call it assumes that the agent learns how it ended. So the checker refuses whatever this refuses,
-// and where there are only plain states, nothing else.
-import { itemsAfter, startsOf } from "../projection/kernel.js";
-import { moveKey, offerKey } from "../projection/offers.js";
-import { entryOf, isUnseen, type Module, type Position, type Step } from "../projection/position.js";
-import type { Item } from "../projection/view.js";
+// It finds `hidden-choice` and `left-waiting` as the projection does, but keeps the views that a change leaves alone,
+// and assumes that the agent always knows which call it is in. So the checker refuses whatever this refuses, and where
+// there are only plain states, nothing else.
+import type { Module } from "../projection/position.js";
 import type { SearchBudget } from "./budget.js";
 import type { Cause } from "./judge.js";
-
-/** The label of a step that the agent does not see. */
-export const UNSEEN = 0;
+import { UNSEEN, type Exit, type ModulePoints, type Point } from "./points.js";
 
 /** Views can be exponential in positions, so a trial whose views take more visits than this counts as refused. */
 const BASE_WORK = 20_000;
 const WORK_PER_STEP = 40;
-/** Past this many entries, the views that are kept are forgotten. */
+/** What a visit costs the search when a view is worked out, beside one when it is only passed. */
+const WORK_PER_VISIT = 10;
+/** Past this many visits, the views that are kept are forgotten. */
 const MAX_KEPT = 2_000_000;
-
-interface Point {
-  readonly exits: Exit[];
-  readonly isFinal: boolean;
-  /** A call begins here in which the agent may see something. */
-  readonly calls: boolean;
-  readonly acts: boolean;
-  /** The sites of the events that it may send, in an order that equal offers share. */
-  readonly sends: number[];
-  readonly hash: number;
-  /** The views that were worked out from its exits. */
-  readers: View[];
-  mark: number;
-}
-
-/** A step, with the label that it has at present. */
-export interface Exit {
-  readonly from: Point;
-  readonly to: Point;
-  /** Where the agent is if it sees the step, and a number for what it may do there. */
-  readonly settled: Point | undefined;
-  readonly offer: number;
-  label: number;
-}
 
 interface View {
   readonly kernel: readonly Point[];
   /** The agent may have seen nothing yet, and so cannot be left waiting. */
   readonly isStart: boolean;
-  /** Undefined until it is worked out, and again once a label that it read has changed. */
+  /** Undefined until it is worked out, and again once a label that it read has changed. So are the next four. */
   next: View[] | undefined;
   cause: Cause | undefined;
+  /** The finals that can be reached unseen. */
+  finals: readonly Point[];
+  expects: boolean;
   work: number;
   mark: number;
 }
 
-export interface Numbering {
-  /** The same number, above `UNSEEN`, for the same text. */
-  label(text: string): number;
-  /** The number of the step's event, if it is one. */
-  site(step: Step): number | undefined;
-  /** Orders the steps of a position. */
-  rank(step: Step): number;
-}
-
 export class RoleGraph {
-  readonly exits = new Map<Step, Exit>();
   /** Pairs of sites that the agent cannot tell apart as their sender, and which must have the same notices. */
   ties: number[] = [];
-  private readonly points = new Map<Position, Point>();
-  private readonly starts: View[] = [];
+  /** The finals that the call can reach unseen while the agent expects a message in it. */
+  private open: Point[] = [];
+  /** The sets of finals that the agent cannot tell apart. */
+  private endings = new Map<string, readonly Point[]>();
+  private readonly callers: RoleGraph[] = [];
+  private readonly starts: View[];
   private readonly views = new Map<number, View[]>();
-  private readonly mayWait: boolean;
   private readonly maxWork: number;
   private verdict: Cause | "passes" | undefined;
   private kept = 0;
   private mark = 0;
 
+  /** The `callees` are judged before this, so a call that closes a recursion is left out of them. */
   constructor(
-    module: Module,
-    numbering: Numbering,
+    private readonly role: ModulePoints,
+    private readonly callees: readonly RoleGraph[],
     private readonly budget: SearchBudget,
   ) {
-    this.mayWait = module.protocol.startable && !module.role.service;
-    const offers = new Map<Position, number>();
-    const offerOf = (item: Item): number => {
-      const offer = offers.get(item.position) ?? numbering.label(offerKey(item.position));
-      offers.set(item.position, offer);
-      return item.starts.length === 0 ? offer : numbering.label(`${offer} ${startsOf(item).join()}`);
-    };
-    const pending: [Position, Point][] = [];
-    const pointOf = (position: Position): Point => {
-      let point = this.points.get(position);
-      if (!point) pending.push([position, (point = newPoint(position, this.points.size))]);
-      this.points.set(position, point);
-      return point;
-    };
-    this.starts.push(newView([pointOf(entryOf(module))], true));
-    for (const [position, from] of pending) {
-      for (const step of position.steps.toSorted((a, b) => numbering.rank(a) - numbering.rank(b))) {
-        if (step.to.dropped) continue;
-        const [item] = itemsAfter([step]);
-        const [to, settled] = [pointOf(step.to), item && pointOf(item.position)];
-        // Whether the agent sees anything of such a call depends on the callee's notices, so nothing is assumed of it.
-        if (step.via?.early) {
-          this.starts.push(newView([to], true));
-          continue;
-        }
-        const offer = item ? offerOf(item) : UNSEEN;
-        const exit = { from, to, settled, offer, label: isUnseen(step) ? UNSEEN : numbering.label(sightOf(step)) };
-        from.exits.push(exit);
-        this.exits.set(step, exit);
-        const site = step.kind === "sends" ? numbering.site(step) : undefined;
-        if (site !== undefined && site !== from.sends.at(-1)) from.sends.push(site);
-      }
-    }
-    this.maxWork = BASE_WORK + WORK_PER_STEP * this.exits.size;
+    this.starts = role.starts.map((point) => newView([point], true));
+    this.maxWork = role.points.reduce((sum, { exits }) => sum + WORK_PER_STEP * exits.length, BASE_WORK);
+    for (const { callers } of callees) callers.push(this);
   }
 
   relabel(exit: Exit, label: number): void {
@@ -131,11 +70,32 @@ export class RoleGraph {
     return this.verdict === "passes" ? undefined : this.verdict;
   }
 
+  /** What comes of it if the call returns while the agent still waits in it. Every role must have been judged. */
+  judgeReturns(): Cause | undefined {
+    if (this.open.length === 0) return undefined;
+    const reached = new Set(this.open);
+    for (const { position, exits, returns } of reached) {
+      if (position.node.kind === "final" && mayWait(position.module)) return "left-waiting";
+      if (returns.some(({ settled }) => settled?.position.acts)) return "hidden-choice";
+      this.budget.spend(WORK_PER_VISIT);
+      for (const { to } of returns) reached.add(to);
+      for (const { to, label } of exits) if (label === UNSEEN) reached.add(to);
+    }
+    return undefined;
+  }
+
   private walk(): Cause | undefined {
     if (this.kept > MAX_KEPT) this.forget();
+    const resumed = this.afterCalls();
+    if (!resumed) return "hidden-choice";
     const mark = ++this.mark;
-    const ties: number[] = (this.ties = []);
     const queue = [...this.starts];
+    const meet = (view: View): void => {
+      if (view.mark !== mark) queue.push(view);
+      view.mark = mark;
+    };
+    resumed.forEach(meet);
+    const [ties, ending] = [new Array<number>(), new Array<View>()];
     let cause: Cause | undefined;
     let [work, edges] = [0, 0];
     for (const view of queue) {
@@ -143,27 +103,58 @@ export class RoleGraph {
       cause = (work += view.work) > this.maxWork ? "hidden-choice" : view.cause;
       if (cause) break;
       if (view.kernel.length > 1) addTies(view.kernel, ties);
+      if (view.finals.length > 0 && !view.isStart) ending.push(view);
       edges += next.length;
-      for (const other of next) {
-        if (other.mark === mark) continue;
-        other.mark = mark;
-        queue.push(other);
-      }
+      for (const other of next) meet(other);
     }
     this.budget.spend(queue.length + edges + ties.length);
+    this.ties = ties;
+    if (!cause && this.role.module.callers.length > 0) this.noteEndings(ending);
     return cause;
+  }
+
+  private noteEndings(views: readonly View[]): void {
+    this.open = views.flatMap(({ finals, expects }) => (expects ? finals : []));
+    const keyOf = (finals: readonly Point[]): string =>
+      finals
+        .map(({ position }) => position.id)
+        .sort((a, b) => a - b)
+        .join();
+    const endings = new Map(views.flatMap(({ finals }) => (finals.length > 1 ? [[keyOf(finals), finals]] : [])));
+    if (endings.size === this.endings.size && [...endings.keys()].every((key) => this.endings.has(key))) return;
+    this.endings = endings;
+    for (const caller of this.callers) caller.verdict = undefined;
+  }
+
+  /** The views after calls that the agent has seen end in one of several finals. Undefined if one has a conflict. */
+  private afterCalls(): View[] | undefined {
+    const views: View[] = [];
+    for (const finals of this.callees.flatMap(({ endings }) => [...endings.values()])) {
+      const byCall = new Map<Point, Exit[]>();
+      for (const exit of finals.flatMap(({ returns }) => returns))
+        if (exit.from.position.module === this.role.module && !byCall.get(exit.from)?.push(exit))
+          byCall.set(exit.from, [exit]);
+      this.budget.spend(WORK_PER_VISIT * byCall.size);
+      for (const exits of byCall.values()) {
+        const view = this.viewAfter(exits);
+        if (!view) return undefined;
+        views.push(view);
+      }
+    }
+    return views;
   }
 
   private expand(view: View): View[] {
     const mark = ++this.mark;
     const reached = [...view.kernel];
     const byLabel = new Map<number, Exit[]>();
-    let [work, ends, expects] = [0, false, false];
+    const finals: Point[] = (view.finals = []);
+    let [work, calls] = [0, false];
     for (const point of reached) point.mark = mark;
     for (const point of reached) {
       point.readers.push(view);
-      ends ||= point.isFinal;
-      expects ||= point.calls;
+      if (point.position.node.kind === "final") finals.push(point);
+      calls ||= point.calls;
       work += 1 + point.exits.length;
       for (const exit of point.exits) {
         if (exit.label !== UNSEEN) {
@@ -174,20 +165,17 @@ export class RoleGraph {
         }
       }
     }
-    const next: View[] = (view.next = []);
-    const waits = this.mayWait && !view.isStart && !view.kernel[0]?.acts && ends && (expects || byLabel.size > 0);
-    view.cause = waits ? "left-waiting" : undefined;
     view.work = work;
-    for (const exits of waits ? [] : byLabel.values()) {
-      const after = this.viewAfter(exits);
+    view.expects = !view.isStart && !view.kernel[0]?.position.acts && (calls || byLabel.size > 0);
+    view.cause = view.expects && finals.length > 0 && mayWait(this.role.module) ? "left-waiting" : undefined;
+    const next: View[] = (view.next = []);
+    for (const exits of byLabel.values()) {
+      const after = view.cause ? undefined : this.viewAfter(exits);
       if (after) next.push(after);
-      else {
-        view.cause = "hidden-choice";
-        break;
-      }
+      else view.cause ??= "hidden-choice";
     }
     this.kept += work;
-    this.budget.spend(10 * work);
+    this.budget.spend(WORK_PER_VISIT * work);
     return next;
   }
 
@@ -216,27 +204,17 @@ export class RoleGraph {
   private forget(): void {
     this.kept = 0;
     this.views.clear();
-    for (const point of this.points.values()) point.readers = [];
+    for (const point of this.role.points) point.readers = [];
     for (const view of this.starts) view.next = undefined;
   }
 }
 
-function newPoint({ node, callee, acts }: Position, number: number): Point {
-  const calls = callee !== undefined && entryOf(callee).involves;
-  const spread = Math.imul(number + 1, 0x9e3779b1);
-  const hash = Math.imul(spread ^ (spread >>> 15), 0x85ebca6b) >>> 2;
-  return { exits: [], isFinal: node.kind === "final", calls, acts, sends: [], hash, readers: [], mark: 0 };
+function mayWait({ protocol, role }: Module): boolean {
+  return protocol.startable && !role.service;
 }
 
 function newView(kernel: readonly Point[], isStart: boolean): View {
-  return { kernel, isStart, next: undefined, cause: undefined, work: 0, mark: 0 };
-}
-
-/** What the agent sees of a step, before any notice. */
-function sightOf({ kind, label, transition, via, from, to }: Step): string {
-  if (transition) return label ?? moveKey(transition);
-  if (via) return `return ${via.id}`;
-  return from.node.kind === "each" ? kind : `${kind} ${from.id} ${to.id}`;
+  return { kernel, isStart, next: undefined, cause: undefined, finals: [], expects: false, work: 0, mark: 0 };
 }
 
 function addTies(kernel: readonly Point[], ties: number[]): void {

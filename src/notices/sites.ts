@@ -1,12 +1,14 @@
 // Every notice that a chart could have, and the steps of the agents that each would reach.
 import type { Protocol, Transition } from "../joint/model.js";
 import { eventKey } from "../joint/print.js";
-import type { Step } from "../projection/position.js";
+import type { Module, Step } from "../projection/position.js";
+import { components } from "../reachability/components.js";
 import type { SearchBudget } from "./budget.js";
 import type { Cause } from "./judge.js";
 import { compareText } from "./order.js";
+import { Points, UNSEEN, type Exit, type Numbering } from "./points.js";
 import { Recipients } from "./recipients.js";
-import { RoleGraph, UNSEEN, type Exit, type Numbering } from "./role-graph.js";
+import { RoleGraph } from "./role-graph.js";
 import type { Survey } from "./survey.js";
 
 /** In place of a label: the notice is not sent. */
@@ -58,22 +60,25 @@ export class Sites implements Numbering {
   readonly all: Site[] = [];
   /** Protocols as the walk meets them; in each, roles by name and then bound names. */
   readonly recipients: Recipient[] = [];
-  readonly graphs: RoleGraph[] = [];
+  /** Callees before their callers. */
+  readonly graphs = new Map<Module, RoleGraph>();
   /** Those that must hear an event which they are not in. */
   readonly obliged: Hearer[] = [];
   readonly byTransition = new Map<Transition, Site>();
   /** The labels that agents see with no notice, from 1. */
   readonly labels = new Map<string, number>();
+  private readonly points = new Points(this);
 
   constructor(
     private readonly survey: Survey,
-    private readonly budget: SearchBudget,
+    budget: SearchBudget,
   ) {
     const protocols = new Set<Protocol>();
     for (const node of survey.ranks.keys()) {
       protocols.add(node.protocol);
       if (node.kind === "choice") this.addSites(node.transitions);
     }
+    this.addGraphs(budget);
     const recipients = new Recipients(survey.analysis.modules);
     for (const protocol of protocols) this.addEntries(protocol, this.hearersIn(protocol), recipients);
   }
@@ -99,22 +104,34 @@ export class Sites implements Numbering {
     }
   }
 
+  private addGraphs(budget: SearchBudget): void {
+    const { analysis, ranks } = this.survey;
+    const rank = ({ protocol }: Module): number => ranks.get(protocol.entry.to) ?? 0;
+    const modules = analysis.modules.toSorted((a, b) => rank(a) - rank(b) || compareText(a.role.name, b.role.name));
+    const roles = new Map(modules.map((module) => [module, this.points.of(module)]));
+    const calleesOf = (module: Module): Module[] => [
+      ...new Set(roles.get(module)?.points.flatMap(({ position }) => position.callee ?? [])),
+    ];
+    for (const module of components(modules, calleesOf).flatMap(({ members }) => members)) {
+      const [role, callees] = [roles.get(module), calleesOf(module).flatMap((callee) => this.graphs.get(callee) ?? [])];
+      if (role) this.graphs.set(module, new RoleGraph(role, callees, budget));
+    }
+  }
+
   private hearersIn(protocol: Protocol): Map<Site, Hearer[]> {
-    const { analysis, mustHear } = this.survey;
+    const { mustHear } = this.survey;
     const bySite = new Map(
       this.all
         .filter(({ transition }) => transition.from.protocol === protocol)
         .map((site) => [site, new Array<Hearer>()]),
     );
-    const modules = analysis.modules.filter((module) => module.protocol === protocol);
-    for (const module of modules.sort((a, b) => compareText(a.role.name, b.role.name))) {
-      const graph = new RoleGraph(module, this, this.budget);
-      this.graphs.push(graph);
+    for (const [module, graph] of this.graphs) {
+      if (module.protocol !== protocol) continue;
       for (const { steps } of module.positions)
         for (const step of steps) {
           const site = step.transition && this.byTransition.get(step.transition);
           if (!site) continue;
-          const exit = graph.exits.get(step);
+          const exit = this.points.exits.get(step);
           const bare = exit?.label ?? UNSEEN;
           const base = bare === UNSEEN ? this.label(site.transition.event.sender.text) : bare;
           bySite.get(site)?.push({ step, graph, exit, bare, base, must: mustHear.events.get(step), entries: [] });
