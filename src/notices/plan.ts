@@ -9,6 +9,7 @@ import type { SearchBudget } from "./budget.js";
 import type { Cause } from "./judge.js";
 import { compareText } from "./order.js";
 import type { OwnEvent } from "./own-events.js";
+import { UNSEEN } from "./points.js";
 import type { RoleGraph } from "./role-graph.js";
 import { FIRST, NONE, Sites, type Entry, type Hearer, type Recipient, type Site } from "./sites.js";
 import type { Survey } from "./survey.js";
@@ -56,7 +57,7 @@ export class Plan {
     return complete;
   }
 
-  /** Lets every event tell every role that it can which event it is, and tell members the names that it gives them. */
+  /** Lets every event tell everyone that it can which event it is. */
   tellAll(): void {
     const byText = new Map<string | Site, number>();
     for (const site of this.sites.all) {
@@ -66,12 +67,7 @@ export class Plan {
       const key = isOwnEvent(site) || leaves ? site : eventKey(event);
       const label = byText.get(key) ?? FIRST + 1 + byText.size;
       byText.set(key, label);
-      for (const entry of site.entries) {
-        const { isRole, name } = entry.recipient;
-        const isOnlyWay = ({ entries }: Hearer): boolean => !entries[0]?.recipient.isRole;
-        if (isRole || entry.label !== NONE || namesBound(event).includes(name) || entry.hearers.some(isOnlyWay))
-          this.set(entry, label);
-      }
+      for (const entry of site.entries) if (entry.label !== NONE || isToldAll(entry)) this.set(entry, label);
     }
   }
 
@@ -183,4 +179,20 @@ export class Plan {
   private numberOf(text: string): number {
     return this.numbers.get(text) ?? this.numbers.set(text, this.numbers.size + 1).size;
   }
+}
+
+/**
+ * A role is told of every event. A bound name is told when it is bound, and in place of a role that cannot be. Not
+ * every sender knows such a name, so a member that is told more than its own part needs could be left waiting.
+ */
+function isToldAll({ site, recipient, hearers }: Entry): boolean {
+  if (recipient.isRole) return true;
+  const isConcerned = ({ step }: Hearer): boolean => step.from.involves;
+  const reachesNoOthers = (entry: Entry): boolean => entry.recipient.isRole || entry.hearers.every(isConcerned);
+  if (!hearers.every(isConcerned))
+    return hearers.some((one) => isConcerned(one) && one.bare === UNSEEN && !one.entries.some(reachesNoOthers));
+  return (
+    namesBound(site.transition.event).includes(recipient.name) ||
+    hearers.some(({ entries }) => !entries[0]?.recipient.isRole)
+  );
 }

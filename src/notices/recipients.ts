@@ -26,20 +26,26 @@ export class Recipients {
     agents: readonly Agent[],
   ): Map<string, Agent[]> {
     const { owner, protocol } = from;
+    const bound = namesBound(event);
     const held = new Map<string, Agent[]>();
     const barred = new Set<string>();
     for (const agent of agents) {
-      const { kind, to } = agent.step;
+      const { kind, from: before, to } = agent.step;
       if (kind === "sends") continue;
       const isOutside = staysIn.some(({ among }) => among && !contains(among, to.seat.names));
-      for (const name of to.seat.names) {
+      // A name that this event is the last to read is no longer in the seat after it.
+      const lapsed =
+        before.seat === to.seat
+          ? []
+          : [...before.seat.names].filter((name) => !to.seat.names.has(name) && !bound.includes(name));
+      for (const name of lapsed.length > 0 ? [...to.seat.names, ...lapsed] : to.seat.names) {
         if (isOutside || to.dropped || this.dropped.has(to.module)) barred.add(name);
         if (!held.get(name)?.push(agent)) held.set(name, [agent]);
       }
     }
     const isKnown = (name: string): boolean =>
       protocol.roles.some((role) => role.name === name) ||
-      namesBound(event).includes(name) ||
+      bound.includes(name) ||
       agents.every(({ step }) => step.kind !== "sends" || !this.whereUntold(step.from.module, name).has(step.from));
     for (const name of held.keys()) {
       const isThirdAgent = owner?.kind === "each" && name !== owner.hub && name !== owner.member;

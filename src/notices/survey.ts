@@ -1,12 +1,16 @@
 // What is known of a chart before it has any notices.
 import type { Analysis } from "../checks/analysis.js";
-import type { KeptNames } from "../joint/liveness.js";
+import { bindersOf } from "../joint/graph.js";
+import { namesOf, type KeptNames } from "../joint/liveness.js";
 import type { Node, Protocol } from "../joint/model.js";
 import type { SearchBudget } from "./budget.js";
 import { analysisFor } from "./judge.js";
 import { mustHear, type MustHear } from "./must-hear.js";
 import { walkOrder } from "./order.js";
 import { withOwnEvents, type Extended, type OwnEvent } from "./own-events.js";
+
+/** Each name that is kept can double the seats. */
+const MAX_KEPT = 6;
 
 export interface Survey extends Extended {
   readonly analysis: Analysis;
@@ -24,11 +28,21 @@ export function survey(written: Protocol, events: readonly OwnEvent[], budget: S
   return { ...chart, analysis, ranks, mustHear: mustHear(analysis.modules), isPlain };
 }
 
-/** After a deadline only the `into` groups can be told anything, so they count even where no written event reads them. */
+/**
+ * After a deadline, a group can be told something only through its `into` names and those picked from them. So these
+ * count even where no written event reads them.
+ */
 function answerers(nodes: Iterable<Node>): KeptNames {
-  const intos = new Map<Protocol, string[]>();
-  for (const node of nodes)
-    if (node.kind === "each" && node.within !== undefined)
-      intos.set(node.protocol, [...new Set([...(intos.get(node.protocol) ?? []), ...node.intos])]);
-  return ({ protocol, names }) => intos.get(protocol)?.filter((name) => names.has(name)) ?? [];
+  const byProtocol = new Map<Protocol, Set<string>>();
+  for (const node of nodes) {
+    const names = byProtocol.get(node.protocol) ?? new Set<string>();
+    byProtocol.set(node.protocol, names);
+    if (node.kind === "each" && node.within !== undefined) for (const into of node.intos.toSorted()) names.add(into);
+    if (node.kind !== "choice" || names.size === 0) continue;
+    const binders = node.transitions.flatMap(({ event }) => bindersOf(event));
+    const picked = binders.filter(({ from }) => namesOf(from).some((name) => names.has(name)));
+    for (const name of picked.map(({ word }) => word.text).sort()) names.add(name);
+  }
+  return ({ protocol, names }) =>
+    [...(byProtocol.get(protocol) ?? [])].slice(0, MAX_KEPT).filter((name) => names.has(name));
 }
