@@ -120,7 +120,10 @@ function check(text: string): number {
 }
 
 test("the bundled specifications", () => {
-  const texts = globSync("specs/*.psc").map((path) => serving(readFileSync(path, "utf8")));
+  // The walker follows written messages, and knows no notices.
+  const texts = globSync("specs/*.psc")
+    .map((path) => serving(readFileSync(path, "utf8")))
+    .filter((text) => !text.includes("with notices"));
   expect([...texts, NESTED].filter((text) => check(text) > 0).length).toBeGreaterThan(1);
 });
 
