@@ -1,17 +1,13 @@
 // Which notices each event of a chart carries, while the search changes its mind.
 import { copyProtocols } from "../joint/copy.js";
-import { namesBound } from "../joint/liveness.js";
 import type { Node, Notice, Protocol } from "../joint/model.js";
-import { eventKey } from "../joint/print.js";
-import { around } from "../joint/states.js";
 import type { Module } from "../projection/position.js";
 import type { SearchBudget } from "./budget.js";
 import type { Cause } from "./judge.js";
 import { compareText } from "./order.js";
 import type { OwnEvent } from "./own-events.js";
-import { UNSEEN } from "./points.js";
 import type { RoleGraph } from "./role-graph.js";
-import { FIRST, NONE, Sites, type Entry, type Hearer, type Recipient, type Site } from "./sites.js";
+import { FIRST, NONE, Sites, type Entry, type Hearer, type Site } from "./sites.js";
 import type { Survey } from "./survey.js";
 
 /** What changing one label costs, in visits to a position. */
@@ -22,7 +18,7 @@ export function isOwnEvent({ transition }: Site): boolean {
 }
 
 export class Plan {
-  private readonly sites: Sites;
+  readonly sites: Sites;
   private readonly graphs: readonly RoleGraph[];
   private readonly numbers = new Map<string, number>();
 
@@ -33,10 +29,6 @@ export class Plan {
   ) {
     this.sites = new Sites(survey, budget);
     this.graphs = [...this.sites.graphs.values()];
-  }
-
-  get recipients(): readonly Recipient[] {
-    return this.sites.recipients;
   }
 
   /** Pairs of an event and a role. */
@@ -55,20 +47,6 @@ export class Plan {
       else complete = false;
     }
     return complete;
-  }
-
-  /** Lets every event tell everyone that it can which event it is. */
-  tellAll(): void {
-    const byText = new Map<string | Site, number>();
-    for (const site of this.sites.all) {
-      const { event, from, staysIn } = site.transition;
-      // Those outside an `among` do not know which state it is left from, so its text would not tell them the event.
-      const leaves = around(from.state).some((state) => state.among && !staysIn.includes(state));
-      const key = isOwnEvent(site) || leaves ? site : eventKey(event);
-      const label = byText.get(key) ?? FIRST + 1 + byText.size;
-      byText.set(key, label);
-      for (const entry of site.entries) if (entry.label !== NONE || isToldAll(entry)) this.set(entry, label);
-    }
   }
 
   /** Removes every notice that would reach one of those roles. */
@@ -138,7 +116,7 @@ export class Plan {
   /** The chart with these notices. Each recipient's labels count from 1, as the walk meets them. */
   completed(): Protocol {
     const notices = new Map<Site | undefined, Notice[]>();
-    for (const { name, entries } of this.recipients.toSorted((a, b) => compareText(a.name, b.name))) {
+    for (const { name, entries } of this.sites.recipients.toSorted((a, b) => compareText(a.name, b.name))) {
       const numbers = new Map<number, number>();
       for (const entry of entries) {
         if (entry.label === NONE) continue;
@@ -179,20 +157,4 @@ export class Plan {
   private numberOf(text: string): number {
     return this.numbers.get(text) ?? this.numbers.set(text, this.numbers.size + 1).size;
   }
-}
-
-/**
- * A role is told of every event. A bound name is told when it is bound, and in place of a role that cannot be. Not
- * every sender knows such a name, so a member that is told more than its own part needs could be left waiting.
- */
-function isToldAll({ site, recipient, hearers }: Entry): boolean {
-  if (recipient.isRole) return true;
-  const isConcerned = ({ step }: Hearer): boolean => step.from.involves;
-  const reachesNoOthers = (entry: Entry): boolean => entry.recipient.isRole || entry.hearers.every(isConcerned);
-  if (!hearers.every(isConcerned))
-    return hearers.some((one) => isConcerned(one) && one.bare === UNSEEN && !one.entries.some(reachesNoOthers));
-  return (
-    namesBound(site.transition.event).includes(recipient.name) ||
-    hearers.some(({ entries }) => !entries[0]?.recipient.isRole)
-  );
 }

@@ -27,7 +27,7 @@ export function byHalves<Item>(items: readonly Item[], attempt: (some: readonly 
  * the plan's own judgement. So it is asked about many changes at once, and about fewer only if it refuses them.
  */
 export function prune(plan: Plan, check: () => Cause | undefined, open: (entry: Entry) => boolean): void {
-  const byRecipient = plan.recipients.map(({ entries }) => entries.filter(open).sort(ownFirst));
+  const byRecipient = plan.sites.recipients.map(({ entries }) => entries.filter(open).sort(ownFirst));
   const all = byRecipient.flat();
   const before = labelsOf(all);
   new Pruner(plan, undefined).run(byRecipient);

@@ -9,6 +9,7 @@ import { placesForOwnEvents, type OwnEvent } from "./own-events.js";
 import { isOwnEvent, Plan } from "./plan.js";
 import { byHalves, prune } from "./prune.js";
 import { survey, type Survey } from "./survey.js";
+import { tellAll } from "./tell-all.js";
 
 /** Where notices cannot mend every finding, the chart has those that leave the fewest roles with one. */
 export function withNotices(written: Protocol, budget: SearchBudget): Protocol {
@@ -37,7 +38,7 @@ class Search {
     for (const events of needed.length < places.length ? [needed, places] : [needed]) {
       if (events !== needed) telling = this.planFor(events);
       const isForced = telling.force();
-      telling.tellAll();
+      tellAll(telling);
       if (isForced && this.passes(telling)) return this.pruned(telling, events, needed);
     }
 

@@ -6,6 +6,7 @@ import { fixed } from "../joint/support.js";
 import { chartsOf } from "../reference/chart.js";
 import { setsOf, setText } from "../reference/notation.js";
 import { parsed } from "../reference/parsed.js";
+import { completionOf } from "./completion.js";
 import { search } from "./search.js";
 import { randomSpecs } from "./specs.js";
 
@@ -39,7 +40,8 @@ test.each([
     for (const error of errors.filter(({ fix }) => fix)) {
       const after = fixed(error);
       const context = `${error.fix.title}\n${text}`;
-      const left = errorsOf(compile({ path: "fixed", text: after })).map(({ code }) => code);
+      const mendedFile = compile({ path: "fixed", text: after });
+      const left = errorsOf(mendedFile).map(({ code }) => code);
       const others = errors.filter((other) => other !== error).map(({ code }) => code);
       expect(left.length, context).toBeLessThanOrEqual(others.length);
       expect(others, context).toEqual(expect.arrayContaining(left));
@@ -47,7 +49,8 @@ test.each([
       if (error.code === "dropped-recipient") expect(error.fix.text, context).toMatch(/^\{?(Yes|No)(, (Yes|No))?\}?$/);
       else expect(payloadsOf(after), context).toEqual(payloadsOf(text));
       if (left.length > 0) continue;
-      expect(search(parsed(after), 100).faults, context).toEqual([]);
+      const completion = after.includes("with notices") ? completionOf(mendedFile.analysis.joint) : undefined;
+      expect(search(parsed(after), 100, completion).faults, context).toEqual([]);
       mended.add(error.code);
     }
   }
