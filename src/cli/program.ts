@@ -131,7 +131,7 @@ export async function run(argv: readonly string[]): Promise<number> {
     // Editors add these by themselves.
     .addOption(new Option("--stdio").hideHelp())
     .addOption(new Option("--clientProcessId <pid>").hideHelp())
-    .action(async () => (await import("../lsp/server.js")).serve());
+    .action(async () => (await import("./lsp.js")).lsp());
 
   program
     .command("keygen")

@@ -1,59 +1,73 @@
-// Keeps the findings of the open documents current.
+// Keeps the findings of the open documents current: a quick step after each edit, and a slow one in the worker.
 import { dirname, isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Connection, InlayHint } from "vscode-languageserver";
-import { advise } from "../compiler/advice.js";
-import { analyse, KEYSTROKE_NOTICE_WORK, type Compilation, type CompileOptions } from "../compiler/analyse.js";
-import { compile } from "../compiler/compile.js";
+import type { CodeAction, Connection, InlayHint, Range } from "vscode-languageserver";
+import { analyse, KEYSTROKE_NOTICE_WORK, type Compilation } from "../compiler/analyse.js";
 import { inspect, type Inspection } from "../compiler/inspect.js";
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Source } from "../diagnostics/source.js";
 import { parseOnce } from "../joint/imports.js";
 import { findConfig } from "../project/config.js";
 import { reason } from "../project/failure.js";
 import type { Files } from "./files.js";
-import { toEditor } from "./findings.js";
-import { noticeHints } from "./hints.js";
+import { sharesLine } from "./findings.js";
+import { placeHints, type Hints } from "./hints.js";
+import { resultsOf, type Finding, type Results } from "./results.js";
+import type { Runner } from "./runner.js";
+import type { Reply, Settings } from "./worker.js";
 
-/** Properties, the trial of repairs and a long search for notices wait for a pause in the typing. */
+/** The slow step waits for a pause in the typing. */
 const PAUSE = 400;
-const PROPERTY_SECONDS = 2;
 
-function analyseQuickly(source: Source, options?: CompileOptions): Compilation {
-  return analyse(source, options, { noticeWork: KEYSTROKE_NOTICE_WORK });
+/** The check of one text of a document. */
+interface Check {
+  readonly uri: string;
+  readonly source: Source;
+  /** The texts that it read, its settings and its quick findings. While they stay the same, so does the slow step. */
+  readonly basis: unknown;
+  findings: readonly Finding[];
+  /** Requests that wait for the slow step to end, or to be abandoned. */
+  readonly waiting: (() => void)[];
 }
 
 export class Checker {
-  private readonly latest = new Map<string, Compilation>();
-  /** By path, the last that got as far as the checks, with its notices. */
-  private readonly analysed = new Map<string, Compilation>();
-  private readonly options = new Map<string, CompileOptions>();
+  /** By URI, like the next two. */
+  private readonly latest = new Map<string, Check>();
+  /** From the last text that got as far as the checks, with its notices. */
+  private readonly analysed = new Map<string, { readonly hints: Hints; readonly inspection: () => Inspection }>();
+  private readonly settings = new Map<string, Settings>();
   private readonly due = new Set<string>();
-  private readonly unverified = new Set<string>();
+  /** Those whose slow step has not ended. */
+  private readonly unfinished = new Set<Check>();
+  private running: Check | undefined;
   private soon: NodeJS.Immediate | undefined;
-  private later: NodeJS.Timeout | undefined;
+  private pause: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly connection: Connection,
     private readonly files: Files,
+    private readonly runner: Runner,
     private readonly versionOf: (uri: string) => number | undefined,
     private readonly hintsChanged: () => void,
   ) {}
 
   /** Edits that come together are checked once. With no URI, anything on disk may have changed. */
   changed(uri?: string): void {
-    if (uri !== undefined) this.due.add(uri);
+    if (uri !== undefined) this.forget(uri);
     for (const [other, source] of this.files.open)
-      if (uri === undefined || parseOnce(source).file.imports.length > 0) this.due.add(other);
+      if (uri === undefined || uri === other || parseOnce(source).file.imports.length > 0) this.due.add(other);
     this.soon ??= setImmediate(() => this.flush());
-    clearTimeout(this.later);
-    this.later = setTimeout(() => this.verifyNext(), PAUSE);
+    clearTimeout(this.pause);
+    this.pause = setTimeout(() => {
+      this.pause = undefined;
+      this.flush();
+      this.runNext();
+    }, PAUSE);
   }
 
   closed(uri: string): void {
-    this.analysed.delete(this.latest.get(uri)?.source.path ?? "");
-    this.latest.delete(uri);
-    this.options.delete(uri);
+    this.forget(uri);
+    this.analysed.delete(uri);
+    this.settings.delete(uri);
     void this.connection.sendDiagnostics({ uri, diagnostics: [] });
     this.changed();
   }
@@ -65,41 +79,43 @@ export class Checker {
       const config = await (isAbsolute(path) ? findConfig(dirname(path)) : undefined)?.catch(
         (error: unknown) => void complaints.add(reason(error)),
       );
-      this.options.set(uri, { bounds: config?.bounds, warnings: config?.warnings });
+      this.settings.set(uri, { bounds: config?.bounds, warnings: config?.warnings });
     }
     for (const message of complaints) void this.connection.sendNotification("window/showMessage", { type: 1, message });
     this.changed();
   }
 
-  current(uri: string): Compilation | undefined {
+  /** Waits for the slow step only if a finding on these lines has repairs to try. None if the text changes meanwhile. */
+  async fixes(uri: string, range: Range): Promise<CodeAction[]> {
     this.flush();
-    return this.latest.get(uri);
+    const check = this.latest.get(uri);
+    if (!check) return [];
+    const wanted = () => check.findings.filter(({ diagnostic }) => sharesLine(diagnostic.range, range));
+    if (this.unfinished.has(check) && wanted().some(({ untried }) => untried))
+      await new Promise<void>((resolve) => {
+        check.waiting.push(resolve);
+        this.run(check);
+      });
+    return this.latest.get(uri) === check ? wanted().flatMap(({ fix }) => fix ?? []) : [];
   }
 
-  /** The findings that `wanted` picks, with their repairs tried if that is still to be done. */
-  advised(uri: string, wanted: (diagnostic: Diagnostic) => boolean): Diagnostic[] {
-    const compilation = this.current(uri);
-    const found = compilation?.diagnostics.filter(wanted) ?? [];
-    const options = { ...this.options.get(uri), load: this.files.load, timeout: PROPERTY_SECONDS };
-    return compilation ? advise(compilation, options, found) : [];
-  }
-
-  inspectionOf(source: Source): Inspection {
+  inspectionOf(source: Source): Inspection | undefined {
     this.flush();
-    const isOpen = [...this.files.open.values()].includes(source);
-    const compilation = (isOpen && this.analysed.get(source.path)) || analyseQuickly(source, { load: this.files.load });
+    const check = [...this.latest.values()].find((one) => one.source === source);
+    if (check) return this.analysed.get(check.uri)?.inspection();
+    const compilation = this.analyse(source);
     // Who may send depends on the notices.
-    return compilation.postponed ? { protocols: [] } : inspect(compilation);
+    return compilation.postponed ? undefined : inspect(compilation);
   }
 
   hints(uri: string): InlayHint[] {
     this.flush();
     const source = this.files.open.get(uri);
-    return source ? this.hintsIn(source) : [];
+    return source ? placeHints(this.analysed.get(uri)?.hints, source) : [];
   }
 
-  private hintsIn(source: Source): InlayHint[] {
-    return noticeHints(this.analysed.get(source.path)?.analysis?.joint, source);
+  private analyse(source: Source, settings?: Settings): Compilation {
+    return analyse(source, { ...settings, load: this.files.load }, { noticeWork: KEYSTROKE_NOTICE_WORK });
   }
 
   private flush(): void {
@@ -107,41 +123,91 @@ export class Checker {
     this.soon = undefined;
     for (const uri of this.due) {
       this.due.delete(uri);
-      this.check(uri, analyseQuickly);
-      const { analysis, postponed, diagnostics = [] } = this.latest.get(uri) ?? {};
-      const hasProperties = analysis?.joint.own.some(({ declaration }) => declaration.properties.length > 0);
-      if (postponed || hasProperties || diagnostics.some(({ repairs }) => repairs?.length)) this.unverified.add(uri);
+      const source = this.files.open.get(uri);
+      if (!source) continue;
+      try {
+        this.checkQuickly(uri, source);
+      } catch (error) {
+        this.forget(uri);
+        this.log(source, reason(error));
+      }
     }
   }
 
-  private verifyNext(): void {
-    const [uri] = this.unverified;
-    if (uri === undefined) return;
-    this.unverified.delete(uri);
-    this.check(uri, (source, options) => {
-      const compilation = compile(source, { ...options, timeout: PROPERTY_SECONDS });
-      const isUndecided = (one: Diagnostic): boolean => one.code === "limit" && one.message.includes("time limit");
-      return { ...compilation, diagnostics: compilation.diagnostics.filter((one) => !isUndecided(one)) };
-    });
-    this.later = setTimeout(() => this.verifyNext());
+  private checkQuickly(uri: string, source: Source): void {
+    const settings = this.settings.get(uri);
+    const compilation = this.analyse(source, settings);
+    const results = resultsOf(compilation, this.files.load);
+    const basis = [compilation.sources, settings, results.findings];
+    // A save, or an edit to a file that it does not import, must not begin a long search again.
+    if (isDeepStrictEqual(basis, this.latest.get(uri)?.basis)) return;
+    this.forget(uri);
+    const check: Check = { uri, source, basis, findings: [], waiting: [] };
+    this.latest.set(uri, check);
+    if (needsSlowStep(compilation)) this.unfinished.add(check);
+    this.publish(check, results, () => inspect(compilation));
   }
 
-  private check(uri: string, run: typeof compile): void {
-    const { load, open } = this.files;
-    const source = open.get(uri);
-    if (!source) return;
-    try {
-      const compilation = run(source, { ...this.options.get(uri), load });
-      this.latest.set(uri, compilation);
-      const hints = this.hintsIn(source);
-      if (compilation.analysis && !compilation.postponed) this.analysed.set(source.path, compilation);
-      if (!isDeepStrictEqual(hints, this.hintsIn(source))) this.hintsChanged();
-      const importOf = (file: Source) =>
-        parseOnce(source).file.imports.find(({ path }) => load(path.text, source) === file)?.path.span;
-      const diagnostics = compilation.diagnostics.map((one) => toEditor(one, source, importOf));
-      void this.connection.sendDiagnostics({ uri, version: this.versionOf(uri), diagnostics });
-    } catch (error) {
-      this.connection.console.error(`internal error while checking ${source.path}: ${reason(error)}`);
-    }
+  private runNext(): void {
+    if (this.running) return;
+    const checks = [...this.unfinished];
+    const next = checks.find(({ waiting }) => waiting.length > 0) ?? (this.pause ? undefined : checks[0]);
+    if (next) this.run(next);
   }
+
+  /** Takes the worker from any other check, which stays unfinished and so begins again later. */
+  private run(check: Check): void {
+    if (this.running === check) return;
+    this.running = check;
+    const { uri } = check;
+    this.runner.run({ uri, open: this.files.open, settings: this.settings.get(uri) }, (reply) =>
+      this.receive(check, reply),
+    );
+  }
+
+  private receive(check: Check, reply: Reply): void {
+    // An import may have been edited a moment ago.
+    this.flush();
+    if (this.running === check) {
+      if ("error" in reply) this.log(check.source, reply.error);
+      else this.publish(check, reply, () => reply.inspection);
+      this.finish(check);
+    }
+    this.runNext();
+  }
+
+  private forget(uri: string): void {
+    const check = this.latest.get(uri);
+    this.latest.delete(uri);
+    if (check) this.finish(check);
+  }
+
+  private finish(check: Check): void {
+    this.unfinished.delete(check);
+    for (const resume of check.waiting.splice(0)) resume();
+    if (this.running !== check) return;
+    this.running = undefined;
+    this.runner.abandon();
+  }
+
+  private publish(check: Check, { findings, hints }: Results, inspection: () => Inspection): void {
+    const { uri, source } = check;
+    check.findings = findings;
+    if (hints) {
+      const shown = placeHints(this.analysed.get(uri)?.hints, source);
+      this.analysed.set(uri, { hints, inspection });
+      if (!isDeepStrictEqual(shown, placeHints(hints, source))) this.hintsChanged();
+    }
+    const diagnostics = findings.map(({ diagnostic }) => diagnostic);
+    void this.connection.sendDiagnostics({ uri, version: this.versionOf(uri), diagnostics });
+  }
+
+  private log({ path }: Source, error: string): void {
+    this.connection.console.error(`internal error while checking ${path}: ${error}`);
+  }
+}
+
+function needsSlowStep({ analysis, postponed, diagnostics }: Compilation): boolean {
+  const hasProperties = analysis?.joint.own.some(({ declaration }) => declaration.properties.length > 0);
+  return postponed || hasProperties || diagnostics.some(({ repairs }) => repairs?.length);
 }

@@ -3,9 +3,10 @@ import type { CodeAction, Diagnostic as EditorDiagnostic, Range } from "vscode-l
 import { levelOf, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { toFinding } from "../diagnostics/finding.js";
 import { detailLines } from "../diagnostics/render.js";
+import type { Fix } from "../diagnostics/repair.js";
 import type { Source, Span } from "../diagnostics/source.js";
 import { parseOnce } from "../joint/imports.js";
-import { locationOf, offsetOf, rangeOf, uriOf } from "./positions.js";
+import { locationOf, rangeOf, uriOf } from "./positions.js";
 
 const [ERROR, WARNING, UNNECESSARY] = [1, 2, 1] as const;
 
@@ -33,28 +34,12 @@ export function toEditor(
   };
 }
 
-/** Whether a finding is on the lines of the range, since an editor may send no more than the cursor's place. */
-export function onLines(source: Source, range: Range): (diagnostic: Diagnostic) => boolean {
-  const [start, end] = [
-    offsetOf(source, { ...range.start, character: 0 }),
-    offsetOf(source, { ...range.end, character: Infinity }),
-  ];
-  return ({ span }) => span.source === source && span.end >= start && span.start <= end;
+/** Whole lines count, since an editor may send no more than the cursor's place. */
+export function sharesLine(one: Range, other: Range): boolean {
+  return one.start.line <= other.end.line && other.start.line <= one.end.line;
 }
 
-export function quickFixes(diagnostics: readonly Diagnostic[], source: Source): CodeAction[] {
-  return diagnostics.flatMap((diagnostic) => {
-    const { fix } = diagnostic;
-    if (!fix) return [];
-    const edit = { changes: { [uriOf(fix.span.source)]: [{ range: rangeOf(fix.span), newText: fix.text }] } };
-    return [
-      {
-        title: fix.title,
-        kind: "quickfix",
-        isPreferred: true,
-        diagnostics: [toEditor(diagnostic, source, () => undefined)],
-        edit,
-      },
-    ];
-  });
+export function quickFix({ title, span, text }: Fix, diagnostic: EditorDiagnostic): CodeAction {
+  const edit = { changes: { [uriOf(span.source)]: [{ range: rangeOf(span), newText: text }] } };
+  return { title, kind: "quickfix", isPreferred: true, diagnostics: [diagnostic], edit };
 }

@@ -5,22 +5,33 @@ import type { Joint } from "../joint/model.js";
 import { listNotices, printNotice, printReason } from "../joint/notices.js";
 import { rangeOf } from "./positions.js";
 
-/** The chart may be of an earlier text. Hints then move with the edit, and do not flicker while one is typing. */
-export function noticeHints(joint: Joint | undefined, source: Source): InlayHint[] {
-  if (!joint) return [];
-  const notices = listNotices(joint.own).filter(({ span }) => span.source === joint.source);
-  if (notices.length === 0) return [];
-  const moved = movement(joint.source.text, source.text);
-  return notices.flatMap((notice) => {
+export interface Hints {
+  /** The text that the offsets are in. */
+  readonly text: string;
+  readonly list: readonly { readonly offset: number; readonly label: string; readonly tooltip: string }[];
+}
+
+export function noticeHints({ own, source }: Joint): Hints {
+  const notices = listNotices(own).filter(({ span }) => span.source === source);
+  const list = notices.map((notice) => {
     const { from, to, span, because } = notice;
-    const offset = moved(span.end);
-    if (offset === undefined) return [];
     return {
-      position: rangeOf({ source, start: offset, end: offset }).end,
+      offset: span.end,
       label: `${printNotice(notice)} (${because})`,
       tooltip: `${from} sends ${to} a notice, ${printReason(notice)}. It mends a finding of ${because}.`,
-      paddingLeft: true,
     };
+  });
+  return { text: source.text, list };
+}
+
+/** The hints may be of an earlier text. They then move with the edit, and do not flicker while one is typing. */
+export function placeHints(hints: Hints | undefined, source: Source): InlayHint[] {
+  if (!hints?.list.length) return [];
+  const moved = movement(hints.text, source.text);
+  return hints.list.flatMap(({ offset, label, tooltip }) => {
+    const end = moved(offset);
+    if (end === undefined) return [];
+    return { position: rangeOf({ source, start: end, end }).end, label, tooltip, paddingLeft: true };
   });
 }
 

@@ -15,11 +15,11 @@ import { parseOnce } from "../joint/imports.js";
 import { Checker } from "./checker.js";
 import { completions } from "./completion.js";
 import { Files, pathOf } from "./files.js";
-import { onLines, quickFixes } from "./findings.js";
 import { hoverText } from "./hover.js";
 import { outline } from "./outline.js";
 import { locationOf, offsetOf, rangeOf } from "./positions.js";
 import { referencesTo, rename } from "./rename.js";
+import { Runner, type WorkerCommand } from "./runner.js";
 import { Symbols } from "./symbols.js";
 
 const capabilities: ServerCapabilities = {
@@ -36,7 +36,7 @@ const capabilities: ServerCapabilities = {
 };
 
 /** Serves on standard input and output. The library ends the process when the editor says so, or goes. */
-export function serve(): void {
+export function serve(worker: WorkerCommand): void {
   const connection = createConnection(process.stdin, process.stdout);
   const documents = new TextDocuments(TextDocument);
   const files = new Files();
@@ -45,6 +45,7 @@ export function serve(): void {
   const checker = new Checker(
     connection,
     files,
+    new Runner(worker),
     (uri) => documents.get(uri)?.version,
     () => {
       if (refreshesHints) connection.languages.inlayHint.refresh().catch(() => {});
@@ -126,10 +127,7 @@ export function serve(): void {
       ? []
       : [{ range: rangeOf({ source, start: 0, end: source.text.length }), newText: text }];
   });
-  connection.onCodeAction((params) => {
-    const source = sourceOf(params);
-    return quickFixes(checker.advised(params.textDocument.uri, onLines(source, params.range)), source);
-  });
+  connection.onCodeAction(({ textDocument: { uri }, range }) => checker.fixes(uri, range));
 
   documents.listen(connection);
   connection.listen();

@@ -15,12 +15,13 @@ export interface Published {
   }[];
 }
 
-export async function startEditor(root: string, capabilities = {}) {
-  const server = spawn(process.execPath, [resolve("dist/cli.js"), "lsp", "--stdio"], {
+export async function startEditor(root: string, capabilities = {}, nodeFlags: readonly string[] = []) {
+  const server = spawn(process.execPath, [...nodeFlags, resolve("dist/cli.js"), "lsp", "--stdio"], {
     stdio: ["pipe", "pipe", "inherit"],
   });
   const connection = createMessageConnection(server.stdout, server.stdin);
-  const waiting = new Set<(published: Published) => void>();
+  const history: Published[] = [];
+  const waiting = new Set([(published: Published): void => void history.push(published)]);
   connection.onNotification("textDocument/publishDiagnostics", (published: Published) =>
     waiting.forEach((hear) => hear(published)),
   );
@@ -46,6 +47,8 @@ export async function startEditor(root: string, capabilities = {}) {
     connection,
     uriOf,
     findings,
+    /** All that the server has published. */
+    published: history,
     /** Opens or changes the file, and gives its findings. */
     type: (name: string, text: string) => {
       const version = (versions.get(name) ?? 0) + 1;

@@ -180,7 +180,7 @@ test("the quick fix asks for notices, which show as hints, in a callee too and w
 });
 
 test("a long search for notices waits for a pause, and the editor is then told to ask again", async () => {
-  const { type, connection, uriOf } = await editor({}, { workspace: { inlayHint: { refreshSupport: true } } });
+  const { type, ask, connection, uriOf } = await editor({}, { workspace: { inlayHint: { refreshSupport: true } } });
   const branch = (index: number, next: string) =>
     `A m to B then C m to A -> ${next}; A decides skip then D m to A then C m to ${"BD"[index % 2]} -> ${next}`;
   const text = chain(80, branch, "A, B, C, D").replace(")", ") with notices");
@@ -193,4 +193,5 @@ test("a long search for notices waits for a pause, and the editor is then told t
   expect([found, first]).toEqual([[], []]);
   await refreshed;
   expect(await hints()).not.toEqual([]);
+  expect((await ask("hover", "a.psc", text.replace("P(", "‸P("))).contents.value).toContain("Notices: ");
 });
