@@ -43,8 +43,8 @@ export interface Effort {
   readonly noticeWork?: number;
 }
 
-/** As much of a search for notices as goes unnoticed between two keystrokes. */
-export const KEYSTROKE_NOTICE_WORK = 6_000_000;
+/** As much of a search for notices as goes unnoticed between two keystrokes: about 50 ms. */
+export const KEYSTROKE_NOTICE_WORK = 2_000_000;
 
 const loadNothing: Load = () => ({ error: "the compiler was given no way to load files" });
 
