@@ -3,10 +3,11 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { format } from "../src/compiler/format.js";
 import { startEditor } from "../test/lsp/client.js";
 import { inScratch, measure, psc, type Measurement } from "./process.js";
-import { manyFiles, manyProtocols, manyRoles, manyStates } from "./specs.js";
+import { careless, manyFiles, manyProtocols, manyRoles, manyStates } from "./specs.js";
 import { median, printTable, verdict, type Suite } from "./support.js";
 
 function start(): void {
@@ -78,14 +79,15 @@ async function editor(): Promise<void> {
   for (const [name, text] of [
     ["400 states", manyStates(400)],
     ["125 protocols", formatted(manyProtocols(125))],
+    ["400 states with notices", careless({ states: 400, roles: 5, reach: 5 })],
   ] as const) {
     const times: number[] = [];
-    await client.type(name, text);
+    const known = (await client.type(name, text)).length;
     for (let edit = 0; edit < 50; edit++) {
       const before = performance.now();
       const { length } = await client.type(name, `${text}message spare${edit}\n`);
       times.push(performance.now() - before);
-      if (length !== 1) throw new Error("an edit did not get its warning");
+      if (length !== known + 1) throw new Error("an edit did not get its warning");
     }
     const slow = times.toSorted((a, b) => a - b)[47] ?? 0;
     rows.push([
@@ -101,6 +103,29 @@ async function editor(): Promise<void> {
     ["specification", "lines", "median", "95th percentile", "target"],
     ...rows,
   ]);
+  const times = await hoversDuringSearch();
+  printTable("A hover during a long search for notices, in milliseconds", [
+    ["specification", "hovers", "median"],
+    ["1,000 states with notices", String(times.length), median(times).toFixed(0)],
+  ]);
+}
+
+/** From the pause after the file is opened until the search publishes its findings. */
+async function hoversDuringSearch(): Promise<number[]> {
+  const client = await startEditor(tmpdir());
+  const text = careless({ states: 1000, roles: 8, reach: 500, callEvery: 50 });
+  const line = text.split("\n").findIndex((one) => one.startsWith("protocol "));
+  const place = { textDocument: { uri: client.uriOf("long") }, position: { line, character: "protocol ".length } };
+  await client.type("long", text);
+  const ended = client.findings("long").then(() => true);
+  const times: number[] = [];
+  for (let wait = 500; !(await Promise.race([ended, setTimeout(wait, false)])); wait = 20) {
+    const before = performance.now();
+    if (!(await client.connection.sendRequest("textDocument/hover", place))) throw new Error("a hover got no answer");
+    times.push(performance.now() - before);
+  }
+  client.server.kill();
+  return times;
 }
 
 export const compilerSuites: Record<string, Suite> = { start, scale, editor };
