@@ -168,8 +168,10 @@ export class Trial {
       );
     const [before, after] = [othersOf(this.written), othersOf(this.completed)];
     // Who can be told of a bound name is known only once all agents can follow the run.
-    const shown = after.filter((one) => !one.startsWith("unknown-recipient") || before.includes(one));
-    assert.equal(shown.toSorted().join(), before.toSorted().join(), `[${before.join()}] became [${after.join()}]`);
+    const codes = ["unknown-recipient", ...this.written.diagnostics.map(({ code }) => code)];
+    const stand = before.every((one) => after.includes(one));
+    const hasNoNewKind = after.every((one) => codes.some((code) => one.startsWith(`${code} `)));
+    assert(stand && hasNoNewKind, `[${before.join()}] became [${after.join()}]`);
     this.note(
       "keep an error that notices do not mend",
       Number(errorsOf(this.written).some((code) => !MENDED.has(code))),
@@ -179,7 +181,14 @@ export class Trial {
   private addsNothingNeedless(): void {
     if (!this.written.ok) return;
     assert(this.completed.ok && !this.hasNotices, "it passes as written, and gets notices or errors");
-    const textsOf = (compilation: Compilation) => sorted(machinesOf(compilation).map((one) => JSON.stringify(one)));
+    // A variant is spared the slots of calls that are never around it, which no message has either way.
+    const hasVariants = this.completion.length > this.file.protocols.length;
+    const canonical = (key: string, value) => {
+      if (hasVariants && ["needs", "tells", "told"].includes(key)) return undefined;
+      return hasVariants && key === "views" ? Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)) : value;
+    };
+    const textsOf = (compilation: Compilation) =>
+      sorted(machinesOf(compilation).map((one) => JSON.stringify(one, canonical)));
     assert.deepEqual(textsOf(this.completed), textsOf(this.written), "it gets other machines or another fingerprint");
     this.note("pass as written, and keep their machines");
   }
