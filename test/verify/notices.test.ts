@@ -19,14 +19,17 @@ const resultsOf = (text: string, library?: string) =>
   compiled(text, library).properties.verdicts.map(({ name, result }) => `${name} ${result}`);
 
 const charts = {
-  // `C` hears that it is its turn, and `B` hears nothing of that.
+  // `C` hears only that it is its turn.
   turn: `initial state S { A yes to B -> T; A no to B -> T } state T { C end to A -> Done }`,
   labels: `initial state S { A yes to B -> T; A no to B -> U } state T { C end to A -> Done } state U { C more to A -> Done }`,
   beside: `initial state S { A yes to B and more to C -> T; A no to B and more to C -> U }
     state T { C end to A -> Done } state U { C no to A -> Done }`,
   after: `initial state S { call Q(A, B) { _ -> T } } state T { C end to A -> Done }`,
-  // Only the second token has a notice.
+  // Only `last` has a notice.
   stream: `initial state S { A token to B then A last to B then C end to A -> Done }`,
+  // One of the two has a notice along with it, for the same recipient.
+  along: `initial state S { A token to B -> T } state T { A last to B and decides l -> L; A last to B and decides r -> R }
+    state L { B yes to A -> Done } state R { B no to A -> Done }`,
   streamed: `initial state S { A token to B then A last to B then A end to C -> Done }`,
 };
 
@@ -37,11 +40,13 @@ test.each<[keyof typeof charts, boolean, string]>([
   ["turn", true, "always not (C got yes or C got no)"],
   ["turn", true, "possibly (T and A knows C knows once T)"],
   ["turn", true, "always (sent end implies B got yes or B got no)"],
-  ["labels", true, "always (sent end implies C knows sent yes)"],
+  ["labels", true, "possibly (T and C knows sent yes)"],
   ["beside", true, "always (C got more implies C knows sent yes or C knows once U)"],
   ["after", true, "possibly (S and B got more)"],
   ["after", true, "always (sent end implies C knows B got more)"],
   ["stream", true, "always (sent last implies B got token)"],
+  ["along", true, "always (L implies B got token) or always (R implies B got token)"],
+  ["along", false, "always (L or R implies B got token)"],
   ["streamed", false, "always (sent last implies B got token)"],
 ])("in %s it is %s that %s", (chart, value, formula) => {
   const text = `message yes; message no; message more; message end; stream message token; stream message last
