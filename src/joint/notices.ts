@@ -4,6 +4,7 @@ import { arrowsOf, transitionsOf } from "./graph.js";
 import type { Node, Notice, Protocol } from "./model.js";
 import { withCallees } from "./properties.js";
 
+/** A finding that notices can mend. */
 export type Reason = NonNullable<Notice["because"]>;
 
 export interface ListedNotice {

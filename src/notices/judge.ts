@@ -4,7 +4,8 @@ import { blind } from "../checks/blind.js";
 import { race } from "../checks/race.js";
 import { LimitError } from "../diagnostics/limit-error.js";
 import type { KeptNames } from "../joint/liveness.js";
-import type { Notice, Protocol } from "../joint/model.js";
+import type { Protocol } from "../joint/model.js";
+import type { Reason } from "../joint/notices.js";
 import { withCallees } from "../joint/properties.js";
 import { BASE_BUDGET } from "../projection/budget.js";
 import type { Module } from "../projection/position.js";
@@ -14,14 +15,11 @@ import { withGuards } from "../reachability/guards.js";
 import type { SearchBudget } from "./budget.js";
 import { compareText } from "./order.js";
 
-/** A finding that notices can mend. */
-export type Cause = NonNullable<Notice["because"]>;
-
 /** What the checker's visits cost, in those of a `RoleGraph`. */
 const WORK_PER_POSITION = 1500;
 const WORK_PER_VISIT = 60;
 
-const causes: Record<Conflict["kind"], Cause> = {
+const reasons: Record<Conflict["kind"], Reason> = {
   stack: "ambiguous-call",
   depth: "ambiguous-call",
   offer: "hidden-choice",
@@ -44,15 +42,15 @@ export function analysisFor(
 
 /** A fault that the checker finds, and the role that has it. */
 export interface Refusal {
-  readonly cause: Cause;
+  readonly reason: Reason;
   readonly module: Module | undefined;
 }
 
 /** The more basic first. A projection that passes its limit counts as a choice that is hidden. */
 export function refusalsIn(analysis: Analysis, budget: SearchBudget): Refusal[] {
   const found = [
-    ...Array.from(blind(analysis), ({ module }): Refusal => ({ cause: "blind", module })),
-    ...Array.from(race(analysis), ({ module }): Refusal => ({ cause: "race", module })),
+    ...Array.from(blind(analysis), ({ module }): Refusal => ({ reason: "blind", module })),
+    ...Array.from(race(analysis), ({ module }): Refusal => ({ reason: "race", module })),
   ];
   let projection: Projection;
   try {
@@ -60,9 +58,9 @@ export function refusalsIn(analysis: Analysis, budget: SearchBudget): Refusal[] 
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     budget.spend(WORK_PER_VISIT * BASE_BUDGET);
-    return [...found, { cause: "hidden-choice", module: undefined }];
+    return [...found, { reason: "hidden-choice", module: undefined }];
   }
   budget.spend(WORK_PER_VISIT * projection.work);
-  const conflicts = projection.conflicts.map(({ kind, module }) => ({ cause: causes[kind], module }));
-  return [...found, ...conflicts.sort((a, b) => compareText(a.cause, b.cause))];
+  const conflicts = projection.conflicts.map(({ kind, module }) => ({ reason: reasons[kind], module }));
+  return [...found, ...conflicts.sort((a, b) => compareText(a.reason, b.reason))];
 }

@@ -1,9 +1,9 @@
 // Which notices each event of a chart carries, while the search changes its mind.
 import { copyProtocols } from "../joint/copy.js";
 import type { Node, Notice, Protocol } from "../joint/model.js";
+import type { Reason } from "../joint/notices.js";
 import type { Module } from "../projection/position.js";
 import type { SearchBudget } from "./budget.js";
-import type { Cause } from "./judge.js";
 import { compareText } from "./order.js";
 import type { OwnEvent } from "./own-events.js";
 import type { RoleGraph } from "./role-graph.js";
@@ -80,11 +80,12 @@ export class Plan {
   }
 
   /** Why the notice must be sent whatever the views are, given the others of its event. */
-  obligation(entry: Entry): Cause | undefined {
-    let cause: Cause | undefined;
+  obligation(entry: Entry): Reason | undefined {
+    let reason: Reason | undefined;
     for (const { must, entries } of entry.hearers)
-      if (must && cause !== "blind" && entries.every((other) => other === entry || other.label === NONE)) cause = must;
-    return cause;
+      if (must && reason !== "blind" && entries.every((other) => other === entry || other.label === NONE))
+        reason = must;
+    return reason;
   }
 
   set(entry: Entry, label: number): void {
@@ -96,15 +97,15 @@ export class Plan {
   }
 
   /** A finding that the checker is sure to have with these notices, `blind` and `race` aside. */
-  judge(): Cause | undefined {
+  judge(): Reason | undefined {
     const { graphs } = this;
     for (const graph of graphs) {
-      const cause = graph.judge();
-      if (cause) return cause;
+      const reason = graph.judge();
+      if (reason) return reason;
     }
     for (const graph of graphs) {
-      const cause = graph.judgeReturns();
-      if (cause) return cause;
+      const reason = graph.judgeReturns();
+      if (reason) return reason;
       const { ties } = graph;
       this.budget.spend(1 + ties.length);
       for (let at = 0; at < ties.length; at += 2)

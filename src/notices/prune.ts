@@ -1,6 +1,6 @@
 // Takes notices away and merges their labels, for as long as the protocol still passes.
+import type { Reason } from "../joint/notices.js";
 import { eventKey } from "../joint/print.js";
-import type { Cause } from "./judge.js";
 import { isOwnEvent, type Plan } from "./plan.js";
 import { FIRST, NONE, type Entry } from "./sites.js";
 
@@ -26,7 +26,7 @@ export function byHalves<Item>(items: readonly Item[], attempt: (some: readonly 
  * Prunes the notices that are `open` in a plan that passes. `check` asks the checker itself, which takes far longer than
  * the plan's own judgement. So it is asked about many changes at once, and about fewer only if it refuses them.
  */
-export function prune(plan: Plan, check: () => Cause | undefined, open: (entry: Entry) => boolean): void {
+export function prune(plan: Plan, check: () => Reason | undefined, open: (entry: Entry) => boolean): void {
   const byRecipient = plan.sites.recipients.map(({ entries }) => entries.filter(open).sort(ownFirst));
   const all = byRecipient.flat();
   const before = labelsOf(all);
@@ -42,7 +42,7 @@ class Pruner {
 
   constructor(
     private readonly plan: Plan,
-    private readonly check: (() => Cause | undefined) | undefined,
+    private readonly check: (() => Reason | undefined) | undefined,
   ) {}
 
   /** One removal can free another, so it goes round until every recipient has had a turn that changed nothing. */
@@ -62,9 +62,9 @@ class Pruner {
     const attempt = (batches: readonly Batch[]): boolean => {
       const all: Entry[] = [];
       for (const batch of batches) for (const entry of batch) all.push(entry);
-      const cause = this.attempt(all, all.map(least));
-      if (all.length === 1 && all[0]) all[0].because = cause;
-      return !cause;
+      const reason = this.attempt(all, all.map(least));
+      if (all.length === 1 && all[0]) all[0].because = reason;
+      return !reason;
     };
     let tried = { entries: 0, batches: 0 };
     for (const keyOf of batchings) {
@@ -113,12 +113,12 @@ class Pruner {
   }
 
   /** Gives the notices these labels, unless that causes a finding. */
-  private attempt(entries: Batch, labels: readonly number[]): Cause | undefined {
+  private attempt(entries: Batch, labels: readonly number[]): Reason | undefined {
     const before = labelsOf(entries);
     setLabels(this.plan, entries, labels);
-    const cause = this.plan.judge() ?? (this.strict ? this.check?.() : undefined);
-    if (cause) setLabels(this.plan, entries, before);
-    return cause;
+    const reason = this.plan.judge() ?? (this.strict ? this.check?.() : undefined);
+    if (reason) setLabels(this.plan, entries, before);
+    return reason;
   }
 }
 

@@ -3,9 +3,9 @@
 // It finds `hidden-choice` and `left-waiting` as the projection does, but keeps the views that a change leaves alone,
 // and assumes that the agent always knows which call it is in. So the checker refuses whatever this refuses, and where
 // there are only plain states, nothing else.
+import type { Reason } from "../joint/notices.js";
 import type { Module } from "../projection/position.js";
 import type { SearchBudget } from "./budget.js";
-import type { Cause } from "./judge.js";
 import { UNSEEN, type Exit, type ModulePoints, type Point } from "./points.js";
 
 /** Views can be exponential in positions, so a trial whose views take more visits than this counts as refused. */
@@ -22,7 +22,7 @@ interface View {
   readonly isStart: boolean;
   /** Undefined until it is worked out, and again once a label that it read has changed. So are the next four. */
   next: View[] | undefined;
-  cause: Cause | undefined;
+  reason: Reason | undefined;
   /** The finals that can be reached unseen. */
   finals: readonly Point[];
   expects: boolean;
@@ -41,7 +41,7 @@ export class RoleGraph {
   private readonly starts: View[];
   private readonly views = new Map<number, View[]>();
   private readonly maxWork: number;
-  private verdict: Cause | "passes" | undefined;
+  private verdict: Reason | "passes" | undefined;
   private kept = 0;
   private mark = 0;
 
@@ -65,13 +65,13 @@ export class RoleGraph {
   }
 
   /** If it finds nothing, `ties` are up to date. */
-  judge(): Cause | undefined {
+  judge(): Reason | undefined {
     this.verdict ??= this.walk() ?? "passes";
     return this.verdict === "passes" ? undefined : this.verdict;
   }
 
   /** What comes of it if the call returns while the agent still waits in it. Every role must have been judged. */
-  judgeReturns(): Cause | undefined {
+  judgeReturns(): Reason | undefined {
     if (this.open.length === 0) return undefined;
     const reached = new Set(this.open);
     for (const { position, exits, returns } of reached) {
@@ -84,7 +84,7 @@ export class RoleGraph {
     return undefined;
   }
 
-  private walk(): Cause | undefined {
+  private walk(): Reason | undefined {
     if (this.kept > MAX_KEPT) this.forget();
     const resumed = this.afterCalls();
     if (!resumed) return "hidden-choice";
@@ -96,12 +96,12 @@ export class RoleGraph {
     };
     resumed.forEach(meet);
     const [ties, ending] = [new Array<number>(), new Array<View>()];
-    let cause: Cause | undefined;
+    let reason: Reason | undefined;
     let [work, edges] = [0, 0];
     for (const view of queue) {
       const next = view.next ?? this.expand(view);
-      cause = (work += view.work) > this.maxWork ? "hidden-choice" : view.cause;
-      if (cause) break;
+      reason = (work += view.work) > this.maxWork ? "hidden-choice" : view.reason;
+      if (reason) break;
       if (view.kernel.length > 1) addTies(view.kernel, ties);
       if (view.finals.length > 0 && !view.isStart) ending.push(view);
       edges += next.length;
@@ -109,8 +109,8 @@ export class RoleGraph {
     }
     this.budget.spend(queue.length + edges + ties.length);
     this.ties = ties;
-    if (!cause && this.role.module.callers.length > 0) this.noteEndings(ending);
-    return cause;
+    if (!reason && this.role.module.callers.length > 0) this.noteEndings(ending);
+    return reason;
   }
 
   private noteEndings(views: readonly View[]): void {
@@ -167,12 +167,12 @@ export class RoleGraph {
     }
     view.work = work;
     view.expects = !view.isStart && !view.kernel[0]?.position.acts && (calls || byLabel.size > 0);
-    view.cause = view.expects && finals.length > 0 && mayWait(this.role.module) ? "left-waiting" : undefined;
+    view.reason = view.expects && finals.length > 0 && mayWait(this.role.module) ? "left-waiting" : undefined;
     const next: View[] = (view.next = []);
     for (const exits of byLabel.values()) {
-      const after = view.cause ? undefined : this.viewAfter(exits);
+      const after = view.reason ? undefined : this.viewAfter(exits);
       if (after) next.push(after);
-      else view.cause ??= "hidden-choice";
+      else view.reason ??= "hidden-choice";
     }
     this.kept += work;
     this.budget.spend(WORK_PER_VISIT * work);
@@ -214,7 +214,7 @@ function mayWait({ protocol, role }: Module): boolean {
 }
 
 function newView(kernel: readonly Point[], isStart: boolean): View {
-  return { kernel, isStart, next: undefined, cause: undefined, finals: [], expects: false, work: 0, mark: 0 };
+  return { kernel, isStart, next: undefined, reason: undefined, finals: [], expects: false, work: 0, mark: 0 };
 }
 
 function addTies(kernel: readonly Point[], ties: number[]): void {

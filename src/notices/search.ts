@@ -2,9 +2,10 @@
 // this gives for a protocol that passes, every later release must give too.
 import { emptyLoop } from "../checks/empty-loop.js";
 import type { Node, Protocol } from "../joint/model.js";
+import type { Reason } from "../joint/notices.js";
 import { withGuards } from "../reachability/guards.js";
 import type { SearchBudget } from "./budget.js";
-import { analysisFor, refusalsIn, type Cause, type Refusal } from "./judge.js";
+import { analysisFor, refusalsIn, type Refusal } from "./judge.js";
 import { placesForOwnEvents, type OwnEvent } from "./own-events.js";
 import { isOwnEvent, Plan } from "./plan.js";
 import { byHalves, prune } from "./prune.js";
@@ -88,7 +89,7 @@ class Search {
   /** The notices that are events of their own go first, so that one stays only where no written event can do its work. */
   private pruned(start: Plan, given: readonly OwnEvent[], needed: readonly OwnEvent[]): Protocol {
     let [plan, events] = [start, given];
-    const check = (): Cause | undefined => this.refusals(plan.completed())[0]?.cause;
+    const check = (): Reason | undefined => this.refusals(plan.completed())[0]?.reason;
     if (events.length > 0) prune(plan, check, ({ site }) => isOwnEvent(site));
     for (let isPruned = false; ; isPruned = true) {
       const count = events.length;

@@ -1,10 +1,10 @@
 // Every notice that a chart could have, and the steps of the agents that each would reach.
 import type { Protocol, Transition } from "../joint/model.js";
+import type { Reason } from "../joint/notices.js";
 import { eventKey } from "../joint/print.js";
 import type { Module, Step } from "../projection/position.js";
 import { components } from "../reachability/components.js";
 import type { SearchBudget } from "./budget.js";
-import type { Cause } from "./judge.js";
 import { compareText } from "./order.js";
 import { Points, UNSEEN, type Exit, type Numbering } from "./points.js";
 import { Recipients } from "./recipients.js";
@@ -39,7 +39,7 @@ export interface Entry {
   readonly hearers: readonly Hearer[];
   label: number;
   /** The finding that came of the last attempt to do without it. */
-  because: Cause | undefined;
+  because: Reason | undefined;
 }
 
 /** An agent in one seat, at one event. */
@@ -50,7 +50,7 @@ export interface Hearer {
   /** What it sees of the event with no notice, and what its notices are added to. */
   readonly bare: number;
   readonly base: number;
-  readonly must: Cause | undefined;
+  readonly must: Reason | undefined;
   /** The notices that would reach it. That to its role comes first. */
   readonly entries: Entry[];
 }
