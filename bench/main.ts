@@ -3,12 +3,14 @@
 import { cpus } from "node:os";
 import { compilerSuites } from "./compiler.js";
 import { networkSuites } from "./network/suites.js";
+import { noticesSuite } from "./notices.js";
 import { serviceSuite } from "./service/suite.js";
 import { chosen, UnknownName, type Suite } from "./support.js";
 import { verifySuite } from "./verify.js";
 
 const suites: Record<string, Suite> = {
   ...compilerSuites,
+  notices: noticesSuite,
   service: serviceSuite,
   ...networkSuites,
   verify: verifySuite,

@@ -9,7 +9,7 @@ import type { Source } from "../diagnostics/source.js";
 import { parseOnce, type Load } from "../joint/imports.js";
 import { lower } from "../joint/lower.js";
 import type { Joint } from "../joint/model.js";
-import { MAX_NOTICE_WORK, NoticeLimit } from "../notices/budget.js";
+import { Postponed } from "../notices/budget.js";
 import { complete } from "../notices/complete.js";
 import type { Outcome } from "../verify/outcome.js";
 import type { PropertyOptions } from "../verify/protocol/verify-properties.js";
@@ -32,7 +32,7 @@ export interface Compilation {
   readonly properties: Outcome;
   /** Undefined if an error stopped the checks from running. */
   readonly analysis: Analysis | undefined;
-  /** What the search for notices took. */
+  /** What the search for notices took; infinite if it was stopped. */
   readonly noticeWork: number;
   /** That search was stopped at the caller's wish, so there are only the findings that notices cannot affect. */
   readonly postponed: boolean;
@@ -86,21 +86,16 @@ export function analyse(
 
 function checkCompleted(
   written: Joint,
-  { noticeWork = MAX_NOTICE_WORK }: Effort,
+  { noticeWork }: Effort,
 ): Checked & Pick<Compilation, "noticeWork" | "postponed"> {
   try {
     const { joint, work } = complete(written, noticeWork);
     return { ...check(joint), noticeWork: work, postponed: false };
   } catch (error) {
-    if (!(error instanceof LimitError)) throw error;
-    const postponed = error instanceof NoticeLimit && noticeWork < MAX_NOTICE_WORK;
+    if (!(error instanceof LimitError || error instanceof Postponed)) throw error;
     const { diagnostics, analysis } = check(written, "structure");
-    return {
-      diagnostics: postponed ? diagnostics : [...diagnostics, error.diagnostic],
-      analysis,
-      noticeWork,
-      postponed,
-    };
+    const limits = error instanceof LimitError ? [error.diagnostic] : [];
+    return { diagnostics: [...diagnostics, ...limits], analysis, noticeWork: Infinity, postponed: limits.length === 0 };
   }
 }
 

@@ -16,8 +16,8 @@ export interface Completion {
 
 const asks = ({ declaration }: Protocol): boolean => declaration.notices;
 
-/** Throws `NoticeLimit` if the search for one protocol takes more than `maxWork`. */
-export function complete(joint: Joint, maxWork: number): Completion {
+/** Throws `Postponed` if the searches together take more work than `patience`. */
+export function complete(joint: Joint, patience = Infinity): Completion {
   if (!joint.protocols.some(asks)) return { joint, work: 0 };
   const { uncovered, roots } = coverOf(joint.protocols);
   const written = new Map(joint.protocols.map((protocol) => [protocol.declaration, protocol]));
@@ -28,7 +28,7 @@ export function complete(joint: Joint, maxWork: number): Completion {
   const ownVersions = new Map<Protocol, Protocol>();
   const coveredBy = new Map<Writable<Protocol>, Protocol>();
   for (const root of roots) {
-    const budget = new SearchBudget(root, maxWork);
+    const budget = new SearchBudget(root, patience - work);
     const completed = withCallees([withNotices(withCalledOnly(root), budget)]);
     work += budget.spent;
     const hasNotices = (protocol: Protocol): boolean =>

@@ -31,11 +31,6 @@ export class Plan {
     this.graphs = [...this.sites.graphs.values()];
   }
 
-  /** Pairs of an event and a role. */
-  get size(): number {
-    return this.sites.all.reduce((sum, { transition }) => sum + transition.from.protocol.roles.length, 0);
-  }
-
   /** Gives the first label to the notices that `blind` and `race` ask for. Says whether they can all be sent. */
   force(): boolean {
     const { exits, unled } = this.survey.mustHear;

@@ -27,13 +27,13 @@ class Search {
     const { written, budget } = this;
     const bare = survey(written, [], budget);
     if (this.passesAsWritten(bare)) return written;
+    budget.checkSize();
 
     const places = placesIn(bare);
     const { chart, needed } = this.withNeededEvents(bare, places);
     const plan = new Plan(chart, budget);
     if (plan.force() && this.passes(plan)) return this.pruned(plan, needed, needed);
 
-    budget.admit(plan.size);
     const forced = plan.completed();
     let telling = plan;
     for (const events of needed.length < places.length ? [needed, places] : [needed]) {

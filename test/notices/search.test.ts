@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { careless } from "../../bench/specs.js";
 import { analyse } from "../../src/compiler/analyse.js";
+import { isError } from "../../src/diagnostics/diagnostic.js";
 import { fixed } from "../joint/support.js";
 import { completed } from "./support.js";
 
@@ -86,22 +87,23 @@ test("every finding of a long protocol has that repair, though few repairs are t
 });
 
 test("where a notice would give a secret away, the repair is a message that does not", () => {
-  const { diagnostics } = completed(`message a; message b; message c
+  const { diagnostics } = completed(`message a; message b; message c; message d
 protocol P(A, B, C) {
   initial state S { A a to C -> T }
   state T { A a to B -> Left; A b to B -> Right }
   state Left { A c to C -> Done }
-  state Right { B c to A -> Done }
+  state Right { B d to A -> Done }
   final Done
-  property Unaware: always not C knows sent c or C got c
+  property Unaware: always not C knows sent d
 }`).compilation;
   expect(diagnostics.map(({ code }) => code)).toEqual(["left-waiting"]);
-  expect(diagnostics[0]?.fix?.text).not.toBe(" with notices");
+  expect(diagnostics[0]?.fix?.title).toBe("Send `b` to `C` too");
 });
 
 test("past the stated size the search is refused before it begins", () => {
-  const { diagnostics } = analyse({ path: "a.psc", text: careless({ states: 1000, roles: 40, reach: 5 }) });
-  expect(diagnostics).toMatchObject([{ code: "limit", message: expect.stringContaining("limited to 50000 pairs") }]);
+  const { diagnostics } = analyse({ path: "a.psc", text: careless({ states: 400, roles: 200, reach: 5 }) });
+  const errors = diagnostics.filter(isError).map(({ code, message }) => `${code}: ${message}`);
+  expect(errors).toEqual([expect.stringMatching(/^limit: .* limited to 100000 pairs/)]);
 });
 
 test("a search that is postponed leaves the findings that notices cannot affect", () => {
