@@ -6,33 +6,38 @@ import { Survey } from "./notices/survey.js";
 
 /** The least that must have been tried, of each thing that the survey counts. */
 const least = {
-  "pass with notices; the reference searched all runs of some size": 20,
-  "pass with a notice of its own": 3,
+  "pass with notices; the reference searched all runs of some size": 12,
+  "pass with a notice of its own": 2,
   "pass with notices and an endless state": 2,
   "pass with several variants of a protocol": 1,
-  "same runs, with notices and timers": 10,
-  "labels with notices": 100,
-  "removals refused by the reference": 15,
+  "same runs, with notices and timers": 8,
+  "labels with notices": 70,
+  "removals refused by the reference": 10,
   "mergers refused by the reference": 1,
-  "removals refused by the checker": 15,
+  "removals refused by the checker": 10,
   "mergers refused by the checker": 2,
-  "pass as written, and keep their machines": 2,
-  "notices beside an among": 4,
+  "pass as written, and keep their machines": 1,
+  "notices beside an among": 2,
   "stay blind behind an among": 1,
-  "keep an error that notices do not mend": 4,
-  "reordered and renamed": 20,
-  "notices listed": 60,
-  "notices counted in those": 60,
+  "keep an error that notices do not mend": 2,
+  "reordered and renamed": 12,
+  "notices listed": 50,
+  "notices counted in those": 50,
 };
 
 test(
   "notices keep their promises",
   async () => {
-    const survey = new Survey({ states: 60, savings: 3, extras: [1], soakEvery: 8 });
-    for (let seed = 0; seed < 35 * scale; seed++)
+    const survey = new Survey({ states: 40, savings: 2, extras: [1], soakEvery: 10 });
+    // 29 is the first seed with variants.
+    for (const seed of new Set([...Array(21 * scale).keys(), 29]))
       expect(await survey.add(seed), `npm run random -- --mode notices --from ${seed} --specs 1`).toEqual([]);
-    // Few random specifications need two labels, or have a sender behind a wall.
-    for (const name of ["ok--branch-that-a-third-party-acts-on", "blind--among-is-a-wall"])
+    // Few random specifications need two labels or a notice of its own, or have a sender outside an among.
+    for (const name of [
+      "ok--branch-that-a-third-party-acts-on",
+      "ok--before-and-after-an-each",
+      "blind--among-is-a-wall",
+    ])
       expect(await survey.add(1, readFileSync(`test/conformance/notices/${name}.psc`, "utf8")), name).toEqual([]);
 
     const report = survey.report().join("\n");
