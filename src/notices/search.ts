@@ -35,19 +35,21 @@ class Search {
     if (plan.force() && this.passes(plan)) return this.pruned(plan, needed, needed);
 
     const forced = plan.completed();
-    let telling = plan;
-    for (const events of needed.length < places.length ? [needed, places] : [needed]) {
-      if (events !== needed) telling = this.planFor(events);
-      const isForced = telling.force();
-      tellAll(telling);
-      if (isForced && this.passes(telling)) return this.pruned(telling, events, needed);
+    tellAll(plan, "text");
+    if (plan.force() && this.passes(plan)) return this.pruned(plan, needed, needed);
+
+    const telling = needed.length < places.length ? this.planFor(places) : plan;
+    telling.force();
+    for (const labelBy of telling === plan ? (["site"] as const) : (["text", "site"] as const)) {
+      tellAll(telling, labelBy);
+      if (telling.force() && this.passes(telling)) return this.pruned(telling, places, needed);
     }
 
     // A role that cannot be told enough would now be blamed for what it has been told, so that is taken back.
+    tellAll(telling, "text");
     const faulty = this.faultyRoles(telling.completed());
     telling.takeBack((module) => faulty.has(module.name));
-    const events = telling === plan ? needed : places;
-    if (telling.force() && this.passes(telling)) return this.pruned(telling, events, needed);
+    if (telling.force() && this.passes(telling)) return this.pruned(telling, places, needed);
     const told = telling.completed();
     return this.faultyRoles(told).size < this.faultyRoles(forced).size ? told : forced;
   }

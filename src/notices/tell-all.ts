@@ -7,14 +7,15 @@ import { isOwnEvent, type Plan } from "./plan.js";
 import { UNSEEN } from "./points.js";
 import { FIRST, NONE, type Entry, type Hearer, type Site } from "./sites.js";
 
-export function tellAll(plan: Plan): void {
+/** A label for each `text` is enough for those who hear every event. Others may need one for each `site`. */
+export function tellAll(plan: Plan, labelBy: "text" | "site"): void {
   const concerned = concernedIn(plan);
   const byText = new Map<string | Site, number>();
   for (const site of plan.sites.all) {
     const { event, from, staysIn } = site.transition;
     // Those outside an `among` do not know which state it is left from, so its text would not tell them the event.
     const leaves = around(from.state).some((state) => state.among && !staysIn.includes(state));
-    const key = isOwnEvent(site) || leaves ? site : eventKey(event);
+    const key = labelBy === "site" || isOwnEvent(site) || leaves ? site : eventKey(event);
     const label = byText.get(key) ?? FIRST + 1 + byText.size;
     byText.set(key, label);
     for (const entry of site.entries) if (entry.label !== NONE || isTold(entry, concerned)) plan.set(entry, label);

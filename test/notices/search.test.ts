@@ -32,6 +32,16 @@ test("members that were not picked are told once, since later senders do not kno
   expect(noticesOf("P").filter((line) => line.includes("+ Bidders"))).toHaveLength(2);
 });
 
+test("members that miss some events get different labels for events with one text", () => {
+  const { codes, noticesOf } = completed(
+    tender("state Choosing { Buyer a to Bidders -> Done; Boss b to Buyer then Buyer a to Bidders -> Choosing }"),
+  );
+  expect([codes, noticesOf("P").filter((line) => line.includes("+ Bidders"))]).toEqual([
+    [],
+    [expect.stringContaining("left-waiting")],
+  ]);
+});
+
 test("a finding that stands says why, and is the only one", () => {
   const { compilation } = completed(
     tender(`state Choosing { Buyer a to Boss -> Asked }
