@@ -15,6 +15,7 @@ export interface Completion {
 }
 
 const asks = ({ declaration }: Protocol): boolean => declaration.notices;
+const hasNotices = (protocol: Protocol): boolean => transitionsOf([protocol]).some(({ notices }) => notices.length > 0);
 
 /** Throws `Postponed` if the searches together take more work than `patience`. */
 export function complete(joint: Joint, patience = Infinity): Completion {
@@ -24,24 +25,27 @@ export function complete(joint: Joint, patience = Infinity): Completion {
   const writtenOf = (protocol: Protocol): Protocol => written.get(protocol.declaration) ?? protocol;
 
   let work = 0;
-  /** By written protocol, what it is on its own. */
-  const ownVersions = new Map<Protocol, Protocol>();
-  const coveredBy = new Map<Writable<Protocol>, Protocol>();
-  for (const root of roots) {
+  const completions = roots.map((root) => {
     const budget = new SearchBudget(root, patience - work);
-    const completed = withCallees([withNotices(withCalledOnly(root), budget)]);
+    const protocols = withCallees([withNotices(withCalledOnly(root), budget)]);
     work += budget.spent;
-    const hasNotices = (protocol: Protocol): boolean =>
-      transitionsOf([protocol]).some(({ notices }) => notices.length > 0);
+    return { root, protocols };
+  });
+  const replaced = new Set(completions.flatMap(({ root, protocols }) => (protocols.some(hasNotices) ? root : [])));
+
+  /** By written protocol, what it is on its own. */
+  const ownVersions = new Map(roots.map((root) => [root, root]));
+  const coveredBy = new Map<Protocol, Protocol>();
+  for (const { root, protocols } of completions) {
     // A callee that is left as it was written is shared with its other callers.
-    const changed = withCallers(completed, (protocol) => asks(protocol) || hasNotices(protocol));
+    const changed = withCallers(protocols, (protocol) => hasNotices(protocol) || replaced.has(writtenOf(protocol)));
     for (const variant of copyProtocols(changed, { callee: writtenOf }).values())
       if (variant.declaration === root.declaration) ownVersions.set(root, variant);
       else coveredBy.set(variant, root);
   }
 
   const callee = (protocol: Protocol): Protocol => ownVersions.get(protocol) ?? protocol;
-  const leadToNotices = withCallers(joint.protocols, asks);
+  const leadToNotices = withCallers(joint.protocols, (protocol) => replaced.has(protocol));
   const relinked = copyProtocols(
     uncovered.filter((protocol) => leadToNotices.has(protocol)),
     { callee },

@@ -181,14 +181,7 @@ export class Trial {
   private addsNothingNeedless(): void {
     if (!this.written.ok) return;
     assert(this.completed.ok && !this.hasNotices, "it passes as written, and gets notices or errors");
-    // A variant is spared the slots of calls that are never around it, which no message has either way.
-    const hasVariants = this.completion.length > this.file.protocols.length;
-    const canonical = (key: string, value) => {
-      if (hasVariants && ["needs", "tells", "told"].includes(key)) return undefined;
-      return hasVariants && key === "views" ? Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)) : value;
-    };
-    const textsOf = (compilation: Compilation) =>
-      sorted(machinesOf(compilation).map((one) => JSON.stringify(one, canonical)));
+    const textsOf = (compilation: Compilation) => sorted(machinesOf(compilation).map((one) => JSON.stringify(one)));
     assert.deepEqual(textsOf(this.completed), textsOf(this.written), "it gets other machines or another fingerprint");
     this.note("pass as written, and keep their machines");
   }
