@@ -82,10 +82,9 @@ export function careless({ states, roles, reach, callEvery = Infinity, called }:
     const next = index + 1 < states ? `S${index + 1}` : "Done";
     const sender = draw(roles);
     if (index % callEvery === callEvery - 1) {
-      const pair = `R${sender}, R${another(sender)}`;
-      return told
-        ? `${head} { R${sender} m0 to {${names.join(", ")}} -> ${next} }`
-        : `${head} { call Ask(${pair}) { Yes -> ${next}; No -> Done } }`;
+      const pair = [`R${sender}`, `R${another(sender)}`];
+      const callers = new Set([...pair, ...(told ? names : [])]);
+      return `${head} { call Ask(${[...callers].join(", ")}) { Yes -> ${next}; No -> Done } }`;
     }
     const jump = (): string =>
       draw(8) === 0 ? "Done" : `S${Math.min(states - 1, Math.max(0, index - reach + draw(2 * reach + 1)))}`;
@@ -97,9 +96,11 @@ export function careless({ states, roles, reach, callEvery = Infinity, called }:
     });
     return `${head} { ${transitions.join("; ")} }`;
   };
-  const callee = `subprotocol Ask(A, B) {
-  initial state Start { A m0 to B -> Asked }
-  state Asked { B m1 to A -> Yes; B m2 to A -> No }
+  const callees = ["A", "B", ...(told ? names.slice(2) : [])].join(", ");
+  const [toA, toB] = told ? [`{${callees}}`, `{${callees}}`] : ["A", "B"];
+  const callee = `subprotocol Ask(${callees}) {
+  initial state Start { A m0 to ${toB} -> Asked }
+  state Asked { B m1 to ${toA} -> Yes; B m2 to ${toA} -> No }
   final Yes, No
 }
 `;
@@ -115,5 +116,5 @@ ${called ? `${caller}sub` : ""}protocol Careless${head} {
 ${lines(states, state)}
   final Done
 }
-${callEvery <= states && !told ? callee : ""}`;
+${callEvery <= states ? callee : ""}`;
 }

@@ -85,7 +85,7 @@ function explanation(plan: Plan, log: Log, members: string[], event: Log["abando
   const { reason, blamed, time } = event;
   if (reason === "handler") return log.cut ? "too long" : undefined;
   if (reason === "ended") {
-    // The agent had given up earlier, and its notice was cut off.
+    // The agent had given up earlier, and the word of that was cut off.
     const earlier = log.abandonments.find(
       (other) => other.reason !== "ended" && other.time <= time && (blamed ?? other.agent) === other.agent,
     );
