@@ -1,5 +1,8 @@
 // What guards and picks on counts tell the checker, each beside the nearest case in which they do not.
 import { describe, expect, test } from "vitest";
+import { analyse } from "../../src/compiler/analyse.js";
+import { isError } from "../../src/diagnostics/diagnostic.js";
+import { fixOf } from "../../src/diagnostics/repair.js";
 import { compile, generate, simulate } from "../../src/index.js";
 
 const poll = (within: string, counting: string, more = "") => `
@@ -123,7 +126,9 @@ test.each([
     "when count(Yes) == count(G): Hub go to G -> Done; otherwise: Hub decides giveUp -> Done",
     "giveUpDecided to {Yes, No}",
   ],
-])("after a deadline, the fix for `%s` addresses those who answered", (counting, text) => {
-  const { findings } = compile({ path: "a.psc", text: poll("within 1s", counting) });
-  expect(findings.find(({ level }) => level === "error")?.fix?.text).toContain(text);
+])("after a deadline, a repair for `%s` addresses those who answered", (counting, edit) => {
+  const text = poll("within 1s", counting);
+  const { repairs } = analyse({ path: "a.psc", text }).diagnostics.find(isError)!;
+  const { span, text: mended } = repairs!.map(fixOf).find((fix) => fix.text.includes(edit))!;
+  expect(errorsOf(text.slice(0, span.start) + mended + text.slice(span.end))).toEqual([]);
 });
