@@ -4,7 +4,19 @@ import type { Span } from "../diagnostics/source.js";
 import { Errors, type Wording } from "./errors.js";
 import { LazyLookahead } from "./lookahead.js";
 import { limits } from "./limits.js";
-import { Invalid, Name, Word, is, isKeyword, typeOf, vocabulary, type Spelling, type Token } from "./tokens.js";
+import { noticesElsewhere } from "./misuse.js";
+import {
+  Invalid,
+  Name,
+  Word,
+  is,
+  isKeyword,
+  isUnreserved,
+  typeOf,
+  vocabulary,
+  type Spelling,
+  type Token,
+} from "./tokens.js";
 import type * as tree from "./tree.js";
 import { keywordAsName, unexpected } from "./wording.js";
 
@@ -191,7 +203,8 @@ export abstract class BaseParser extends EmbeddedActionsParser {
     const rules = thrown.context.ruleStack;
     const atItem = rules.at(-1)?.endsWith("Item") === true;
     if (atItem && isKeyword(found) && this.at("to", 3)) return this.reportKeyword(found, "the name of a sender");
-    const wording = unexpected(thrown.message, found, rules);
+    const asksForNotices = this.at("with") && isUnreserved(this.peek(2), "notices");
+    const wording = asksForNotices ? noticesElsewhere : unexpected(thrown.message, found, rules);
     // What is missing at the end of a line is shown there, not at whatever the next line begins with.
     if (found.startsLine && !atItem) this.log.report(last.end, last.end, wording);
     else this.log.report(found.startOffset, found.end, wording);

@@ -111,6 +111,11 @@ export const noticesWithoutWith: Wording = {
   help: "Write `protocol Name(Role, Other) with notices { … }`.",
 };
 
+export const noticesElsewhere: Wording = {
+  message: "`with notices` holds for a whole protocol, and stands after its roles.",
+  help: noticesWithoutWith.help,
+};
+
 /** The tokens are the first of each side. */
 export function unionOfOthers(left: Token, right: Token): Wording {
   const message = 'A union (`|`) can join only strings in quotes, as in `"low" | "high"`.';
