@@ -20,6 +20,11 @@ export function withNoticesFirst(diagnostic: Diagnostic, protocol: Protocol, joi
     title: `Add \`with notices\` to ${names}`,
     help: `Write \`with notices\` after the roles of ${names}, and the compiler tells each agent what it must know.${byHand}`,
     edits: [first, ...others],
+    // Who knows a bound name is judged only once every agent can follow the run.
+    uncovers: {
+      code: "unknown-recipient",
+      help: `\`with notices\` after the roles of ${names} mends this, and then an \`unknown-recipient\` is left. Or do it yourself.`,
+    },
   };
   return { ...diagnostic, repairs: [repair, ...(diagnostic.repairs ?? [])] };
 }
@@ -29,7 +34,8 @@ function whyNotMended({ states, nodes }: Protocol): string {
   const reasons = [
     states.some(({ among }) => among) && "None leaves an `among`.",
     nodes.some((node) => node.kind === "each" && node.within !== undefined) &&
-      "After a `within`, one can go only to an `into` group or a picked name, from a sender that knows who that is.",
+      "After a `within`, a notice can go only to an `into` group or a picked name, and only from a sender that " +
+        "knows who that is. So let the hub send the last message of each branch.",
   ];
   return ["Notices cannot mend this.", ...reasons.filter(Boolean)].join(" ");
 }

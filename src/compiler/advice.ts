@@ -22,16 +22,19 @@ export function advise(
 ): Diagnostic[] {
   const trials = new Trials(options);
   return diagnostics.map((diagnostic) => {
-    const { repairs, ...plain } = diagnostic;
+    const { repairs = [], ...plain } = diagnostic;
     trials.broken.clear();
-    const repair = repairs?.find((one) => trials.works(compilation, diagnostic, one));
-    if (repair) return { ...plain, help: repair.help, fix: fixOf(repair) };
-    if (trials.broken.size === 0) return plain;
-    const broken = printList([...trials.broken]);
-    return {
-      ...plain,
-      help: `The usual repair leaves ${broken} false. Change the protocol in another way, or change the property.`,
-    };
+    const repair = repairs.find((one) => trials.works(compilation, diagnostic, one));
+    if (!repair && trials.broken.size > 0) {
+      const broken = printList([...trials.broken]);
+      const help = `The usual repair leaves ${broken} false. Change the protocol in another way, or change the property.`;
+      return { ...plain, help };
+    }
+    const advised = repair ? { ...plain, help: repair.help, fix: fixOf(repair) } : plain;
+    const [first] = repairs;
+    if (first === repair || !first?.uncovers) return advised;
+    if (!trials.works(compilation, diagnostic, first, first.uncovers.code)) return advised;
+    return { ...advised, help: `${first.uncovers.help} ${advised.help ?? ""}`.trimEnd() };
   });
 }
 
@@ -52,7 +55,8 @@ class Trials {
 
   constructor(private readonly options: CompileOptions) {}
 
-  works(before: Compilation, finding: Diagnostic, repair: Repair): boolean {
+  /** Errors with the `excused` code do not count against the repair. */
+  works(before: Compilation, finding: Diagnostic, repair: Repair, excused?: string): boolean {
     const { source } = before;
     const { span, text } = fixOf(repair);
     const trial =
@@ -63,7 +67,8 @@ class Trials {
     const keyOf = ({ code, span: { source: file, start } }: Diagnostic): string =>
       `${code} ${file.path} ${file === source ? shifted(start, repair) : start}`;
     const others = before.diagnostics.filter(isError).filter((error) => error !== finding);
-    const [known, errors] = [new Set(others.map(keyOf)), trial.after.diagnostics.filter(isError)];
+    const known = new Set(others.map(keyOf));
+    const errors = trial.after.diagnostics.filter((error) => isError(error) && error.code !== excused);
     if (errors.length > others.length || !errors.every((error) => known.has(keyOf(error)))) return false;
     trial.verdict ??= { kept: this.keepsProperties(trial.after), broken: [...this.broken] };
     for (const name of trial.verdict.broken) this.broken.add(name);

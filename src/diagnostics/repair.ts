@@ -19,6 +19,8 @@ export interface Repair {
   readonly help: string;
   /** In one file, and apart from one another. */
   readonly edits: readonly [Edit, ...Edit[]];
+  /** Errors that the finding may be hiding. If only those keep the repair from working, the help begins with this. */
+  readonly uncovers?: { readonly code: string; readonly help: string };
 }
 
 export function insertAfter(span: Span, text: string): Edit {

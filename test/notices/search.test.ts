@@ -124,3 +124,18 @@ test("a search that is postponed leaves the findings that notices cannot affect"
   const { diagnostics, postponed } = analyse({ path: "a.psc", text }, {}, { noticeWork: 1000 });
   expect([postponed, diagnostics.map(({ code }) => code)]).toEqual([true, ["unreachable-state"]]);
 });
+
+test("where notices would bring an unknown recipient to light, the help says so, and they are not the fix", () => {
+  const paying = (property: string) => `protocol P(Buyer, Firms[1..], Bank) {
+  message win; message pay
+  initial state Start { Buyer win to one winner in Firms -> Paying }
+  state Paying { Bank pay to winner -> Done }
+  final Done
+  ${property}
+}`;
+  const [blind] = completed(paying("")).compilation.diagnostics;
+  expect([blind?.code, blind?.fix]).toEqual(["blind", undefined]);
+  expect(blind?.help).toMatch(/^`with notices` .* an `unknown-recipient` is left\. Or do it yourself\. Let `Bank` see/);
+  const [guarded] = completed(paying("property Never: always not sent pay")).compilation.diagnostics;
+  expect([guarded?.code, guarded?.help?.includes("with notices")]).toEqual(["blind", false]);
+});
