@@ -20,6 +20,6 @@ export function analysisOf(joint: Joint, guarded: ReadonlySet<Protocol>, kept?: 
   const reach = reachability(joint);
   const seats = new Seats(joint, reach, guarded, kept);
   const { modules, recalls } = explore(joint, reach, seats);
-  summarise(modules);
+  summarise(modules, reach);
   return { joint, reachability: reach, seats, modules, recalls };
 }

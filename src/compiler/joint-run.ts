@@ -6,6 +6,7 @@ import { only, unionOf, type Agents } from "../joint/run/agents.js";
 import { occurrences, representatives, type Occurrence, type Picker } from "../joint/run/occurrences.js";
 import { isSplit, Stepper, type Frame } from "../joint/run/stepper.js";
 import type { Move, Notice } from "../machine/machine.js";
+import { isEndless } from "../reachability/endless.js";
 import type { TracedEvent } from "../runtime/core/trace.js";
 import type { Happening } from "../runtime/testing/recorder.js";
 import type { Onlooker } from "../runtime/testing/ending.js";
@@ -48,6 +49,10 @@ export class JointRun implements Onlooker {
   get final(): string | undefined {
     const { node, caller } = this.root.frame;
     return node.kind === "final" && !caller ? node.name : undefined;
+  }
+
+  get isEndless(): boolean {
+    return cannotEnd(this.root);
   }
 
   get place(): string {
@@ -177,6 +182,13 @@ export class JointRun implements Onlooker {
 
 function isOpen({ frame, dropped }: Thread): boolean {
   return !dropped && frame.node.kind !== "end";
+}
+
+/** A deadline ends a dialogue even if that is in an endless state. */
+function cannotEnd({ frame, split }: Thread): boolean {
+  for (let open: Frame | undefined = frame; open; open = open.caller) if (isEndless(open.node)) return true;
+  const hasDeadline = frame.node.kind === "each" && frame.node.within !== undefined;
+  return !hasDeadline && (split?.threads.some(cannotEnd) ?? false);
 }
 
 function placeOf({ frame: { node } }: Thread): string {

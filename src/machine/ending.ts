@@ -1,7 +1,7 @@
 // An ending is the set of finals that an agent cannot tell apart, written `A|B`.
 import type { Pattern } from "./machine.js";
 
-/** The agent's part is over, and the run never will be. */
+/** The agent's part is over, and the run never will be. Among finals, as in `(none)|A`, it says that this may be so. */
 export const NO_FINAL = "(none)";
 export const DROPPED = "(dropped)";
 
@@ -11,7 +11,7 @@ export function ending(finals: Iterable<string>): string {
 
 export function finalsOf(text: string): string[] {
   if (text === "" || text === NO_FINAL || text === DROPPED) return [];
-  return text.includes("|") ? text.split("|") : [text];
+  return text.includes("|") ? text.split("|").filter((final) => final !== NO_FINAL) : [text];
 }
 
 /** For each tuple of finals that the branches so far may have reached, the lines that still match. */

@@ -1,6 +1,6 @@
 // The subset construction, over all modules at once. A frame is given one next view for each ending of its callee.
 import type { Node, Transition } from "../joint/model.js";
-import { ending, finalsOf } from "../machine/ending.js";
+import { ending, finalsOf, NO_FINAL } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
 import { joinsOf } from "./joins.js";
 import { disagreement, itemsAfter, itemsAtEntry, normalise } from "./kernel.js";
@@ -62,13 +62,15 @@ export class Determiniser implements Builder {
     return automaton;
   }
 
-  view(module: Module, items: readonly Item[]): View {
+  view(module: Module, items: readonly Item[], afterEndless = false): View {
     const { views } = this.automaton(module);
-    const { kernel, key } = normalise(items);
+    const { kernel, key: places } = normalise(items);
+    const endless = afterEndless || kernel.some(({ position }) => position.endless);
+    const key = endless ? `${places} endless` : places;
     const known = views.get(key);
     if (known) return known;
     this.budget.spend(20 + 4 * kernel.length, kernel[0]?.position ?? entryOf(module));
-    const view: View = { module, kernel, edges: new Map(), ending: "", action: undefined };
+    const view: View = { module, kernel, edges: new Map(), endless, ending: "", action: undefined };
     views.set(key, view);
     this.pending.push(() => this.expand(view));
     return view;
@@ -103,7 +105,7 @@ export class Determiniser implements Builder {
     this.receptions.fill(view, reached);
     const finals: string[] = [];
     for (const { node } of reached) if (node.kind === "final") finals.push(node.name);
-    view.ending = ending(finals);
+    view.ending = ending(view.endless && finals.length > 0 ? [...finals, NO_FINAL] : finals);
     const { waiting, endings } = this.automaton(module);
     if (view.ending === "" || endings.has(view.ending)) return;
     endings.add(view.ending);
@@ -154,9 +156,11 @@ export class Determiniser implements Builder {
 
   private resume(frame: Frame, text: string): void {
     const finals = finalsOf(text);
+    let endless = text.includes(NO_FINAL);
     const steps = frame.calls.flatMap((call) => {
       const relation = frame.kind !== "entered" && call.callee && this.spent.through(call.callee).get(frame.callee);
       const reached = relation ? finals.flatMap((final) => [...(relation.get(final) ?? [])]) : finals;
+      endless ||= reached.includes(NO_FINAL);
       return call.steps.filter(({ via }) => via && reached.includes(finalName(via)));
     });
     const items = itemsAfter(steps);
@@ -166,7 +170,7 @@ export class Determiniser implements Builder {
           items.push({ position, starts: [], step: undefined });
     }
     this.budget.spend(1 + items.length, entryOf(frame.module));
-    frame.returns.set(text, this.view(frame.module, items));
+    frame.returns.set(text, this.view(frame.module, items, endless));
   }
 
   private fanOut(positions: readonly Position[], branches: readonly View[]): Fanout {

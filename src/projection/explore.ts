@@ -116,6 +116,7 @@ class Explorer implements Exploration {
       acts: false,
       involves: false,
       early: false,
+      endless: false,
       timers: undefined,
     };
     if (here) here.push(position);

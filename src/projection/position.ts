@@ -36,6 +36,8 @@ export interface Position {
   involves: boolean;
   /** The module's entry leads here with nothing for the agent to see. */
   early: boolean;
+  /** The run can get to an endless state with nothing for the agent to see. */
+  endless: boolean;
   /** The timers that the agent may act on before they start again. */
   timers: Set<Timer> | undefined;
 }

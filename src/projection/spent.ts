@@ -1,9 +1,10 @@
 // A call that an agent has seen nothing of, and that cannot involve it once its callee returns, is spent.
 // Any number of spent calls collapse into one relation between finals, so unseen recursion needs no stack.
+import { NO_FINAL } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
 import { closure, entryOf, finalName, type Module, type Position } from "./position.js";
 
-/** From each final of an inner module to the finals that an outer one may then reach. */
+/** From each final of an inner module to the finals that an outer one may then reach, `NO_FINAL` among them. */
 export type Relation = ReadonlyMap<string, ReadonlySet<string>>;
 
 /** What a module can do before the agent sees anything. */
@@ -53,7 +54,7 @@ export class SpentCalls {
         for (const [from, to] of this.hop(call)) {
           const finals = inner.get(from) ?? new Set();
           const before = finals.size;
-          for (const final of relation?.get(to) ?? []) finals.add(final);
+          for (const final of to === NO_FINAL ? [to] : (relation?.get(to) ?? [])) finals.add(final);
           inner.set(from, finals);
           if (finals.size > before) work.add(call.callee);
         }
@@ -94,6 +95,7 @@ export class SpentCalls {
       const after = closure([to]);
       this.budget.spend(after.size, call);
       for (const end of after) if (end.node.kind === "final") pairs.push([finalName(via), finalName(end)]);
+      if (to.endless) pairs.push([finalName(via), NO_FINAL]);
     }
     this.hops.set(call, pairs);
     return pairs;

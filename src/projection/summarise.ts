@@ -1,8 +1,10 @@
 // Fills in what is known of each position, by least fixed points that cross calls through their summaries.
 import type { Node, Timer } from "../joint/model.js";
+import { hasEndlessCall, isEndless, leadingToEndless } from "../reachability/endless.js";
+import type { Reachability } from "../reachability/reachability.js";
 import { entryOf, Heard, isUnseen, type Module, type Position, type Step } from "./position.js";
 
-export function summarise(modules: readonly Module[]): void {
+export function summarise(modules: readonly Module[], reachability: Reachability): void {
   const positions = modules.flatMap((module) => module.positions);
   const live = positions.filter(({ dropped }) => !dropped);
   markEarly(modules);
@@ -12,6 +14,10 @@ export function summarise(modules: readonly Module[]): void {
   const hearing = live.filter(({ steps }) => steps.some(({ kind }) => kind === "receives"));
   spreadBack([...acting, ...hearing], "involves", () => true);
   spreadTimers(acting);
+  const leading = leadingToEndless(reachability);
+  if (leading.size === 0) return;
+  const endless = live.filter(({ node, callee }) => isEndless(node) || (!callee && hasEndlessCall(node, leading)));
+  spreadBack(endless, "endless", isUnseen);
 }
 
 /** What the agent has had to do with the last event, after a step. */
@@ -70,7 +76,11 @@ function spreadHeard(modules: readonly Module[], positions: readonly Position[])
   run();
 }
 
-function spreadBack(seeds: readonly Position[], fact: "acts" | "involves", through: (step: Step) => boolean): void {
+function spreadBack(
+  seeds: readonly Position[],
+  fact: "acts" | "involves" | "endless",
+  through: (step: Step) => boolean,
+): void {
   const work = [...seeds];
   for (const position of work) {
     if (position[fact] || position.dropped) continue;

@@ -14,6 +14,8 @@ export interface View {
   readonly module: Module;
   readonly kernel: readonly Item[];
   readonly edges: Map<string, Edge>;
+  /** The run may be in an endless state, or get to one unseen, here or in a call that the agent has left. */
+  readonly endless: boolean;
   /** The finals that can be reached unseen, or the empty string. */
   ending: string;
   action: Action | undefined;

@@ -10,6 +10,19 @@ export function isEndless(node: Node): boolean {
   return around(node.state).some(({ declaration }) => declaration.endless);
 }
 
+/**
+ * Whether other agents can take the run to an endless state in the calls of that node: those of a call, of parallel
+ * calls, or of dialogues with no deadline. At the end of a dialogue or a branch, the others are still going on.
+ */
+export function hasEndlessCall(node: Node, leading: ReadonlySet<Node>): boolean {
+  const leads = (call: Node): boolean => call.kind === "call" && leading.has(call.callee.entry.to);
+  const whole = node.kind === "end" ? node.owner : node;
+  if (whole.kind === "parallel")
+    return whole.branches.some((call, branch) => leads(call) && !(node.kind === "end" && node.branch === branch));
+  if (whole.kind !== "each") return leads(whole);
+  return whole.within === undefined && whole.protocol.nodes.some((inner) => inner.owner === whole && leads(inner));
+}
+
 /** The reached nodes from which a run can get to an endless state, in their protocol or in one that they call. */
 export function leadingToEndless(reachability: Reachability): ReadonlySet<Node> {
   const leading = new Set([...reachability.reached].filter(isEndless));

@@ -101,15 +101,15 @@ export interface Picked {
   readonly agents: readonly string[];
 }
 
-type Finals<Final extends string> = Final extends `(${string}`
-  ? never
-  : Final extends `${infer First}|${infer Rest}`
-    ? First | Finals<Rest>
+type Finals<Final extends string> = Final extends `${infer First}|${infer Rest}`
+  ? Finals<First> | Finals<Rest>
+  : Final extends `(${string}`
+    ? never
     : Final;
 
 /** How a call or a conversation has ended, as far as this role can know. */
 export interface Ending<Final extends string> {
-  /** One final; several that the role cannot tell apart, as `"A|B"`; `"(dropped)"`; or `"(none)"` if the run goes on for ever without it. */
+  /** One final; several that the role cannot tell apart, as `"A|B"`; `"(dropped)"`; or `"(none)"` if the run goes on for ever without it, and `"(none)|A"` if it may. */
   readonly final: Final;
   /** The finals in `final`. */
   readonly finals: readonly Finals<Final>[];

@@ -1,5 +1,5 @@
 // How a rehearsal has ended, once nothing more is to happen in it.
-import { DROPPED, finalsOf } from "../../machine/ending.js";
+import { DROPPED, finalsOf, NO_FINAL } from "../../machine/ending.js";
 import { textOf } from "../abandonment.js";
 import type { Happening } from "./recorder.js";
 import type { Result } from "./troupe.js";
@@ -10,6 +10,8 @@ export interface Onlooker {
   follow(happening: Happening): string | undefined;
   /** Undefined until the run is complete. */
   readonly final: string | undefined;
+  /** The run is in an endless state, and so will never be complete. */
+  readonly isEndless: boolean;
   /** Where the run is, as a noun phrase. */
   readonly place: string;
 }
@@ -35,9 +37,15 @@ interface Scene {
 
 const MOST_NAMED = 5;
 
-export function endingOf({ onlooker: { final, place }, results, waiting, unreached, cut, fault }: Scene): Ending {
+export function endingOf({ onlooker, results, waiting, unreached, cut, fault }: Scene): Ending {
+  const { final, place, isEndless } = onlooker;
   if (fault !== undefined) return left(fault);
   for (const result of results.values()) if ("error" in result) return { abandoned: textOf(result.error) };
+  for (const [agent, result] of isEndless ? results : []) {
+    if (!("outcome" in result) || result.outcome.early) continue;
+    const told = result.outcome.final;
+    if (told !== DROPPED && !told.includes(NO_FINAL)) return left(`${agent} ended in ${told}, but the run is endless`);
+  }
   if (cut) return { final };
   const waits = `${list(waiting)} ${waiting.length === 1 ? "waits" : "wait"} for ever`;
   if (final === undefined)
