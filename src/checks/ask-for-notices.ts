@@ -1,7 +1,7 @@
 // The repair that leaves the telling to the compiler: `with notices`.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { insertAfter, type Repair } from "../diagnostics/repair.js";
-import { withCallers } from "../joint/graph.js";
+import { hasDeadline, withCallers } from "../joint/graph.js";
 import type { Joint, Protocol } from "../joint/model.js";
 import { printList } from "../joint/print.js";
 
@@ -33,7 +33,7 @@ export function withNoticesFirst(diagnostic: Diagnostic, protocol: Protocol, joi
 function whyNotMended({ states, nodes }: Protocol): string {
   const reasons = [
     states.some(({ among }) => among) && "None leaves an `among`.",
-    nodes.some((node) => node.kind === "each" && node.within !== undefined) &&
+    nodes.some(hasDeadline) &&
       "After a `within`, a notice can go only to an `into` group or a picked name, and only from a sender that " +
         "knows who that is. So let the hub send the last message of each branch.",
   ];

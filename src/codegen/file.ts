@@ -7,6 +7,7 @@ import {
   VariableDeclarationKind,
   type StatementStructures,
 } from "ts-morph";
+import { hasDeadline } from "../joint/graph.js";
 import { memberKey } from "../machine/keys.js";
 import { Machines } from "../projection/machines.js";
 import { capitalised } from "../projection/naming.js";
@@ -83,9 +84,7 @@ export function generateFile(projection: Projection, origin: string): string {
     factories,
     constants,
     stuck: stuckModules(machines),
-    deadlines: [...protocols.keys()].some(({ nodes }) =>
-      nodes.some((node) => node.kind === "each" && node.within !== undefined),
-    ),
+    deadlines: [...protocols.keys()].some(({ nodes }) => nodes.some(hasDeadline)),
   };
   const roles = variants.map((ofRole) => roleStatements(ofRole, context));
   // Types come first, for the reader. The functions must follow the machines that they are made from.

@@ -1,5 +1,6 @@
 // Follows a simulated conversation through the joint specification, and refuses what that does not allow.
 // No one agent need know the final that it reaches.
+import { hasDeadline } from "../joint/graph.js";
 import type { Protocol, Transition } from "../joint/model.js";
 import { describeNode, eventKey, printEvent } from "../joint/print.js";
 import { only, unionOf, type Agents } from "../joint/run/agents.js";
@@ -113,7 +114,7 @@ export class JointRun implements Onlooker {
       }
       case "dropped": {
         const dialogue = split?.byMember.get(happening.member);
-        if (!dialogue || node.kind !== "each" || node.within === undefined) return false;
+        if (!dialogue || !hasDeadline(node)) return false;
         this.dropped.add(happening.member);
         return (dialogue.dropped = true);
       }
@@ -187,8 +188,7 @@ function isOpen({ frame, dropped }: Thread): boolean {
 /** A deadline ends a dialogue even if that is in an endless state. */
 function cannotEnd({ frame, split }: Thread): boolean {
   for (let open: Frame | undefined = frame; open; open = open.caller) if (isEndless(open.node)) return true;
-  const hasDeadline = frame.node.kind === "each" && frame.node.within !== undefined;
-  return !hasDeadline && (split?.threads.some(cannotEnd) ?? false);
+  return !hasDeadline(frame.node) && (split?.threads.some(cannotEnd) ?? false);
 }
 
 function placeOf({ frame: { node } }: Thread): string {

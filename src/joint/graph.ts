@@ -111,3 +111,8 @@ function reversePostorder(root: Node): Node[] {
   }
   return order.reverse();
 }
+
+/** Whether it is an `each … within`. */
+export function hasDeadline(node: Node | undefined): boolean {
+  return node?.kind === "each" && node.within !== undefined;
+}

@@ -36,7 +36,8 @@ export function listNotices(roots: readonly Protocol[]): ListedNotice[] {
   const listed = new Map<string, ListedNotice>();
   for (const transition of transitionsOf(protocols)) {
     const { span, sender, acts } = transition.event;
-    const side = acts.length > 0 ? undefined : entrances.has(transition.from) ? "before" : "after";
+    const side =
+      acts.length > 0 ? undefined : transition.from.owner || entrances.has(transition.from) ? "before" : "after";
     for (const { to, because } of transition.notices) {
       if (!because) continue;
       const key = `${sources.indexOf(span.source)} ${span.start} ${sender.text} ${to}`;

@@ -2,6 +2,7 @@
 import { sendsOf } from "../projection/offers.js";
 import { entryOf, Heard, type Module, type Position, type Step } from "../projection/position.js";
 import { timersStarted } from "../projection/timers.js";
+import { hasDeadline } from "../joint/graph.js";
 import type { Node } from "../joint/model.js";
 
 export interface MustHear {
@@ -11,12 +12,15 @@ export interface MustHear {
   readonly exits: readonly Step[];
   /** The dialogues and parallel calls in which it may send first, though the hub did not send the event before. */
   readonly unled: ReadonlySet<Node>;
+  /** The dialogues with a deadline that it must know have begun, though it may not be in the event before. */
+  readonly timed: ReadonlySet<Node>;
 }
 
 export function mustHear(modules: readonly Module[]): MustHear {
   const events = new Map<Step, "blind" | "race">();
   const exits: Step[] = [];
   const unled = new Set<Node>();
+  const timed = new Set<Node>();
   const positions = modules.flatMap((module) => module.positions.filter(({ dropped }) => !dropped));
   const ledBadly = new Set(
     positions.flatMap(({ leads, heard, node }) => (leads && heard & ~Heard.ownEvent ? node : [])),
@@ -29,7 +33,11 @@ export function mustHear(modules: readonly Module[]): MustHear {
     else if (step.kind === "skip") exits.push(step);
     else if (step.kind === "return" && step.via) waiting.add(step.via);
     else if (step.kind === "dialogue" && !step.from.leads && ledBadly.has(step.from.node)) unled.add(step.from.node);
-    else if (step.kind === "dialogue") waiting.add(step.from);
+    else if (step.kind === "dialogue") {
+      const { node, leads, heard } = step.from;
+      waiting.add(step.from);
+      if (!leads && hasDeadline(node) && heard & Heard.nothing) timed.add(node);
+    }
   };
   const entry = ({ callers }: Module): void => {
     for (const caller of callers) if (!caller.dropped) waiting.add(caller);
@@ -48,5 +56,5 @@ export function mustHear(modules: readonly Module[]): MustHear {
     position.sources.forEach(arrival);
     if (position === entryOf(position.module)) entry(position.module);
   }
-  return { events, exits, unled };
+  return { events, exits, unled, timed };
 }

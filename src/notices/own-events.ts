@@ -1,7 +1,7 @@
 // Notices that are events of their own, where no written event can carry them: next to a call or an `each`.
 import { copyProtocols } from "../joint/copy.js";
 import type { Writable } from "../joint/draft.js";
-import { arrowsOf } from "../joint/graph.js";
+import { arrowsOf, hasDeadline } from "../joint/graph.js";
 import { namesOf } from "../joint/liveness.js";
 import type { Arrow, ChoiceNode, Node, Protocol, State, Transition } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
@@ -14,9 +14,17 @@ import { withDroppedAgents } from "./recipients.js";
 export interface OwnEvent {
   /** The call, `each` or parallel call. */
   readonly node: Node;
-  /** Where the run goes on after it. With none, the event comes before the node. */
+  /** Where the run goes on after it. With none, the event comes before the node, or it `opensDialogues`. */
   readonly next: Node | undefined;
   readonly sender: string;
+}
+
+/**
+ * With a deadline, the event is the first of each dialogue. Before the `each`, a member that has died would hold it up
+ * and have the conversation abandoned, where the author meant it to be dropped.
+ */
+export function opensDialogues({ node, next }: OwnEvent): boolean {
+  return !next && hasDeadline(node);
 }
 
 /** Every place that has a sender, in the order of `ranks`. */
@@ -69,19 +77,21 @@ export function withOwnEvents(written: Protocol, events: readonly OwnEvent[]): E
     const protocol = copies.get(event.node.protocol);
     if (!protocol) continue;
     const node = copyOf(event.node);
-    const to = event.next ? copyOf(event.next) : node;
-    const all = event.next ? arrowsOf(node) : [protocol.entry, ...protocol.nodes.flatMap(arrowsOf)];
+    const dialogue = node.kind === "each" && opensDialogues(event) ? node.dialogue : undefined;
+    const to = dialogue?.to ?? (event.next ? copyOf(event.next) : node);
+    const leaves = dialogue !== undefined || event.next !== undefined;
+    const all = leaves ? arrowsOf(node) : [protocol.entry, ...protocol.nodes.flatMap(arrowsOf)];
     // Lines that lead to one node can enter different states, and so start different timers.
     const byTimers = new Map<string, ChoiceNode>();
     for (const arrow of new Set<Writable<Arrow>>(all.filter((one) => one.to === to))) {
       // Timers start with the event that tells of the state, and no notice starts one again.
-      const starts = event.next ? arrow.starts : [];
+      const starts = leaves ? arrow.starts : [];
       const key = starts.map(({ span }) => span.start).join();
       const added = byTimers.get(key) ?? addEvent(protocol, node, event, { to, starts });
       byTimers.set(key, added);
       origins.set(added, event);
       arrow.to = added;
-      if (event.next) arrow.starts = [];
+      if (leaves) arrow.starts = [];
     }
   }
   return { root: copies.get(written) ?? written, origins };
@@ -98,8 +108,8 @@ function addEvent(protocol: Writable<Protocol>, node: Node, { sender, next }: Ow
     span,
     state,
     named: false,
-    owner: undefined,
-    names: next ? namesAfter(node) : node.names,
+    owner: arrow.to.owner,
+    names: next ? namesAfter(node) : arrow.to.names,
     transitions,
   };
   const holders = new Set<State>(around(arrow.to.state));

@@ -31,6 +31,11 @@ export class Plan {
     this.graphs = [...this.sites.graphs.values()];
   }
 
+  /** Some agent that must hear an event gets no notice of it. */
+  get lacksForced(): boolean {
+    return this.sites.obliged.some(({ entries }) => entries.every(({ label }) => label === NONE));
+  }
+
   /** Gives the first label to the notices that `blind` and `race` ask for. Says whether they can all be sent. */
   force(): boolean {
     const { exits, unled } = this.survey.mustHear;

@@ -6,7 +6,7 @@ import type { Reason } from "../joint/notices.js";
 import { withGuards } from "../reachability/guards.js";
 import type { SearchBudget } from "./budget.js";
 import { analysisFor, refusalsIn, type Refusal } from "./judge.js";
-import { placesForOwnEvents, type OwnEvent } from "./own-events.js";
+import { opensDialogues, placesForOwnEvents, type OwnEvent } from "./own-events.js";
 import { isOwnEvent, Plan } from "./plan.js";
 import { byHalves, prune } from "./prune.js";
 import { survey, type Survey } from "./survey.js";
@@ -79,8 +79,11 @@ class Search {
       const written = (node: Node): Node | undefined => writtenNode(origins.get(node));
       const exits = mustHear.exits.map(({ from, to }) => [written(from.node.owner ?? from.node), written(to.node)]);
       const unled = new Set(Array.from(mustHear.unled, written));
+      const timed = new Set(Array.from(mustHear.timed, written));
       const open = places.filter((place) => !needed.includes(place));
-      let more = open.filter(({ node, next }) => next && exits.some(([from, to]) => from === node && to === next));
+      let more = open.filter(({ node, next }) => !next && timed.has(node));
+      if (more.length === 0)
+        more = open.filter(({ node, next }) => next && exits.some(([from, to]) => from === node && to === next));
       // One that a hub sends after a join or a call can also be the event before its next dialogues.
       if (more.length === 0) more = open.filter(({ node, next }) => !next && unled.has(node));
       if (more.length === 0) return { chart, needed };
@@ -92,20 +95,25 @@ class Search {
   private pruned(start: Plan, given: readonly OwnEvent[], needed: readonly OwnEvent[]): Protocol {
     let [plan, events] = [start, given];
     const check = (): Reason | undefined => this.refusals(plan.completed())[0]?.reason;
-    if (events.length > 0) prune(plan, check, ({ site }) => isOwnEvent(site));
+    if (events.length > 0) prune(plan, check, ({ site }) => isOwnEvent(site) && !site.transition.from.owner);
     for (let isPruned = false; ; isPruned = true) {
       const count = events.length;
       // An event that `blind` did not ask for makes some notices forced only by being there.
       const [used, wanted] = [plan.ownEventsWith(() => true), plan.ownEventsWith((entry) => !plan.obligation(entry))];
       const spare = events.filter((event) => !(needed.includes(event) ? used : wanted).has(event));
-      byHalves(spare, (some) => {
+      const remove = (some: readonly OwnEvent[], mayForce: boolean): boolean => {
         const fewer = events.filter((event) => !some.includes(event));
         const other = this.planFor(fewer);
         other.follow(plan);
-        if (!other.force() || !this.passes(other)) return false;
+        if ((!mayForce && other.lacksForced) || !other.force() || !this.passes(other)) return false;
         [plan, events] = [other, fewer];
         return true;
-      });
+      };
+      const outer = spare.filter((event) => !opensDialogues(event));
+      byHalves(outer, (some) => remove(some, true));
+      // One under a deadline goes only if no notice outside has to take its place.
+      const inner = events.filter((event) => opensDialogues(event) && (!used.has(event) || isPruned));
+      byHalves(inner, (some) => remove(some, false));
       if (isPruned && events.length === count) return plan.completed();
       prune(plan, check, () => true);
     }

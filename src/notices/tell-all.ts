@@ -1,4 +1,5 @@
 // The notices from which pruning starts: every event tells everyone that it can which event it is.
+import { hasDeadline } from "../joint/graph.js";
 import { namesBound } from "../joint/liveness.js";
 import { eventKey } from "../joint/print.js";
 import { around } from "../joint/states.js";
@@ -15,7 +16,8 @@ export function tellAll(plan: Plan, labelBy: "text" | "site"): void {
     const { event, from, staysIn } = site.transition;
     // Those outside an `among` do not know which state it is left from, so its text would not tell them the event.
     const leaves = around(from.state).some((state) => state.among && !staysIn.includes(state));
-    const key = labelBy === "site" || isOwnEvent(site) || leaves ? site : eventKey(event);
+    // Members should learn what they need under a deadline, where one that has died is only dropped.
+    const key = labelBy === "site" || isOwnEvent(site) || leaves || hasDeadline(from.owner) ? site : eventKey(event);
     const label = byText.get(key) ?? FIRST + 1 + byText.size;
     byText.set(key, label);
     for (const entry of site.entries) if (entry.label !== NONE || isTold(entry, concerned)) plan.set(entry, label);

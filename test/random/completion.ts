@@ -1,7 +1,15 @@
 // Copies the notices that the compiler chose into plain data, which is all that the reference takes from it.
 import type { Arrow, Joint, Node, Transition } from "../../src/joint/model.js";
 import { JOIN } from "../reference/chart.js";
-import { eventWay, exitWay, START, type Added, type Completion, type OwnNotice } from "../reference/notices.js";
+import {
+  eventWay,
+  exitWay,
+  INTO_DIALOGUE,
+  START,
+  type Added,
+  type Completion,
+  type OwnNotice,
+} from "../reference/notices.js";
 
 /** The one transition of a node that only sends a notice. */
 export function ownNoticeAt(node: Node): Transition | undefined {
@@ -33,7 +41,7 @@ export function completionOf(joint: Joint, noticesOf = (transition: Transition) 
       const following = own.map((transition): OwnNotice => {
         const { event, from, starts } = transition;
         const isSplit = node.kind === "each" || node.kind === "parallel";
-        const onArrival = isSplit && from.state === node.state && starts.length === 0;
+        const onArrival = from.owner !== undefined || (isSplit && from.state === node.state && starts.length === 0);
         return { from: event.sender.text, notices: plain(transition), onArrival };
       });
       if (notices.length + following.length > 0) ways[way] = { notices, following };
@@ -41,7 +49,8 @@ export function completionOf(joint: Joint, noticesOf = (transition: Transition) 
     add(START, entry);
     for (const node of nodes) {
       if (node.named) for (const [exit, arrow] of exitsOf(node)) add(exitWay(node.state!.name, exit), arrow);
-      if (node.kind !== "choice" || !(node.named || node.owner)) continue;
+      if (node.kind === "each") add(exitWay(node.state!.name, INTO_DIALOGUE), node.dialogue);
+      if (node.kind !== "choice" || !(node.named || node.owner) || ownNoticeAt(node)) continue;
       for (const first of node.transitions) {
         add(eventWay(first.event.span.start, node.named ? node.state!.name : undefined), first, plain(first));
         // Transitions that differ only in their trigger share the steps of `then`, so each is followed on its own.

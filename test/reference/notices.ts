@@ -1,6 +1,15 @@
 // The completed protocol: the written charts, with the notices that the compiler chose for them.
 import type * as tree from "../../src/syntax/tree.js";
-import { flatten, shared, type Chart, type Charts, type Notice, type Place, type Target } from "./chart.js";
+import {
+  flatten,
+  shared,
+  type Chart,
+  type Charts,
+  type EachPlace,
+  type Notice,
+  type Place,
+  type Target,
+} from "./chart.js";
 
 /** A notice that is an event of its own. */
 export interface OwnNotice {
@@ -31,6 +40,9 @@ export type Completion = readonly Variant[];
 
 export const START = "start";
 
+/** For `exitWay`: the way into each dialogue. */
+export const INTO_DIALOGUE = "dialogue";
+
 /** `state` is the plain state that offers it, for the first event of a transition. */
 export const eventWay = (offset: number, state = "") => `event ${offset} ${state}`;
 
@@ -53,12 +65,12 @@ export function completedCharts(file: tree.File, completion: Completion): Charts
   completion.forEach((variant, at) => {
     for (const [offset, callee] of Object.entries(variant.callees))
       charts[at]!.callees.set(Number(offset), keys[callee]!);
-    complete(charts[at]!, variant, nextId);
+    complete(file, charts[at]!, variant, nextId);
   });
   return new Map(charts.map((chart, at) => [keys[at]!, chart]));
 }
 
-function complete(chart: Chart, { ways, shownAs }: Variant, nextId: () => number): void {
+function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nextId: () => number): void {
   const { span } = chart.protocol.name;
   chart.shownAs = shownAs;
 
@@ -87,8 +99,25 @@ function complete(chart: Chart, { ways, shownAs }: Variant, nextId: () => number
     }, target);
   }
 
+  /** A dialogue that is a call, as places that another can lead to. It ends in the callee's final. */
+  function callIn({ path, each: { dialogue } }: EachPlace): Place {
+    const { invoke } = dialogue as Extract<typeof dialogue, { kind: "call" }>;
+    const { finals } = file.protocols.find(({ name }) => name.text === invoke.protocol.text)!;
+    const exits = finals.map(({ name: { text: name } }): [string, Target] => [
+      name,
+      { place: { id: nextId(), chart, kind: "final", path, name }, written: [] },
+    ]);
+    const call = { kind: "call", invokes: [invoke], continuations: undefined, span } as const;
+    return { id: nextId(), chart, kind: "call", path, call, exits: new Map(exits) };
+  }
+
   for (const place of chart.places.slice()) {
     const state = place.path.at(-1)?.name.text ?? "";
+    const opening = exitWay(state, INTO_DIALOGUE);
+    if (place.kind === "each" && ways[opening]) {
+      const first = { place: place.inline ?? callIn(place), written: [] };
+      place.inline = through(opening, place.path, first).place;
+    }
     if ("exits" in place)
       for (const [exit, target] of place.exits)
         place.exits.set(exit, through(exitWay(state, exit), place.path, target));

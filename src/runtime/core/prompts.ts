@@ -73,9 +73,12 @@ export function fireTimer(cx: StepContext, thread: Thread, move: number): void {
   const { handler, alone } = at(cx.program.moves, move);
   thread.timers = thread.timers.filter((timer) => timer.move !== move);
   startCode(cx, thread.top.scope);
-  const prompt = addPrompt(cx, thread, alone);
-  // With no handler it needs nothing of the observers. But a loop of timers must not pile them up without end.
-  if (handler === undefined && (cx.state.backlog?.tasks.length ?? 0) < MAX_BACKLOG) ask(cx, thread, prompt);
+  schedule(cx, thread, addPrompt(cx, thread, alone), handler === undefined);
+}
+
+/** A timed move with no handler, or a notice, needs nothing of the observers. But a loop must not pile them up without end. */
+function schedule(cx: StepContext, thread: Thread, prompt: Prompt, atOnce: boolean): void {
+  if (atOnce && (cx.state.backlog?.tasks.length ?? 0) < MAX_BACKLOG) ask(cx, thread, prompt);
   else pushTask(cx, { kind: "ask", thread: thread.id, prompt: prompt.id });
 }
 
@@ -213,8 +216,9 @@ function promptUntimed(cx: StepContext, thread: Thread, moves: readonly number[]
 
 /** The handler is called after the observers of all earlier events, and holds none of the later ones up. */
 function queuePrompt(cx: StepContext, thread: Thread, moves: readonly number[]): void {
-  if (cx.state.deferred && at(cx.program.moves, at(moves, 0)).handler !== undefined) startCode(cx, thread.top.scope);
-  pushTask(cx, { kind: "ask", thread: thread.id, prompt: addPrompt(cx, thread, moves).id });
+  const { handler, acts } = at(cx.program.moves, at(moves, 0));
+  if (cx.state.deferred && handler !== undefined) startCode(cx, thread.top.scope);
+  schedule(cx, thread, addPrompt(cx, thread, moves), acts.length === 0);
 }
 
 function addPrompt({ state }: StepContext, thread: Thread, moves: readonly number[]): Prompt {

@@ -1,5 +1,5 @@
 // Where the order of concurrent steps cannot matter to a property, one order stands for all.
-import { bindersOf } from "../../joint/graph.js";
+import { bindersOf, hasDeadline } from "../../joint/graph.js";
 import type { Node } from "../../joint/model.js";
 import { isSplit, type Split } from "../../joint/run/stepper.js";
 import { interiorOf } from "./interior.js";
@@ -60,7 +60,7 @@ export class Turns {
   private ofSplit(split: Split): bigint {
     const steers =
       split.kind === "each" ? split.intos.length > 0 : new Set(split.lines.map(({ arrow }) => arrow.to)).size > 1;
-    if ((split.kind === "each" && split.within !== undefined) || (steers && !this.isLinear)) return ALWAYS;
+    if (hasDeadline(split) || (steers && !this.isLinear)) return ALWAYS;
     let marks = 0n;
     for (const node of interiorOf(split).nodes) {
       if (node.kind === "choice") for (const transition of node.transitions) marks |= this.tracking.setBy(transition);

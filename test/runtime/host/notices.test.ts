@@ -357,3 +357,67 @@ test("a role under test that is not needed has an outcome with no data", async (
   const [run] = await testRole(Reception, visitor, { opener: "Caller", runs: 1 });
   expect([run!.outcome, log]).toEqual([{ final: "Done", finals: ["Done"], data: undefined }, []]);
 });
+
+const tender = (states: string) => `message a; message b; message ask; message bid; message offer; message best
+protocol P(Buyer, Broker, Sellers[1..]) with notices {
+  ${states}
+  state Over { Broker best to Buyer -> Done }
+  final Done
+}
+subprotocol Bid(Seller, Broker) { initial state Start { Seller bid to Broker -> Made } final Made }
+subprotocol Chat(X, Y) { initial state Start { X b to Y then Y a to X -> Said } final Said }`;
+const asking = (dialogue: string) => `{ each s in Sellers with Broker within 30s { ${dialogue} } -> Over }`;
+const bidding = `state Bidding ${asking("s bid to Broker into Bidders")}`;
+
+test.each([
+  ["speak first", `initial state Start { Buyer b to Broker -> Bidding } ${bidding}`],
+  [
+    "speak first after the hub",
+    `initial state Start { Buyer b to Broker then Broker a to Buyer -> Bidding } ${bidding}`,
+  ],
+  ["speak first after a call", `initial state Start { call Chat(Buyer, Broker) { Said -> Bidding } } ${bidding}`],
+  [
+    "begin a call",
+    `initial state Start { Buyer b to Broker -> Bidding } state Bidding ${asking("call Bid(s, Broker) { Made into Bidders }")}`,
+  ],
+  [
+    "must know the branch",
+    `initial state Start { Buyer a to Broker -> Offering; Buyer b to Broker -> Bidding }
+     state Offering ${asking("Broker ask to s then { s offer to Broker }")}
+     state Bidding ${asking("Broker ask to s then { s bid to Broker into Bidders }")}`,
+  ],
+])("members that %s are told under the deadline, so one that is dead is only dropped", async (_, states) => {
+  const { P, Bid, Chat } = await load(tender(states));
+  const { agents } = await cast("buyer broker alive");
+  const any = (move: string) => (prompt) => (prompt.send[move] ?? Object.values(prompt.send)[0])();
+  const role = (factory, move: string, more = {}) =>
+    factory(
+      new Proxy(more, {
+        get: (given, key: string) => given[key] ?? (/^([A-Z]|a$|ask|bid|offer)/.test(key) ? any(move) : undefined),
+      }),
+    );
+  const calls = Object.fromEntries(
+    Object.entries({ Bid, Chat }).flatMap(([name, roles]) =>
+      Object.entries(roles ?? {}).map(([key, factory]) => [`${name}.${key}`, role(factory, "b")]),
+    ),
+  );
+  const dropped: string[] = [];
+  agents.broker.serve(role(P.Broker, "best", { calls, dropped: ({ agent }) => dropped.push(agent) }));
+  const seller = ending(agents.alive.join(role(P.Sellers, "bid", { calls })));
+  const roles = { Broker: "broker", Sellers: ["alive", "dead"] };
+  const buyer = ending(agents.buyer.start(role(P.Buyer, "b", { calls }), { roles }));
+  expect([await buyer, await seller, dropped]).toEqual(["Done", "Done", ["dead"]]);
+});
+
+test("a notice of its own does not wait for its sender's observers", async () => {
+  const { P, Q } = await load(`message a; message b
+protocol P(A, B, C) with notices { initial state S { call Q(A, B) { Ok -> T } } state T { C b to B -> Done } final Done }
+subprotocol Q(X, Y) { initial state S { X a to Y -> Ok } final Ok }`);
+  const { agents } = await cast("a b c");
+  const slow = { a: never };
+  agents.b.serve(P.B({ calls: { "Q.Y": Q.Y({ on: slow }) } }));
+  const outcome = ending(agents.c.join(P.C(moves({ T: "b" }))));
+  const calls = { "Q.X": Q.X({ ...moves({ S: "a" }), sent: slow }) };
+  void agents.a.start(P.A({ calls }), { roles: { B: "b", C: "c" } });
+  expect(await outcome).toBe("Done");
+});
