@@ -116,3 +116,7 @@ function reversePostorder(root: Node): Node[] {
 export function hasDeadline(node: Node | undefined): boolean {
   return node?.kind === "each" && node.within !== undefined;
 }
+
+export function hasNotices(protocols: Iterable<Protocol>): boolean {
+  return transitionsOf([...protocols]).some(({ notices }) => notices.length > 0);
+}

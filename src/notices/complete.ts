@@ -1,21 +1,18 @@
 // The stage between the joint chart and the checks: gives notices to the protocols that ask, and to what they call.
 import { copyProtocols } from "../joint/copy.js";
-import type { Writable } from "../joint/draft.js";
-import { transitionsOf, withCallers } from "../joint/graph.js";
+import { hasNotices, withCallers } from "../joint/graph.js";
 import type { Joint, Protocol } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
 import { SearchBudget } from "./budget.js";
-import { compareText } from "./order.js";
-import { withNotices } from "./search.js";
+import { asks, coverOf } from "./cover.js";
+import { withoutNamesakes } from "./namesakes.js";
+import { findNotices } from "./search.js";
 
 export interface Completion {
   readonly joint: Joint;
   /** What the searches took. */
   readonly work: number;
 }
-
-const asks = ({ declaration }: Protocol): boolean => declaration.notices;
-const hasNotices = (protocol: Protocol): boolean => transitionsOf([protocol]).some(({ notices }) => notices.length > 0);
 
 /** Throws `Postponed` if the searches together take more work than `patience`. */
 export function complete(joint: Joint, patience = Infinity): Completion {
@@ -27,18 +24,18 @@ export function complete(joint: Joint, patience = Infinity): Completion {
   let work = 0;
   const completions = roots.map((root) => {
     const budget = new SearchBudget(root, patience - work);
-    const protocols = withCallees([withNotices(withCalledOnly(root), budget)]);
+    const protocols = withCallees([findNotices(withCalledOnly(root), budget)]);
     work += budget.spent;
     return { root, protocols };
   });
-  const replaced = new Set(completions.flatMap(({ root, protocols }) => (protocols.some(hasNotices) ? root : [])));
+  const replaced = new Set(completions.flatMap(({ root, protocols }) => (hasNotices(protocols) ? root : [])));
 
   /** By written protocol, what it is on its own. */
   const ownVersions = new Map(roots.map((root) => [root, root]));
   const coveredBy = new Map<Protocol, Protocol>();
   for (const { root, protocols } of completions) {
     // A callee that is left as it was written is shared with its other callers.
-    const changed = withCallers(protocols, (protocol) => hasNotices(protocol) || replaced.has(writtenOf(protocol)));
+    const changed = withCallers(protocols, (protocol) => hasNotices([protocol]) || replaced.has(writtenOf(protocol)));
     for (const variant of copyProtocols(changed, { callee: writtenOf }).values())
       if (variant.declaration === root.declaration) ownVersions.set(root, variant);
       else coveredBy.set(variant, root);
@@ -50,28 +47,15 @@ export function complete(joint: Joint, patience = Infinity): Completion {
     uncovered.filter((protocol) => leadToNotices.has(protocol)),
     { callee },
   );
-  for (const protocol of uncovered) ownVersions.set(protocol, relinked.get(protocol) ?? protocol);
-  for (const caller of relinked.values()) renameNamesakes(withCallees([caller]), coveredBy);
+  for (const protocol of uncovered) {
+    const caller = relinked.get(protocol);
+    ownVersions.set(protocol, caller ? withoutNamesakes(caller, coveredBy) : protocol);
+  }
 
   const versions = new Map(joint.protocols.map((protocol) => [protocol, new Array<Protocol>()]));
   for (const version of withCallees([...ownVersions.values()])) versions.get(writtenOf(version))?.push(version);
   const own = joint.own.flatMap((protocol) => versions.get(protocol)?.slice(0, 1) ?? []);
   return { joint: { source: joint.source, own, protocols: [...versions.values()].flat() }, work };
-}
-
-/** The protocols that have runs without notices, and those whose notices are sought: each with all that it calls. */
-function coverOf(protocols: readonly Protocol[]): { uncovered: Protocol[]; roots: Protocol[] } {
-  const asking = protocols.filter(asks);
-  const covered = new Set(withCallees(asking));
-  const uncovered = new Set(protocols.filter((one) => !asks(one) && (one.startable || !covered.has(one))));
-  const calledUncovered = new Set<Protocol>();
-  for (const { nodes } of uncovered)
-    for (const node of nodes)
-      if (node.kind === "call") (asks(node.callee) ? calledUncovered : uncovered).add(node.callee);
-  // A subprotocol that is only called with notices is judged in those calls.
-  const called = new Set(withCallees(asking.filter(({ startable }) => startable)));
-  const roots = asking.filter((one) => one.startable || calledUncovered.has(one) || !called.has(one));
-  return { uncovered: [...uncovered], roots: roots.sort((a, b) => compareText(a.name, b.name)) };
 }
 
 /** A copy in which the callees cannot be started, since what they need on their own is no concern of this protocol. */
@@ -81,14 +65,4 @@ function withCalledOnly(root: Protocol): Protocol {
   const copies = copyProtocols([root, ...callees]);
   for (const [protocol, copy] of copies) copy.startable &&= protocol === root;
   return copies.get(root) ?? root;
-}
-
-/** Labels and handlers go by a protocol's name, so two variants that can meet in one conversation cannot share it. */
-function renameNamesakes(protocols: readonly Writable<Protocol>[], coveredBy: ReadonlyMap<Protocol, Protocol>): void {
-  const counts = new Map<object, number>();
-  for (const { declaration } of protocols) counts.set(declaration, (counts.get(declaration) ?? 0) + 1);
-  for (const variant of protocols) {
-    const root = coveredBy.get(variant);
-    if (root && counts.get(variant.declaration) !== 1) variant.name = `${variant.declaration.name.text}$${root.name}`;
-  }
 }

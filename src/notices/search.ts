@@ -13,7 +13,7 @@ import { survey, type Survey } from "./survey.js";
 import { tellAll } from "./tell-all.js";
 
 /** Where notices cannot mend every finding, the chart has those that leave the fewest roles with one. */
-export function withNotices(written: Protocol, budget: SearchBudget): Protocol {
+export function findNotices(written: Protocol, budget: SearchBudget): Protocol {
   return new Search(written, budget).run();
 }
 

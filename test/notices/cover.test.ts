@@ -82,6 +82,42 @@ protocol Outer(A, B, C) {
   expect(await simulate(compilation)).toMatchObject({ final: "Done", notices: 1 });
 });
 
+test("a protocol is the same whether or not its variants meet others in a caller's conversation", () => {
+  const inner = messages + relay + caller("Inner", "Relay", "C c to A");
+  const outer = `protocol Outer(A, B, C) {
+  initial state S { call Inner(A, B, C) { Done -> T } }
+  state T { call Relay(A, B, C) }
+  final Done
+}`;
+  expect(completed(inner + outer).machinesOf("Inner")).toEqual(completed(inner).machinesOf("Inner"));
+});
+
+test("variants have different names even if the protocols that cover them do not", async () => {
+  const library = (name: string, sender: string) => `import { Fork, c } from "fork.psc"
+subprotocol Inner(A, B, C, D) with notices {
+  initial state S { call Fork(A, B, C, D) { Done -> T } }
+  state T { ${sender} c to {A, B, C, D} -> Done }
+  final Done
+}
+subprotocol ${name}(A, B, C, D) { initial state S { call Inner(A, B, C, D) } final Done }`;
+  const { codes, compilation, machinesOf } = completed(
+    `import { First } from "first.psc"\nimport { Second } from "second.psc"
+protocol Main(A, B, C, D) {
+  initial state S { call First(A, B, C, D) { Done -> T } }
+  state T { call Second(A, B, C, D) }
+  final Done
+}`,
+    {
+      "fork.psc": `${messages}subprotocol Fork(X, Y, Z, V) { initial state S { Z a to {X, V} then X b to Y -> Done } final Done }`,
+      "first.psc": library("First", "C"),
+      "second.psc": library("Second", "D"),
+    },
+  );
+  const forks = machinesOf("Main").flatMap(({ protocol: { name } }) => (name.startsWith("Fork") ? name : []));
+  expect([codes, new Set(forks)]).toEqual([[], new Set(["Fork$Inner", "Fork$Inner_2"])]);
+  expect(await simulate(compilation)).toMatchObject({ final: "Done", notices: 2 });
+});
+
 test("protocols that call each other are each completed for their own runs", async () => {
   const half = (name: string, other: string) => `protocol ${name}(A, B, C) with notices {
   initial state S { A a to B -> Done; A b to B -> T }
