@@ -108,7 +108,20 @@ test("a callee's property has one verdict, which is false if any variant refutes
     ]);
 });
 
-test("an imported protocol's property is judged only if it gets notices here", () => {
+test("an imported protocol's property is judged here if its own file has judged it only with notices", () => {
+  const library = `message a; message b
+    subprotocol Relay(X, Y, Z) {
+      property Told: eventually Z knows Done
+      initial state S { Z a to X then X b to Y -> Done }
+      final Done
+    }
+    protocol P(A, B, C) with notices { initial state S { call Relay(A, B, C) { Done -> T } } state T { C a to A -> Done } final Done }`;
+  const plain = "protocol Q(A, B, C) { initial state S { call Relay(A, B, C) } final Done }";
+  expect(resultsOf(library)).toEqual(["Relay.Told true"]);
+  expect(resultsOf(`import { Relay } from "relay.psc" ${plain}`, library)).toEqual(["Relay.Told false"]);
+});
+
+test("any other imported protocol's property is judged only if it gets notices here", () => {
   const importing = (text: string) => resultsOf(`import { Ask } from "ask.psc" ${text}`, secret);
   expect(importing(caller("Curious", "right"))).toEqual(["Curious.Asked true", "Ask.Private false"]);
   expect(importing(caller("Plain", "right").replaceAll(/C (\w+) to A/g, "A $1 to B"))).toEqual(["Plain.Asked true"]);

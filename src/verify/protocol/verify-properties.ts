@@ -10,7 +10,7 @@ import { Coverage } from "./coverage.js";
 import { uses } from "./formula-shape.js";
 import { printBounds, Search, type Bounds, type Result } from "./search.js";
 import { Sights } from "./sights.js";
-import { hasNotices, judgedVariants, type Variants } from "./variants.js";
+import { leadsToNotices, judgedVariants, type Variants } from "./variants.js";
 
 export type { Bounds };
 
@@ -54,7 +54,7 @@ export function verifyProperties(joint: Joint, projection: Projection, options: 
       verdicts.push({ name, span, runs, result: value === false ? "false" : "true", ...noteOn(result) });
       if (value !== false) continue;
       const where = joint.own.includes(variant) ? "" : " with the notices that it gets where it is called";
-      const message = `The property \`${property.name.text}\` is false${hasNotices(variant) ? where : ""}.`;
+      const message = `The property \`${property.name.text}\` is false${leadsToNotices(variant) ? where : ""}.`;
       diagnostics.push({ code: "property-failed", span, runs, help: helpFor(property, variant), message });
     }
   return { reachableStates: BigInt(largest), verdicts, diagnostics };
@@ -89,7 +89,7 @@ function helpFor({ formula }: Property, variant: Protocol): string {
     "Change the protocol or the property.",
     (knows || uses(formula, "got")) && "A message is sent first, and arrives later.",
     knows &&
-      hasNotices(variant) &&
+      leadsToNotices(variant) &&
       "An agent learns from notices as it does from messages; `psc inspect` says why each is needed.",
   ]
     .filter(Boolean)
