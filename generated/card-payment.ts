@@ -598,6 +598,9 @@ export interface ChallengeBankShape {
   readonly name: "Challenge.Bank";
 }
 
+// If this fails, psc-lang is older than the psc that generated this file.
+psc.requires("notices");
+
 const cardPaymentApprovedMessage: psc.Message = {
   name: "approved",
   payload: { fields: [{ name: "code", type: "string" }] },

@@ -487,6 +487,9 @@ export interface FulfilmentCarrierShape {
   readonly timer: never;
 }
 
+// If this fails, psc-lang is older than the psc that generated this file.
+psc.requires("notices");
+
 const fulfilmentLineType: psc.PayloadType = () => ({
   fields: [{ name: "sku", type: "string" }, { name: "quantity", type: { int: { min: 1 } } }],
 });

@@ -431,6 +431,9 @@ export interface HoldSupplierShape {
   readonly name: "Hold.Supplier";
 }
 
+// If this fails, psc-lang is older than the psc that generated this file.
+psc.requires("notices");
+
 const bookingConfirmMessage: psc.Message = {
   name: "confirm",
   payload: { fields: [{ name: "reference", type: "string" }] },

@@ -7,7 +7,7 @@ import {
   VariableDeclarationKind,
   type StatementStructures,
 } from "ts-morph";
-import { hasDeadline } from "../joint/graph.js";
+import { hasDeadline, hasNotices } from "../joint/graph.js";
 import { memberKey } from "../machine/keys.js";
 import { Machines } from "../projection/machines.js";
 import { capitalised } from "../projection/naming.js";
@@ -20,6 +20,9 @@ import { roleStatements, stuckModules, type RoleContext } from "./role.js";
 import { fill } from "./templates.js";
 import { bracket, commentText, docComment, key, literal } from "./text.js";
 import { laterVariants, variantsOf } from "./variants.js";
+
+const REQUIRES_NOTICES =
+  '// If this fails, psc-lang is older than the psc that generated this file.\npsc.requires("notices");';
 
 export function generateFile(projection: Projection, origin: string): string {
   const { modules } = projection;
@@ -90,6 +93,7 @@ export function generateFile(projection: Projection, origin: string): string {
   // Types come first, for the reader. The functions must follow the machines that they are made from.
   const texts = [
     ...roles.flatMap((role) => role.types),
+    ...(hasNotices(new Set(modules.map(({ protocol }) => protocol))) ? [REQUIRES_NOTICES] : []),
     ...data.map((text) => text()),
     ...roles.map((role) => role.factory),
   ];

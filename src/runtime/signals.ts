@@ -2,7 +2,7 @@
 
 const listeners = new WeakMap<AbortSignal, Set<() => void>>();
 
-function inform(this: AbortSignal): void {
+function notify(this: AbortSignal): void {
   for (const listener of listeners.get(this) ?? []) listener();
 }
 
@@ -11,8 +11,8 @@ export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   const all = listeners.get(signal) ?? new Set();
   listeners.set(signal, all.add(listener));
   // Adding the same function again does nothing.
-  signal.addEventListener("abort", inform);
+  signal.addEventListener("abort", notify);
   return () => {
-    if (all.delete(listener) && all.size === 0) signal.removeEventListener("abort", inform);
+    if (all.delete(listener) && all.size === 0) signal.removeEventListener("abort", notify);
   };
 }

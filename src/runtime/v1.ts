@@ -18,6 +18,7 @@ export type {
   Sent,
 } from "./host/handlers.js";
 export { defineRole, type Role, type Uninferred } from "./host/role.js";
+export { requires } from "./program/features.js";
 
 /** The payload of a message with no fields. */
 export type Empty = Record<never, never>;

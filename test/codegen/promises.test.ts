@@ -29,6 +29,7 @@ for (const features of [
   { calls: true },
   { calls: true, groups: true },
   { calls: true, groups: true, freeForm: true },
+  { calls: true, groups: true, businesslike: true, notices: true, endless: true },
 ]) {
   for (let seed = 0, found = 0; found < COUNT; seed++) {
     const text = randomSpec(seed, features);

@@ -108,7 +108,9 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
       { place: { id: nextId(), chart, kind: "final", path, name }, written: [] },
     ]);
     const call = { kind: "call", invokes: [invoke], continuations: undefined, span } as const;
-    return { id: nextId(), chart, kind: "call", path, call, exits: new Map(exits) };
+    const place: Place = { id: nextId(), chart, kind: "call", path, call, exits: new Map(exits) };
+    chart.places.push(place, ...exits.map(([, end]) => end.place));
+    return place;
   }
 
   for (const place of chart.places.slice()) {

@@ -81,8 +81,10 @@ export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }
     return [...chart.targets.values()].every(({ place, written }) => reached.has(place) || states.has(written.at(-1)!));
   }
 
+  const inDialogues = new Set(places.flatMap((place) => (place.kind === "each" && place.inline) || []));
+  for (const place of inDialogues) for (const next of successors(place)) if (next) inDialogues.add(next);
   for (const place of visited) {
-    const judged = place.kind !== "dialogue" && place.chart.protocol.finals.length > 0;
+    const judged = !inDialogues.has(place) && place.chart.protocol.finals.length > 0;
     if (judged && exits.get(place)!.size === 0) codes.add("no-exit");
   }
   for (const chart of charts.values())

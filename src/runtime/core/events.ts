@@ -90,7 +90,7 @@ function namesAfter({ acts }: LoadedMove, given: Arguments, before: Names): Name
   return names;
 }
 
-export function noticesIn(deliveries: readonly Delivery[]): Map<string, readonly Notice[]> {
+export function noticesByAgent(deliveries: readonly Delivery[]): Map<string, readonly Notice[]> {
   const byAgent = new Map<string, readonly Notice[]>();
   for (const { notices, to } of deliveries) if (notices.length > 0) for (const agent of to) byAgent.set(agent, notices);
   return byAgent;

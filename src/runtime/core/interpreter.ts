@@ -7,7 +7,15 @@ import type { LoadedMessage, LoadedMove, LoadedView, Program } from "../program/
 import { depthOf, enter, frameAt, leaveCall, openUnseen, viewOf, viewOfCaller, visit } from "./calls.js";
 import { startCode } from "./deferred.js";
 import { timeOfEvent, wake, type StepContext } from "./effects.js";
-import { noticesIn, payloadAsSent, payloadIn, readPayload, readTold, recipientsOf, type Delivery } from "./events.js";
+import {
+  noticesByAgent,
+  payloadAsSent,
+  payloadIn,
+  readPayload,
+  readTold,
+  recipientsOf,
+  type Delivery,
+} from "./events.js";
 import { finish, rest } from "./lifecycle.js";
 import { bind, bindOne } from "./names.js";
 import { pickedIn } from "./picks.js";
@@ -160,5 +168,5 @@ export function traced({ move, given, deliveries }: Outgoing): TracedEvent {
     const payload = payloadAsSent(act.message, payloadIn(given, index));
     return [{ message: act.message.name, to: recipientsOf(deliveries, act), payload }];
   });
-  return { move: move.source, sends, picks, notices: noticesIn(deliveries) };
+  return { move: move.source, sends, picks, notices: noticesByAgent(deliveries) };
 }

@@ -421,3 +421,8 @@ subprotocol Q(X, Y) { initial state S { X a to Y -> Ok } final Ok }`);
   void agents.a.start(P.A({ calls }), { roles: { B: "b", C: "c" } });
   expect(await outcome).toBe("Done");
 });
+
+test("a runtime that lacks what generated code needs refuses to load it", async () => {
+  const later = load(reception, (code) => code.replace('psc.requires("notices")', 'psc.requires("wishes")'));
+  await expect(later).rejects.toThrow("uses wishes; upgrade psc-lang");
+});
