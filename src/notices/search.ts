@@ -4,6 +4,7 @@ import { emptyLoop } from "../checks/empty-loop.js";
 import type { Node, Protocol } from "../joint/model.js";
 import type { Reason } from "../joint/notices.js";
 import { withGuards } from "../reachability/guards.js";
+import { tellsNews } from "./already-heard.js";
 import type { SearchBudget } from "./budget.js";
 import { analysisFor, refusalsIn, type Refusal } from "./judge.js";
 import { opensDialogues, placesForOwnEvents, type OwnEvent } from "./own-events.js";
@@ -111,9 +112,10 @@ class Search {
       };
       const outer = spare.filter((event) => !opensDialogues(event));
       byHalves(outer, (some) => remove(some, true));
-      // One under a deadline goes only if no notice outside has to take its place.
-      const inner = events.filter((event) => opensDialogues(event) && (!used.has(event) || isPruned));
-      byHalves(inner, (some) => remove(some, false));
+      // The others go only if no notice has to take their place, as that could be one outside a deadline.
+      const kept = plan.ownEventsWith(isPruned ? tellsNews(plan.sites) : () => true);
+      const idle = events.filter((event) => !kept.has(event) && !outer.includes(event));
+      byHalves(idle, (some) => remove(some, false));
       if (isPruned && events.length === count) return plan.completed();
       prune(plan, check, () => true);
     }
