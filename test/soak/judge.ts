@@ -85,6 +85,9 @@ function explanation(plan: Plan, log: Log, members: string[], event: Log["abando
   const { reason, blamed, time } = event;
   if (reason === "handler") return log.cut ? "too long" : undefined;
   if (reason === "ended") {
+    // A new process does not know the conversation, and that is all it can say to a sender that never met the old one.
+    const asked = log.abandonments.filter((other) => other.reason === "ended" && other.time <= time);
+    if (asked.some((other) => other.blamed && log.crashed.has(other.blamed))) return "restart";
     // The agent had given up earlier, and the word of that was cut off.
     const earlier = log.abandonments.find(
       (other) => other.reason !== "ended" && other.time <= time && (blamed ?? other.agent) === other.agent,
