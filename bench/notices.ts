@@ -30,7 +30,7 @@ export function noticesSuite(): void {
   inScratch((cwd) => {
     const rows = shapes.map(([name, shape]) => {
       const [asking, told] = [careless(shape), careless(shape, true)];
-      const runs = Array.from({ length: shape.states > 100 ? 3 : 11 }, () => ({
+      const runs = Array.from({ length: shape.states > 100 ? 3 : 21 }, () => ({
         asking: millisecondsToCheck(cwd, asking, 0),
         told: millisecondsToCheck(cwd, told, 0),
         refused: millisecondsToCheck(cwd, asking.replaceAll(" with notices", ""), 1),

@@ -120,3 +120,7 @@ export function hasDeadline(node: Node | undefined): boolean {
 export function hasNotices(protocols: Iterable<Protocol>): boolean {
   return transitionsOf([...protocols]).some(({ notices }) => notices.length > 0);
 }
+
+export function calleesOf(nodes: readonly Node[]): Protocol[] {
+  return nodes.flatMap((node) => (node.kind === "call" ? [node.callee] : []));
+}

@@ -9,7 +9,7 @@ import type { Reason } from "../joint/notices.js";
 import { withCallees } from "../joint/properties.js";
 import { BASE_BUDGET } from "../projection/budget.js";
 import type { Module } from "../projection/position.js";
-import { project, type Projection } from "../projection/projection.js";
+import { conflictsOf } from "../projection/projection.js";
 import type { Conflict } from "../projection/view.js";
 import { withGuards } from "../reachability/guards.js";
 import type { SearchBudget } from "./budget.js";
@@ -52,9 +52,9 @@ export function refusalsIn(analysis: Analysis, budget: SearchBudget): Refusal[] 
     ...Array.from(blind(analysis), ({ module }): Refusal => ({ reason: "blind", module })),
     ...Array.from(race(analysis), ({ module }): Refusal => ({ reason: "race", module })),
   ];
-  let projection: Projection;
+  let projection: ReturnType<typeof conflictsOf>;
   try {
-    projection = project(analysis.modules);
+    projection = conflictsOf(analysis.modules);
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     budget.spend(WORK_PER_VISIT * BASE_BUDGET);

@@ -1,4 +1,5 @@
 // Projects a joint specification on every role of every protocol, and gathers the conflicts met on the way.
+import { hasRecursion } from "../reachability/termination.js";
 import { Budget } from "./budget.js";
 import { contextConflicts } from "./contexts.js";
 import { Determiniser, type Automaton } from "./determinise.js";
@@ -18,11 +19,23 @@ export interface Projection {
 
 /** The modules must have been summarised. */
 export function project(modules: readonly Module[]): Projection {
+  const { automaton, conflicts, spent, budget } = determinise(modules);
+  const needs = new Needs(modules, automaton, spent, budget);
+  return { modules, automaton, needs, conflicts: [...conflicts, ...needs.conflicts], work: budget.spent };
+}
+
+/** The conflicts that `project` finds, at less cost: only with recursion can the needs add any. */
+export function conflictsOf(modules: readonly Module[]): Pick<Projection, "conflicts" | "work"> {
+  if (hasRecursion(new Set(modules.map(({ protocol }) => protocol)))) return project(modules);
+  const { conflicts, budget } = determinise(modules);
+  return { conflicts, work: budget.spent };
+}
+
+function determinise(modules: readonly Module[]) {
   const budget = new Budget(modules.reduce((count, { positions }) => count + positions.length, 0));
   const spent = new SpentCalls(budget);
   const determiniser = new Determiniser(modules, spent, budget);
   const automaton = (module: Module): Automaton => determiniser.automaton(module);
-  const needs = new Needs(modules, automaton, spent, budget);
-  const conflicts = [...determiniser.conflicts, ...contextConflicts(modules, automaton, budget), ...needs.conflicts];
-  return { modules, automaton, needs, conflicts, work: budget.spent };
+  const conflicts = [...determiniser.conflicts, ...contextConflicts(modules, automaton, budget)];
+  return { automaton, conflicts, spent, budget };
 }

@@ -1,4 +1,5 @@
 // Whether a protocol's runs end, and how deep its calls go.
+import { calleesOf } from "../joint/graph.js";
 import type { Joint, Node, Protocol } from "../joint/model.js";
 import { components } from "./components.js";
 import type { Reachability } from "./reachability.js";
@@ -24,6 +25,11 @@ export function nextNodes(node: Node, reachability: Reachability): Node[] {
     ...reachability.arrows(node).map(({ to }) => to),
     ...(node.kind === "call" ? [node.callee.entry.to] : node.kind === "parallel" ? node.branches : []),
   ];
+}
+
+/** Whether one of the protocols can call itself, by their text. */
+export function hasRecursion(protocols: Iterable<Protocol>): boolean {
+  return components(protocols, ({ nodes }) => calleesOf(nodes)).some(({ cyclic }) => cyclic);
 }
 
 export function termination(joint: Joint, reachability: Reachability): (protocol: Protocol) => Termination {

@@ -1,9 +1,10 @@
 // What can happen inside a call, or between a split and its join.
-import { arrowsOf } from "../../joint/graph.js";
-import type { CallNode, Node, Protocol } from "../../joint/model.js";
+import { arrowsOf, calleesOf } from "../../joint/graph.js";
+import type { CallNode, Node } from "../../joint/model.js";
 import { withCallees } from "../../joint/properties.js";
 import type { Split } from "../../joint/run/stepper.js";
 import { components } from "../../reachability/components.js";
+import { hasRecursion } from "../../reachability/termination.js";
 
 export interface Interior {
   /** Those of a split's own dialogues and branches, and those of all that is called. */
@@ -21,13 +22,9 @@ export function interiorOf(node: CallNode | Split): Interior {
   const own = node.kind === "call" ? [] : node.protocol.nodes.filter(({ owner }) => owner === node);
   const called = withCallees(calleesOf([node, ...own]));
   const nodes = [...own, ...called.flatMap((protocol) => protocol.nodes)];
-  const recurses = components(called, (protocol) => calleesOf(protocol.nodes)).some(({ cyclic }) => cyclic);
+  const recurses = hasRecursion(called);
   const loops = components(nodes, (from) => arrowsOf(from).map(({ to }) => to)).some(({ cyclic }) => cyclic);
   const interior = { nodes, recurses, isFinite: !recurses && !loops };
   interiors.set(node, interior);
   return interior;
-}
-
-function calleesOf(nodes: readonly Node[]): Protocol[] {
-  return nodes.flatMap((node) => (node.kind === "call" ? [node.callee] : []));
 }
