@@ -84,10 +84,12 @@ function plain(payload: unknown): unknown {
 function explanation(plan: Plan, log: Log, members: string[], event: Log["abandonments"][number]): string | undefined {
   const { reason, blamed, time } = event;
   if (reason === "handler") return log.cut ? "too long" : undefined;
-  if (reason === "ended") {
+  if (reason === "ended" || reason === "refused") {
     // A new process does not know the conversation, and that is all it can say to a sender that never met the old one.
-    const asked = log.abandonments.filter((other) => other.reason === "ended" && other.time <= time);
-    if (asked.some((other) => other.blamed && log.crashed.has(other.blamed))) return "restart";
+    const alike = log.abandonments.filter((other) => other.reason === reason && other.time <= time);
+    if (alike.some((other) => other.blamed && log.crashed.has(other.blamed))) return "restart";
+  }
+  if (reason === "ended") {
     // The agent had given up earlier, and the word of that was cut off.
     const earlier = log.abandonments.find(
       (other) => other.reason !== "ended" && other.time <= time && (blamed ?? other.agent) === other.agent,
