@@ -10,9 +10,10 @@ const compiler = [
   "diagnostics", "machine", "syntax", "joint", "reachability", "projection", "verify", "checks", "notices", "codegen",
   "diagram", "format", "compiler", "project", "lsp", "cli", "plugin",
 ];
-const runtime = ["payload", "program", "link", "core", "stream", "host", "transports", "security", "testing"].map(
-  (name) => `runtime/${name}`,
-);
+// prettier-ignore
+const runtime = [
+  "payload", "program", "link", "core", "stream", "store", "host", "durable", "agent", "transports", "security", "testing",
+].map((name) => `runtime/${name}`);
 
 const files = readdirSync("src", { recursive: true, encoding: "utf8" })
   .filter((path) => path.endsWith(".ts"))

@@ -35,6 +35,8 @@ export interface State {
   abandoned: boolean;
   /** The run may be complete for all that this service knows, so it waits for nobody. */
   resting: boolean;
+  /** For how many milliseconds a participant with a store may be down. 0 if none is known to have one. */
+  patience: number;
 
   /** The first is the one that brought this agent in, unless it opened the conversation. */
   peers: Peer[];
@@ -50,7 +52,7 @@ export interface State {
   probes: Probes | undefined;
 
   threads: (Thread | undefined)[];
-  /** The last number given to a scope or a prompt. */
+  /** The last number given to a scope, a prompt or an observer's task. */
   serial: number;
   /** Draws among guards that hold together. */
   seed: number;
@@ -293,6 +295,7 @@ export type Task =
   | InitTask
   | {
       readonly kind: "observe";
+      readonly id: number;
       readonly callback: number;
       readonly scope: number;
       readonly detail: object;
