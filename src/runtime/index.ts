@@ -2,6 +2,9 @@
 export type { Invitation } from "./host/admission.js";
 export type { Agent, JoinOptions, ServeOptions, Service, StartOptions } from "./host/agent.js";
 export type { Choice, Conversation, Outcome, Pass } from "./host/handlers.js";
+export type { Handle, Snapshot } from "./host/handles/handle.js";
+export { MoveError } from "./host/handles/move-error.js";
+export { outside } from "./host/handles/outside.js";
 export type { AgentEvent, AgentStats } from "./host/monitor.js";
 export { sequenceDiagram } from "./host/sequence-diagram.js";
 export type { Clock, Timer } from "./clock.js";

@@ -86,6 +86,12 @@ export interface Effects {
   /** Only where a message has an observer, which is told the depth of knowledge. */
   readonly rounds: RoundCounter | undefined;
   readonly trace: Tracer | undefined;
+  readonly watcher?: MessageWatcher | undefined;
+}
+
+export interface MessageWatcher {
+  /** This agent has received or sent a message, with a payload of so many bytes. */
+  message(event: Seen, bytes: number): void;
 }
 
 /** Hears, for each thread, which messages are rounds of which circle, and when everyone is known to have them. */

@@ -78,6 +78,10 @@ export function sent(cx: StepContext, thread: Thread, outgoing: Outgoing, window
       const bytes = payloadIn(given, index);
       if (first) thread.last = isShown(program, move.to) ? unread(act.message, bytes, move.to) : undefined;
       first = false;
+      effects.watcher?.message(
+        { message: act.message.name, from: self, payload: payloadAsSent(act.message, bytes) },
+        bytes.length,
+      );
       if (effects.rounds) {
         const to = recipientsOf(deliveries, act);
         effects.rounds.message(thread.id, depthOf(thread), act.source.circle, to[0] ?? "", observed);
@@ -142,6 +146,7 @@ export function received(
   const seen = { message: message.name, from, payload };
   thread.last = isShown(program, receive.to) ? seen : undefined;
   if (thread.id !== ROOT) thread.heard = seen;
+  effects.watcher?.message(seen, bytes);
   effects.trace?.({ ...originOf(state, thread), type: "received", from, message: message.name });
   if (effects.rounds) {
     effects.rounds.message(thread.id, depthOf(thread), receive.circle, from, program.has[observer] === true);

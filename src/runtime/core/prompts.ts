@@ -2,13 +2,13 @@
 import { isEnabled, sameAgents } from "../../machine/agents.js";
 import type { Duration } from "../../machine/machine.js";
 import { enabledOf } from "../program/load.js";
-import { at, type Enabled, type LoadedMove, type LoadedView } from "../program/program.js";
+import { at, type Enabled, type LoadedMove, type LoadedView, type Program } from "../program/program.js";
 import { lastOf, viewOf } from "./calls.js";
 import { startCode } from "./deferred.js";
 import { retime, wake, type Answer, type StepContext } from "./effects.js";
 import { byName } from "./names.js";
 import { faultInPicks, sameRecipients } from "./picks.js";
-import { EMPTY, type Arguments, type Groups, type Prompt, type Slots, type State, type Thread } from "./state.js";
+import { EMPTY, NONE, type Arguments, type Groups, type Prompt, type Slots, type State, type Thread } from "./state.js";
 import { catchUp, MAX_BACKLOG, pushTask } from "./tasks.js";
 
 /** Past this many, a busy sender waits for slow observers, or the handler behind them would never be asked. */
@@ -31,6 +31,11 @@ export function findPrompt(thread: Thread | undefined, id: number): Prompt | und
 
 export function firstMove({ program }: StepContext, { moves }: Prompt): LoadedMove {
   return at(program.moves, at(moves, 0));
+}
+
+/** Whether the handler of a prompt with these moves is `outside`. */
+export function isLeftOutside({ outside, moves: all }: Program, moves: readonly number[]): boolean {
+  return outside !== undefined && outside.has(at(all, at(moves, 0)).handler ?? NONE);
 }
 
 /** Whether a timed move is chosen, and waits only for its turn. */
@@ -91,6 +96,7 @@ export function ask(cx: StepContext, thread: Thread, prompt: Prompt): boolean {
     return false;
   }
   thread.unasked = 0;
+  if (cx.program.outside?.has(handler)) return false;
   cx.effects.ask(thread, prompt, lastOf(cx, thread), groupsOf(cx, thread));
   return true;
 }
@@ -201,6 +207,8 @@ function surviving(cx: StepContext, thread: Thread, prompt: Prompt, enabled: Ena
     if (!move) return undefined;
     same.push(move.id);
   }
+  // The new view may have another handler, and only the state tells whether a handle is to answer.
+  if (!given && isLeftOutside(cx.program, moves) !== isLeftOutside(cx.program, same)) return undefined;
   // A handler that is still thinking was asked about its moves only, and on the understanding that it could wait.
   const othersCanMove = timed.length > 0 || (view.receives !== undefined && !thread.opening);
   return given || first.forced || (same.length === untimed.length && othersCanMove) ? same : undefined;

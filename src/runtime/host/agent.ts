@@ -3,6 +3,7 @@ import type { AbandonedError } from "../abandonment.js";
 import type { IncomingStream, OutgoingStream, ReceiveOptions, StreamOptions } from "../stream/stream.js";
 import type { AdmissionSettings } from "./admission.js";
 import type { Outcome } from "./handlers.js";
+import type { Handle } from "./handles/handle.js";
 import type { AgentEvent, AgentStats } from "./monitor.js";
 import type { Reachable, Role, Shape } from "./role.js";
 
@@ -31,7 +32,11 @@ export type JoinOptions<S extends Shape, Input> = PlayOptions<S, Input> & {
   readonly signal?: AbortSignal;
 };
 
-export type StartOptions<S extends Shape, Input> = JoinOptions<S, Input> & { readonly roles: S["cast"] };
+export type StartOptions<S extends Shape, Input> = JoinOptions<S, Input> & {
+  readonly roles: S["cast"];
+  /** 1 to 256 characters. The same key again, for the same role, gives the same conversation or its outcome. */
+  readonly key?: string;
+};
 
 export type ServeOptions<S extends Shape, Input, Data> = PlayOptions<S, Input> & {
   /** Neither this nor `onAbandoned` is called for a conversation that has brought this agent only notices. */
@@ -56,6 +61,16 @@ export interface Agent {
     role: Role<S, Input, Data>,
     options: NoInfer<StartOptions<S, Input>>,
   ): Promise<Outcome<S["final"], Data>>;
+  /** Opens a conversation as `start` does, and gives its handle. */
+  begin<S extends Shape, Input, Data>(
+    role: Role<S, Input, Data>,
+    options: NoInfer<StartOptions<S, Input>>,
+  ): Promise<Handle<S, Data>>;
+  /** Gives a handle on a conversation that this agent plays in that role: by its id, or by the key that opened it. */
+  attach<S extends Shape, Input, Data, Absent = never>(
+    role: Reachable<S, Input, Data, Absent>,
+    conversation: string | { readonly key: string },
+  ): Promise<Handle<S, Data | NoInfer<Absent>>>;
   /** Plays the role in the next conversation that reaches this agent. If that brings only notices, `init` never runs. */
   join<S extends Shape & { joins: true }, Input, Data, Absent = never>(
     role: Reachable<S, Input, Data, Absent>,

@@ -67,7 +67,8 @@ function plain(move: LoadedMove): (...values: unknown[]) => Chosen {
   return (...values) => choose(move, values);
 }
 
-function picking(move: LoadedMove, names: Names, self: string): (...values: unknown[]) => Chosen {
+/** By pick, the agents that it can draw on. */
+export function candidatesOf(move: LoadedMove, names: Names, self: string): Record<string, Agents> {
   const picks = picksOf(move.source);
   const pools = namesOfSender(move.source, names, self);
   const offered: Record<string, Agents> = {};
@@ -75,13 +76,17 @@ function picking(move: LoadedMove, names: Names, self: string): (...values: unkn
     // What an earlier pick of this move takes is not known yet: it may be any of its candidates, or none.
     offered[memberKey(pick.pick)] = widest(pick, picks.slice(0, picks.indexOf(pick)), pools, self);
   }
+  return offered;
+}
+
+function picking(move: LoadedMove, names: Names, self: string): (...values: unknown[]) => Chosen {
   const make = (...values: unknown[]): Chosen => {
     const chosen = choose(move, values);
     const fault = faultInPicks(move.source, chosen.given, names, self);
     if (fault !== undefined) throw new RangeError(fault);
     return chosen;
   };
-  return Object.assign(make, { candidates: offered });
+  return Object.assign(make, { candidates: candidatesOf(move, names, self) });
 }
 
 function widest(pick: Pick, earlier: readonly Pick[], names: Names, self: string): Agents {

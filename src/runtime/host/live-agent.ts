@@ -19,6 +19,12 @@ import { Admission } from "./admission.js";
 import type { Agent, AgentSettings, Service } from "./agent.js";
 import { castOf } from "./cast.js";
 import type { Outcome } from "./handlers.js";
+import { ClockHolds } from "./handles/clock-holds.js";
+import { Directory } from "./handles/directory.js";
+import type { Handle } from "./handles/handle.js";
+import { openHandle } from "./handles/open-handle.js";
+import { checkKey, checkTarget } from "./handles/target.js";
+import type { Watcher } from "./handles/watcher.js";
 import { Ids } from "./ids.js";
 import { LiveConversation, type Host, type Terms } from "./live-conversation.js";
 import { Monitor, type AgentStats } from "./monitor.js";
@@ -32,6 +38,7 @@ interface Options {
   readonly window?: number;
   readonly signal?: AbortSignal;
   readonly roles?: unknown;
+  readonly key?: unknown;
   onOutcome?(outcome: Outcome<string, unknown>): unknown;
   onAbandoned?(error: AbandonedError): unknown;
 }
@@ -61,6 +68,7 @@ class LiveAgent {
   private readonly ids: Ids;
   private readonly random: Random;
   private readonly served: ServedRoles;
+  private readonly directory: Directory;
   private readonly streams: Streams;
   private readonly monitor: Monitor | undefined;
   private readonly totals = { started: 0, ended: 0, abandoned: 0, refused: 0 };
@@ -92,6 +100,7 @@ class LiveAgent {
       random: this.random,
       admit: (opening, role, from) => this.admit(opening, role, from),
     }));
+    this.directory = new Directory(name, registry.agenda, (id) => this.playing(id));
     const listener: LinkListener = {
       receive: (from, reader) => (isStreamPackage(reader.peek()) ? streams : registry).receive(from, reader),
       needs: (idle) => registry.needs(idle) || streams.needs(idle),
@@ -112,6 +121,7 @@ class LiveAgent {
       clock,
       agenda: registry.agenda,
       admission,
+      holds: new ClockHolds(clock),
       trace: monitor ? (trace) => (monitor.trace(trace), instruments.trace?.(trace)) : instruments.trace,
       afterStep: instruments.afterStep,
       link,
@@ -127,20 +137,25 @@ class LiveAgent {
 
   start(role: AnyRole, options: Options = {}): Promise<Outcome<string, unknown>> {
     return new Promise((resolve, reject) => {
-      const terms = this.terms(role, options, resolve, reject);
-      const { machine } = terms.code.root;
-      if (!machine.entry)
-        throw new TypeError(
-          `${machineName(machine)} does not act first, so it cannot open a conversation; use join or serve`,
-        );
-      const cast = castOf(machine, options.roles, this.name);
-      options.signal?.throwIfAborted();
-      let id = this.ids.next();
-      while (!this.registry.isFree(id)) id = this.ids.next();
-      this.monitor?.emit({ type: "started", conversation: id, protocol: machine.protocol.name, role: machine.role });
-      this.play(terms, id, options.signal, cast);
+      if (options.key === undefined) {
+        const terms = this.terms(role, options, resolve, reject);
+        const cast = this.castFor(terms, options);
+        this.open(terms, options.signal).apply({ type: "begin", cast });
+      } else resolve(this.watched(role, options).display.outcome);
       this.host.agenda.flush();
     });
+  }
+
+  async begin(role: AnyRole, options: Options = {}): Promise<Handle> {
+    const handle = openHandle(this.watched(role, options), codeOf(role).program);
+    this.host.agenda.flush();
+    return handle;
+  }
+
+  async attach(role: AnyRole, target: unknown): Promise<Handle> {
+    const { program, root } = codeOf(role);
+    checkTarget(target);
+    return openHandle(this.directory.find(root.machine, target), program);
   }
 
   join(role: AnyRole, options: Options = {}): Promise<Outcome<string, unknown>> {
@@ -244,20 +259,67 @@ class LiveAgent {
     return { code, settings: { ...this.settings, window, durations: { ...timers } }, input, resolve, reject };
   }
 
-  /** The agent that opens the conversation has its cast. */
-  private play(terms: Terms, id: string, signal?: AbortSignal, cast?: readonly Agents[]): LiveConversation {
+  /** Checks what only the agent that opens a conversation is given. */
+  private castFor({ code }: Terms, { roles, signal }: Options): readonly Agents[] {
+    const { machine } = code.root;
+    if (!machine.entry)
+      throw new TypeError(
+        `${machineName(machine)} does not act first, so it cannot open a conversation; use join or serve`,
+      );
+    const cast = castOf(machine, roles, this.name);
+    signal?.throwIfAborted();
+    return cast;
+  }
+
+  /** Opens a conversation whose outcome goes to a watcher, or finds the one that has the key. */
+  private watched(role: AnyRole, options: Options): Watcher {
+    const { key, signal } = options;
+    if (key !== undefined) checkKey(key);
+    const terms = this.terms(role, options, ignore, ignore);
+    const cast = this.castFor(terms, options);
+    let watcher = key === undefined ? undefined : this.directory.withKey(terms.code.root.machine, key);
+    if (!watcher) {
+      const conversation = this.open(terms, undefined);
+      watcher = this.directory.watch(conversation, key);
+      conversation.apply({ type: "begin", cast });
+    }
+    if (signal) watcher.abortOn(signal);
+    return watcher;
+  }
+
+  private playing(id: string): LiveConversation | undefined {
+    const found = this.registry.conversations.get(tagOf(id)) ?? [...this.ending].find(({ state }) => state.id === id);
+    return found?.state.id === id && found.state.part !== "ended" ? found : undefined;
+  }
+
+  /** A conversation that this agent opens, before its first step. */
+  private open(terms: Terms, signal: AbortSignal | undefined): LiveConversation {
+    const { protocol, role } = terms.code.root.machine;
+    let id = this.ids.next();
+    while (!this.registry.isFree(id)) id = this.ids.next();
+    this.monitor?.emit({ type: "started", conversation: id, protocol: protocol.name, role });
+    return this.create(terms, id, signal, true);
+  }
+
+  /** Takes part in a conversation that has reached this agent. */
+  private play(terms: Terms, id: string, signal?: AbortSignal): LiveConversation {
+    const conversation = this.create(terms, id, signal, false);
+    conversation.apply({ type: "begin", cast: undefined });
+    return conversation;
+  }
+
+  private create(terms: Terms, id: string, signal: AbortSignal | undefined, opens: boolean): LiveConversation {
     const seed = 1 + Math.floor(this.random() * 2 ** 30);
     const until = signal && abortedBy(signal, terms, () => conversation.abort(textOf(signal.reason), signal.reason));
     const conversation: LiveConversation = new LiveConversation(
       this.host,
       until ?? terms,
       id,
-      cast !== undefined,
+      opens,
       seed,
       this.totals.started++,
     );
     this.registry.add(conversation);
-    conversation.apply({ type: "begin", cast });
     return conversation;
   }
 
@@ -293,6 +355,8 @@ class LiveAgent {
     return conversation;
   }
 }
+
+function ignore(): void {}
 
 /** The same terms, but that `abort` is called if the signal aborts before the outcome. */
 function abortedBy(signal: AbortSignal, terms: Terms, abort: () => void): Terms {

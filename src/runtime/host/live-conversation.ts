@@ -5,7 +5,7 @@ import type { Writer } from "../bytes.js";
 import type { Clock, Timer } from "../clock.js";
 import { isDeferred } from "../core/deferred.js";
 import { findPeer } from "../core/delivery.js";
-import type { Effects, FloorRequest, Input } from "../core/effects.js";
+import type { Effects, FloorRequest, Input, MessageWatcher } from "../core/effects.js";
 import { placed } from "../core/lists.js";
 import {
   ROOT,
@@ -22,9 +22,10 @@ import type { Tracer } from "../core/trace.js";
 import type { Debtor, Link } from "../link/link.js";
 import { at, type Program } from "../program/program.js";
 import type { Admission, Place } from "./admission.js";
-import type { Agenda } from "./agenda.js";
-import { Handle } from "./handle.js";
+import type { Agenda, Job } from "./agenda.js";
+import { ConversationContext } from "./context.js";
 import type { Outcome } from "./handlers.js";
+import type { ClockHolds } from "./handles/clock-holds.js";
 import { Ledger } from "./ledger.js";
 import { LivePrompt } from "./prompt.js";
 import type { Callback, RoleCode } from "./role.js";
@@ -36,6 +37,7 @@ export interface Host {
   readonly clock: Clock;
   readonly agenda: Agenda;
   readonly admission: Admission;
+  readonly holds: ClockHolds;
   readonly trace: Tracer | undefined;
   /** Gives the state for the next step. Tests write it to bytes and read it back here. */
   readonly afterStep: ((state: State) => State) | undefined;
@@ -58,6 +60,14 @@ export interface Terms {
   readonly reject: (error: AbandonedError) => void;
   /** Those two are role code, so neither is called for an agent that has had only notices. */
   readonly onlyIfStarted?: boolean;
+}
+
+/** Hears of a conversation on behalf of its handles. It runs no user code, and shows nothing but through `announce`. */
+export interface ConversationWatcher extends MessageWatcher {
+  decided(conversation: LiveConversation, prompt: number, won: boolean): void;
+  ended(result: Outcome<string, unknown> | AbandonedError): void;
+  /** A step is over, or the running task has returned a promise. The other calls come within a step. */
+  stepped(conversation: LiveConversation): void;
 }
 
 /** The way to one peer of one conversation. */
@@ -88,6 +98,7 @@ export class LiveConversation implements Effects, CodeOwner {
   /** If a peer has opened it. */
   place: Place | undefined = undefined;
   nextInBucket: LiveConversation | undefined = undefined;
+  watcher: ConversationWatcher | undefined = undefined;
   /** By peer. Most conversations have only the first, and need no list. */
   private firstRoute: Route | undefined = undefined;
   private routes: (Route | undefined)[] | undefined = undefined;
@@ -96,7 +107,7 @@ export class LiveConversation implements Effects, CodeOwner {
   private otherPrompts: Map<number, LivePrompt> | undefined = undefined;
   private running: TaskCall | undefined = undefined;
   private timer: Timer | undefined = undefined;
-  private madeHandle: Handle | undefined = undefined;
+  private madeContext: ConversationContext | undefined = undefined;
 
   constructor(
     private readonly host: Host,
@@ -130,11 +141,16 @@ export class LiveConversation implements Effects, CodeOwner {
     return this.terms.code.callbacks;
   }
 
-  get handle(): Handle {
-    if (this.madeHandle) return this.madeHandle;
-    const handle = (this.madeHandle = new Handle(this.state.id, this.state.settings.self, this));
-    if (this.error) Handle.abandon(handle, this.error);
-    return handle;
+  get context(): ConversationContext {
+    if (this.madeContext) return this.madeContext;
+    const context = (this.madeContext = new ConversationContext(this.state.id, this.state.settings.self, this));
+    if (this.error) ConversationContext.abandon(context, this.error);
+    return context;
+  }
+
+  /** Whether the tasks wait for a promise of user code. */
+  get isWaiting(): boolean {
+    return this.running?.isWaiting ?? false;
   }
 
   /** One step. The user code that it asks for waits on the agenda. */
@@ -143,6 +159,8 @@ export class LiveConversation implements Effects, CodeOwner {
     const { idleAt } = this.state;
     step(program, this.state, input, now, this);
     if (host.afterStep) this.state = host.afterStep(this.state);
+    if (program.outside) host.holds.review(program, this.state);
+    this.watcher?.stepped(this);
     if (!this.place) return;
     const { resting, task, part, phase } = this.state;
     if (part === "ended" && phase !== "finishing") return this.releasePlace();
@@ -155,6 +173,15 @@ export class LiveConversation implements Effects, CodeOwner {
   take(input: Input): void {
     this.apply(input);
     this.host.agenda.flush();
+  }
+
+  /** All that handles show of a step is shown by such a job. */
+  announce(job: Job): void {
+    this.host.agenda.add(job);
+  }
+
+  waits(): void {
+    this.watcher?.stepped(this);
   }
 
   abort(detail: string, error?: unknown): void {
@@ -222,11 +249,12 @@ export class LiveConversation implements Effects, CodeOwner {
 
   decide(id: number, won: boolean): void {
     const { prompt, otherPrompts } = this;
+    this.watcher?.decided(this, id, won);
     if (prompt?.id === id) {
       this.prompt = undefined;
       return prompt.decide(won);
     }
-    // A move without a handler has none.
+    // A move without a handler has none, nor has one whose handler is `outside`.
     otherPrompts?.get(id)?.decide(won);
     if (otherPrompts?.delete(id) && otherPrompts.size === 0) this.otherPrompts = undefined;
   }
@@ -256,13 +284,14 @@ export class LiveConversation implements Effects, CodeOwner {
     const role = roles.find((other) => other.name === cause.role);
     const shown = { ...cause, role: role?.name };
     this.error = new AbandonedError(this.state.id, `${name} conversation`, shown, role?.least !== undefined);
-    if (this.madeHandle) Handle.abandon(this.madeHandle, this.error);
+    if (this.madeContext) ConversationContext.abandon(this.madeContext, this.error);
   }
 
   ended(): void {
     const { terms, scopes, state } = this;
     this.host.ended(this);
     if (!terms.onlyIfStarted || !isDeferred(state, ROOT)) this.settle();
+    this.watcher?.ended(this.error ?? this.outcome());
     // It may linger for minutes, and must not keep the application's data alive.
     scopes.data = scopes.input = this.running = undefined;
     if (state.phase !== "over") this.terms = { ...terms, input: undefined, resolve() {}, reject() {} };
@@ -273,11 +302,15 @@ export class LiveConversation implements Effects, CodeOwner {
   }
 
   private settle(): void {
-    const { terms, scopes, error } = this;
-    const { final = "", early } = this.state;
+    const { terms, error } = this;
     if (error) terms.reject(error);
-    else if (early) terms.resolve({ final, finals: finalsOf(final), data: scopes.data, early });
-    else terms.resolve({ final, finals: finalsOf(final), data: scopes.data });
+    else terms.resolve(this.outcome());
+  }
+
+  private outcome(): Outcome<string, unknown> {
+    const { data } = this.scopes;
+    const { final = "", early } = this.state;
+    return early ? { final, finals: finalsOf(final), data, early } : { final, finals: finalsOf(final), data };
   }
 
   private releasePlace(): void {

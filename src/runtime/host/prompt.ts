@@ -10,7 +10,7 @@ import type { Conversation, Pass, Seen } from "./handlers.js";
 export interface PromptOwner {
   readonly program: Program;
   readonly state: State;
-  readonly handle: Conversation;
+  readonly context: Conversation;
   take(input: Input): void;
 }
 
@@ -107,7 +107,7 @@ export class PromptContext {
   }
 
   get conversation(): Conversation {
-    return this.#prompt.owner.handle;
+    return this.#prompt.owner.context;
   }
 
   get names(): object {

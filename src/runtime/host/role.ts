@@ -3,6 +3,7 @@ import type { Machine, Move } from "../../machine/machine.js";
 import { machineName } from "../../machine/step.js";
 import { tablesOf } from "../program/load.js";
 import type { ObserverGroup, Program } from "../program/program.js";
+import { isOutside } from "./handles/outside.js";
 
 /** What the type checker knows of a role. */
 export interface Shape {
@@ -55,6 +56,7 @@ class MachineCode {
   callback(key: string, group?: ObserverGroup): Callback | undefined {
     const holder: unknown = group ? Reflect.get(this.handlers, group) : this.handlers;
     const value: unknown = typeof holder === "object" && holder ? Reflect.get(holder, key) : undefined;
+    if (isOutside(value)) return value as Callback;
     // The handlers may be the methods of a class.
     return typeof value === "function" ? (value as Callback).bind(holder) : undefined;
   }
@@ -86,10 +88,15 @@ export class RoleCode {
     }
     const tables = tablesOf(machines);
     this.callbacks = tables.callbacks.map(({ machine, group, key }) => this.of(machine).callback(key, group));
-    this.program = { ...tables, has: this.callbacks.map((callback) => callback !== undefined) };
+    const has = this.callbacks.map((callback) => callback !== undefined);
+    this.program = { ...tables, has, outside: outsideAmong(this.callbacks, tables) };
     this.observesMessages = tables.callbacks.some(
       ({ group }, number) => (group === "on" || group === "sent") && this.callbacks[number],
     );
+  }
+
+  isOutside(callback: number): boolean {
+    return this.program.outside?.has(callback) ?? false;
   }
 
   of(machine: Machine): MachineCode {
@@ -97,6 +104,22 @@ export class RoleCode {
     if (!code) throw new Error(`the generated code lacks the machine ${machineName(machine)}; generate it again`);
     return code;
   }
+}
+
+function outsideAmong(
+  callbacks: RoleCode["callbacks"],
+  { moves, callbacks: names }: Pick<Program, "moves" | "callbacks">,
+): Program["outside"] {
+  const outside = new Set<number>();
+  for (const [number, { machine, group, key }] of names.entries()) {
+    if (!isOutside(callbacks[number])) continue;
+    if (!moves.some(({ handler }) => handler === number))
+      throw new TypeError(
+        `${group ? `${group}.` : ""}${key} of ${machineName(machine)} makes no choice, so it cannot be outside`,
+      );
+    outside.add(number);
+  }
+  return outside.size > 0 ? outside : undefined;
 }
 
 interface Definition {

@@ -20,6 +20,8 @@ export interface CodeOwner extends PromptOwner {
   readonly scopes: Scopes;
   readonly rounds: Ledger | undefined;
   readonly error: AbandonedError | undefined;
+  /** The running task has returned a promise. */
+  waits(): void;
 }
 
 const returned = { type: "returned" } as const;
@@ -88,6 +90,8 @@ function failed(this: LivePrompt, error: unknown): void {
 export class TaskCall implements Job {
   private release: (() => void) | undefined = undefined;
   private givenUp = false;
+  /** Its promise is pending. */
+  isWaiting = false;
 
   constructor(
     private readonly owner: CodeOwner,
@@ -107,12 +111,13 @@ export class TaskCall implements Job {
 
   giveUp(): void {
     this.givenUp = true;
+    this.isWaiting = false;
     this.release?.();
   }
 
   private call(): unknown {
     const { owner, task } = this;
-    const { scopes, state, handle: conversation } = owner;
+    const { scopes, state, context: conversation } = owner;
     const callback = owner.callbacks[task.callback];
     if (task.kind === "observe") {
       const knowledge = task.bytes === undefined ? undefined : owner.rounds?.next();
@@ -139,7 +144,10 @@ export class TaskCall implements Job {
   private wait(promise: PromiseLike<unknown>): void {
     const { owner } = this;
     this.release = owner.clock.hold?.();
+    this.isWaiting = true;
+    owner.waits();
     const resume = (): void => {
+      this.isWaiting = false;
       this.release?.();
       if (!this.givenUp) owner.take(returned);
     };
@@ -161,7 +169,7 @@ export function grantCall(
     run() {
       let winner: string | undefined;
       try {
-        winner = owner.scopes.arbitrate(scope, hook, owner.handle, requests);
+        winner = owner.scopes.arbitrate(scope, hook, owner.context, requests);
       } catch (error) {
         threw(owner, error);
       }

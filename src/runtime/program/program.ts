@@ -14,6 +14,8 @@ export interface Program {
   readonly callbacks: readonly CallbackName[];
   /** By callback, whether the role has it. */
   readonly has: readonly boolean[];
+  /** The handlers that are `outside`, if any is. Their prompts wait for an answer, and nothing is called. */
+  readonly outside?: ReadonlySet<number> | undefined;
   /** The names of the durations that can be overridden. */
   readonly durations: ReadonlySet<string>;
   /** The conversation can have no third agent, so nobody needs it relayed. */

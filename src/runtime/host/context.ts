@@ -2,7 +2,7 @@
 import { textOf, type AbandonedError } from "../abandonment.js";
 import type { Conversation } from "./handlers.js";
 
-export class Handle implements Conversation {
+export class ConversationContext implements Conversation {
   declare readonly signal: AbortSignal;
   readonly abort: (reason?: string) => void;
   #controller: AbortController | undefined;
@@ -11,7 +11,7 @@ export class Handle implements Conversation {
   /** An own property, so that `{ ...conversation }` has it. The signal is made only if it is read. */
   static readonly #signal = {
     enumerable: true,
-    get(this: Handle): AbortSignal {
+    get(this: ConversationContext): AbortSignal {
       if (!this.#controller && this.#error) return AbortSignal.abort(this.#error);
       return (this.#controller ??= new AbortController()).signal;
     },
@@ -23,12 +23,12 @@ export class Handle implements Conversation {
     owner: { abort(detail: string): void },
   ) {
     this.abort = (reason = "") => owner.abort(textOf(reason));
-    Object.defineProperty(this, "signal", Handle.#signal);
+    Object.defineProperty(this, "signal", ConversationContext.#signal);
   }
 
-  static abandon(handle: Handle, error: AbandonedError): void {
-    const controller = handle.#controller;
-    handle.#error = error;
+  static abandon(context: ConversationContext, error: AbandonedError): void {
+    const controller = context.#controller;
+    context.#error = error;
     // Listeners are user code, which must not run in the middle of a step.
     if (controller) queueMicrotask(() => controller.abort(error));
   }

@@ -1,0 +1,170 @@
+// The moves that handles have asked for, from the call until they have happened or never will.
+import { findPeer } from "../../core/delivery.js";
+import { byName } from "../../core/names.js";
+import { faultInPicks } from "../../core/picks.js";
+import { ROOT, type Prompt, type State, type Thread } from "../../core/state.js";
+import { at, type LoadedMove } from "../../program/program.js";
+import { choose, type Chosen } from "../choice.js";
+import type { LiveConversation } from "../live-conversation.js";
+import { endedBefore, MoveError } from "./move-error.js";
+import { awaitsHandle, movesIn, offersOf } from "./open-choices.js";
+
+export interface Waiter {
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+export interface Send extends Waiter {
+  readonly move: string;
+  readonly values: readonly unknown[];
+  /** It is for the dialogue with this agent. */
+  readonly member: string | undefined;
+}
+
+export type Verdict = { readonly send: Send } & (
+  { readonly won: true } | { readonly won: false; readonly error: unknown }
+);
+
+interface Place {
+  readonly thread: Thread;
+  readonly prompt: Prompt;
+  readonly move: LoadedMove;
+}
+
+/** The sends for one dialogue, or for none. They are tried in order, each once the one before is decided. */
+interface Queue {
+  readonly sends: Send[];
+  /** The first is with the core. */
+  given: boolean;
+}
+
+export class Sends {
+  private readonly queues = new Map<string | undefined, Queue>();
+  /** By prompt. */
+  private readonly given = new Map<number, Queue>();
+  private verdicts: Verdict[] = [];
+
+  add(send: Send): void {
+    const queue = this.queues.get(send.member);
+    if (queue) queue.sends.push(send);
+    else this.queues.set(send.member, { sends: [send], given: false });
+  }
+
+  /** Whether `advance` has anything to do. */
+  canAdvance(conversation: LiveConversation): boolean {
+    for (const { sends, given } of this.queues.values())
+      if (!given && !isQueued(placesOf(conversation, at(sends, 0)))) return true;
+    return false;
+  }
+
+  /** Gives the core every send whose choice is open, and refuses those that have none to wait for. */
+  advance(conversation: LiveConversation): void {
+    for (const queue of this.queues.values()) {
+      for (let send; !queue.given && (send = queue.sends[0]);) {
+        const places = placesOf(conversation, send);
+        if (isQueued(places)) break;
+        this.give(conversation, queue, send, places);
+      }
+    }
+  }
+
+  decided({ error }: LiveConversation, prompt: number, won: boolean): void {
+    const queue = this.given.get(prompt);
+    if (!queue) return;
+    this.given.delete(prompt);
+    const send = this.shift(queue);
+    if (won) return void this.verdicts.push({ send, won });
+    const why = error ? endedBefore(send.move, error) : new MoveError(send.move, "lost", "another event came first");
+    this.verdicts.push({ send, won, error: why });
+  }
+
+  /** Those that have been decided since the last call. */
+  takeVerdicts(): readonly Verdict[] {
+    const { verdicts } = this;
+    this.verdicts = [];
+    return verdicts;
+  }
+
+  /** Takes out those that the core has not been given, or with `all` every one. */
+  withdraw(all: boolean): Send[] {
+    const withdrawn = [...this.queues].flatMap(([member, { sends, given }]) => {
+      if (given && !all) return sends.splice(1);
+      this.queues.delete(member);
+      return sends;
+    });
+    if (all) this.given.clear();
+    return withdrawn;
+  }
+
+  private give(conversation: LiveConversation, queue: Queue, send: Send, places: readonly Place[]): void {
+    const [place] = places;
+    if (!place || places.length > 1) return this.refuse(queue, refusal(conversation, send, places.length));
+    let answer: Chosen;
+    try {
+      answer = checked(conversation.state, place, send);
+    } catch (error) {
+      return this.refuse(queue, error);
+    }
+    queue.given = true;
+    this.given.set(place.prompt.id, queue);
+    conversation.apply({ type: "answer", thread: place.thread.id, prompt: place.prompt.id, answer });
+  }
+
+  private refuse(queue: Queue, error: unknown): void {
+    this.verdicts.push({ send: this.shift(queue), won: false, error });
+  }
+
+  private shift(queue: Queue): Send {
+    const send = at(queue.sends, 0);
+    queue.sends.shift();
+    queue.given = false;
+    if (queue.sends.length === 0) this.queues.delete(send.member);
+    return send;
+  }
+}
+
+/** Where the move is open or soon will be: at most one place in each thread. */
+function placesOf({ program, state }: LiveConversation, { move: name, member }: Send): Place[] {
+  const places: Place[] = [];
+  for (const thread of member === undefined ? state.threads : [dialogueWith(state, member)]) {
+    if (!thread) continue;
+    let place: Place | undefined;
+    for (const prompt of thread.prompts) {
+      if (place?.prompt.asked || !awaitsHandle(program, prompt)) continue;
+      // Of several with one name, a handler's `send` has the last.
+      const id = prompt.moves.findLast((move) => at(program.moves, move).source.name === name);
+      if (id !== undefined) place = { thread, prompt, move: at(program.moves, id) };
+    }
+    if (place) places.push(place);
+  }
+  return places;
+}
+
+function dialogueWith(state: State, member: string): Thread | undefined {
+  const thread = findPeer(state, member)?.thread ?? ROOT;
+  return thread === ROOT ? undefined : state.threads[thread];
+}
+
+function isQueued(places: readonly Place[]): boolean {
+  return places.length === 1 && !at(places, 0).prompt.asked;
+}
+
+/** The core abandons the conversation for a choice that is invalid, so it must never be given one. */
+function checked({ settings }: State, { thread, move }: Place, { values }: Send): Chosen {
+  const chosen = choose(move, values);
+  if (!move.picks) return chosen;
+  const fault = faultInPicks(move.source, chosen.given, byName(move.to.machine, thread.top.names), settings.self);
+  if (fault !== undefined) throw new RangeError(fault);
+  return chosen;
+}
+
+function refusal({ program, state, error }: LiveConversation, { move, member }: Send, places: number): MoveError {
+  if (state.part !== "playing") return endedBefore(move, error);
+  if (places > 1)
+    return new MoveError(move, "ambiguous", `it is open in ${places} dialogues, so use dialogue(member).send`);
+  const offers = offersOf(program, state, []);
+  const open = movesIn(offers.filter(({ choice }) => member === undefined || choice.members.includes(member)));
+  const where = member === undefined ? "" : ` in a dialogue with ${JSON.stringify(member)}`;
+  const others = open.length > 0 ? `the open moves are ${open.join(", ")}` : "no move is";
+  return new MoveError(move, "not-open", `it is not open${where}; ${others}`);
+}
