@@ -128,6 +128,26 @@ export interface CardPaymentCardholderShape {
   readonly joins: false;
   readonly final: "Paid" | "Refused";
   readonly timer: never;
+  readonly moves: {
+    readonly checkout: [payload: CardPaymentCheckoutPayload];
+    readonly open: [];
+    readonly code: [payload: ChallengeCodePayload];
+    readonly giveUp: [];
+  };
+  readonly event: (
+    | psc.Seen<"checkout", CardPaymentCheckoutPayload>
+    | psc.Seen<"code", ChallengeCodePayload>
+    | psc.Seen<"giveUp", psc.Empty>
+    | psc.Seen<"locked", psc.Empty>
+    | psc.Seen<"open", psc.Empty>
+    | psc.Seen<"prompt", ChallengePromptPayload>
+    | psc.Seen<"receipt", CardPaymentReceiptPayload>
+    | psc.Seen<"redirect", CardPaymentRedirectPayload>
+    | psc.Seen<"refused", CardPaymentRefusedPayload>
+    | psc.Seen<"timedOut", psc.Empty>
+    | psc.Seen<"verified", psc.Empty>
+    | psc.Seen<"wrongCode", ChallengeWrongCodePayload>
+  );
   readonly callee: typeof ChallengeHolder;
 }
 
@@ -245,6 +265,26 @@ export interface CardPaymentMerchantShape {
   readonly joins: true;
   readonly final: "Paid" | "Refused";
   readonly timer: never;
+  readonly moves: {
+    readonly authenticate: [payload: CardPaymentAuthenticatePayload];
+    readonly authorise: [payload: CardPaymentAuthorisePayload];
+    readonly refused: [payload: CardPaymentRefusedPayload];
+    readonly redirect: [payload: CardPaymentRedirectPayload];
+    readonly receipt: [payload: CardPaymentReceiptPayload];
+  };
+  readonly event: (
+    | psc.Seen<"approved", CardPaymentApprovedPayload>
+    | psc.Seen<"authenticate", CardPaymentAuthenticatePayload>
+    | psc.Seen<"authenticated", CardPaymentAuthenticatedPayload>
+    | psc.Seen<"authorise", CardPaymentAuthorisePayload>
+    | psc.Seen<"challengeRequired", CardPaymentChallengeRequiredPayload>
+    | psc.Seen<"checkout", CardPaymentCheckoutPayload>
+    | psc.Seen<"declined", CardPaymentDeclinedPayload>
+    | psc.Seen<"notAuthenticated", CardPaymentNotAuthenticatedPayload>
+    | psc.Seen<"receipt", CardPaymentReceiptPayload>
+    | psc.Seen<"redirect", CardPaymentRedirectPayload>
+    | psc.Seen<"refused", CardPaymentRefusedPayload>
+  );
 }
 
 export interface CardPaymentDirectoryFunctions<Input = unknown, Data = Input>
@@ -335,6 +375,18 @@ export interface CardPaymentDirectoryShape {
   readonly joins: true;
   readonly final: "Paid|Refused" | "Refused";
   readonly timer: never;
+  readonly moves: {
+    readonly authenticate: [payload: CardPaymentAuthenticatePayload];
+    readonly authenticated: [payload: CardPaymentAuthenticatedPayload];
+    readonly notAuthenticated: [payload: CardPaymentNotAuthenticatedPayload];
+    readonly challengeRequired: [payload: CardPaymentChallengeRequiredPayload];
+  };
+  readonly event: (
+    | psc.Seen<"authenticate", CardPaymentAuthenticatePayload>
+    | psc.Seen<"authenticated", CardPaymentAuthenticatedPayload>
+    | psc.Seen<"challengeRequired", CardPaymentChallengeRequiredPayload>
+    | psc.Seen<"notAuthenticated", CardPaymentNotAuthenticatedPayload>
+  );
 }
 
 export interface CardPaymentIssuerFunctions<Input = unknown, Data = Input, Data1 = unknown>
@@ -442,6 +494,34 @@ export interface CardPaymentIssuerShape {
   readonly joins: true;
   readonly final: "Paid" | "Refused";
   readonly timer: "CardPayment.Redirected" | "Challenge.Prompted";
+  readonly moves: {
+    readonly authenticated: [payload: CardPaymentAuthenticatedPayload];
+    readonly notAuthenticated: [payload: CardPaymentNotAuthenticatedPayload];
+    readonly challengeRequired: [payload: CardPaymentChallengeRequiredPayload];
+    readonly approved: [payload: CardPaymentApprovedPayload];
+    readonly declined: [payload: CardPaymentDeclinedPayload];
+    readonly prompt: [payload: ChallengePromptPayload];
+    readonly verified: [];
+    readonly wrongCode: [payload: ChallengeWrongCodePayload];
+    readonly locked: [];
+  };
+  readonly event: (
+    | psc.Seen<"approved", CardPaymentApprovedPayload>
+    | psc.Seen<"authenticate", CardPaymentAuthenticatePayload>
+    | psc.Seen<"authenticated", CardPaymentAuthenticatedPayload>
+    | psc.Seen<"authorise", CardPaymentAuthorisePayload>
+    | psc.Seen<"challengeRequired", CardPaymentChallengeRequiredPayload>
+    | psc.Seen<"code", ChallengeCodePayload>
+    | psc.Seen<"declined", CardPaymentDeclinedPayload>
+    | psc.Seen<"giveUp", psc.Empty>
+    | psc.Seen<"locked", psc.Empty>
+    | psc.Seen<"notAuthenticated", CardPaymentNotAuthenticatedPayload>
+    | psc.Seen<"open", psc.Empty>
+    | psc.Seen<"prompt", ChallengePromptPayload>
+    | psc.Seen<"timedOut", psc.Empty>
+    | psc.Seen<"verified", psc.Empty>
+    | psc.Seen<"wrongCode", ChallengeWrongCodePayload>
+  );
   readonly callee: typeof ChallengeBank;
 }
 
@@ -508,6 +588,16 @@ export interface CardPaymentAcquirerShape {
   readonly joins: true;
   readonly final: "Paid" | "Refused";
   readonly timer: never;
+  readonly moves: {
+    readonly authorise: [payload: CardPaymentAuthorisePayload];
+    readonly approved: [payload: CardPaymentApprovedPayload];
+    readonly declined: [payload: CardPaymentDeclinedPayload];
+  };
+  readonly event: (
+    | psc.Seen<"approved", CardPaymentApprovedPayload>
+    | psc.Seen<"authorise", CardPaymentAuthorisePayload>
+    | psc.Seen<"declined", CardPaymentDeclinedPayload>
+  );
 }
 
 export interface ChallengeHolderFunctions<Input = unknown, Data = Input>

@@ -68,6 +68,8 @@ export interface ClarificationAskerShape {
   readonly joins: false;
   readonly final: "Answered";
   readonly timer: never;
+  readonly moves: { readonly ask: [payload: AskPayload]; readonly answer: [payload: AnswerPayload] };
+  readonly event: psc.Seen<"answer", AnswerPayload> | psc.Seen<"ask", AskPayload>;
   readonly callee: typeof ReplyCreditor | typeof ReplyDebtor;
 }
 
@@ -117,6 +119,8 @@ export interface ClarificationAnswererShape {
   readonly joins: true;
   readonly final: "Answered";
   readonly timer: never;
+  readonly moves: { readonly answer: [payload: AnswerPayload]; readonly ask: [payload: AskPayload] };
+  readonly event: psc.Seen<"answer", AnswerPayload> | psc.Seen<"ask", AskPayload>;
   readonly callee: typeof ReplyDebtor | typeof ReplyCreditor;
 }
 

@@ -113,6 +113,22 @@ export interface ContractNetInitiatorShape {
   readonly joins: false;
   readonly final: "Done" | "NotDone";
   readonly timer: "ContractNet.Bidding.within" | "ContractNet.Rejecting.within" | "ContractNet.Working.within";
+  readonly moves: {
+    readonly cfp: [payload: ContractNetCfpPayload];
+    readonly pickWinners: [picked: readonly string[]];
+    readonly reject: [];
+    readonly accept: [];
+  };
+  readonly picks: { readonly pickWinners: "Winners" };
+  readonly event: (
+    | psc.Seen<"accept", psc.Empty>
+    | psc.Seen<"cfp", ContractNetCfpPayload>
+    | psc.Seen<"failure", ContractNetFailurePayload>
+    | psc.Seen<"inform", ContractNetInformPayload>
+    | psc.Seen<"propose", ContractNetProposePayload>
+    | psc.Seen<"refuse", ContractNetRefusePayload>
+    | psc.Seen<"reject", psc.Empty>
+  );
 }
 
 export interface ContractNetParticipantsFunctions<Input = unknown, Data = Input>
@@ -170,6 +186,21 @@ export interface ContractNetParticipantsShape {
   readonly joins: true;
   readonly final: "Done|NotDone" | "(dropped)";
   readonly timer: never;
+  readonly moves: {
+    readonly propose: [payload: ContractNetProposePayload];
+    readonly refuse: [payload: ContractNetRefusePayload];
+    readonly inform: [payload: ContractNetInformPayload];
+    readonly failure: [payload: ContractNetFailurePayload];
+  };
+  readonly event: (
+    | psc.Seen<"accept", psc.Empty>
+    | psc.Seen<"cfp", ContractNetCfpPayload>
+    | psc.Seen<"failure", ContractNetFailurePayload>
+    | psc.Seen<"inform", ContractNetInformPayload>
+    | psc.Seen<"propose", ContractNetProposePayload>
+    | psc.Seen<"refuse", ContractNetRefusePayload>
+    | psc.Seen<"reject", psc.Empty>
+  );
 }
 
 const contractNetAcceptMessage: psc.Message = { name: "accept", payload: { fields: [] } };

@@ -125,6 +125,24 @@ export interface DhcpClientShape {
   readonly joins: false;
   readonly final: "Expired" | "NoOffer" | "Refused" | "Released" | "Unanswered";
   readonly timer: "Dhcp.Bound" | "Dhcp.Discovering.within" | "Dhcp.Renewing" | "Dhcp.Requesting";
+  readonly moves: {
+    readonly discover: [];
+    readonly requestAndNotChosen: [payload: DhcpRequestPayload, picked: string];
+    readonly renew: [payload: DhcpRenewPayload];
+    readonly release: [payload: DhcpReleasePayload];
+  };
+  readonly picks: { readonly requestAndNotChosen: "chosen" };
+  readonly event: (
+    | psc.Seen<"ack", DhcpAckPayload>
+    | psc.Seen<"discover", psc.Empty>
+    | psc.Seen<"nak", psc.Empty>
+    | psc.Seen<"notChosen", psc.Empty>
+    | psc.Seen<"offer", DhcpOfferPayload>
+    | psc.Seen<"release", DhcpReleasePayload>
+    | psc.Seen<"renew", DhcpRenewPayload>
+    | psc.Seen<"request", DhcpRequestPayload>
+    | psc.Seen<"timeout", psc.Empty>
+  );
 }
 
 export interface DhcpServersFunctions<Input = unknown, Data = Input>
@@ -216,6 +234,22 @@ export interface DhcpServersShape {
     | "(dropped)"
   );
   readonly timer: never;
+  readonly moves: {
+    readonly offer: [payload: DhcpOfferPayload];
+    readonly ack: [payload: DhcpAckPayload];
+    readonly nak: [];
+  };
+  readonly event: (
+    | psc.Seen<"ack", DhcpAckPayload>
+    | psc.Seen<"discover", psc.Empty>
+    | psc.Seen<"nak", psc.Empty>
+    | psc.Seen<"notChosen", psc.Empty>
+    | psc.Seen<"offer", DhcpOfferPayload>
+    | psc.Seen<"release", DhcpReleasePayload>
+    | psc.Seen<"renew", DhcpRenewPayload>
+    | psc.Seen<"request", DhcpRequestPayload>
+    | psc.Seen<"timeout", psc.Empty>
+  );
 }
 
 const dhcpAckMessage: psc.Message = {

@@ -152,6 +152,25 @@ export interface EnglishAuctionAuctioneerShape {
   readonly joins: false;
   readonly final: "Sold" | "Unsold";
   readonly timer: never;
+  readonly moves: {
+    readonly announce: [payload: EnglishAuctionAnnouncePayload];
+    readonly cfp: [payload: EnglishAuctionCfpPayload];
+    readonly acceptProposalAndRejectProposal: [picked: string];
+    readonly requestPaymentAndClosed: [payload: EnglishAuctionRequestPaymentPayload];
+    readonly closed: [];
+  };
+  readonly picks: { readonly acceptProposalAndRejectProposal: "leader" };
+  readonly event: (
+    | psc.Seen<"abstain", psc.Empty>
+    | psc.Seen<"acceptProposal", psc.Empty>
+    | psc.Seen<"announce", EnglishAuctionAnnouncePayload>
+    | psc.Seen<"cfp", EnglishAuctionCfpPayload>
+    | psc.Seen<"closed", psc.Empty>
+    | psc.Seen<"pay", psc.Empty>
+    | psc.Seen<"propose", psc.Empty>
+    | psc.Seen<"rejectProposal", psc.Empty>
+    | psc.Seen<"requestPayment", EnglishAuctionRequestPaymentPayload>
+  );
 }
 
 export interface EnglishAuctionBiddersFunctions<Input = unknown, Data = Input>
@@ -224,6 +243,18 @@ export interface EnglishAuctionBiddersShape {
   readonly joins: true;
   readonly final: "Sold" | "Unsold";
   readonly timer: never;
+  readonly moves: { readonly propose: []; readonly abstain: []; readonly pay: [] };
+  readonly event: (
+    | psc.Seen<"abstain", psc.Empty>
+    | psc.Seen<"acceptProposal", psc.Empty>
+    | psc.Seen<"announce", EnglishAuctionAnnouncePayload>
+    | psc.Seen<"cfp", EnglishAuctionCfpPayload>
+    | psc.Seen<"closed", psc.Empty>
+    | psc.Seen<"pay", psc.Empty>
+    | psc.Seen<"propose", psc.Empty>
+    | psc.Seen<"rejectProposal", psc.Empty>
+    | psc.Seen<"requestPayment", EnglishAuctionRequestPaymentPayload>
+  );
 }
 
 const englishAuctionAbstainMessage: psc.Message = { name: "abstain", payload: { fields: [] } };

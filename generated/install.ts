@@ -81,6 +81,20 @@ export interface InstallDeveloperShape {
   readonly joins: false;
   readonly final: "Installed" | "Skipped";
   readonly timer: never;
+  readonly moves: {
+    readonly install: [payload: InstallPayload];
+    readonly approve: [];
+    readonly veto: [payload: VetoPayload];
+  };
+  readonly event: (
+    | psc.Seen<"approve", psc.Empty>
+    | psc.Seen<"install", InstallPayload>
+    | psc.Seen<"installed", InstalledPayload>
+    | psc.Seen<"needs", NeedsPayload>
+    | psc.Seen<"review", ReviewPayload>
+    | psc.Seen<"skipped", SkippedPayload>
+    | psc.Seen<"veto", VetoPayload>
+  );
   readonly callee: typeof ResolveDeveloper;
 }
 
@@ -115,6 +129,24 @@ export interface InstallInstallerShape {
   readonly joins: true;
   readonly final: "Installed" | "Skipped";
   readonly timer: never;
+  readonly moves: {
+    readonly lookup: [payload: LookupPayload];
+    readonly review: [payload: ReviewPayload];
+    readonly needs: [payload: NeedsPayload];
+    readonly installed: [payload: InstalledPayload];
+    readonly skipped: [payload: SkippedPayload];
+  };
+  readonly event: (
+    | psc.Seen<"approve", psc.Empty>
+    | psc.Seen<"install", InstallPayload>
+    | psc.Seen<"installed", InstalledPayload>
+    | psc.Seen<"lookup", LookupPayload>
+    | psc.Seen<"manifest", ManifestPayload>
+    | psc.Seen<"needs", NeedsPayload>
+    | psc.Seen<"review", ReviewPayload>
+    | psc.Seen<"skipped", SkippedPayload>
+    | psc.Seen<"veto", VetoPayload>
+  );
   readonly callee: typeof ResolveInstaller;
 }
 
@@ -148,6 +180,14 @@ export interface InstallRegistryShape {
   readonly joins: true;
   readonly final: "Installed" | "Skipped";
   readonly timer: never;
+  readonly moves: { readonly manifest: [payload: ManifestPayload] };
+  readonly event: (
+    | psc.Seen<"installed", InstalledPayload>
+    | psc.Seen<"lookup", LookupPayload>
+    | psc.Seen<"manifest", ManifestPayload>
+    | psc.Seen<"needs", NeedsPayload>
+    | psc.Seen<"skipped", SkippedPayload>
+  );
   readonly callee: typeof ResolveRegistry;
 }
 

@@ -110,6 +110,21 @@ export interface ToolCallUserShape {
   readonly joins: false;
   readonly final: "Cancelled" | "Cancelled|Done|Failed";
   readonly timer: never;
+  readonly moves: {
+    readonly ask: [payload: ToolCallAskPayload];
+    readonly accept: [payload: ToolCallAcceptPayload];
+    readonly decline: [];
+    readonly cancel: [];
+  };
+  readonly event: (
+    | psc.Seen<"accept", ToolCallAcceptPayload>
+    | psc.Seen<"ask", ToolCallAskPayload>
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"decline", psc.Empty>
+    | psc.Seen<"form", ToolCallFormPayload>
+    | psc.Seen<"show", ToolCallShowPayload>
+    | psc.Seen<"tooLong", psc.Empty>
+  );
 }
 
 export interface ToolCallClientFunctions<Input = unknown, Data = Input>
@@ -325,6 +340,31 @@ export interface ToolCallClientShape {
   readonly joins: true;
   readonly final: "Cancelled" | "Done" | "Failed";
   readonly timer: "ToolCall.Calling" | "ToolCall.Running";
+  readonly moves: {
+    readonly call: [payload: ToolCallCallPayload];
+    readonly cancelledAndShow: [payload1: ToolCallCancelledPayload, payload2: ToolCallShowPayload];
+    readonly cancelledAndTooLong: [payload?: ToolCallCancelledPayload];
+    readonly form: [payload: ToolCallFormPayload];
+    readonly show: [payload: ToolCallShowPayload];
+    readonly accept: [payload: ToolCallAcceptPayload];
+    readonly decline: [];
+    readonly cancel: [];
+  };
+  readonly event: (
+    | psc.Seen<"accept", ToolCallAcceptPayload>
+    | psc.Seen<"ask", ToolCallAskPayload>
+    | psc.Seen<"call", ToolCallCallPayload>
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"cancelled", ToolCallCancelledPayload>
+    | psc.Seen<"decline", psc.Empty>
+    | psc.Seen<"elicit", ToolCallElicitPayload>
+    | psc.Seen<"error", ToolCallErrorPayload>
+    | psc.Seen<"form", ToolCallFormPayload>
+    | psc.Seen<"progress", ToolCallProgressPayload>
+    | psc.Seen<"result", ToolCallResultPayload>
+    | psc.Seen<"show", ToolCallShowPayload>
+    | psc.Seen<"tooLong", psc.Empty>
+  );
 }
 
 export interface ToolCallServerFunctions<Input = unknown, Data = Input>
@@ -380,6 +420,23 @@ export interface ToolCallServerShape {
   readonly joins: true;
   readonly final: "Cancelled" | "Done" | "Failed";
   readonly timer: never;
+  readonly moves: {
+    readonly progress: [payload: ToolCallProgressPayload];
+    readonly elicit: [payload: ToolCallElicitPayload];
+    readonly result: [payload: ToolCallResultPayload];
+    readonly error: [payload: ToolCallErrorPayload];
+  };
+  readonly event: (
+    | psc.Seen<"accept", ToolCallAcceptPayload>
+    | psc.Seen<"call", ToolCallCallPayload>
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"cancelled", ToolCallCancelledPayload>
+    | psc.Seen<"decline", psc.Empty>
+    | psc.Seen<"elicit", ToolCallElicitPayload>
+    | psc.Seen<"error", ToolCallErrorPayload>
+    | psc.Seen<"progress", ToolCallProgressPayload>
+    | psc.Seen<"result", ToolCallResultPayload>
+  );
 }
 
 const toolCallAcceptMessage: psc.Message = { name: "accept", payload: { fields: [{ name: "content", type: "json" }] } };

@@ -150,6 +150,23 @@ export interface AnswerReaderShape {
   readonly joins: false;
   readonly final: "Cancelled" | "Failed" | "Finished" | "Refused";
   readonly timer: never;
+  readonly moves: {
+    readonly prompt: [payload: AnswerPromptPayload];
+    readonly cancel: [];
+    readonly toolResult: [payload: AnswerToolResultPayload];
+  };
+  readonly event: (
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"fail", AnswerFailPayload>
+    | psc.Seen<"finish", AnswerFinishPayload>
+    | psc.Seen<"prompt", AnswerPromptPayload>
+    | psc.Seen<"refused", AnswerRefusedPayload>
+    | psc.Seen<"stopped", AnswerStoppedPayload>
+    | psc.Seen<"thought", AnswerThoughtPayload>
+    | psc.Seen<"token", AnswerTokenPayload>
+    | psc.Seen<"toolResult", AnswerToolResultPayload>
+    | psc.Seen<"useTool", AnswerUseToolPayload>
+  );
 }
 
 export interface AnswerModelFunctions<Input = unknown, Data = Input>
@@ -265,6 +282,27 @@ export interface AnswerModelShape {
   readonly joins: true;
   readonly final: "Cancelled" | "Failed" | "Finished" | "Refused";
   readonly timer: never;
+  readonly moves: {
+    readonly refused: [payload: AnswerRefusedPayload];
+    readonly thought: [payload: AnswerThoughtPayload];
+    readonly token: [payload: AnswerTokenPayload];
+    readonly useTool: [payload: AnswerUseToolPayload];
+    readonly fail: [payload: AnswerFailPayload];
+    readonly finish: [payload: AnswerFinishPayload];
+    readonly stopped: [payload: AnswerStoppedPayload];
+  };
+  readonly event: (
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"fail", AnswerFailPayload>
+    | psc.Seen<"finish", AnswerFinishPayload>
+    | psc.Seen<"prompt", AnswerPromptPayload>
+    | psc.Seen<"refused", AnswerRefusedPayload>
+    | psc.Seen<"stopped", AnswerStoppedPayload>
+    | psc.Seen<"thought", AnswerThoughtPayload>
+    | psc.Seen<"token", AnswerTokenPayload>
+    | psc.Seen<"toolResult", AnswerToolResultPayload>
+    | psc.Seen<"useTool", AnswerUseToolPayload>
+  );
 }
 
 const turnType: psc.PayloadType = () => ({

@@ -156,6 +156,23 @@ export interface NegotiationOpenerShape {
   readonly joins: false;
   readonly final: "Agreed" | "Rejected" | "TimedOut";
   readonly timer: "AfterOffer.Turn" | "AfterProposal.Turn" | "AfterRequest.Turn";
+  readonly moves: {
+    readonly request: [payload: RequestPayload];
+    readonly offer: [payload: OfferPayload];
+    readonly propose: [payload: ProposePayload];
+    readonly reject: [];
+    readonly suggest: [payload: SuggestPayload];
+    readonly agree: [];
+  };
+  readonly event: (
+    | psc.Seen<"agree", psc.Empty>
+    | psc.Seen<"offer", OfferPayload>
+    | psc.Seen<"propose", ProposePayload>
+    | psc.Seen<"reject", psc.Empty>
+    | psc.Seen<"request", RequestPayload>
+    | psc.Seen<"suggest", SuggestPayload>
+    | psc.Seen<"timeout", psc.Empty>
+  );
   readonly callee: (
     | typeof AfterRequestHearer
     | typeof AfterOfferHearer
@@ -266,6 +283,23 @@ export interface NegotiationPartnerShape {
   readonly joins: true;
   readonly final: "Agreed" | "Rejected" | "TimedOut";
   readonly timer: "AfterOffer.Turn" | "AfterProposal.Turn" | "AfterRequest.Turn";
+  readonly moves: {
+    readonly suggest: [payload: SuggestPayload];
+    readonly offer: [payload: OfferPayload];
+    readonly propose: [payload: ProposePayload];
+    readonly reject: [];
+    readonly agree: [];
+    readonly request: [payload: RequestPayload];
+  };
+  readonly event: (
+    | psc.Seen<"agree", psc.Empty>
+    | psc.Seen<"offer", OfferPayload>
+    | psc.Seen<"propose", ProposePayload>
+    | psc.Seen<"reject", psc.Empty>
+    | psc.Seen<"request", RequestPayload>
+    | psc.Seen<"suggest", SuggestPayload>
+    | psc.Seen<"timeout", psc.Empty>
+  );
   readonly callee: (
     | typeof AfterRequestSpeaker
     | typeof AfterOfferSpeaker

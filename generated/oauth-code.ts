@@ -166,6 +166,24 @@ export interface AuthorizationCodeClientShape {
   readonly joins: false;
   readonly final: "Denied" | "Failed" | "Served";
   readonly timer: never;
+  readonly moves: {
+    readonly open: [payload: AuthorizationCodeOpenPayload];
+    readonly exchange: [payload: AuthorizationCodeExchangePayload];
+    readonly discard: [];
+    readonly believe: [];
+    readonly fetch: [payload: AuthorizationCodeFetchPayload];
+  };
+  readonly event: (
+    | psc.Seen<"code", AuthorizationCodeCodePayload>
+    | psc.Seen<"error", AuthorizationCodeErrorPayload>
+    | psc.Seen<"exchange", AuthorizationCodeExchangePayload>
+    | psc.Seen<"fetch", AuthorizationCodeFetchPayload>
+    | psc.Seen<"open", AuthorizationCodeOpenPayload>
+    | psc.Seen<"resource", AuthorizationCodeResourcePayload>
+    | psc.Seen<"token", AuthorizationCodeTokenPayload>
+    | psc.Seen<"tokenError", AuthorizationCodeTokenErrorPayload>
+    | psc.Seen<"unauthorized", psc.Empty>
+  );
 }
 
 export interface AuthorizationCodeBrowserFunctions<Input = unknown, Data = Input>
@@ -253,6 +271,22 @@ export interface AuthorizationCodeBrowserShape {
   readonly joins: true;
   readonly final: "Denied|Failed" | "Failed|Served";
   readonly timer: never;
+  readonly moves: {
+    readonly authorize: [payload: AuthorizationCodeAuthorizePayload];
+    readonly approve: [payload: AuthorizationCodeApprovePayload];
+    readonly deny: [];
+    readonly code: [payload: AuthorizationCodeCodePayload];
+    readonly error: [payload: AuthorizationCodeErrorPayload];
+  };
+  readonly event: (
+    | psc.Seen<"approve", AuthorizationCodeApprovePayload>
+    | psc.Seen<"authorize", AuthorizationCodeAuthorizePayload>
+    | psc.Seen<"code", AuthorizationCodeCodePayload>
+    | psc.Seen<"consentPage", AuthorizationCodeConsentPagePayload>
+    | psc.Seen<"deny", psc.Empty>
+    | psc.Seen<"error", AuthorizationCodeErrorPayload>
+    | psc.Seen<"open", AuthorizationCodeOpenPayload>
+  );
 }
 
 export interface AuthorizationCodeAuthServerFunctions<Input = unknown, Data = Input>
@@ -337,6 +371,24 @@ export interface AuthorizationCodeAuthServerShape {
   readonly joins: true;
   readonly final: "Denied|Failed" | "Failed" | "Failed|Served";
   readonly timer: never;
+  readonly moves: {
+    readonly consentPage: [payload: AuthorizationCodeConsentPagePayload];
+    readonly code: [payload: AuthorizationCodeCodePayload];
+    readonly error: [payload: AuthorizationCodeErrorPayload];
+    readonly token: [payload: AuthorizationCodeTokenPayload];
+    readonly tokenError: [payload: AuthorizationCodeTokenErrorPayload];
+  };
+  readonly event: (
+    | psc.Seen<"approve", AuthorizationCodeApprovePayload>
+    | psc.Seen<"authorize", AuthorizationCodeAuthorizePayload>
+    | psc.Seen<"code", AuthorizationCodeCodePayload>
+    | psc.Seen<"consentPage", AuthorizationCodeConsentPagePayload>
+    | psc.Seen<"deny", psc.Empty>
+    | psc.Seen<"error", AuthorizationCodeErrorPayload>
+    | psc.Seen<"exchange", AuthorizationCodeExchangePayload>
+    | psc.Seen<"token", AuthorizationCodeTokenPayload>
+    | psc.Seen<"tokenError", AuthorizationCodeTokenErrorPayload>
+  );
 }
 
 export interface AuthorizationCodeResourceServerFunctions<Input = unknown, Data = Input>
@@ -374,6 +426,15 @@ export interface AuthorizationCodeResourceServerShape {
   readonly joins: true;
   readonly final: "Failed" | "Served";
   readonly timer: never;
+  readonly moves: {
+    readonly resource: [payload: AuthorizationCodeResourcePayload];
+    readonly unauthorized: [];
+  };
+  readonly event: (
+    | psc.Seen<"fetch", AuthorizationCodeFetchPayload>
+    | psc.Seen<"resource", AuthorizationCodeResourcePayload>
+    | psc.Seen<"unauthorized", psc.Empty>
+  );
 }
 
 const authorizationCodeRequestType: psc.PayloadType = () => ({

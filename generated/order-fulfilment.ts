@@ -146,6 +146,16 @@ export interface FulfilmentCustomerShape {
   readonly joins: false;
   readonly final: "Cancelled" | "Delivered" | "Refunded" | "Rejected";
   readonly timer: never;
+  readonly moves: { readonly order: [payload: FulfilmentOrderPayload]; readonly cancel: [] };
+  readonly event: (
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"confirmed", FulfilmentConfirmedPayload>
+    | psc.Seen<"delivered", FulfilmentDeliveredPayload>
+    | psc.Seen<"dispatched", FulfilmentDispatchedPayload>
+    | psc.Seen<"order", FulfilmentOrderPayload>
+    | psc.Seen<"refunded", FulfilmentRefundedPayload>
+    | psc.Seen<"rejected", FulfilmentRejectedPayload>
+  );
 }
 
 export interface FulfilmentShopFunctions<Input = unknown, Data = Input>
@@ -306,6 +316,33 @@ export interface FulfilmentShopShape {
   readonly joins: true;
   readonly final: "Cancelled" | "Delivered" | "Refunded" | "Rejected";
   readonly timer: never;
+  readonly moves: {
+    readonly authorise: [payload: FulfilmentAuthorisePayload];
+    readonly confirmedAndPick: [payload1: FulfilmentConfirmedPayload, payload2: FulfilmentPickPayload];
+    readonly rejected: [payload: FulfilmentRejectedPayload];
+    readonly rejectedAndRelease: [payload1: FulfilmentRejectedPayload, payload2: FulfilmentReleasePayload];
+    readonly cancelAndRelease: [payload: FulfilmentReleasePayload];
+    readonly dispatchedAndCapture: [payload1: FulfilmentDispatchedPayload, payload2: FulfilmentCapturePayload];
+    readonly refund: [payload: FulfilmentRefundPayload];
+  };
+  readonly event: (
+    | psc.Seen<"authorise", FulfilmentAuthorisePayload>
+    | psc.Seen<"authorised", FulfilmentAuthorisedPayload>
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"capture", FulfilmentCapturePayload>
+    | psc.Seen<"collected", FulfilmentCollectedPayload>
+    | psc.Seen<"confirmed", FulfilmentConfirmedPayload>
+    | psc.Seen<"declined", FulfilmentDeclinedPayload>
+    | psc.Seen<"delivered", FulfilmentDeliveredPayload>
+    | psc.Seen<"dispatched", FulfilmentDispatchedPayload>
+    | psc.Seen<"order", FulfilmentOrderPayload>
+    | psc.Seen<"outOfStock", FulfilmentOutOfStockPayload>
+    | psc.Seen<"pick", FulfilmentPickPayload>
+    | psc.Seen<"refund", FulfilmentRefundPayload>
+    | psc.Seen<"rejected", FulfilmentRejectedPayload>
+    | psc.Seen<"release", FulfilmentReleasePayload>
+    | psc.Seen<"returned", FulfilmentReturnedPayload>
+  );
 }
 
 export interface FulfilmentPaymentsFunctions<Input = unknown, Data = Input>
@@ -366,6 +403,20 @@ export interface FulfilmentPaymentsShape {
   readonly joins: true;
   readonly final: "Cancelled|Rejected" | "Delivered" | "Refunded" | "Rejected";
   readonly timer: never;
+  readonly moves: {
+    readonly authorised: [payload: FulfilmentAuthorisedPayload];
+    readonly declined: [payload: FulfilmentDeclinedPayload];
+    readonly refunded: [payload: FulfilmentRefundedPayload];
+  };
+  readonly event: (
+    | psc.Seen<"authorise", FulfilmentAuthorisePayload>
+    | psc.Seen<"authorised", FulfilmentAuthorisedPayload>
+    | psc.Seen<"capture", FulfilmentCapturePayload>
+    | psc.Seen<"declined", FulfilmentDeclinedPayload>
+    | psc.Seen<"refund", FulfilmentRefundPayload>
+    | psc.Seen<"refunded", FulfilmentRefundedPayload>
+    | psc.Seen<"release", FulfilmentReleasePayload>
+  );
 }
 
 export interface FulfilmentWarehouseFunctions<Input = unknown, Data = Input>
@@ -425,6 +476,19 @@ export interface FulfilmentWarehouseShape {
   readonly joins: true;
   readonly final: "Cancelled" | "Delivered" | "Refunded" | "Rejected";
   readonly timer: never;
+  readonly moves: {
+    readonly collect: [payload: FulfilmentCollectPayload];
+    readonly outOfStock: [payload: FulfilmentOutOfStockPayload];
+    readonly returned: [payload: FulfilmentReturnedPayload];
+  };
+  readonly event: (
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"collect", FulfilmentCollectPayload>
+    | psc.Seen<"outOfStock", FulfilmentOutOfStockPayload>
+    | psc.Seen<"pick", FulfilmentPickPayload>
+    | psc.Seen<"returned", FulfilmentReturnedPayload>
+    | psc.Seen<"undeliverable", FulfilmentUndeliverablePayload>
+  );
 }
 
 export interface FulfilmentCarrierFunctions<Input = unknown, Data = Input>
@@ -485,6 +549,17 @@ export interface FulfilmentCarrierShape {
   readonly joins: true;
   readonly final: "Delivered" | "Refunded";
   readonly timer: never;
+  readonly moves: {
+    readonly collected: [payload: FulfilmentCollectedPayload];
+    readonly delivered: [payload?: FulfilmentDeliveredPayload];
+    readonly undeliverable: [payload: FulfilmentUndeliverablePayload];
+  };
+  readonly event: (
+    | psc.Seen<"collect", FulfilmentCollectPayload>
+    | psc.Seen<"collected", FulfilmentCollectedPayload>
+    | psc.Seen<"delivered", FulfilmentDeliveredPayload>
+    | psc.Seen<"undeliverable", FulfilmentUndeliverablePayload>
+  );
 }
 
 // If this fails, psc-lang is older than the psc that generated this file.

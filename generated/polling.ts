@@ -57,6 +57,16 @@ export interface PollingAskerShape {
   readonly joins: false;
   readonly final: "Done";
   readonly timer: never;
+  readonly moves: {
+    readonly question: [payload: PollingQuestionPayload];
+    readonly again: [];
+    readonly stop: [];
+  };
+  readonly event: (
+    | psc.Seen<"answer", PollingAnswerPayload>
+    | psc.Seen<"question", PollingQuestionPayload>
+    | psc.Seen<"stop", psc.Empty>
+  );
 }
 
 export interface PollingMembersFunctions<Input = unknown, Data = Input>
@@ -91,6 +101,12 @@ export interface PollingMembersShape {
   readonly joins: true;
   readonly final: "Done";
   readonly timer: never;
+  readonly moves: { readonly answer: [payload: PollingAnswerPayload] };
+  readonly event: (
+    | psc.Seen<"answer", PollingAnswerPayload>
+    | psc.Seen<"question", PollingQuestionPayload>
+    | psc.Seen<"stop", psc.Empty>
+  );
 }
 
 const pollingAnswerMessage: psc.Message = { name: "answer", payload: { fields: [{ name: "body", type: "bytes" }] } };

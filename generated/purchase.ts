@@ -84,6 +84,20 @@ export interface PurchaseBuyerShape {
   readonly joins: false;
   readonly final: "Declined" | "Sold";
   readonly timer: never;
+  readonly moves: {
+    readonly request: [payload: PurchaseRequestPayload];
+    readonly ask: [payload: PurchaseAskPayload];
+    readonly accept: [];
+    readonly reject: [];
+  };
+  readonly event: (
+    | psc.Seen<"accept", psc.Empty>
+    | psc.Seen<"advice", PurchaseAdvicePayload>
+    | psc.Seen<"ask", PurchaseAskPayload>
+    | psc.Seen<"quote", PurchaseQuotePayload>
+    | psc.Seen<"reject", psc.Empty>
+    | psc.Seen<"request", PurchaseRequestPayload>
+  );
 }
 
 export interface PurchaseSellerFunctions<Input = unknown, Data = Input>
@@ -119,6 +133,13 @@ export interface PurchaseSellerShape {
   readonly joins: true;
   readonly final: "Declined" | "Sold";
   readonly timer: never;
+  readonly moves: { readonly quote: [payload: PurchaseQuotePayload] };
+  readonly event: (
+    | psc.Seen<"accept", psc.Empty>
+    | psc.Seen<"quote", PurchaseQuotePayload>
+    | psc.Seen<"reject", psc.Empty>
+    | psc.Seen<"request", PurchaseRequestPayload>
+  );
 }
 
 export interface PurchaseAdvisorFunctions<Input = unknown, Data = Input>
@@ -149,6 +170,8 @@ export interface PurchaseAdvisorShape {
   readonly joins: true;
   readonly final: "Declined|Sold";
   readonly timer: never;
+  readonly moves: { readonly advice: [payload: PurchaseAdvicePayload] };
+  readonly event: psc.Seen<"advice", PurchaseAdvicePayload> | psc.Seen<"ask", PurchaseAskPayload>;
 }
 
 const purchaseAcceptMessage: psc.Message = { name: "accept", payload: { fields: [] } };

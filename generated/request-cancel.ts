@@ -101,6 +101,23 @@ export interface RequestInitiatorShape {
   readonly joins: false;
   readonly final: "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused";
   readonly timer: never;
+  readonly moves: {
+    readonly request: [payload: RequestRequestPayload];
+    readonly cancel: [];
+    readonly notUnderstood: [payload: RequestNotUnderstoodPayload];
+  };
+  readonly event: (
+    | psc.Seen<"agree", psc.Empty>
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"cancelDone", psc.Empty>
+    | psc.Seen<"cancelFailed", RequestCancelFailedPayload>
+    | psc.Seen<"failure", RequestFailurePayload>
+    | psc.Seen<"informDone", psc.Empty>
+    | psc.Seen<"informResult", RequestInformResultPayload>
+    | psc.Seen<"notUnderstood", RequestNotUnderstoodPayload>
+    | psc.Seen<"refuse", RequestRefusePayload>
+    | psc.Seen<"request", RequestRequestPayload>
+  );
 }
 
 export interface RequestParticipantFunctions<Input = unknown, Data = Input>
@@ -206,6 +223,28 @@ export interface RequestParticipantShape {
   readonly joins: true;
   readonly final: "Cancelled" | "Done" | "Failed" | "Misunderstood" | "Refused";
   readonly timer: never;
+  readonly moves: {
+    readonly refuse: [payload: RequestRefusePayload];
+    readonly agree: [];
+    readonly informDone: [];
+    readonly informResult: [payload: RequestInformResultPayload];
+    readonly failure: [payload: RequestFailurePayload];
+    readonly notUnderstood: [payload: RequestNotUnderstoodPayload];
+    readonly cancelFailed: [payload: RequestCancelFailedPayload];
+    readonly cancelDone: [];
+  };
+  readonly event: (
+    | psc.Seen<"agree", psc.Empty>
+    | psc.Seen<"cancel", psc.Empty>
+    | psc.Seen<"cancelDone", psc.Empty>
+    | psc.Seen<"cancelFailed", RequestCancelFailedPayload>
+    | psc.Seen<"failure", RequestFailurePayload>
+    | psc.Seen<"informDone", psc.Empty>
+    | psc.Seen<"informResult", RequestInformResultPayload>
+    | psc.Seen<"notUnderstood", RequestNotUnderstoodPayload>
+    | psc.Seen<"refuse", RequestRefusePayload>
+    | psc.Seen<"request", RequestRequestPayload>
+  );
 }
 
 const requestAgreeMessage: psc.Message = { name: "agree", payload: { fields: [] } };

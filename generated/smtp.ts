@@ -137,6 +137,29 @@ export interface SmtpClientShape {
   readonly joins: false;
   readonly final: "Closed";
   readonly timer: never;
+  readonly moves: {
+    readonly ehlo: [payload: SmtpEhloPayload];
+    readonly rset: [];
+    readonly quit: [];
+    readonly mail: [payload: SmtpMailPayload];
+    readonly rcpt: [payload: SmtpRcptPayload];
+    readonly data: [];
+    readonly content: [payload: SmtpContentPayload];
+  };
+  readonly event: (
+    | psc.Seen<"bye", psc.Empty>
+    | psc.Seen<"content", SmtpContentPayload>
+    | psc.Seen<"data", psc.Empty>
+    | psc.Seen<"ehlo", SmtpEhloPayload>
+    | psc.Seen<"mail", SmtpMailPayload>
+    | psc.Seen<"ok", psc.Empty>
+    | psc.Seen<"queued", psc.Empty>
+    | psc.Seen<"quit", psc.Empty>
+    | psc.Seen<"rcpt", SmtpRcptPayload>
+    | psc.Seen<"rejected", SmtpRejectedPayload>
+    | psc.Seen<"rset", psc.Empty>
+    | psc.Seen<"startInput", psc.Empty>
+  );
 }
 
 export interface SmtpServerFunctions<Input = unknown, Data = Input>
@@ -280,6 +303,27 @@ export interface SmtpServerShape {
   readonly joins: true;
   readonly final: "Closed";
   readonly timer: never;
+  readonly moves: {
+    readonly ok: [];
+    readonly rejected: [payload: SmtpRejectedPayload];
+    readonly bye: [];
+    readonly startInput: [];
+    readonly queued: [];
+  };
+  readonly event: (
+    | psc.Seen<"bye", psc.Empty>
+    | psc.Seen<"content", SmtpContentPayload>
+    | psc.Seen<"data", psc.Empty>
+    | psc.Seen<"ehlo", SmtpEhloPayload>
+    | psc.Seen<"mail", SmtpMailPayload>
+    | psc.Seen<"ok", psc.Empty>
+    | psc.Seen<"queued", psc.Empty>
+    | psc.Seen<"quit", psc.Empty>
+    | psc.Seen<"rcpt", SmtpRcptPayload>
+    | psc.Seen<"rejected", SmtpRejectedPayload>
+    | psc.Seen<"rset", psc.Empty>
+    | psc.Seen<"startInput", psc.Empty>
+  );
 }
 
 const smtpByeMessage: psc.Message = { name: "bye", payload: { fields: [] } };

@@ -48,6 +48,13 @@ export interface SubcontractingCustomerShape {
   readonly joins: false;
   readonly final: "Delivered" | "Failed";
   readonly timer: never;
+  readonly moves: { readonly order: [payload: OrderPayload, picked: string] };
+  readonly picks: { readonly order: "prime" };
+  readonly event: (
+    | psc.Seen<"deliver", DeliverPayload>
+    | psc.Seen<"fail", FailPayload>
+    | psc.Seen<"order", OrderPayload>
+  );
   readonly callee: typeof PerformClient;
 }
 
@@ -108,6 +115,17 @@ export interface SubcontractingFirmsShape {
   readonly joins: true;
   readonly final: "Delivered" | "Delivered|Failed" | "Failed";
   readonly timer: never;
+  readonly moves: {
+    readonly deliver: [payload: DeliverPayload];
+    readonly fail: [payload: FailPayload];
+    readonly order: [payload: OrderPayload, picked: string];
+  };
+  readonly picks: { readonly order: "hired" };
+  readonly event: (
+    | psc.Seen<"deliver", DeliverPayload>
+    | psc.Seen<"fail", FailPayload>
+    | psc.Seen<"order", OrderPayload>
+  );
   readonly callee: typeof PerformContractor | typeof PerformPool | typeof PerformClient;
 }
 

@@ -290,6 +290,50 @@ export interface TeamworkInitiatorShape {
   readonly joins: false;
   readonly final: "Abandoned" | "Achieved" | "NoTeam";
   readonly timer: never;
+  readonly moves: {
+    readonly pickGroup: [picked: readonly string[]];
+    readonly release: [];
+    readonly formedAndRelease: [payload: TeamworkFormedPayload];
+    readonly coordinate: [];
+    readonly allocated: [payload: TeamworkAllocatedPayload];
+    readonly abandon: [payload: TeamworkAbandonPayload];
+    readonly done: [payload: TeamworkDonePayload];
+    readonly failed: [payload: TeamworkFailedPayload];
+    readonly inquire: [payload: InquireInquirePayload];
+    readonly argue: [payload: PersuadeArguePayload];
+    readonly lead: [payload: SettleLeadPayload];
+    readonly shared: [payload: SettleSharedPayload];
+    readonly assign: [payload: AllocateAssignPayload];
+    readonly commit: [];
+    readonly decline: [];
+    readonly challenge: [payload: PersuadeChallengePayload];
+    readonly concede: [];
+    readonly dissent: [];
+  };
+  readonly picks: { readonly pickGroup: "Group" };
+  readonly event: (
+    | psc.Seen<"abandon", TeamworkAbandonPayload>
+    | psc.Seen<"achieved", psc.Empty>
+    | psc.Seen<"allocated", TeamworkAllocatedPayload>
+    | psc.Seen<"argue", PersuadeArguePayload>
+    | psc.Seen<"assign", AllocateAssignPayload>
+    | psc.Seen<"challenge", PersuadeChallengePayload>
+    | psc.Seen<"commit", psc.Empty>
+    | psc.Seen<"concede", psc.Empty>
+    | psc.Seen<"coordinate", psc.Empty>
+    | psc.Seen<"deadlock", psc.Empty>
+    | psc.Seen<"decline", psc.Empty>
+    | psc.Seen<"dissent", psc.Empty>
+    | psc.Seen<"done", TeamworkDonePayload>
+    | psc.Seen<"failed", TeamworkFailedPayload>
+    | psc.Seen<"formed", TeamworkFormedPayload>
+    | psc.Seen<"inquire", InquireInquirePayload>
+    | psc.Seen<"lead", SettleLeadPayload>
+    | psc.Seen<"profile", InquireProfilePayload>
+    | psc.Seen<"release", psc.Empty>
+    | psc.Seen<"shared", SettleSharedPayload>
+    | psc.Seen<"unwilling", psc.Empty>
+  );
   readonly callee: (
     | typeof InquireSeeker
     | typeof PersuadeSpeaker
@@ -497,6 +541,47 @@ export interface TeamworkAgentsShape {
   readonly joins: true;
   readonly final: "Abandoned" | "Abandoned|Achieved" | "Abandoned|Achieved|NoTeam" | "Achieved" | "NoTeam";
   readonly timer: never;
+  readonly moves: {
+    readonly coordinate: [];
+    readonly allocated: [payload: TeamworkAllocatedPayload];
+    readonly abandon: [payload: TeamworkAbandonPayload];
+    readonly done: [payload: TeamworkDonePayload];
+    readonly failed: [payload: TeamworkFailedPayload];
+    readonly profile: [payload: InquireProfilePayload];
+    readonly unwilling: [];
+    readonly challenge: [payload: PersuadeChallengePayload];
+    readonly concede: [];
+    readonly dissent: [];
+    readonly lead: [payload: SettleLeadPayload];
+    readonly shared: [payload: SettleSharedPayload];
+    readonly assign: [payload: AllocateAssignPayload];
+    readonly commit: [];
+    readonly decline: [];
+    readonly argue: [payload: PersuadeArguePayload];
+  };
+  readonly event: (
+    | psc.Seen<"abandon", TeamworkAbandonPayload>
+    | psc.Seen<"achieved", psc.Empty>
+    | psc.Seen<"allocated", TeamworkAllocatedPayload>
+    | psc.Seen<"argue", PersuadeArguePayload>
+    | psc.Seen<"assign", AllocateAssignPayload>
+    | psc.Seen<"challenge", PersuadeChallengePayload>
+    | psc.Seen<"commit", psc.Empty>
+    | psc.Seen<"concede", psc.Empty>
+    | psc.Seen<"coordinate", psc.Empty>
+    | psc.Seen<"deadlock", psc.Empty>
+    | psc.Seen<"decline", psc.Empty>
+    | psc.Seen<"dissent", psc.Empty>
+    | psc.Seen<"done", TeamworkDonePayload>
+    | psc.Seen<"failed", TeamworkFailedPayload>
+    | psc.Seen<"formed", TeamworkFormedPayload>
+    | psc.Seen<"inquire", InquireInquirePayload>
+    | psc.Seen<"lead", SettleLeadPayload>
+    | psc.Seen<"profile", InquireProfilePayload>
+    | psc.Seen<"release", psc.Empty>
+    | psc.Seen<"shared", SettleSharedPayload>
+    | psc.Seen<"unwilling", psc.Empty>
+  );
   readonly callee: (
     | typeof InquireSource
     | typeof PersuadeHearer

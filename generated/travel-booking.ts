@@ -117,6 +117,22 @@ export interface BookingTravellerShape {
   readonly joins: false;
   readonly final: "Booked" | "Dropped" | "Unavailable";
   readonly timer: never;
+  readonly moves: {
+    readonly request: [payload: BookingRequestPayload];
+    readonly pay: [payload: BookingPayPayload];
+    readonly withdraw: [];
+  };
+  readonly event: (
+    | psc.Seen<"declined", BookingDeclinedPayload>
+    | psc.Seen<"expired", psc.Empty>
+    | psc.Seen<"itinerary", BookingItineraryPayload>
+    | psc.Seen<"pay", BookingPayPayload>
+    | psc.Seen<"request", BookingRequestPayload>
+    | psc.Seen<"soldOut", psc.Empty>
+    | psc.Seen<"ticket", BookingTicketPayload>
+    | psc.Seen<"voucher", BookingVoucherPayload>
+    | psc.Seen<"withdraw", psc.Empty>
+  );
 }
 
 export interface BookingAgencyFunctions<Input = unknown, Data = Input, Data1 = unknown>
@@ -252,6 +268,28 @@ export interface BookingAgencyShape {
   readonly joins: true;
   readonly final: "Booked" | "Dropped" | "Unavailable";
   readonly timer: "Booking.Quoted";
+  readonly moves: {
+    readonly itinerary: [payload: BookingItineraryPayload];
+    readonly soldOutAndRelease: [payload: BookingReleasePayload];
+    readonly soldOut: [];
+    readonly expiredAndRelease: [payload: BookingReleasePayload];
+    readonly release: [payload: BookingReleasePayload];
+    readonly confirm: [payload: BookingConfirmPayload];
+    readonly hold: [payload: HoldHoldPayload];
+  };
+  readonly event: (
+    | psc.Seen<"confirm", BookingConfirmPayload>
+    | psc.Seen<"expired", psc.Empty>
+    | psc.Seen<"full", psc.Empty>
+    | psc.Seen<"held", HoldHeldPayload>
+    | psc.Seen<"hold", HoldHoldPayload>
+    | psc.Seen<"itinerary", BookingItineraryPayload>
+    | psc.Seen<"paid", BookingPaidPayload>
+    | psc.Seen<"release", BookingReleasePayload>
+    | psc.Seen<"request", BookingRequestPayload>
+    | psc.Seen<"soldOut", psc.Empty>
+    | psc.Seen<"withdraw", psc.Empty>
+  );
   readonly callee: typeof HoldAgent;
 }
 
@@ -291,6 +329,19 @@ export interface BookingAirlineShape {
   readonly joins: true;
   readonly final: "Booked" | "Dropped" | "Unavailable";
   readonly timer: never;
+  readonly moves: {
+    readonly ticket: [payload: BookingTicketPayload];
+    readonly held: [payload: HoldHeldPayload];
+    readonly full: [];
+  };
+  readonly event: (
+    | psc.Seen<"confirm", BookingConfirmPayload>
+    | psc.Seen<"full", psc.Empty>
+    | psc.Seen<"held", HoldHeldPayload>
+    | psc.Seen<"hold", HoldHoldPayload>
+    | psc.Seen<"release", BookingReleasePayload>
+    | psc.Seen<"ticket", BookingTicketPayload>
+  );
   readonly callee: typeof HoldSupplier;
 }
 
@@ -331,6 +382,19 @@ export interface BookingHotelShape {
   readonly joins: true;
   readonly final: "Booked" | "Dropped" | "Unavailable";
   readonly timer: never;
+  readonly moves: {
+    readonly voucher: [payload: BookingVoucherPayload];
+    readonly held: [payload: HoldHeldPayload];
+    readonly full: [];
+  };
+  readonly event: (
+    | psc.Seen<"confirm", BookingConfirmPayload>
+    | psc.Seen<"full", psc.Empty>
+    | psc.Seen<"held", HoldHeldPayload>
+    | psc.Seen<"hold", HoldHoldPayload>
+    | psc.Seen<"release", BookingReleasePayload>
+    | psc.Seen<"voucher", BookingVoucherPayload>
+  );
   readonly callee: typeof HoldSupplier;
 }
 
@@ -367,6 +431,15 @@ export interface BookingPaymentsShape {
   readonly joins: true;
   readonly final: "Booked" | "Dropped";
   readonly timer: never;
+  readonly moves: {
+    readonly paid: [payload: BookingPaidPayload];
+    readonly declined: [payload: BookingDeclinedPayload];
+  };
+  readonly event: (
+    | psc.Seen<"declined", BookingDeclinedPayload>
+    | psc.Seen<"paid", BookingPaidPayload>
+    | psc.Seen<"pay", BookingPayPayload>
+  );
   /** It may be told only that it is not needed. None of its code then runs, not even `init`. */
   readonly unstarted: { readonly data: undefined };
 }

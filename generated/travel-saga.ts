@@ -84,6 +84,12 @@ export interface TripTravellerShape {
   readonly joins: false;
   readonly final: "Booked" | "NotBooked";
   readonly timer: never;
+  readonly moves: { readonly book: [payload: TripBookPayload] };
+  readonly event: (
+    | psc.Seen<"book", TripBookPayload>
+    | psc.Seen<"booked", TripBookedPayload>
+    | psc.Seen<"sorry", TripSorryPayload>
+  );
 }
 
 export interface TripAgencyFunctions<Input = unknown, Data = Input, Data1 = unknown, Data2 = unknown>
@@ -166,6 +172,28 @@ export interface TripAgencyShape {
   readonly joins: true;
   readonly final: "Booked" | "NotBooked";
   readonly timer: "Compensate.Pausing" | "Reserve.Asked";
+  readonly moves: {
+    readonly sorry: [payload: TripSorryPayload];
+    readonly charge: [payload: TripChargePayload];
+    readonly booked: [payload: TripBookedPayload];
+    readonly reserve: [payload: ReserveReservePayload];
+    readonly undo: [payload: CompensateUndoPayload];
+  };
+  readonly event: (
+    | psc.Seen<"abandon", psc.Empty>
+    | psc.Seen<"book", TripBookPayload>
+    | psc.Seen<"booked", TripBookedPayload>
+    | psc.Seen<"busy", psc.Empty>
+    | psc.Seen<"charge", TripChargePayload>
+    | psc.Seen<"declined", TripDeclinedPayload>
+    | psc.Seen<"held", ReserveHeldPayload>
+    | psc.Seen<"paid", TripPaidPayload>
+    | psc.Seen<"reserve", ReserveReservePayload>
+    | psc.Seen<"sorry", TripSorryPayload>
+    | psc.Seen<"unavailable", psc.Empty>
+    | psc.Seen<"undo", CompensateUndoPayload>
+    | psc.Seen<"undone", psc.Empty>
+  );
   readonly callee: typeof ReserveCustomer | typeof CompensateCustomer;
 }
 
@@ -192,6 +220,21 @@ export interface TripAirlineShape {
   readonly joins: true;
   readonly final: "Booked" | "Booked|NotBooked" | "NotBooked";
   readonly timer: never;
+  readonly moves: {
+    readonly held: [payload: ReserveHeldPayload];
+    readonly unavailable: [];
+    readonly undone: [];
+    readonly busy: [];
+  };
+  readonly event: (
+    | psc.Seen<"abandon", psc.Empty>
+    | psc.Seen<"busy", psc.Empty>
+    | psc.Seen<"held", ReserveHeldPayload>
+    | psc.Seen<"reserve", ReserveReservePayload>
+    | psc.Seen<"unavailable", psc.Empty>
+    | psc.Seen<"undo", CompensateUndoPayload>
+    | psc.Seen<"undone", psc.Empty>
+  );
   readonly callee: typeof ReserveSupplier | typeof CompensateSupplier;
 }
 
@@ -218,6 +261,21 @@ export interface TripHotelShape {
   readonly joins: true;
   readonly final: "Booked" | "Booked|NotBooked" | "NotBooked";
   readonly timer: never;
+  readonly moves: {
+    readonly held: [payload: ReserveHeldPayload];
+    readonly unavailable: [];
+    readonly undone: [];
+    readonly busy: [];
+  };
+  readonly event: (
+    | psc.Seen<"abandon", psc.Empty>
+    | psc.Seen<"busy", psc.Empty>
+    | psc.Seen<"held", ReserveHeldPayload>
+    | psc.Seen<"reserve", ReserveReservePayload>
+    | psc.Seen<"unavailable", psc.Empty>
+    | psc.Seen<"undo", CompensateUndoPayload>
+    | psc.Seen<"undone", psc.Empty>
+  );
   readonly callee: typeof ReserveSupplier | typeof CompensateSupplier;
 }
 
@@ -254,6 +312,15 @@ export interface TripBankShape {
   readonly joins: true;
   readonly final: "Booked" | "NotBooked";
   readonly timer: never;
+  readonly moves: {
+    readonly paid: [payload: TripPaidPayload];
+    readonly declined: [payload: TripDeclinedPayload];
+  };
+  readonly event: (
+    | psc.Seen<"charge", TripChargePayload>
+    | psc.Seen<"declined", TripDeclinedPayload>
+    | psc.Seen<"paid", TripPaidPayload>
+  );
 }
 
 export interface ReserveCustomerFunctions<Input = unknown, Data = Input>

@@ -71,6 +71,15 @@ export interface TwoBuyerAliceShape {
   readonly joins: false;
   readonly final: "Bought|Declined";
   readonly timer: never;
+  readonly moves: {
+    readonly title: [payload: TwoBuyerTitlePayload];
+    readonly share: [payload: TwoBuyerSharePayload];
+  };
+  readonly event: (
+    | psc.Seen<"quote", TwoBuyerQuotePayload>
+    | psc.Seen<"share", TwoBuyerSharePayload>
+    | psc.Seen<"title", TwoBuyerTitlePayload>
+  );
 }
 
 export interface TwoBuyerBobFunctions<Input = unknown, Data = Input>
@@ -111,6 +120,14 @@ export interface TwoBuyerBobShape {
   readonly joins: true;
   readonly final: "Bought" | "Declined";
   readonly timer: never;
+  readonly moves: { readonly ok: [payload: TwoBuyerOkPayload]; readonly quit: [] };
+  readonly event: (
+    | psc.Seen<"delivery", TwoBuyerDeliveryPayload>
+    | psc.Seen<"ok", TwoBuyerOkPayload>
+    | psc.Seen<"quit", psc.Empty>
+    | psc.Seen<"quote", TwoBuyerQuotePayload>
+    | psc.Seen<"share", TwoBuyerSharePayload>
+  );
 }
 
 export interface TwoBuyerSellerFunctions<Input = unknown, Data = Input>
@@ -161,6 +178,17 @@ export interface TwoBuyerSellerShape {
   readonly joins: true;
   readonly final: "Bought" | "Declined";
   readonly timer: never;
+  readonly moves: {
+    readonly quote: [payload: TwoBuyerQuotePayload];
+    readonly delivery: [payload: TwoBuyerDeliveryPayload];
+  };
+  readonly event: (
+    | psc.Seen<"delivery", TwoBuyerDeliveryPayload>
+    | psc.Seen<"ok", TwoBuyerOkPayload>
+    | psc.Seen<"quit", psc.Empty>
+    | psc.Seen<"quote", TwoBuyerQuotePayload>
+    | psc.Seen<"title", TwoBuyerTitlePayload>
+  );
 }
 
 const twoBuyerDeliveryMessage: psc.Message = {

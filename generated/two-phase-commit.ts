@@ -89,6 +89,19 @@ export interface TwoPhaseCommitCoordinatorShape {
     | "TwoPhaseCommit.Committing.within"
     | "TwoPhaseCommit.Voting.within"
   );
+  readonly moves: {
+    readonly prepare: [payload: TwoPhaseCommitPreparePayload];
+    readonly commit: [];
+    readonly abort: [];
+  };
+  readonly event: (
+    | psc.Seen<"abort", psc.Empty>
+    | psc.Seen<"ack", psc.Empty>
+    | psc.Seen<"commit", psc.Empty>
+    | psc.Seen<"no", TwoPhaseCommitNoPayload>
+    | psc.Seen<"prepare", TwoPhaseCommitPreparePayload>
+    | psc.Seen<"yes", psc.Empty>
+  );
 }
 
 export interface TwoPhaseCommitParticipantsFunctions<Input = unknown, Data = Input>
@@ -152,6 +165,15 @@ export interface TwoPhaseCommitParticipantsShape {
   readonly joins: true;
   readonly final: "Aborted" | "Aborted|Committed" | "Committed" | "(dropped)";
   readonly timer: never;
+  readonly moves: { readonly yes: []; readonly no: [payload: TwoPhaseCommitNoPayload]; readonly ack: [] };
+  readonly event: (
+    | psc.Seen<"abort", psc.Empty>
+    | psc.Seen<"ack", psc.Empty>
+    | psc.Seen<"commit", psc.Empty>
+    | psc.Seen<"no", TwoPhaseCommitNoPayload>
+    | psc.Seen<"prepare", TwoPhaseCommitPreparePayload>
+    | psc.Seen<"yes", psc.Empty>
+  );
 }
 
 const twoPhaseCommitAbortMessage: psc.Message = { name: "abort", payload: { fields: [] } };

@@ -57,6 +57,26 @@ export interface VotingChairShape {
   readonly joins: true;
   readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
   readonly timer: "Motion.Balloting" | "Motion.Debate" | "Motion.Pending";
+  readonly moves: {
+    readonly carried: [payload: CarriedPayload];
+    readonly defeated: [payload: DefeatedPayload];
+    readonly ballot: [];
+  };
+  readonly event: (
+    | psc.Seen<"abstain", psc.Empty>
+    | psc.Seen<"amend", AmendPayload>
+    | psc.Seen<"aye", psc.Empty>
+    | psc.Seen<"ballot", psc.Empty>
+    | psc.Seen<"carried", CarriedPayload>
+    | psc.Seen<"closure", psc.Empty>
+    | psc.Seen<"defeated", DefeatedPayload>
+    | psc.Seen<"lapse", psc.Empty>
+    | psc.Seen<"missed", psc.Empty>
+    | psc.Seen<"move", MovePayload>
+    | psc.Seen<"nay", psc.Empty>
+    | psc.Seen<"second", psc.Empty>
+    | psc.Seen<"withdraw", psc.Empty>
+  );
   readonly callee: typeof MotionChair;
 }
 
@@ -127,6 +147,31 @@ export interface VotingMoverShape {
   readonly joins: false;
   readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
   readonly timer: never;
+  readonly moves: {
+    readonly move: [payload: MovePayload];
+    readonly withdraw: [];
+    readonly amend: [payload: AmendPayload];
+    readonly closure: [];
+    readonly aye: [];
+    readonly nay: [];
+    readonly abstain: [];
+    readonly second: [];
+  };
+  readonly event: (
+    | psc.Seen<"abstain", psc.Empty>
+    | psc.Seen<"amend", AmendPayload>
+    | psc.Seen<"aye", psc.Empty>
+    | psc.Seen<"ballot", psc.Empty>
+    | psc.Seen<"carried", CarriedPayload>
+    | psc.Seen<"closure", psc.Empty>
+    | psc.Seen<"defeated", DefeatedPayload>
+    | psc.Seen<"lapse", psc.Empty>
+    | psc.Seen<"missed", psc.Empty>
+    | psc.Seen<"move", MovePayload>
+    | psc.Seen<"nay", psc.Empty>
+    | psc.Seen<"second", psc.Empty>
+    | psc.Seen<"withdraw", psc.Empty>
+  );
   readonly callee: typeof MotionMover | typeof MotionOthers;
 }
 
@@ -182,6 +227,30 @@ export interface VotingOthersShape {
   readonly joins: true;
   readonly final: "Carried" | "Defeated" | "Lapsed" | "Withdrawn";
   readonly timer: never;
+  readonly moves: {
+    readonly second: [];
+    readonly amend: [payload: AmendPayload];
+    readonly closure: [];
+    readonly aye: [];
+    readonly nay: [];
+    readonly abstain: [];
+    readonly withdraw: [];
+  };
+  readonly event: (
+    | psc.Seen<"abstain", psc.Empty>
+    | psc.Seen<"amend", AmendPayload>
+    | psc.Seen<"aye", psc.Empty>
+    | psc.Seen<"ballot", psc.Empty>
+    | psc.Seen<"carried", CarriedPayload>
+    | psc.Seen<"closure", psc.Empty>
+    | psc.Seen<"defeated", DefeatedPayload>
+    | psc.Seen<"lapse", psc.Empty>
+    | psc.Seen<"missed", psc.Empty>
+    | psc.Seen<"move", MovePayload>
+    | psc.Seen<"nay", psc.Empty>
+    | psc.Seen<"second", psc.Empty>
+    | psc.Seen<"withdraw", psc.Empty>
+  );
   readonly callee: typeof MotionOthers | typeof MotionMover;
 }
 

@@ -1,14 +1,23 @@
 // The observers of one role, and its `into` groups.
 import type { Message } from "../joint/model.js";
 import { memberKey } from "../machine/keys.js";
+import type { Module } from "../projection/position.js";
 import type { Member, TypeContext } from "./prompt-types.js";
 import { docComment, generic, key, objectType, quote, union } from "./text.js";
 import { viewsOf, type Variants } from "./variants.js";
 
-export function observerMembers(variants: Variants, { machines, payloads, early }: TypeContext): Member[] {
+interface Acts {
+  readonly on: Set<Message>;
+  readonly sent: Set<Message>;
+  readonly decided: Set<string>;
+  readonly picked: Set<string>;
+}
+
+/** All that an agent can receive or do in these modules. */
+export function actsOf(modules: readonly Module[]): Acts {
   const [on, sent] = [new Set<Message>(), new Set<Message>()];
   const [decided, picked] = [new Set<string>(), new Set<string>()];
-  for (const { kind, transition, fork } of variants
+  for (const { kind, transition, fork } of modules
     .flatMap(({ positions }) => positions)
     .flatMap(({ steps }) => steps)) {
     for (const [index, act] of transition?.event.acts.entries() ?? []) {
@@ -19,6 +28,11 @@ export function observerMembers(variants: Variants, { machines, payloads, early 
       else decided.add(act.word);
     }
   }
+  return { on, sent, decided, picked };
+}
+
+export function observerMembers(variants: Variants, { machines, payloads, early }: TypeContext): Member[] {
+  const { on, sent, decided, picked } = actsOf(variants);
   const observer = (name: string, detail: string, doc?: string): string =>
     `${docComment(doc)}readonly ${key(memberKey(name))}?: ${generic("psc.Observer", ["NoInfer<Data>", detail], name.length + 16)}`;
   const ofMessages = (messages: Set<Message>, detail: string): string[] =>

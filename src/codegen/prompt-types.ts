@@ -111,19 +111,24 @@ function sendType(asked: readonly Offered[], payloads: PayloadTypes): string {
   );
 }
 
-function methodType({ move, transition: { event } }: Offered, payloads: PayloadTypes): string {
+export function parametersOf(move: machine.Move, { event }: Transition, payloads: PayloadTypes): string[] {
   const taken = (move.takes ?? []).flatMap((index) => event.acts[index] ?? []);
   const sends = taken.filter(({ kind }) => kind === "send").length;
   const required = taken.findLastIndex(
     (act) => act.kind !== "send" || act.message.fields.some(({ optional }) => !optional),
   );
   const counts = { send: 0, pick: 0 };
-  const parameters = taken.flatMap((act, index) => {
+  return taken.flatMap((act, index) => {
     if (act.kind === "pick")
       return `${numbered("picked", ++counts.pick, taken.length - sends)}: ${agentsType(act.pick.size !== undefined)}`;
     if (act.kind !== "send") return [];
     return `${numbered("payload", ++counts.send, sends)}${index > required ? "?" : ""}: ${payloads.of(act.message)}`;
   });
+}
+
+function methodType({ move, transition }: Offered, payloads: PayloadTypes): string {
+  const taken = (move.takes ?? []).flatMap((index) => transition.event.acts[index] ?? []);
+  const parameters = parametersOf(move, transition, payloads);
   const method = `${bracket("(", parameters, ",", ")", 2 * move.name.length + 34)} => psc.Choice<${quote(move.name)}>`;
   const picks = new Set(taken.flatMap((act) => (act.kind === "pick" ? [memberKey(act.pick.name.text)] : [])));
   if (picks.size === 0) return method;

@@ -3,6 +3,7 @@ import { DROPPED, NO_FINAL } from "../machine/ending.js";
 import { memberKey } from "../machine/keys.js";
 import type { Module } from "../projection/position.js";
 import { callTypes } from "./call-types.js";
+import { handleMembers } from "./handle-types.js";
 import type { Identifiers } from "./identifiers.js";
 import { groupMembers, observerMembers } from "./observer-types.js";
 import { agentsType, promptMembers, type Member, type TypeContext } from "./prompt-types.js";
@@ -128,6 +129,7 @@ function shapeMembers(module: Module, played: readonly Module[], context: RoleCo
     { name: "joins", type: String(joins !== undefined) },
     { name: "final", type: union(endings(module, context, false)) },
     { name: "timer", type: union(timers.sort()) },
+    ...handleMembers(played, context),
     ...(canEndUnstarted(module, context.machines) ? [unstarted] : []),
     // From these, `psc-lang/testing` reads the moves and payloads of the calls.
     ...(callees.length > 0 ? [{ name: "callee", type: union(callees) }] : []),

@@ -59,6 +59,8 @@ export interface QuotesClientShape {
   readonly joins: false;
   readonly final: "Done";
   readonly timer: never;
+  readonly moves: { readonly ask: [payload: AskPayload]; readonly stop: [] };
+  readonly event: psc.Seen<"ask", AskPayload> | psc.Seen<"quote", QuotePayload> | psc.Seen<"stop", psc.Empty>;
 }
 
 export interface QuotesShopFunctions<Input = unknown, Data = Input> extends psc.Hooks<Input, Data, undefined, "Done"> {
@@ -91,6 +93,8 @@ export interface QuotesShopShape {
   readonly joins: true;
   readonly final: "Done";
   readonly timer: never;
+  readonly moves: { readonly quote: [payload: QuotePayload] };
+  readonly event: psc.Seen<"ask", AskPayload> | psc.Seen<"quote", QuotePayload> | psc.Seen<"stop", psc.Empty>;
 }
 
 export interface OneQuoteClientFunctions<Input = unknown, Data = Input>
@@ -121,6 +125,8 @@ export interface OneQuoteClientShape {
   readonly joins: false;
   readonly final: "Done";
   readonly timer: never;
+  readonly moves: { readonly ask: [payload: AskPayload] };
+  readonly event: psc.Seen<"ask", AskPayload> | psc.Seen<"quote", QuotePayload>;
 }
 
 export interface OneQuoteShopFunctions<Input = unknown, Data = Input>
@@ -151,6 +157,8 @@ export interface OneQuoteShopShape {
   readonly joins: true;
   readonly final: "Done";
   readonly timer: never;
+  readonly moves: { readonly quote: [payload: QuotePayload] };
+  readonly event: psc.Seen<"ask", AskPayload> | psc.Seen<"quote", QuotePayload>;
 }
 
 const askMessage: psc.Message = {
