@@ -1,6 +1,7 @@
 // Makes roles from machines, with handlers that no generated type has checked.
 import type { Machine } from "../../machine/machine.js";
 import { machineName } from "../../machine/step.js";
+import { isOutside } from "../host/handles/outside.js";
 import { isThenable } from "../host/thenable.js";
 import { codeOf, defineRole, movesOf, type AnyRole, type Callback } from "../host/role.js";
 
@@ -19,13 +20,15 @@ export function moveHandlers(machine: Machine, handlerFor: (key: string) => unkn
   return Object.fromEntries(keys.map((key) => [key, handlerFor(key)]));
 }
 
-/** The same role, except that each promise that its code returns goes through `watch`. */
+/** The same role, except that each promise that its code returns goes through `watch`, and that `standIn` makes its `outside` choices. */
 export function watched(
   role: AnyRole,
   machines: readonly Machine[],
   watch: (promise: PromiseLike<unknown>, place: string) => unknown,
+  standIn: () => AnyRole,
 ): AnyRole {
   const code = codeOf(role);
+  const substitute = code.program.outside && codeOf(standIn());
   return assemble(machines, (machine) => {
     const part = code.of(machine);
     const wrap = (key: string, callback: Callback | undefined): Callback | undefined =>
@@ -42,7 +45,10 @@ export function watched(
       return [kind, new Proxy({}, { get })] as const;
     });
     return {
-      ...moveHandlers(machine, (key) => wrap(key, part.callback(key))),
+      ...moveHandlers(machine, (key) => {
+        const handler = part.callback(key);
+        return isOutside(handler) ? substitute?.of(machine).callback(key) : wrap(key, handler);
+      }),
       ...Object.fromEntries(hooks),
       ...Object.fromEntries(observers),
       grant: part.callback("grant"),

@@ -2,7 +2,7 @@
 import type { Chosen } from "../host/choice.js";
 import type { Outcome } from "../host/handlers.js";
 import { PromptContext } from "../host/prompt.js";
-import type { AnyRole, Reachable, Role, Shape } from "../host/role.js";
+import { codeOf, type AnyRole, type Reachable, type Role, type Shape } from "../host/role.js";
 import { textOf } from "../abandonment.js";
 import { checkDuration } from "../quantities.js";
 import { assemble, moveHandlers } from "./assemble.js";
@@ -22,7 +22,7 @@ export interface Driver<P extends Roles, Final extends string, Data> {
   readonly self: string;
   readonly cast: { readonly [Name in keyof P]: readonly string[] };
   readonly events: readonly TranscriptEvent[];
-  /** The moves of another role. Each resolves once the real handlers have reacted. */
+  /** The moves of another role, or those that the role under test leaves to `outside`. Each resolves once the real handlers have reacted. */
   as<Name extends keyof P & string>(role: Name, actor?: Actor): Moves<P[Name]>;
   /** What the agent under test has sent since this was last called. */
   sent(): TranscriptEvent["sends"];
@@ -56,7 +56,7 @@ export async function driveRole(
   role: Role<Shape, never, unknown>,
   options: TrialOptions = {},
 ): Promise<object> {
-  const script = new Script(new Trial(protocol, role, options));
+  const script = new Script(new Trial(protocol, role, options), codeOf(role).program.outside !== undefined);
   await script.advance(0);
   return script;
 }
@@ -76,7 +76,11 @@ class Script {
   private cues: Cue[] = [];
   private read = 0;
 
-  constructor(private readonly trial: Trial) {
+  /** `hasOutside`: the role under test leaves choices to `outside`, and the test makes those too. */
+  constructor(
+    private readonly trial: Trial,
+    private readonly hasOutside: boolean,
+  ) {
     this.self = trial.self;
     this.cast = trial.agents;
     this.events = trial.transcript.events;
@@ -92,12 +96,14 @@ class Script {
   as(role: string, actor: Actor = {}): object {
     const members = (Object.hasOwn(this.cast, role) && this.cast[role]) || [];
     const others = members.filter((name) => name !== this.self);
-    const agent = actor.agent ?? (others.length === 1 ? others[0] : undefined);
-    if (agent === undefined || !others.includes(agent))
+    const played = this.hasOutside ? members : others;
+    const [only, second] = others.length > 0 ? others : played;
+    const agent = actor.agent ?? (second === undefined ? only : undefined);
+    if (agent === undefined || !played.includes(agent))
       throw new RangeError(
-        others.length === 0
+        played.length === 0
           ? `the test plays no agent as ${role}`
-          : `say which agent moves as ${role}, with { agent }: ${others.join(", ")}`,
+          : `say which agent moves as ${role}, with { agent }: ${played.join(", ")}`,
       );
     const get = (_: object, move: string | symbol): unknown =>
       typeof move === "string" ? (...values: unknown[]) => this.move(agent, actor.with, move, values) : undefined;

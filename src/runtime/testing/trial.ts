@@ -136,7 +136,7 @@ export class Trial {
         ...real,
         socket: socket(part.name),
         settings: { name: part.name, silence: this.silence, idle: FOR_EVER },
-        role: real ? watched(real.role, part.machines, this.watch) : standIn(part),
+        role: real ? watched(real.role, part.machines, this.watch, () => standIn(part)) : standIn(part),
         joins: part.machines[0]?.joins !== undefined,
       };
     });

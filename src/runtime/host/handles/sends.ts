@@ -159,7 +159,7 @@ function checked({ settings }: State, { thread, move }: Place, { values }: Send)
 }
 
 function refusal({ program, state, error }: LiveConversation, { move, member }: Send, places: number): MoveError {
-  if (state.part !== "playing") return endedBefore(move, error);
+  if (state.phase !== "open" || state.part !== "playing") return endedBefore(move, error);
   if (places > 1)
     return new MoveError(move, "ambiguous", `it is open in ${places} dialogues, so use dialogue(member).send`);
   const offers = offersOf(program, state, []);
