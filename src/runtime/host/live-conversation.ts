@@ -38,7 +38,7 @@ export interface Host {
   readonly admission: Admission;
   readonly trace: Tracer | undefined;
   /** Gives the state for the next step. Tests write it to bytes and read it back here. */
-  readonly afterStep: ((state: State) => State) | undefined;
+  readonly afterStep: ((state: State, program: Program) => State) | undefined;
   link(peer: string): Link;
   /** Has the debtor settle at the end of this instant, so that a prompt request can take its acknowledgement along. */
   settleSoon(debtor: Debtor): void;
@@ -142,7 +142,7 @@ export class LiveConversation implements Effects, CodeOwner {
     const { host, program } = this;
     const { idleAt } = this.state;
     step(program, this.state, input, now, this);
-    if (host.afterStep) this.state = host.afterStep(this.state);
+    if (host.afterStep) this.state = host.afterStep(this.state, program);
     if (!this.place) return;
     const { resting, task, part, phase } = this.state;
     if (part === "ended" && phase !== "finishing") return this.releasePlace();

@@ -1,0 +1,184 @@
+// The numbers under which a store keeps the parts of a program. The loader's own depend on the order of declarations
+// and on the names of states. These depend only on structure, so a stored conversation survives such edits.
+import type { LoadedCall, LoadedMachine, LoadedSplit, LoadedView, Program } from "../program/program.js";
+import { setKey, sortedActs, sortedByKey, sortedJoins, sortedMoves } from "./structure.js";
+
+/** Between the loader's numbers and the stored ones. What no conversation can reach has no stored number. */
+export interface Numbering {
+  /** By the loader's number. */
+  readonly stored: readonly (number | undefined)[];
+  /** By the stored number. */
+  readonly loaded: readonly number[];
+}
+
+export interface MachineLayout {
+  readonly slots: Numbering;
+  readonly timers: Numbering;
+}
+
+export interface Layout {
+  /** 16 hex digits. Programs with the same digest give the same meaning to every stored number. */
+  readonly digest: string;
+  readonly views: Numbering;
+  readonly moves: Numbering;
+  readonly calls: Numbering;
+  /** Those that the role sends. */
+  readonly messages: Numbering;
+  /** Observers and hooks. A state never refers to a handler. */
+  readonly callbacks: Numbering;
+  /** By the loader's number of a view, that of its machine. */
+  readonly machines: readonly (MachineLayout | undefined)[];
+  /** By the loader's number of a move, its acts. */
+  readonly acts: readonly (Numbering | undefined)[];
+}
+
+const layouts = new WeakMap<Program["views"], Layout>();
+
+export function layoutOf(program: Program): Layout {
+  let layout = layouts.get(program.views);
+  if (!layout) layouts.set(program.views, (layout = new Walk(program).layout()));
+  return layout;
+}
+
+/** Gives each of the loader's numbers the next stored one, the first time that it is met. */
+class Encounters implements Numbering {
+  readonly stored: (number | undefined)[] = [];
+  readonly loaded: number[] = [];
+
+  meet(id: number): number {
+    return (this.stored[id] ??= this.loaded.push(id) - 1);
+  }
+}
+
+function numberingOf(sorted: readonly (readonly [string, number])[]): Numbering {
+  const stored: (number | undefined)[] = [];
+  sorted.forEach(([, id], index) => (stored[id] ??= index));
+  return { stored, loaded: sorted.map(([, id]) => id) };
+}
+
+/** Goes breadth-first through the views, and describes each in stored numbers for the digest. */
+class Walk {
+  private readonly views = new Encounters();
+  private readonly moves = new Encounters();
+  private readonly calls = new Encounters();
+  private readonly messages = new Map<string, number>();
+  private readonly callbacks = new Map<string, number>();
+  private readonly machines = new Map<LoadedMachine, { slots: Numbering; timers: Encounters }>();
+  private readonly acts: (Numbering | undefined)[] = [];
+  private readonly queue = new Set<LoadedView>();
+  private readonly description: unknown[] = [];
+
+  constructor(private readonly program: Program) {}
+
+  layout(): Layout {
+    const { program, description, views, moves, calls, acts } = this;
+    const { root } = program;
+    // A cast is kept by the index of each role.
+    const roles = root.source.protocol.roles.map(({ name }) => name);
+    description.push([roles, this.view(root.joining), root.entry && this.view(root.entry)]);
+    for (const view of this.queue) description.push(this.describe(view));
+    // A view lists the timers that it starts by name, so they are numbered by their moves first.
+    for (const { machine, starts } of this.queue) {
+      const { timers } = this.machine(machine);
+      description.push(starts.map((timer) => timers.meet(timer)).sort((a, b) => a - b));
+    }
+    const [messages, callbacks] = [sortedByKey(this.messages), sortedByKey(this.callbacks)];
+    description.push([messages, callbacks].map((entries) => entries.map(([key]) => key)));
+    return {
+      digest: digestOf(JSON.stringify(description)),
+      views,
+      moves,
+      calls,
+      messages: numberingOf(messages),
+      callbacks: numberingOf(callbacks),
+      machines: program.views.map(({ machine }) => this.machines.get(machine)),
+      acts,
+    };
+  }
+
+  private view(view: LoadedView): number {
+    this.queue.add(view);
+    return this.views.meet(view.id);
+  }
+
+  private machine(machine: LoadedMachine): { slots: Numbering; timers: Encounters } {
+    const known = this.machines.get(machine);
+    if (known) return known;
+    const slots = sortedByKey(machine.slots);
+    const made = { slots: numberingOf(slots), timers: new Encounters() };
+    this.machines.set(machine, made);
+    for (const hook of Object.values(machine.hooks)) this.callback(machine, hook);
+    // The frame of a call that has begun unseen is in the joining view, but takes no message there.
+    this.description.push([machine.name, slots.map(([name]) => name), this.views.meet(machine.joining.id)]);
+    return made;
+  }
+
+  private callback(machine: LoadedMachine, id: number): void {
+    const name = this.program.callbacks[id];
+    if (name) this.callbacks.set(`${machine.name} ${name.group ?? "hook"} ${name.key}`, id);
+  }
+
+  private call({ id, callee, returns }: LoadedCall): number {
+    const known = this.calls.stored[id];
+    if (known !== undefined) return known;
+    this.machine(callee);
+    this.description.push([callee.name, sortedByKey(returns).map(([ending, view]) => [ending, this.view(view)])]);
+    return this.calls.meet(id);
+  }
+
+  private describe(view: LoadedView): unknown {
+    const { machine, enter, split, end, source } = view;
+    this.machine(machine);
+    const entry = enter?.call.callee.entry;
+    const given = sortedByKey(Object.entries(source.enter?.arguments ?? {})).map(([role, set]) => [role, setKey(set)]);
+    return [
+      machine.name,
+      view.ending,
+      source.self?.toSorted(),
+      this.receives(view),
+      this.movesOf(view),
+      enter && [this.call(enter.call), entry && this.view(entry), given],
+      split && this.split(split, source.each?.member),
+      end && [end.outcome],
+    ];
+  }
+
+  private receives({ receives }: LoadedView): unknown {
+    const sorted = [...(receives ?? [])].sort(([a], [b]) => a - b);
+    return sorted.map(([code, { message, observer, told, push, to }]) => {
+      if (observer !== undefined) this.callback(to.machine, observer);
+      return [code, message?.stream, told.toSorted(), push.map((call) => this.call(call)), this.view(to)];
+    });
+  }
+
+  private movesOf(view: LoadedView): unknown {
+    const { machine } = view;
+    return sortedMoves(view).map(([key, { id, source, acts, after, to }]) => {
+      this.moves.meet(id);
+      this.acts[id] = numberingOf(sortedActs(source));
+      for (const act of acts) {
+        this.callback(machine, act.observer);
+        if (act.kind === "send") this.messages.set(`${machine.name} ${act.message.name}`, act.message.id);
+      }
+      return [key, after && this.machine(machine).timers.meet(after.timer), this.view(to)];
+    });
+  }
+
+  private split(split: LoadedSplit, member: string | undefined): unknown {
+    if (split.kind === "parallel")
+      return [
+        split.branches.map(({ agents, view }) => [setKey(agents.source), this.view(view)]),
+        sortedJoins(split).map(([key, view]) => [key, this.view(view)]),
+      ];
+    const { group, within, intos, dialogue, to } = split;
+    const names = intos.map(({ name }) => name).sort();
+    return [member, setKey(group.source), within !== undefined, names, this.view(dialogue), this.view(to)];
+  }
+}
+
+/** FNV-1a of 64 bits. It tells versions apart, and need not withstand an attacker. */
+function digestOf(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of new TextEncoder().encode(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16).padStart(16, "0");
+}

@@ -1,0 +1,135 @@
+// What a stored state keeps of each peer.
+import type { AbandonReason, Cause } from "../abandonment.js";
+import type { Reader, Writer } from "../bytes.js";
+import type { Peer, Probes, Request, StoredEvent } from "../core/state.js";
+import { bit, hasBit, readNumber, readNumbers, readOptionalText, wordsOf, writeNumber } from "./fields.js";
+import { writeNumbers, writeOptionalText, type Whole } from "./fields.js";
+import { entryOf, readText, writeText } from "./value-format.js";
+
+const REASONS: Record<AbandonReason, number> = {
+  aborted: 0,
+  handler: 1,
+  payload: 2,
+  protocol: 3,
+  silent: 4,
+  restarted: 5,
+  closed: 6,
+  unreachable: 7,
+  version: 8,
+  refused: 9,
+  ended: 10,
+};
+const reasons = wordsOf(REASONS);
+
+/** All but `error`, which can be any value. */
+export function writeSavedCause(writer: Writer, { reason, agent, role, detail, note }: Cause): void {
+  writer.byte(REASONS[reason]);
+  writeOptionalText(writer, agent);
+  writeOptionalText(writer, role);
+  writeText(writer, detail);
+  writeOptionalText(writer, note);
+}
+
+export function readSavedCause(reader: Reader): Cause {
+  return {
+    reason: entryOf(reasons, reader.byte()),
+    agent: readOptionalText(reader),
+    role: readOptionalText(reader),
+    detail: readText(reader),
+    note: readOptionalText(reader),
+  } satisfies Whole<Omit<Cause, "error">>;
+}
+
+export function writeEvent(writer: Writer, { peer, flags, window, body }: StoredEvent): void {
+  writeNumber(writer, peer);
+  writeNumber(writer, flags);
+  writeNumber(writer, window);
+  writer.bytes(body);
+}
+
+export function readEvent(reader: Reader): Whole<StoredEvent> {
+  return {
+    peer: readNumber(reader),
+    flags: readNumber(reader),
+    window: readNumber(reader),
+    body: reader.copy(reader.uint()),
+  };
+}
+
+export function writePeer(writer: Writer, peer: Peer): void {
+  const { request, goneAt, broken } = peer;
+  writer.uint(
+    bit(0, peer.met) |
+      bit(1, peer.inAudience) |
+      bit(2, peer.wants) |
+      bit(3, peer.follows) |
+      bit(4, peer.heard) |
+      bit(5, request) |
+      bit(6, request?.proposal) |
+      bit(7, peer.dropped) |
+      bit(8, peer.droppable) |
+      bit(9, peer.warned) |
+      bit(10, goneAt !== undefined) |
+      bit(11, broken),
+  );
+  writer.string(peer.name);
+  writeNumber(writer, peer.thread);
+  writer.uint(peer.sent);
+  writer.uint(peer.acknowledged);
+  writer.uint(peer.received);
+  writeNumber(writer, peer.told);
+  if (request) writeNumber(writer, request.waited);
+  if (request?.proposal) writeEvent(writer, request.proposal);
+  writer.uint(peer.flags);
+  writeNumber(writer, peer.window);
+  if (goneAt !== undefined) writeNumber(writer, goneAt);
+  if (broken) writeSavedCause(writer, broken);
+}
+
+export function readPeer(reader: Reader, index: number): Whole<Peer> {
+  const bits = reader.uint();
+  return {
+    index,
+    name: reader.string(),
+    met: hasBit(bits, 0),
+    thread: readNumber(reader),
+    sent: reader.uint(),
+    acknowledged: reader.uint(),
+    received: reader.uint(),
+    told: readNumber(reader),
+    inAudience: hasBit(bits, 1),
+    wants: hasBit(bits, 2),
+    request: hasBit(bits, 5) ? readRequest(reader, hasBit(bits, 6)) : undefined,
+    flags: reader.uint(),
+    window: readNumber(reader),
+    follows: hasBit(bits, 3),
+    heard: hasBit(bits, 4),
+    goneAt: hasBit(bits, 10) ? readNumber(reader) : undefined,
+    broken: hasBit(bits, 11) ? readSavedCause(reader) : undefined,
+    dropped: hasBit(bits, 7),
+    droppable: hasBit(bits, 8),
+    warned: hasBit(bits, 9),
+  };
+}
+
+function readRequest(reader: Reader, proposes: boolean): Whole<Request> {
+  return { waited: readNumber(reader), proposal: proposes ? readEvent(reader) : undefined };
+}
+
+export function writeProbes(writer: Writer, { quiet, prober, unprobed, askers, reassuredAt }: Probes): void {
+  writeNumber(writer, quiet);
+  writeNumber(writer, prober);
+  writeNumber(writer, unprobed);
+  writeNumbers(writer, askers);
+  writeNumber(writer, reassuredAt);
+}
+
+export function readProbes(reader: Reader): Whole<Probes> {
+  return {
+    quiet: readNumber(reader),
+    prober: readNumber(reader),
+    unprobed: readNumber(reader),
+    askers: readNumbers(reader),
+    reassuredAt: readNumber(reader),
+  };
+}

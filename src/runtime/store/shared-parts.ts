@@ -1,0 +1,190 @@
+// The parts of a state that never change and that many threads can share: lists of agents, and what user code is shown.
+// Each is encoded once. In a record, a repeat refers to the latest part with the same checksum. A running number
+// would change for every later part when an earlier one goes, and so make patches large.
+import type { Agents } from "../../machine/agents.js";
+import { Malformed, Reader, Writer } from "../bytes.js";
+import { listOf } from "../core/lists.js";
+import type { GroupMember, Groups, Seen } from "../core/state.js";
+import { crc32 } from "../link/crc32.js";
+import { readList, readOptionalText, writeOptionalText, type Whole } from "./fields.js";
+import { readValues, writeValues } from "./values.js";
+
+/** `single` is a list of one agent, which is not worth sharing. */
+const Form = { absent: 0, whole: 1, repeat: 2, single: 3 } as const;
+
+interface Image {
+  readonly bytes: Uint8Array;
+  readonly checksum: number;
+}
+
+/** By part. User code may change a part later, and that must not change what is saved. */
+const images = new WeakMap<object, Image>();
+/** By payload or detail. A payload goes from a `Seen` into `Groups` after user code has had it. */
+const valueBytes = new WeakMap<object, Uint8Array>();
+const partWriter = new Writer();
+const valueWriter = new Writer();
+
+function imageOf(bytes: Uint8Array): Image {
+  // 30 bits are a small integer, which a map finds fastest.
+  return { bytes, checksum: crc32(bytes, bytes.length) & 0x3fffffff };
+}
+
+export function writeValue(writer: Writer, name: string, value: unknown): void {
+  const isObject = typeof value === "object" && value !== null;
+  let bytes = isObject ? valueBytes.get(value) : undefined;
+  if (!bytes) {
+    valueWriter.reset();
+    writeValues(valueWriter, [[name, value]]);
+    bytes = valueWriter.copy();
+    if (isObject) valueBytes.set(value, bytes);
+  }
+  writer.bytes(bytes);
+}
+
+export function readValue(reader: Reader): unknown {
+  const bytes = reader.copy(reader.uint());
+  const [value] = readValues(new Reader(bytes));
+  if (typeof value === "object" && value !== null) valueBytes.set(value, bytes);
+  return value;
+}
+
+function encodeAgents(writer: Writer, agents: Agents): void {
+  writer.uint(agents.length);
+  for (const agent of agents) writer.string(agent);
+}
+
+function decodeAgents(reader: Reader): Agents {
+  return readList(reader, () => reader.string());
+}
+
+function encodeSeen(writer: Writer, { message, from, payload }: Seen): void {
+  writer.string(message);
+  writer.string(from);
+  writeValue(writer, "payload", payload);
+}
+
+function decodeSeen(reader: Reader): Whole<Seen> {
+  return { message: reader.string(), from: reader.string(), payload: readValue(reader) };
+}
+
+function encodeGroups(writer: Writer, groups: Groups): void {
+  const entries = Object.entries(groups);
+  writer.uint(entries.length);
+  for (const [key, members] of entries) {
+    writer.string(key);
+    writer.uint(members.length);
+    for (const { agent, message, payload } of members) {
+      writer.string(agent);
+      writeOptionalText(writer, message);
+      writeValue(writer, "payload", payload);
+    }
+  }
+}
+
+function decodeGroups(reader: Reader): Groups {
+  const member = (): Whole<GroupMember> => ({
+    agent: reader.string(),
+    message: readOptionalText(reader),
+    payload: readValue(reader),
+  });
+  return Object.fromEntries(readList(reader, () => [reader.string(), readList(reader, member)] as const));
+}
+
+function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return a.length === b.length && a.every((byte, index) => byte === b[index]);
+}
+
+/** Writes the parts of one record. */
+export class PartWriter {
+  private lists: Map<number, Image> | undefined;
+  private seens: Map<number, Image> | undefined;
+
+  constructor(private readonly writer: Writer) {}
+
+  agents(agents: Agents | undefined): void {
+    const { writer } = this;
+    if (!agents) return writer.byte(Form.absent);
+    if (agents.length === 1) {
+      writer.byte(Form.single);
+      return writer.string(agents[0] ?? "");
+    }
+    let image = this.image(agents, encodeAgents);
+    const written = (this.lists ??= new Map<number, Image>()).get(image.checksum);
+    // Two names often stand for equal lists, which would each displace the other in every dialogue.
+    if (written && written !== image && sameBytes(written.bytes, image.bytes)) images.set(agents, (image = written));
+    this.part(this.lists, image);
+  }
+
+  seen(seen: Seen | undefined): void {
+    if (seen) this.part((this.seens ??= new Map<number, Image>()), this.image(seen, encodeSeen));
+    else this.writer.byte(Form.absent);
+  }
+
+  /** Only one frame has them. */
+  groups(groups: Groups): void {
+    this.writer.bytes(this.image(groups, encodeGroups).bytes);
+  }
+
+  private image<T extends object>(part: T, encode: (writer: Writer, part: T) => void): Image {
+    let image = images.get(part);
+    if (image) return image;
+    partWriter.reset();
+    encode(partWriter, part);
+    images.set(part, (image = imageOf(partWriter.copy())));
+    return image;
+  }
+
+  private part(written: Map<number, Image>, image: Image): void {
+    const { writer } = this;
+    if (written.get(image.checksum) === image) {
+      writer.byte(Form.repeat);
+      return writer.u32(image.checksum);
+    }
+    written.set(image.checksum, image);
+    writer.byte(Form.whole);
+    writer.bytes(image.bytes);
+  }
+}
+
+/** Reads the parts of one record. */
+export class PartReader {
+  private readonly lists = new Map<number, Agents>();
+  private readonly seens = new Map<number, Seen>();
+
+  constructor(private readonly reader: Reader) {}
+
+  optionalAgents(): Agents | undefined {
+    const form = this.reader.byte();
+    return form === Form.single ? listOf(this.reader.string()) : this.part(form, this.lists, decodeAgents);
+  }
+
+  agents(): Agents {
+    const agents = this.optionalAgents();
+    if (!agents) throw new Malformed("a list of agents is missing");
+    return agents;
+  }
+
+  seen(): Seen | undefined {
+    return this.part(this.reader.byte(), this.seens, decodeSeen);
+  }
+
+  groups(): Groups {
+    return this.whole(undefined, decodeGroups);
+  }
+
+  private part<T extends object>(form: number, read: Map<number, T>, decode: (reader: Reader) => T): T | undefined {
+    if (form === Form.absent) return undefined;
+    if (form === Form.whole) return this.whole(read, decode);
+    const part = form === Form.repeat ? read.get(this.reader.u32()) : undefined;
+    if (!part) throw new Malformed("a state refers to a part that it does not have");
+    return part;
+  }
+
+  private whole<T extends object>(read: Map<number, T> | undefined, decode: (reader: Reader) => T): T {
+    const image = imageOf(this.reader.copy(this.reader.uint()));
+    const part = decode(new Reader(image.bytes));
+    images.set(part, image);
+    read?.set(image.checksum, part);
+    return part;
+  }
+}
