@@ -59,6 +59,10 @@ export class AbandonedError extends Error {
   }
 }
 
+export function abandonmentOf(conversation: string, protocol: string, cause: Cause, group: boolean): AbandonedError {
+  return new AbandonedError(conversation, `${protocol} conversation`, cause, group);
+}
+
 /** The detail for whatever user code has thrown or given as a reason, which can be any value. */
 export function textOf(value: unknown): string {
   try {

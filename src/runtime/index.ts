@@ -1,11 +1,12 @@
 // psc-lang/runtime: what a program that runs agents imports.
 export type { Invitation } from "./host/admission.js";
-export type { Agent, JoinOptions, ServeOptions, Service, StartOptions } from "./host/agent.js";
+export type { Agent, JoinOptions, ResumeOptions, ServeOptions, Service, StartOptions } from "./host/agent.js";
 export type { Choice, Conversation, Outcome, Pass } from "./host/handlers.js";
 export type { Handle, Snapshot } from "./host/handles/handle.js";
 export { MoveError } from "./host/handles/move-error.js";
 export { outside } from "./host/handles/outside.js";
 export type { AgentEvent, AgentStats } from "./host/monitor.js";
+export type { Retry } from "./host/retries.js";
 export { sequenceDiagram } from "./host/sequence-diagram.js";
 export type { Clock, Timer } from "./clock.js";
 export { AbandonedError, type AbandonReason } from "./abandonment.js";
@@ -16,6 +17,7 @@ export { PayloadError } from "./payload/payload-error.js";
 export { loadKey, loadRoster } from "./security/files.js";
 export { generateKey, type AgentKey } from "./security/keys.js";
 export type { Roster, RosterEntry } from "./security/roster.js";
+export { StoreError, type Store } from "./store/store.js";
 export type { Chunk, IncomingStream, OutgoingStream, ReceiveOptions, StreamOptions } from "./stream/stream.js";
 export { withFaults, type FaultOptions, type FaultyTransport } from "./transports/faults.js";
 export { memoryNetwork, type MemoryNetwork, type MemoryOptions } from "./transports/memory.js";

@@ -52,6 +52,10 @@ export class Rounds {
     return this;
   }
 
+  get isAwaited(): boolean {
+    return this.waiters !== undefined;
+  }
+
   get count(): number {
     return this.successor ? this.successor.count - this.lead : this.completed;
   }

@@ -6,7 +6,7 @@ import type { Machine } from "../../src/machine/machine.js";
 import type { State } from "../../src/runtime/core/state.js";
 import { reachedBy, type TracedEvent } from "../../src/runtime/core/trace.js";
 import type { Agent } from "../../src/runtime/host/agent.js";
-import { openAgent } from "../../src/runtime/host/live-agent.js";
+import { openAgent } from "../../src/runtime/agent/live-agent.js";
 import type { AgentEvent } from "../../src/runtime/host/monitor.js";
 import { PromptContext } from "../../src/runtime/host/prompt.js";
 import { codeOf, type Role, type Shape } from "../../src/runtime/host/role.js";

@@ -44,7 +44,16 @@ export type Input =
   | { readonly type: "returned" }
   | { readonly type: "arbitrated"; readonly thread: number; readonly winner: string | undefined }
   | { readonly type: "deadline" }
-  | { readonly type: "probe round" }
+  /** The `spared` peers are watched in another way. An agent that `stays` does not stop lingering. */
+  | { readonly type: "probe round"; readonly spared?: readonly number[]; readonly stays?: boolean }
+  /** A participant may be down for so long. */
+  | { readonly type: "patience"; readonly patience: number }
+  /** Nobody needs the lingering agent any more. */
+  | { readonly type: "unneeded" }
+  /** The state has come from a store, and the code that was running is gone. */
+  | { readonly type: "resume" }
+  /** A handler has thrown, and is to be called once more. */
+  | { readonly type: "ask again"; readonly thread: number; readonly prompt: number }
   | { readonly type: "lost"; readonly peer: number; readonly cause: Cause; readonly inGoodOrder: boolean }
   /** User code has thrown, or has aborted the conversation. */
   | { readonly type: "abort"; readonly cause: Cause }

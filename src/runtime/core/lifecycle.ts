@@ -28,8 +28,14 @@ function setResting(cx: StepContext, resting: boolean): void {
   const { state } = cx;
   if (!resting && !state.resting) return;
   state.resting = resting;
-  state.idleAt = resting ? cx.now + state.settings.idle : undefined;
+  state.idleAt = resting ? cx.now + state.settings.idle + state.patience : undefined;
   retime(cx, state.idleAt);
+}
+
+export function setPatience(cx: StepContext, patience: number): void {
+  const { state } = cx;
+  if (state.idleAt !== undefined) retime(cx, (state.idleAt += patience - state.patience));
+  state.patience = patience;
 }
 
 /** The part is over, but for the acknowledgements of its last events. */

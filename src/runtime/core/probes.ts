@@ -6,7 +6,7 @@ import type { StepContext } from "./effects.js";
 import { fault, isRelaying } from "./failures.js";
 import { rootOf } from "./lifecycle.js";
 import { Flag, Kind } from "./packages.js";
-import { NONE, type Peer, type Probes, type State } from "./state.js";
+import { EMPTY, NONE, type Peer, type Probes, type State } from "./state.js";
 import { awaits, mayHaveMissedDrop } from "./threads.js";
 
 /** When the way to the floor is gone, the conversation is given this many silences, and its deadlines, to be heard from. */
@@ -42,14 +42,18 @@ export function reassured(cx: StepContext, by: Peer): void {
 }
 
 /** One round of probes. A plain probe needs no answer: if it cannot be delivered, the link ends. */
-export function probeRound(cx: StepContext): void {
+export function probeRound(cx: StepContext, spared: readonly number[] = EMPTY, stays = false): void {
   const { state } = cx;
+  for (const index of spared) at(state.peers, index).heard = true;
   if ((state.phase === "open" && !state.resting) || state.phase === "finishing" || isRelaying(state))
     for (const peer of state.peers) if (peer.met) check(cx, peer);
   if (state.probes) state.probes.unprobed++;
-  if (state.phase !== "lingering" || probesOf(state).quiet++ <= LINGER_ROUNDS) return;
+  if (state.phase === "lingering" && probesOf(state).quiet++ > LINGER_ROUNDS && !stays) stopLingering(cx);
+}
+
+export function stopLingering({ state, effects }: StepContext): void {
   state.phase = "over";
-  cx.effects.retired();
+  effects.retired();
 }
 
 function check(cx: StepContext, peer: Peer): void {
@@ -74,7 +78,9 @@ function search(cx: StepContext, lead: Peer, goneAt: number): void {
   const { program, state } = cx;
   const { silence } = state.settings;
   const unheard = cx.now - Math.max(goneAt, state.probes?.reassuredAt ?? goneAt);
-  if (unheard > ORPHAN_SILENCES * silence + (program.root.source.deadlines ?? 0)) return fault(cx, lead, orphaned);
+  // With a store in the conversation, the question is asked seldom, and the holder may be down when it is.
+  const limit = ORPHAN_SILENCES * silence + (program.root.source.deadlines ?? 0) + 2 * state.patience;
+  if (unheard > limit) return fault(cx, lead, orphaned);
   if (!mayHaveMissedDrop(threadOf(state, lead)) && !state.probes?.askers.length) return;
   for (const peer of state.peers) {
     if (!peer.met || peer.thread !== lead.thread || peer.dropped) continue;

@@ -10,12 +10,13 @@ import { timeOfEvent, type Effects, type Input, type StepContext } from "./effec
 import { lose } from "./failures.js";
 import { grant, useFloor } from "./floor.js";
 import { arrive } from "./interpreter.js";
-import { abort, close, finishResting, giveOutcome, reviewFinishing, rootOf } from "./lifecycle.js";
+import { abort, close, finishResting, giveOutcome, reviewFinishing, rootOf, setPatience } from "./lifecycle.js";
 import { ownNames, withName } from "./names.js";
 import { tagOf } from "./packages.js";
-import { probeRound } from "./probes.js";
+import { probeRound, stopLingering } from "./probes.js";
 import { answer, ask, findPrompt } from "./prompts.js";
 import { receive } from "./receive.js";
+import { askAgain, resumeCode } from "./resume.js";
 import { NONE, ROOT, type Settings, type State } from "./state.js";
 import { setOverdue, shiftTask } from "./tasks.js";
 import { away, held, newThread } from "./threads.js";
@@ -108,7 +109,18 @@ function take(cx: StepContext, input: Input): void {
     case "deadline":
       return passDeadline(cx);
     case "probe round":
-      return over ? undefined : probeRound(cx);
+      return over ? undefined : probeRound(cx, input.spared, input.stays);
+    case "patience":
+      return setPatience(cx, input.patience);
+    case "unneeded":
+      return state.phase === "lingering" ? stopLingering(cx) : undefined;
+    case "resume":
+      return resumeCode(cx);
+    case "ask again": {
+      const thread = state.threads[input.thread];
+      const prompt = findPrompt(thread, input.prompt);
+      return thread && prompt && !prompt.given ? askAgain(cx, thread, prompt) : undefined;
+    }
     case "lost":
       return over ? undefined : lose(cx, at(state.peers, input.peer), input.cause, input.inGoodOrder);
     case "abort":

@@ -35,7 +35,8 @@ export function pushTask({ state }: StepContext, task: Task): void {
 }
 
 export function observe(cx: StepContext, callback: number, scope: number, detail: object, bytes?: number): void {
-  if (cx.program.has[callback]) pushTask(cx, { kind: "observe", id: ++cx.state.serial, callback, scope, detail, bytes });
+  if (cx.program.has[callback])
+    pushTask(cx, { kind: "observe", id: ++cx.state.serial, callback, scope, detail, bytes });
 }
 
 /** Holds senders back until every task has run. */

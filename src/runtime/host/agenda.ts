@@ -10,6 +10,10 @@ export class Agenda {
   private end = 0;
   private busy = false;
 
+  get isEmpty(): boolean {
+    return this.end === 0;
+  }
+
   add(job: Job): void {
     this.jobs[this.end++] = job;
   }

@@ -5,6 +5,7 @@ import type { AdmissionSettings } from "./admission.js";
 import type { Outcome } from "./handlers.js";
 import type { Handle } from "./handles/handle.js";
 import type { AgentEvent, AgentStats } from "./monitor.js";
+import type { Retry } from "./retries.js";
 import type { Reachable, Role, Shape } from "./role.js";
 
 export interface AgentSettings extends AdmissionSettings {
@@ -13,6 +14,10 @@ export interface AgentSettings extends AdmissionSettings {
   readonly silence?: number;
   /** Milliseconds after which a `service` that may not be asked again ends its part. By default 5 minutes. */
   readonly idle?: number;
+  /** Milliseconds for which an agent with a store is waited for, in place of `silence`. By default 7 days. */
+  readonly patience?: number;
+  /** Milliseconds for which a store keeps a conversation after its end, and so knows its key. By default 7 days. */
+  readonly retention?: number;
   /** Hears what the agent does, in order, just after each step. What it throws harms no conversation. */
   readonly onEvent?: (event: AgentEvent) => void;
 }
@@ -25,6 +30,7 @@ export type PlayOptions<S extends Shape, Input> = InputOption<Input> & {
   readonly timers?: { readonly [Name in S["timer"]]?: number };
   /** How many events of a `stream message` a sender may have in flight to this agent: 1 to 4096, by default 256. */
   readonly window?: number;
+  readonly retry?: Retry;
 };
 
 export type JoinOptions<S extends Shape, Input> = PlayOptions<S, Input> & {
@@ -38,7 +44,10 @@ export type StartOptions<S extends Shape, Input> = JoinOptions<S, Input> & {
   readonly key?: string;
 };
 
-export type ServeOptions<S extends Shape, Input, Data> = PlayOptions<S, Input> & {
+export type ServeOptions<S extends Shape, Input, Data> = PlayOptions<S, Input> & ResumeOptions<S, Data>;
+
+export type ResumeOptions<S extends Shape, Data> = {
+  readonly retry?: Retry;
   /** Neither this nor `onAbandoned` is called for a conversation that has brought this agent only notices. */
   readonly onOutcome?: (outcome: Outcome<S["final"], Data>) => void;
   /** Without it, what this agent's own handlers throw is written to the console. */
@@ -76,7 +85,9 @@ export interface Agent {
     role: Reachable<S, Input, Data, Absent>,
     ...options: NoInfer<Optional<Input, JoinOptions<S, Input>>>
   ): Promise<Outcome<S["final"], Data | NoInfer<Absent>>>;
-  /** Plays the role in every conversation that reaches this agent. */
+  /** Takes up the stored conversations that this agent has started in that role, and hears how they all end. */
+  resume<S extends Shape, Input, Data>(role: Role<S, Input, Data>, options?: NoInfer<ResumeOptions<S, Data>>): void;
+  /** Plays the role in every conversation that reaches this agent, and in those of its store. */
   serve<S extends Shape & { joins: true }, Input, Data>(
     role: Role<S, Input, Data>,
     ...options: NoInfer<Optional<Input, ServeOptions<S, Input, Data>>>
@@ -87,6 +98,9 @@ export interface Agent {
   serveStream(topic: string, reader: (stream: IncomingStream) => unknown, options?: ReceiveOptions): Service;
   /** Counts since the agent was created. */
   stats(): AgentStats;
-  /** Abandons the conversations and streams in which it still has a part, delivers its last events, and leaves the network. */
+  /**
+   * Abandons the conversations and streams in which it still has a part, delivers its last events, and leaves the network.
+   * With a store, its conversations go to sleep instead.
+   */
   close(): Promise<void>;
 }

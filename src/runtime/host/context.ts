@@ -1,12 +1,12 @@
 // The `conversation` that handlers and observers are given.
-import { textOf, type AbandonedError } from "../abandonment.js";
+import { textOf } from "../abandonment.js";
 import type { Conversation } from "./handlers.js";
 
 export class ConversationContext implements Conversation {
   declare readonly signal: AbortSignal;
   readonly abort: (reason?: string) => void;
   #controller: AbortController | undefined;
-  #error: AbandonedError | undefined;
+  #error: Error | undefined;
 
   /** An own property, so that `{ ...conversation }` has it. The signal is made only if it is read. */
   static readonly #signal = {
@@ -26,7 +26,7 @@ export class ConversationContext implements Conversation {
     Object.defineProperty(this, "signal", ConversationContext.#signal);
   }
 
-  static abandon(context: ConversationContext, error: AbandonedError): void {
+  static abandon(context: ConversationContext, error: Error): void {
     const controller = context.#controller;
     context.#error = error;
     // Listeners are user code, which must not run in the middle of a step.

@@ -56,6 +56,11 @@ export interface Context<Data> {
   readonly conversation: Conversation;
 }
 
+export interface Repeatable {
+  /** The same if this call is made again, after a crash or a throw. No other call has it, at any agent. */
+  readonly idempotencyKey: string;
+}
+
 export interface After<Last extends Seen | undefined> {
   /** The last message that this agent has received or sent. */
   readonly event: Last;
@@ -65,7 +70,7 @@ export interface After<Last extends Seen | undefined> {
 
 /** What a handler is given when it is asked for a move. */
 export interface Prompt<Data, Last extends Seen | undefined, Send, Names, Groups = unknown>
-  extends Context<Data>, After<Last> {
+  extends Context<Data>, After<Last>, Repeatable {
   /** The moves that are possible now. Return what one of them returns. */
   readonly send: Send;
   /** Who the names of the protocol stand for, as far as this agent needs to know. */
@@ -83,7 +88,7 @@ export type Handler<Given, Move extends string> = (
 ) => Awaitable<Choice<Move> | (Given extends Passable ? Pass : never)>;
 
 /** Runs once for each event that has happened, in order. The next waits for a promise that it returns. */
-export type Observer<Data, Detail> = (context: Context<Data> & Detail) => unknown;
+export type Observer<Data, Detail> = (context: Context<Data> & Repeatable & Detail) => unknown;
 
 export interface Received<Payload> {
   readonly from: string;
@@ -135,7 +140,10 @@ export type NeedsInit<Input, Data> = Input[] extends Data[] ? unknown : { readon
 /** What every role's handlers may have. */
 export interface Hooks<Input, Data, Before extends Seen | undefined, Final extends string> {
   /** Makes the data of one call from its input: what `start` or `serve` was given, or the caller's data. Without it, the data is the input. */
-  readonly init?: (input: Input, context: After<Before> & { readonly conversation: Conversation }) => Awaitable<Data>;
+  readonly init?: (
+    input: Input,
+    context: After<Before> & Repeatable & { readonly conversation: Conversation },
+  ) => Awaitable<Data>;
   /** Tells a hub that a member of its `each … within` has been dropped. */
   readonly dropped?: Observer<NoInfer<Data>, { readonly agent: string; readonly reason: DropReason }>;
   /** Runs once when the call has ended, however it has. */

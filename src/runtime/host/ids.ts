@@ -1,4 +1,5 @@
 import type { Socket } from "../link/socket.js";
+import type { Random } from "../random.js";
 
 const ID_BYTES = 16;
 const DIGITS = "0123456789abcdef";
@@ -9,12 +10,18 @@ export class Ids {
   private bytes = new Uint8Array(0);
   private used = 0;
 
-  constructor(private readonly socket: Pick<Socket, "random">) {}
+  /** A simulated network draws the same bytes in every run, and a store outlives the run. So it adds its `salt`. */
+  constructor(
+    private readonly socket: Pick<Socket, "random">,
+    private readonly salt?: Random,
+  ) {}
 
   next(): string {
     if (this.used === this.bytes.length) {
       this.bytes = new Uint8Array(Math.min(2 * this.used + ID_BYTES, 256 * ID_BYTES));
       this.socket.random(this.bytes);
+      const { salt } = this;
+      if (salt) this.bytes = this.bytes.map((byte) => byte ^ (salt() * 256));
       this.used = 0;
     }
     for (let at = 0; at < codes.length;) {

@@ -36,6 +36,22 @@ export class Ledger implements RoundCounter {
     return this.due.shift();
   }
 
+  /** Whether user code waits for a depth. */
+  get isAwaited(): boolean {
+    return this.all().some(({ isAwaited }) => isAwaited);
+  }
+
+  /** The next observer is of a message whose rounds an earlier process has counted. */
+  uncounted(): void {
+    const rounds = new Rounds();
+    this.due.push(rounds.begin());
+    rounds.close();
+  }
+
+  closeAll(): void {
+    for (const rounds of this.all()) rounds.close();
+  }
+
   completed(thread: number, inFlight: number): void {
     const counted = this.threads[thread];
     if (!counted || counted.underWay.size === 0) return;
@@ -81,6 +97,13 @@ export class Ledger implements RoundCounter {
   closed(thread: number): void {
     for (const rounds of this.threads[thread]?.underWay.keys() ?? []) rounds.close();
     this.threads[thread] = undefined;
+  }
+
+  private all(): Rounds[] {
+    return this.threads.flatMap((counted) => [
+      ...(counted?.underWay.keys() ?? []),
+      ...(counted?.calls ?? []).flatMap((circles) => [...(circles?.values() ?? [])].flatMap(({ series }) => series)),
+    ]);
   }
 
   /** The message goes on with every series that all of the circle know to be between rounds. */

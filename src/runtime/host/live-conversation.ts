@@ -1,6 +1,5 @@
 // The host of one conversation: it holds the state, steps it, and runs the effects.
-import { finalsOf } from "../../machine/ending.js";
-import { AbandonedError, type Cause } from "../abandonment.js";
+import { abandonmentOf, type AbandonedError, type Cause } from "../abandonment.js";
 import type { Writer } from "../bytes.js";
 import type { Clock, Timer } from "../clock.js";
 import { isDeferred } from "../core/deferred.js";
@@ -17,7 +16,7 @@ import {
   type Task,
   type Thread,
 } from "../core/state.js";
-import { initialState, step } from "../core/step.js";
+import { step } from "../core/step.js";
 import type { Tracer } from "../core/trace.js";
 import type { Debtor, Link } from "../link/link.js";
 import { at, type Program } from "../program/program.js";
@@ -27,9 +26,11 @@ import { ConversationContext } from "./context.js";
 import type { Outcome } from "./handlers.js";
 import type { ClockHolds } from "./handles/clock-holds.js";
 import { Ledger } from "./ledger.js";
-import { LivePrompt } from "./prompt.js";
+import { handlerCall, LivePrompt } from "./prompt.js";
 import type { Callback, RoleCode } from "./role.js";
-import { Scopes } from "./scopes.js";
+import { Retries, type RetryPolicy } from "./retries.js";
+import { outcomeOf, Scopes } from "./scopes.js";
+import { isLink, type Saver, type Supervisor, type Way } from "./supervisor.js";
 import { grantCall, HandlerCall, TaskCall, type CodeOwner } from "./user-code.js";
 
 /** What all of an agent's conversations share. */
@@ -38,10 +39,14 @@ export interface Host {
   readonly agenda: Agenda;
   readonly admission: Admission;
   readonly holds: ClockHolds;
+  /** What sets this agent's idempotency keys apart from those of the others in a conversation. */
+  readonly keySuffix: string;
   readonly trace: Tracer | undefined;
   /** Gives the state for the next step. Tests write it to bytes and read it back here. */
   readonly afterStep: ((state: State, program: Program) => State) | undefined;
   link(peer: string): Link;
+  /** The way to a peer, for a conversation that has no supervisor yet. */
+  wayTo(conversation: LiveConversation, peer: string): Way;
   /** Has the debtor settle at the end of this instant, so that a prompt request can take its acknowledgement along. */
   settleSoon(debtor: Debtor): void;
   /** The link leads to a member that has been dropped. */
@@ -56,8 +61,12 @@ export interface Terms {
   readonly code: RoleCode;
   readonly settings: Settings;
   readonly input: unknown;
-  readonly resolve: (outcome: Outcome<string, unknown>) => void;
-  readonly reject: (error: AbandonedError) => void;
+  readonly retry: RetryPolicy | undefined;
+  /** With a store, the outcome counts as told once what these return has settled. */
+  readonly resolve: (outcome: Outcome<string, unknown>) => unknown;
+  readonly reject: (error: AbandonedError) => unknown;
+  /** The agent has closed, and the conversation sleeps in its store. */
+  readonly cancel?: (error: Error) => void;
   /** Those two are role code, so neither is called for an agent that has had only notices. */
   readonly onlyIfStarted?: boolean;
 }
@@ -78,7 +87,7 @@ class Route implements Debtor {
   constructor(
     private readonly conversation: LiveConversation,
     readonly peer: number,
-    public link: Link,
+    public link: Way,
   ) {}
 
   settle(): void {
@@ -99,6 +108,11 @@ export class LiveConversation implements Effects, CodeOwner {
   place: Place | undefined = undefined;
   nextInBucket: LiveConversation | undefined = undefined;
   watcher: ConversationWatcher | undefined = undefined;
+  supervisor: Supervisor | undefined = undefined;
+  saver: Saver | undefined = undefined;
+  retries: Retries | undefined = undefined;
+  /** It has gone back to the store. Whatever still holds this object can do nothing with it. */
+  private asleep = false;
   /** By peer. Most conversations have only the first, and need no list. */
   private firstRoute: Route | undefined = undefined;
   private routes: (Route | undefined)[] | undefined = undefined;
@@ -112,14 +126,12 @@ export class LiveConversation implements Effects, CodeOwner {
   constructor(
     private readonly host: Host,
     private terms: Terms,
-    id: string,
-    opens: boolean,
-    seed: number,
+    state: State,
     /** How many the agent has had before it. */
     readonly number: number,
   ) {
     const { program, observesMessages } = terms.code;
-    this.state = initialState(program, terms.settings, id, opens, seed);
+    this.state = state;
     this.program = program;
     this.scopes = new Scopes(terms.input, !program.has[program.root.hooks.init]);
     this.rounds = observesMessages ? new Ledger() : undefined;
@@ -130,11 +142,15 @@ export class LiveConversation implements Effects, CodeOwner {
   }
 
   get trace(): Tracer | undefined {
-    return this.host.trace;
+    return this.saver ? this.saver.trace : this.host.trace;
   }
 
   get clock(): Clock {
     return this.host.clock;
+  }
+
+  get agenda(): Agenda {
+    return this.host.agenda;
   }
 
   get callbacks(): readonly (Callback | undefined)[] {
@@ -153,14 +169,27 @@ export class LiveConversation implements Effects, CodeOwner {
     return this.running?.isWaiting ?? false;
   }
 
+  /** Whether user code is running or due, or waits to hear what becomes of a choice or a message. */
+  get isBusy(): boolean {
+    const { state, prompt, otherPrompts, retries } = this;
+    if ((state.task && !this.running?.isParked) || retries?.isBackingOff || this.rounds?.isAwaited) return true;
+    return prompt?.isAwaited === true || [...(otherPrompts?.values() ?? [])].some(({ isAwaited }) => isAwaited);
+  }
+
+  keyOf(call: string): string {
+    return `${this.state.id}-${call}${this.host.keySuffix}`;
+  }
+
   /** One step. The user code that it asks for waits on the agenda. */
   apply(input: Input, now = this.host.clock.now()): void {
     const { host, program } = this;
     const { idleAt } = this.state;
+    if (this.asleep) return;
     step(program, this.state, input, now, this);
     if (host.afterStep) this.state = host.afterStep(this.state, program);
     if (program.outside) host.holds.review(program, this.state);
     this.watcher?.stepped(this);
+    this.supervisor?.stepped(input);
     if (!this.place) return;
     const { resting, task, part, phase } = this.state;
     if (part === "ended" && phase !== "finishing") return this.releasePlace();
@@ -175,16 +204,42 @@ export class LiveConversation implements Effects, CodeOwner {
     this.host.agenda.flush();
   }
 
-  /** All that handles show of a step is shown by such a job. */
-  announce(job: Job): void {
-    this.host.agenda.add(job);
+  /**
+   * All that user code sees of a step, it sees through such a job, which a store holds back until the commit.
+   * One with a `serial` needs only the step that has given out that number.
+   */
+  announce(job: Job, serial?: number): void {
+    if (this.saver) this.saver.hold(job, serial);
+    else this.host.agenda.add(job);
+  }
+
+  /** Says whether the call that has thrown will be made `again`, now or when an operator says so. */
+  willRetry(call: string, error: unknown, again: () => void): boolean {
+    const { retry } = this.terms;
+    if (!retry || this.asleep) return this.asleep;
+    return (this.retries ??= new Retries(this, [])).add(call, retry, error, again);
+  }
+
+  /** Leaves memory. `error` is what the code that is still running is told. */
+  sleep(error?: Error): void {
+    this.asleep = true;
+    this.timer?.cancel();
+    this.retries?.stop();
+    this.retries = undefined;
+    this.running?.giveUp();
+    this.rounds?.closeAll();
+    this.releasePlace();
+    for (const prompt of [this.prompt, ...(this.otherPrompts?.values() ?? [])]) prompt?.cancel();
+    if (error && this.madeContext) ConversationContext.abandon(this.madeContext, error);
   }
 
   waits(): void {
     this.watcher?.stepped(this);
+    if (this.running?.isParked) this.saver?.changed();
   }
 
   abort(detail: string, error?: unknown): void {
+    if (this.asleep) return this.saver?.visit((awake) => awake.abort(detail, error));
     this.take({ type: "abort", cause: { reason: "aborted", agent: this.state.settings.self, detail, error } });
   }
 
@@ -204,10 +259,11 @@ export class LiveConversation implements Effects, CodeOwner {
     return peer !== undefined && this.routeOf(peer)?.link === link ? peer : undefined;
   }
 
-  route(peer: number, link?: Link): Route {
+  route(peer: number, link?: Way): Route {
     const known = this.routeOf(peer);
     if (known) return known;
-    const route = new Route(this, peer, link ?? this.host.link(at(this.state.peers, peer).name));
+    const route = new Route(this, peer, link ?? this.wayTo(at(this.state.peers, peer).name));
+    this.supervisor?.routed(peer);
     if (peer === 0) this.firstRoute = route;
     else this.routes = placed(this.routes ?? [], peer - 1, route);
     return route;
@@ -231,32 +287,42 @@ export class LiveConversation implements Effects, CodeOwner {
 
   dropped(peer: number): void {
     const route = this.route(peer);
+    if (!isLink(route.link)) return;
     // The link may have ended only because it led to an earlier life of the member.
-    if (route.link.ended) route.link = this.host.link(route.link.peer);
-    this.host.doubt(route.link);
+    const link = route.link.ended ? this.host.link(route.link.peer) : route.link;
+    this.host.doubt((route.link = link));
   }
 
   ask({ id: thread, top }: Thread, { id, moves }: Prompt, last: Seen | undefined, groups: Groups): void {
     const prompt = new LivePrompt(this, thread, id, at(this.program.views, top.view), moves, top.names);
     if (this.prompt) (this.otherPrompts ??= new Map()).set(id, prompt);
     else this.prompt = prompt;
-    this.host.agenda.add(new HandlerCall(this, prompt, top.scope, last, groups));
+    this.announce(new HandlerCall(this, prompt, top.scope, last, groups), id);
   }
 
   call(task: Exclude<Task, { kind: "ask" }>): void {
-    this.host.agenda.add((this.running = new TaskCall(this, task)));
+    this.announce((this.running = new TaskCall(this, task)), task.kind === "observe" ? task.id : undefined);
   }
 
   decide(id: number, won: boolean): void {
-    const { prompt, otherPrompts } = this;
     this.watcher?.decided(this, id, won);
+    this.retries?.delete(handlerCall(id));
+    // A move without a handler has no prompt here, nor has one whose handler is `outside`.
+    const prompt = this.withdraw(id);
+    if (!prompt || !this.saver) return prompt?.decide(won);
+    prompt.result = won;
+    if (prompt.isAwaited) this.announce({ run: () => prompt.decide(won) });
+  }
+
+  withdraw(id: number): LivePrompt | undefined {
+    const { prompt, otherPrompts } = this;
     if (prompt?.id === id) {
       this.prompt = undefined;
-      return prompt.decide(won);
+      return prompt;
     }
-    // A move without a handler has none, nor has one whose handler is `outside`.
-    otherPrompts?.get(id)?.decide(won);
+    const other = otherPrompts?.get(id);
     if (otherPrompts?.delete(id) && otherPrompts.size === 0) this.otherPrompts = undefined;
+    return other;
   }
 
   giveUp(): void {
@@ -264,7 +330,7 @@ export class LiveConversation implements Effects, CodeOwner {
   }
 
   arbitrate(thread: number, callback: number, scope: number, requests: readonly FloorRequest[]): void {
-    this.host.agenda.add(grantCall(this, thread, at(this.callbacks, callback), scope, requests));
+    this.announce(grantCall(this, thread, at(this.callbacks, callback), scope, requests));
   }
 
   wakeAt(time: number | undefined): void {
@@ -273,6 +339,7 @@ export class LiveConversation implements Effects, CodeOwner {
     this.timer = undefined;
     if (time === undefined) return;
     this.timer = clock.after(Math.max(0, time - clock.now()), () => {
+      if (this.supervisor?.defersDeadline) return;
       // The clock's sum of the delay and its own time can be rounded down.
       this.apply({ type: "deadline" }, Math.max(time, clock.now()));
       agenda.flush();
@@ -283,14 +350,16 @@ export class LiveConversation implements Effects, CodeOwner {
     const { name, roles } = this.program.root.source.protocol;
     const role = roles.find((other) => other.name === cause.role);
     const shown = { ...cause, role: role?.name };
-    this.error = new AbandonedError(this.state.id, `${name} conversation`, shown, role?.least !== undefined);
+    this.error = abandonmentOf(this.state.id, name, shown, role?.least !== undefined);
+    this.saver?.abandoned(shown, role?.least !== undefined);
     if (this.madeContext) ConversationContext.abandon(this.madeContext, this.error);
   }
 
   ended(): void {
     const { terms, scopes, state } = this;
     this.host.ended(this);
-    if (!terms.onlyIfStarted || !isDeferred(state, ROOT)) this.settle();
+    if (this.saver) this.saver.ended(this.error ?? this.outcome(), !isDeferred(state, ROOT));
+    else if (!terms.onlyIfStarted || !isDeferred(state, ROOT)) this.settle();
     this.watcher?.ended(this.error ?? this.outcome());
     // It may linger for minutes, and must not keep the application's data alive.
     scopes.data = scopes.input = this.running = undefined;
@@ -301,6 +370,10 @@ export class LiveConversation implements Effects, CodeOwner {
     this.host.retired(this);
   }
 
+  wayTo(peer: string): Way {
+    return this.supervisor ? this.supervisor.wayTo(peer) : this.host.wayTo(this, peer);
+  }
+
   private settle(): void {
     const { terms, error } = this;
     if (error) terms.reject(error);
@@ -308,9 +381,8 @@ export class LiveConversation implements Effects, CodeOwner {
   }
 
   private outcome(): Outcome<string, unknown> {
-    const { data } = this.scopes;
     const { final = "", early } = this.state;
-    return early ? { final, finals: finalsOf(final), data, early } : { final, finals: finalsOf(final), data };
+    return outcomeOf(final, early, this.scopes.data);
   }
 
   private releasePlace(): void {

@@ -31,9 +31,19 @@ type ConversationEvent = { readonly conversation: string } & (
     }
   | { readonly type: "received"; readonly message: string; readonly from: string }
   | { readonly type: "dropped"; readonly member: string }
+  | {
+      readonly type: "parked";
+      readonly protocol: string;
+      readonly role: string;
+      /** `unserved`: no role that the agent was given can run it. `threw`: its code has used up its attempts. */
+      readonly reason: "unserved" | "threw";
+      readonly detail: string;
+    }
 );
 
-type Occurrence = ConversationEvent | LinkEvent;
+type StoreEvent = { readonly type: "store-failed"; readonly detail: string } | { readonly type: "store-recovered" };
+
+export type Occurrence = ConversationEvent | LinkEvent | StoreEvent;
 
 /** Plain data, fit for `JSON.stringify`. `time` is in milliseconds, on the transport's clock. */
 export type AgentEvent = { readonly time: number; readonly agent: string } & Occurrence;
@@ -47,7 +57,11 @@ export interface ConversationTotals {
 
 export interface AgentStats {
   /** `started` is the sum of `open`, `ended` and `abandoned`. */
-  readonly conversations: Readonly<ConversationTotals> & { readonly open: number };
+  readonly conversations: Readonly<ConversationTotals> & {
+    readonly open: number;
+    /** Only with a store: how many of the open ones are parked. */
+    readonly parked?: number;
+  };
   /** `dropped` counts those received that were damaged, stale or meant for another. */
   readonly datagrams: { readonly sent: number; readonly received: number; readonly dropped: number };
   /** Segments sent again. */

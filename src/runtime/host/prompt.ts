@@ -12,6 +12,13 @@ export interface PromptOwner {
   readonly state: State;
   readonly context: Conversation;
   take(input: Input): void;
+  /** The idempotency key of a call of user code. */
+  keyOf(call: string): string;
+}
+
+/** Names the call among those of its conversation at this agent. */
+export function handlerCall(prompt: number): string {
+  return `h${prompt}`;
 }
 
 /** The host's side of a prompt whose handler is called. */
@@ -20,6 +27,8 @@ export class LivePrompt {
   result: boolean | undefined = undefined;
   /** Ends the hold on the clock. A handler that has lost is not waited for, since it may never return. */
   release: (() => void) | undefined = undefined;
+  /** The handler has returned a promise that is pending. */
+  thinking = false;
   private controller: AbortController | undefined = undefined;
   private outcome: { readonly promise: Promise<boolean>; resolve?: (won: boolean) => void } | undefined = undefined;
 
@@ -39,6 +48,16 @@ export class LivePrompt {
 
   get names(): Names {
     return byName(this.view.machine, this.slots);
+  }
+
+  get isAwaited(): boolean {
+    return this.thinking || this.controller !== undefined || this.outcome !== undefined;
+  }
+
+  /** This process will not learn what becomes of it, so `won` never settles. */
+  cancel(): void {
+    this.outcome = { promise: new Promise(() => {}) };
+    this.decide(false);
   }
 
   decide(won: boolean): void {
@@ -127,6 +146,10 @@ export class PromptContext {
     return names;
   }
 
+  get idempotencyKey(): string {
+    return this.#prompt.owner.keyOf(handlerCall(this.#prompt.id));
+  }
+
   get signal(): AbortSignal {
     return this.#prompt.signal;
   }
@@ -136,7 +159,7 @@ export class PromptContext {
   }
 }
 
-const lazy: readonly (string | symbol)[] = ["conversation", "names", "signal", "won"];
+const lazy: readonly (string | symbol)[] = ["conversation", "names", "idempotencyKey", "signal", "won"];
 const ownGetters: ProxyHandler<PromptContext> = {
   get: (context, key: keyof PromptContext): unknown => context[key],
   ownKeys: (context) => [...new Set([...Reflect.ownKeys(context), ...lazy])],

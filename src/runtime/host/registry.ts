@@ -17,6 +17,7 @@ import { PROBES_PER_SILENCE, type Debtor, type Link, type LinkEnd, type LinkList
 import type { Random } from "../random.js";
 import { Agenda } from "./agenda.js";
 import type { LiveConversation } from "./live-conversation.js";
+import type { Way } from "./supervisor.js";
 import { randomHash, TagTable, Tombstones } from "./tags.js";
 
 const MAX_LINGERING = 20_000;
@@ -26,7 +27,6 @@ export interface RegistryOptions {
   readonly clock: Clock;
   readonly silence: number;
   readonly random: Random;
-  link(peer: string): Link;
   /** Makes the conversation that reaches this agent, or says why not. */
   admit(opening: Opening, role: string, from: string): LiveConversation | Cause;
 }
@@ -56,6 +56,16 @@ export class Registry implements LinkListener {
   /** Whether a new conversation can have this id. */
   isFree(id: string): boolean {
     return !this.conversations.get(tagOf(id));
+  }
+
+  hasEnded(tag: number): boolean {
+    return this.tombstones.has(tag);
+  }
+
+  /** It goes to sleep in a store. */
+  remove(conversation: LiveConversation): void {
+    this.conversations.delete(conversation);
+    this.lingering.delete(conversation);
   }
 
   add(conversation: LiveConversation): void {
@@ -119,14 +129,14 @@ export class Registry implements LinkListener {
 
   /** A conversation of which the peer has surely heard nothing goes on over a new link. */
   private sendAgain(old: Link, undelivered: readonly Uint8Array[]): void {
-    const moved = new Map<number, Link>();
+    const moved = new Map<number, Way>();
     for (const bytes of undelivered) {
       const reader = new Reader(bytes);
       const { kind, flags, tag } = readHeader(reader.byte(), reader);
       const conversation = kind === Kind.event && flags & Flag.opening ? this.conversations.get(tag) : undefined;
       const peer = conversation && findPeer(conversation.state, old.peer);
       const route = peer?.received === 0 ? conversation?.routeOf(peer.index) : undefined;
-      if (route?.link === old) moved.set(tag, (route.link = this.options.link(old.peer)));
+      if (conversation && route?.link === old) moved.set(tag, (route.link = conversation.wayTo(old.peer)));
       const link = moved.get(tag);
       link?.begin().raw(bytes);
       link?.commit(false, tag);
@@ -180,7 +190,7 @@ export class Registry implements LinkListener {
     this.tombstones.add(conversation.tag);
   }
 
-  private readonly settle = (): void => {
+  readonly settle = (): void => {
     const { debtors } = this;
     if (debtors.length === 0) return;
     this.debtors = [];
@@ -199,7 +209,10 @@ export class Registry implements LinkListener {
   /** One timer serves all conversations. */
   private sweep(): void {
     this.sweeper = undefined;
-    for (const conversation of this.conversations.values()) conversation.apply({ type: "probe round" });
+    for (const conversation of this.conversations.values()) {
+      if (conversation.supervisor) conversation.supervisor.probeRound();
+      else conversation.apply({ type: "probe round" });
+    }
     if (this.conversations.size > 0) this.sweepLater();
     this.agenda.flush();
   }

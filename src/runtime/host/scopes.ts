@@ -3,7 +3,7 @@ import { finalsOf } from "../../machine/ending.js";
 import type { AbandonedError } from "../abandonment.js";
 import type { FloorRequest } from "../core/effects.js";
 import { ROOT, type InitTask } from "../core/state.js";
-import type { Conversation, Ending } from "./handlers.js";
+import type { Conversation, Ending, Outcome } from "./handlers.js";
 import type { Callback } from "./role.js";
 
 export interface Scope {
@@ -15,6 +15,10 @@ export interface Scope {
 
 export function endingOf(final: string, early: boolean): Ending<string> {
   return early ? { final, finals: finalsOf(final), early } : { final, finals: finalsOf(final) };
+}
+
+export function outcomeOf(final: string, early: boolean, data: unknown): Outcome<string, unknown> {
+  return early ? { final, finals: finalsOf(final), data, early } : { final, finals: finalsOf(final), data };
 }
 
 /** It is itself the scope of the started protocol. */
@@ -33,6 +37,24 @@ export class Scopes implements Scope {
     return id === ROOT ? this : this.inner?.get(id);
   }
 
+  /** By id, the started protocol's first. */
+  all(): (readonly [number, Scope])[] {
+    return [[ROOT, this], ...(this.inner ?? [])];
+  }
+
+  /** Replaces them all. */
+  restore(scopes: readonly (readonly [number, Scope])[]): void {
+    this.inner = undefined;
+    for (const [id, scope] of scopes) {
+      if (id === ROOT) ({ data: this.data, input: this.input, ready: this.ready } = scope);
+      else (this.inner ??= new Map()).set(id, scope);
+    }
+  }
+
+  close(id: number): void {
+    this.inner?.delete(id);
+  }
+
   /** The scope is not ready yet. There is none if its caller's never became so. */
   open({ scope: id, caller }: InitTask): Scope | undefined {
     if (id === ROOT) return this;
@@ -47,13 +69,13 @@ export class Scopes implements Scope {
     id: number,
     hook: Callback | undefined,
     conversation: Conversation,
+    idempotencyKey: string,
     how: Ending<string> | AbandonedError,
   ): unknown {
     const scope = this.get(id);
-    this.inner?.delete(id);
     if (!scope?.ready) return undefined;
     const ending = how instanceof Error ? { final: undefined, finals: [], error: how } : { ...how, error: undefined };
-    return hook?.({ data: scope.data, conversation, input: scope.input, ...ending });
+    return hook?.({ data: scope.data, conversation, idempotencyKey, input: scope.input, ...ending });
   }
 
   /** Whom the `grant` hook chooses. It is promised the call's data, and the floor does not wait for `init`. */

@@ -9,7 +9,7 @@ export interface ServedRole {
   readonly machine: Machine;
   /** It is for one conversation only. */
   readonly once: boolean;
-  take(id: string): LiveConversation;
+  take(id: string, from: string): LiveConversation;
   /** The agent is closing. */
   cancel?(): void;
 }
@@ -36,6 +36,10 @@ export class ServedRoles {
     const { protocol, role } = served.machine;
     const queue = this.protocols.get(protocol.name)?.get(role) ?? [];
     if (queue.includes(served)) queue.splice(queue.indexOf(served), 1);
+  }
+
+  has(protocol: string, role: string): boolean {
+    return this.protocols.get(protocol)?.get(role)?.[0] !== undefined;
   }
 
   find({ protocol, fingerprint }: Opening, role: string): ServedRole | Cause {

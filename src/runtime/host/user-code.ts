@@ -3,14 +3,17 @@ import { textOf, type AbandonedError } from "../abandonment.js";
 import type { Clock } from "../clock.js";
 import type { Answer, FloorRequest } from "../core/effects.js";
 import type { Groups, Seen, Task } from "../core/state.js";
+import type { Knowledge } from "../knowledge.js";
 import { PayloadError } from "../payload/payload-error.js";
 import { at } from "../program/program.js";
 import type { Job } from "./agenda.js";
 import { Chosen, PASS } from "./choice.js";
 import type { Ledger } from "./ledger.js";
-import { copyable, PromptContext, type LivePrompt, type PromptOwner } from "./prompt.js";
+import { copyable, handlerCall, PromptContext, type LivePrompt, type PromptOwner } from "./prompt.js";
+import type { Retries } from "./retries.js";
 import type { Callback } from "./role.js";
 import { endingOf, type Scopes } from "./scopes.js";
+import type { Saver } from "./supervisor.js";
 import { isThenable } from "./thenable.js";
 
 /** The conversation, as its user code needs it. */
@@ -22,6 +25,13 @@ export interface CodeOwner extends PromptOwner {
   readonly error: AbandonedError | undefined;
   /** The running task has returned a promise. */
   waits(): void;
+  announce(job: Job): void;
+  readonly isWaiting: boolean;
+  readonly saver: Saver | undefined;
+  readonly retries: Retries | undefined;
+  willRetry(call: string, error: unknown, again: () => void): boolean;
+  /** Forgets the host's side of a prompt. */
+  withdraw(prompt: number): unknown;
 }
 
 const returned = { type: "returned" } as const;
@@ -31,7 +41,24 @@ function threw(owner: PromptOwner, error: unknown): void {
   owner.take({ type: "abort", cause: { reason, agent: owner.state.settings.self, detail: textOf(error), error } });
 }
 
-function answer(owner: PromptOwner, { thread, id }: LivePrompt, value: unknown): void {
+function askAgain(owner: CodeOwner, { thread, id }: LivePrompt): () => void {
+  return () => owner.take({ type: "ask again", thread, prompt: id });
+}
+
+function handlerThrew(owner: CodeOwner, prompt: LivePrompt, error: unknown): void {
+  if (!owner.willRetry(handlerCall(prompt.id), error, askAgain(owner, prompt))) return threw(owner, error);
+  owner.withdraw(prompt.id);
+  prompt.decide(false);
+  if (!owner.isWaiting) owner.saver?.restoreData();
+}
+
+/** An observer that is half run may have left the data in between two states. */
+function noteData(owner: CodeOwner): void {
+  if (owner.saver && !owner.isWaiting) owner.saver.noteData();
+}
+
+function answer(owner: CodeOwner, { thread, id }: LivePrompt, value: unknown): void {
+  owner.retries?.delete(handlerCall(id));
   const given: Answer = value instanceof Chosen ? value : value === PASS ? "pass" : "invalid";
   owner.take({ type: "answer", thread, prompt: id, answer: given });
 }
@@ -49,6 +76,10 @@ export class HandlerCall implements Job {
   run(): void {
     const { owner, prompt } = this;
     if (prompt.result !== undefined) return owner.take(returned);
+    if (owner.retries?.isParked(handlerCall(prompt.id), askAgain(owner, prompt))) {
+      owner.withdraw(prompt.id);
+      return owner.take(returned);
+    }
     const { handler = -1, forced } = at(owner.program.moves, at(prompt.offered, 0));
     const data = owner.scopes.get(this.scope)?.data;
     const passable = !forced && prompt.view.offersPass;
@@ -59,9 +90,9 @@ export class HandlerCall implements Job {
       if (!(value instanceof Chosen) && isThenable(value)) {
         think(owner, prompt, value);
         value = returned;
-      }
+      } else noteData(owner);
     } catch (error) {
-      threw(owner, error);
+      handlerThrew(owner, prompt, error);
       value = returned;
     }
     if (value === returned) owner.take(returned);
@@ -71,26 +102,36 @@ export class HandlerCall implements Job {
 
 function think(owner: CodeOwner, prompt: LivePrompt, promise: PromiseLike<unknown>): void {
   if (prompt.result === undefined) prompt.release = owner.clock.hold?.();
+  prompt.thinking = true;
   // A handler may think for days, and bound functions take half the memory of closures.
-  Promise.resolve(promise).then(answered.bind(prompt), failed.bind(prompt));
+  Promise.resolve(promise).then(answered.bind(prompt, owner), failed.bind(prompt, owner));
 }
 
-function answered(this: LivePrompt, value: unknown): void {
+function answered(this: LivePrompt, owner: CodeOwner, value: unknown): void {
+  this.thinking = false;
   this.release?.();
-  if (this.result === undefined) answer(this.owner, this, value);
+  if (this.result !== undefined) return;
+  try {
+    noteData(owner);
+  } catch (error) {
+    return handlerThrew(owner, this, error);
+  }
+  answer(owner, this, value);
 }
 
-function failed(this: LivePrompt, error: unknown): void {
+function failed(this: LivePrompt, owner: CodeOwner, error: unknown): void {
+  this.thinking = false;
   this.release?.();
   // A handler that has lost may well throw, as its signal tells it to.
-  if (this.result === undefined) threw(this.owner, error);
+  if (this.result === undefined) handlerThrew(owner, this, error);
 }
 
 /** An observer, `init` or `end`. The next task waits for a promise that it returns. */
 export class TaskCall implements Job {
   private release: (() => void) | undefined = undefined;
   private givenUp = false;
-  /** Its promise is pending. */
+  private knowledge: Knowledge | undefined = undefined;
+  /** Its promise is pending, or it has thrown and will be called again. */
   isWaiting = false;
 
   constructor(
@@ -98,37 +139,51 @@ export class TaskCall implements Job {
     private readonly task: Exclude<Task, { kind: "ask" }>,
   ) {}
 
+  get isParked(): boolean {
+    return this.isWaiting && this.owner.retries?.isParked(this.name) === true;
+  }
+
   run(): void {
     const { owner } = this;
+    if (this.givenUp) return;
+    if (owner.retries?.isParked(this.name, () => this.runAgain())) return this.beginWaiting();
     try {
       const result = this.call();
       if (isThenable(result)) return this.wait(result);
     } catch (error) {
-      threw(owner, error);
+      return this.fail(error);
     }
-    owner.take(returned);
+    this.succeed();
   }
 
   giveUp(): void {
     this.givenUp = true;
     this.isWaiting = false;
     this.release?.();
+    this.owner.retries?.delete(this.name);
+  }
+
+  /** Among the calls of its conversation at this agent. */
+  private get name(): string {
+    const { task } = this;
+    return task.kind === "observe" ? `o${task.id}` : `${task.kind === "init" ? "i" : "e"}${task.scope}`;
   }
 
   private call(): unknown {
     const { owner, task } = this;
     const { scopes, state, context: conversation } = owner;
     const callback = owner.callbacks[task.callback];
+    const idempotencyKey = owner.keyOf(this.name);
     if (task.kind === "observe") {
-      const knowledge = task.bytes === undefined ? undefined : owner.rounds?.next();
+      const knowledge = task.bytes === undefined ? undefined : (this.knowledge ??= owner.rounds?.next());
       const scope = scopes.get(task.scope);
-      const context = { data: scope?.data, conversation, ...task.detail };
+      const context = { data: scope?.data, conversation, idempotencyKey, ...task.detail };
       return scope?.ready && callback?.(knowledge ? Object.assign(context, { knowledge }) : context);
     }
     if (task.kind === "end") {
       const error = task.final === undefined ? owner.error : undefined;
       const ending = error ?? endingOf(task.final ?? state.final ?? "", task.early);
-      return scopes.end(task.scope, callback, conversation, ending);
+      return scopes.end(task.scope, callback, conversation, idempotencyKey, ending);
     }
     const scope = scopes.open(task);
     if (!scope) return undefined;
@@ -137,24 +192,55 @@ export class TaskCall implements Job {
       scope.ready = !this.givenUp;
     };
     if (!callback) return begin(scope.input);
-    const data = callback(scope.input, { event: task.event, last: task.event?.payload, conversation });
+    const data = callback(scope.input, { event: task.event, last: task.event?.payload, conversation, idempotencyKey });
     return isThenable(data) ? data.then(begin) : begin(data);
   }
 
-  private wait(promise: PromiseLike<unknown>): void {
-    const { owner } = this;
-    this.release = owner.clock.hold?.();
+  private beginWaiting(): void {
     this.isWaiting = true;
-    owner.waits();
-    const resume = (): void => {
-      this.isWaiting = false;
-      this.release?.();
-      if (!this.givenUp) owner.take(returned);
-    };
-    Promise.resolve(promise).then(resume, (error: unknown) => {
-      threw(owner, error);
-      resume();
-    });
+    this.owner.waits();
+  }
+
+  private wait(promise: PromiseLike<unknown>): void {
+    this.release = this.owner.clock.hold?.();
+    this.beginWaiting();
+    Promise.resolve(promise).then(
+      () => this.succeed(),
+      (error: unknown) => this.fail(error),
+    );
+  }
+
+  private succeed(): void {
+    const { owner, task } = this;
+    this.isWaiting = false;
+    this.release?.();
+    if (this.givenUp) return;
+    if (task.kind === "end") owner.scopes.close(task.scope);
+    try {
+      noteData(owner);
+    } catch (error) {
+      return this.fail(error);
+    }
+    owner.retries?.delete(this.name);
+    owner.take(returned);
+  }
+
+  private fail(error: unknown): void {
+    const { owner, task } = this;
+    this.isWaiting = false;
+    this.release?.();
+    if (!this.givenUp && owner.willRetry(this.name, error, () => this.runAgain())) {
+      owner.saver?.restoreData();
+      return this.beginWaiting();
+    }
+    if (task.kind === "end") owner.scopes.close(task.scope);
+    threw(owner, error);
+    if (!this.givenUp) owner.take(returned);
+  }
+
+  private runAgain(): void {
+    this.isWaiting = false;
+    this.owner.announce(this);
   }
 }
 

@@ -36,6 +36,8 @@ export const Flag = {
   short: 32,
   /** The sender has no use for the link, which may end if the receiver has none either. */
   idle: 64,
+  /** In an opening or a welcome: the sender has a store. */
+  durable: 128,
 } as const;
 
 /** How many segments may be sent from the oldest unacknowledged one on. It bounds what a receiver holds. */

@@ -49,8 +49,10 @@ export class IdleLinks {
       else if (!link.unused) {
         link.inquiries = 0;
         next = Math.min(next, now + IDLE_SILENCES * silence);
-      } else if (link.inquiries >= INQUIRIES) link.end("silent");
-      else {
+      } else if (link.inquiries >= INQUIRIES) {
+        link.timedOut = true;
+        link.end("silent");
+      } else {
         link.inquire();
         next = now;
       }

@@ -15,12 +15,24 @@ export interface Debtor {
   settle(): void;
 }
 
+/** What the handshake tells of the peer. An agent of the first release is not `extended`. */
+export interface Traits {
+  readonly extended: boolean;
+  readonly durable: boolean;
+}
+
 /** Delivers packages to one incarnation of one peer: each once and in the order of its lane, or the link ends. */
 export interface Link {
   readonly peer: string;
   readonly ended: LinkEnd | undefined;
   /** What more is known of why it ended, in words for a person. */
   readonly detail: string | undefined;
+  /** Undefined until the handshake. */
+  readonly traits: Traits | undefined;
+  /** The peer has closed, and has said so. */
+  readonly left: boolean;
+  /** It has ended because the peer did not answer, and not at the peer's word. */
+  readonly timedOut: boolean;
   /** Bytes queued or in flight, but for quiet packages that await no acknowledgement. */
   readonly backlog: number;
   /** An empty writer for the next package, which `commit` then queues. It is reused, so fill it at once. */
@@ -40,6 +52,8 @@ export interface Link {
 
 /** None is ever called from inside a method of `Link`. */
 export interface LinkListener {
+  /** The handshake is done. `queued` gives the packages that have waited for it, and are about to leave. */
+  opened?(link: Link, queued: () => readonly Uint8Array[]): void;
   /** The reader spans one package, and its bytes may be reused afterwards. */
   receive(link: Link, reader: Reader): void;
   /**

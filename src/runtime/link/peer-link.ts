@@ -3,7 +3,7 @@ import { Account } from "./account.js";
 import { Alarm } from "./alarm.js";
 import { Transceiver, type Partner, type Shared } from "./transceiver.js";
 import type { Report } from "./history.js";
-import type { Debtor, Link, LinkEnd, LinkListener } from "./link.js";
+import type { Debtor, Link, LinkEnd, LinkListener, Traits } from "./link.js";
 import { MAX_PACKAGE } from "./marks.js";
 import { Unpacker } from "./unpacker.js";
 
@@ -36,6 +36,8 @@ export class PeerLink implements Link {
   readonly transceiver: Transceiver;
   ended: LinkEnd | undefined;
   detail: string | undefined;
+  traits: Traits | undefined;
+  timedOut = false;
   /** Why the peer is said to refuse this agent, until it is heard from. */
   refusal: string | undefined;
   heardAt: number;
@@ -70,6 +72,10 @@ export class PeerLink implements Link {
 
   get backlog(): number {
     return this.transceiver.sender.backlog;
+  }
+
+  get left(): boolean {
+    return this.unpacker.done;
   }
 
   begin(): Writer {
@@ -118,9 +124,10 @@ export class PeerLink implements Link {
     this.flushSoon();
   }
 
-  /** `extended` is whether the partner knows fragments and reports, and `welcomedAt` is for one that has called us. */
-  bind(partner: Partner, extended: boolean, welcomedAt?: number): void {
+  /** `welcomedAt` is for a partner that has called us. */
+  bind(partner: Partner, traits: Traits, welcomedAt?: number): void {
     const { transceiver } = this;
+    const { extended } = traits;
     const { sender } = transceiver;
     // What was laid out for an earlier partner may be in fragments. That partner took none of it.
     if (!extended && sender.packer.fragments && sender.packer.lanes) {
@@ -134,6 +141,8 @@ export class PeerLink implements Link {
     sender.greeted(welcomedAt, this.heardAt);
     if (!this.announced) this.host.wire.onEvent?.({ type: "link-opened", peer: this.peer });
     this.announced = true;
+    this.traits = traits;
+    this.host.listener.opened?.(this, () => sender.undelivered(() => false));
     this.flushSoon();
   }
 
@@ -348,6 +357,7 @@ export class PeerLink implements Link {
     const { progressAt, oldestBytes } = this.transceiver.sender;
     const choked = this.heardAt > progressAt + this.host.silence / 2 && oldestBytes > SMALL_SEGMENT;
     const hint = "it is heard, but large datagrams do not reach it; the path must carry 1200 bytes";
+    this.timedOut = true;
     this.end("silent", this.refusal ?? (choked ? hint : undefined));
   }
 

@@ -2,7 +2,7 @@ import type { Reader } from "../bytes.js";
 import { MemoryLimit, DEFAULT_MEMORY_LIMIT } from "./memory-limit.js";
 import { Flag, Kind } from "./datagram.js";
 import type { LinkEvent } from "./events.js";
-import type { LinkListener } from "./link.js";
+import type { LinkListener, Traits } from "./link.js";
 import { History, readReport, type Report } from "./history.js";
 import { IdleLinks } from "./idle-links.js";
 import { ReservedIds } from "./reserved-ids.js";
@@ -17,6 +17,8 @@ export interface EndpointOptions {
   readonly listener: LinkListener;
   /** For how many milliseconds outstanding data may make no progress before its link ends. */
   readonly silence: number;
+  /** The agent has a store. */
+  readonly durable?: boolean;
   /** How many bytes all peers together may make it hold. By default 128 MiB. */
   readonly memoryLimit?: number | undefined;
   /** Called in the midst of a link's work, so it must neither throw nor use a link. */
@@ -33,8 +35,8 @@ export function isName(name: string): boolean {
   return name !== "" && name.isWellFormed() && new TextEncoder().encode(name).length <= MAX_NAME_BYTES;
 }
 
-function isExtended(flags: Reader): boolean {
-  return (flags.peek() & Flag.extended) !== 0;
+function traitsIn(flags: Reader): Traits {
+  return { extended: (flags.peek() & Flag.extended) !== 0, durable: (flags.peek() & Flag.durable) !== 0 };
 }
 
 /**
@@ -46,6 +48,7 @@ function isExtended(flags: Reader): boolean {
 export class Switchboard implements LinkHost {
   readonly wire: Wire;
   readonly session: number;
+  readonly traits: number;
   readonly silence: number;
   readonly listener: LinkListener;
   readonly memoryLimit: MemoryLimit;
@@ -63,7 +66,9 @@ export class Switchboard implements LinkHost {
   /** Where a peer was last reached, for a link that has lost its partner and cannot look the peer up. */
   private readonly formerAddress = new WeakMap<PeerLink, Address>();
 
-  constructor({ name, socket, listener, silence, memoryLimit = DEFAULT_MEMORY_LIMIT, onEvent }: EndpointOptions) {
+  constructor(options: EndpointOptions) {
+    const { name, socket, listener, silence, durable, memoryLimit = DEFAULT_MEMORY_LIMIT, onEvent } = options;
+    this.traits = Flag.extended | (durable ? Flag.durable : 0);
     this.name = name;
     this.socket = socket;
     this.listener = listener;
@@ -226,7 +231,7 @@ export class Switchboard implements LinkHost {
     const datagram = this.wire.begin(Kind.welcome, to, from);
     datagram.u48(this.session);
     datagram.u48(token);
-    datagram.byte(Flag.extended);
+    datagram.byte(this.traits);
     this.wire.send(address);
   }
 
@@ -253,7 +258,7 @@ export class Switchboard implements LinkHost {
     const { address } = this.locate(link);
     if (address === undefined) return false;
     this.ids.withdraw(to);
-    link.bind({ id: from, session, address, source, listed: this.listing(link.peer), token }, isExtended(body));
+    link.bind({ id: from, session, address, source, listed: this.listing(link.peer), token }, traitsIn(body));
     return true;
   }
 
@@ -281,7 +286,7 @@ export class Switchboard implements LinkHost {
     const link = this.links.get(reserved.peer) ?? (this.onEmpty ? undefined : this.open(reserved.peer));
     this.ids.withdraw(to);
     const partner = { id: from, session, address, source: address, listed: this.listing(reserved.peer), token: 0 };
-    link?.bind(partner, isExtended(body), caller?.at ?? this.wire.clock.now());
+    link?.bind(partner, traitsIn(body), caller?.at ?? this.wire.clock.now());
     return link;
   }
 

@@ -28,6 +28,8 @@ export interface Partner {
 export interface Shared {
   readonly wire: Wire;
   readonly session: number;
+  /** The flags that the handshake tells of this agent. */
+  readonly traits: number;
   readonly silence: number;
   readonly memoryLimit: MemoryLimit;
 }
@@ -50,12 +52,14 @@ export class Transceiver {
   private segment = 0;
   private readonly wire: Wire;
   private readonly session: number;
+  private readonly traits: number;
   private readonly memoryLimit: MemoryLimit;
 
-  constructor({ wire, session, silence, memoryLimit }: Shared, peer: string, unpacker: Unpacker) {
+  constructor({ wire, session, traits, silence, memoryLimit }: Shared, peer: string, unpacker: Unpacker) {
     this.memoryLimit = memoryLimit;
     this.wire = wire;
     this.session = session;
+    this.traits = traits;
     this.sender = new Sender(wire, peer, silence);
     this.receiver = new Receiver(unpacker);
   }
@@ -110,7 +114,7 @@ export class Transceiver {
     if (opening) {
       datagram.u48(this.session);
       datagram.u48(partner.token);
-      flags |= Flag.extended;
+      flags |= this.traits;
     }
     if (this.memoryLimit.short && this.sender.packer.fragments) flags |= Flag.short;
     datagram.byte(this.closing ? flags | Flag.closing : flags);

@@ -4,7 +4,7 @@ import { memberKey } from "../../machine/keys.js";
 import type { Protocol } from "../../machine/machine.js";
 import type { Agent, AgentSettings } from "../host/agent.js";
 import type { Outcome } from "../host/handlers.js";
-import { openAgent } from "../host/live-agent.js";
+import { openAgent } from "../agent/live-agent.js";
 import type { AnyRole, Role, Shape } from "../host/role.js";
 import type { Tracer } from "../core/trace.js";
 import type { Socket } from "../link/socket.js";

@@ -21,6 +21,7 @@ export type Pace = "free" | "rush" | "stepped";
 /** Time that jumps to the next timer once promises have settled. If `patient`, it keeps to real time while it is held. */
 export class VirtualClock implements Clock {
   readonly hold: Clock["hold"];
+  readonly origin = Date.now();
   private readonly pace: Pace;
   private readonly timers = new TimerQueue();
   private time = 0;

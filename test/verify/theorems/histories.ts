@@ -2,7 +2,7 @@
 // An agent is a function of its inputs, so its local state is their list, and it is run again for each new list.
 // As in the theorems, it sees its own acts and the packages that its links hand up, and not the datagrams under them.
 import type { State } from "../../../src/runtime/core/state.js";
-import { openAgent } from "../../../src/runtime/host/live-agent.js";
+import { openAgent } from "../../../src/runtime/agent/live-agent.js";
 import { Kind } from "../../../src/runtime/link/datagram.js";
 import { seeded } from "../../../src/runtime/random.js";
 

@@ -22,9 +22,11 @@ export class Display {
   private made: Snapshot | undefined = undefined;
   /** Nothing is kept for a `start` with a key, which has no handle. */
   private log: EventLog | undefined = undefined;
-  private promised: { readonly promise: Promise<Outcome<string, unknown>>; settle(result: Result): void } | undefined;
+  private promised:
+    { readonly promise: Promise<Outcome<string, unknown>>; settle(result: Result | Error): void } | undefined;
   private readonly subscriptions = new Set<{ readonly listener: () => void }>();
   private notifying = false;
+  private detached: Error | undefined = undefined;
 
   /** `retain` is called when user code begins to wait for a change, and its result when that is over. */
   constructor(private readonly retain: () => () => void) {}
@@ -40,6 +42,14 @@ export class Display {
     if (!result) return;
     this.log?.close();
     this.promised?.settle(result);
+  }
+
+  /** Nothing more will be shown, though the conversation is not over. */
+  detach(error: Error): void {
+    this.show({ offers: [], event: this.event, messages: [], result: undefined });
+    this.detached = error;
+    this.log?.close(error);
+    this.promised?.settle(error);
   }
 
   snapshot(): Snapshot {
@@ -70,14 +80,15 @@ export class Display {
 
   get outcome(): Promise<Outcome<string, unknown>> {
     if (this.promised) return this.promised.promise;
-    let settle: ((result: Result) => void) | undefined;
+    let settle: ((result: Result | Error) => void) | undefined;
     const promise = new Promise<Outcome<string, unknown>>((resolve, reject) => {
       settle = (result) => (result instanceof Error ? reject(result) : resolve(result));
     });
     // To read it is not to await it.
     promise.catch(() => {});
     this.promised = { promise, settle: (result) => settle?.(result) };
-    if (this.result) this.promised.settle(this.result);
+    const known = this.result ?? this.detached;
+    if (known) this.promised.settle(known);
     else this.retain();
     return promise;
   }

@@ -15,6 +15,7 @@ export class EventLog {
   private first = 0;
   private bytes = 0;
   private closed = false;
+  private error: Error | undefined = undefined;
   private readonly readers = new Set<() => void>();
 
   /** `retain` is called while a loop waits, and its result when that is over. */
@@ -35,7 +36,9 @@ export class EventLog {
     this.wake();
   }
 
-  close(): void {
+  /** With an error, a loop that has read everything throws it. */
+  close(error?: Error): void {
+    this.error = error;
     this.closed = true;
     this.wake();
   }
@@ -61,6 +64,7 @@ export class EventLog {
           throw new RangeError(`events were not read in time, and ${this.first - position} of them are no longer kept`);
         }
         const entry = stopped ? undefined : this.kept[position - this.first];
+        if (!entry && !stopped && this.error) throw this.error;
         if (!entry) return { done: true, value: undefined };
         unread.position = Math.max(unread.position, ++position);
         return { done: false, value: entry.event };

@@ -103,6 +103,17 @@ export class Watcher implements ConversationWatcher {
     this.show({ offers: [], event: this.event, messages: [], result }, []);
   }
 
+  /** The agent has closed, and the conversation sleeps. Whoever waits for it is given the error. */
+  detach(error: Error): void {
+    if (this.display.result) return;
+    this.port = { visit: (_, fail) => fail(error) };
+    this.display.detach(error);
+    const waiters = [...this.sends.withdraw(true), ...this.visitors, ...this.held.splice(0).map((one) => one.waiter)];
+    this.visitors.clear();
+    for (const waiter of waiters) waiter.reject(error);
+    for (const unsubscribe of this.unsubscribes.splice(0)) unsubscribe();
+  }
+
   message(event: Seen, bytes: number): void {
     this.event = Object.freeze({ ...event });
     this.messages.push({ event: this.event, bytes });

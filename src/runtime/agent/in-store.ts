@@ -1,0 +1,304 @@
+// An agent with a store: how its callers open, find and take up conversations.
+import type { Agents } from "../../machine/agents.js";
+import { machineName } from "../../machine/step.js";
+import { textOf } from "../abandonment.js";
+import type { Reader } from "../bytes.js";
+import type { Clock } from "../clock.js";
+import { tagOf } from "../core/packages.js";
+import type { BatchTracer } from "../durable/commits.js";
+import { Dispatcher } from "../durable/dispatcher.js";
+import { isSameKind, kindOf } from "../durable/kinds.js";
+import type { KnownPeers, PeerOptions } from "../durable/known-peers.js";
+import { resultOf } from "../durable/record.js";
+import type { StoredConversation } from "../durable/stored-conversation.js";
+import { StoredConversations, type FoundStored, type SurveyedStore } from "../durable/stored-conversations.js";
+import type { AgentHost } from "../host/agent-host.js";
+import type { Handle } from "../host/handles/handle.js";
+import { openHandle } from "../host/handles/open-handle.js";
+import type { Target } from "../host/handles/target.js";
+import type { LiveConversation, Terms } from "../host/live-conversation.js";
+import type { Way } from "../host/supervisor.js";
+import type { Link } from "../link/link.js";
+import type { OpenStore, Store } from "../store/store.js";
+import type { Storage } from "./storage.js";
+import { abortedBy } from "./terms.js";
+
+export type { SurveyedStore };
+
+export async function survey(given: Store, agent: string): Promise<SurveyedStore> {
+  if (typeof given?.open !== "function") throw new TypeError('store must be a store, such as sqlite("agent.db")');
+  const store = await given.open(agent);
+  try {
+    return { store, survey: await store.survey() };
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+/** The same clock, but that it counts from 1970 and so means the same to the next process. It never jumps. */
+export function calendarOf(clock: Clock): Clock {
+  const origin = clock.origin ?? Date.now() - clock.now();
+  return {
+    now: () => origin + clock.now(),
+    after: (delay, task, routine) => clock.after(delay, task, routine),
+    soon: (task) => clock.soon(task),
+    hold: clock.hold?.bind(clock),
+  };
+}
+
+export class InStore implements Storage {
+  readonly peers: KnownPeers;
+  readonly dispatcher: Dispatcher;
+  private readonly stored: StoredConversations;
+  /** Calls with one key take turns, and a turn lasts until its conversation can be found in the store. */
+  private readonly turns = new Map<string, Promise<unknown>>();
+  /** The callers that wait for the store. */
+  private readonly waiting = new Set<(error: unknown) => void>();
+
+  constructor(
+    private readonly host: AgentHost,
+    options: Omit<PeerOptions, "identity" | "save">,
+    store: SurveyedStore,
+    retention: number | undefined,
+    traceBatch: BatchTracer | undefined,
+  ) {
+    this.stored = new StoredConversations(host, options, store, retention, traceBatch);
+    this.peers = this.stored.peers;
+    this.dispatcher = new Dispatcher(this.peers, this.stored);
+  }
+
+  get parked(): number {
+    return this.stored.parking.count;
+  }
+
+  opened(link: Link): void {
+    this.peers.get(link.peer).opened(link);
+  }
+
+  receive(link: Link, reader: Reader): void {
+    this.dispatcher.receivePlain(link, reader);
+  }
+
+  wayTo({ state }: LiveConversation): Way {
+    throw new Error(`the conversation ${state.id} is not in the store`);
+  }
+
+  created(conversation: LiveConversation, terms: Terms, key: string | undefined): void {
+    this.stored.add(conversation, terms, key);
+  }
+
+  start(
+    given: Terms,
+    cast: readonly Agents[],
+    key: string | undefined,
+    signal: AbortSignal | undefined,
+    fail: (error: unknown) => void,
+  ): void {
+    let tag: number | undefined;
+    const terms = this.until(signal, { ...given, cancel: fail }, () => tag);
+    this.open(terms, cast, key, (conversation) => {
+      const { identity, head } = conversation;
+      tag = identity.tag;
+      if (signal?.aborted) this.host.clock.soon(() => this.abort(identity.tag, signal));
+      // One that has yet to tell its outcome tells these terms too.
+      if (!head.ended || this.stored.takers.isListening(identity, terms)) return;
+      conversation.hold({
+        run() {
+          const result = resultOf(identity, head, undefined);
+          return result instanceof Error ? terms.reject(result) : terms.resolve(result);
+        },
+      });
+    }).catch((error: Error) => terms.cancel?.(error));
+  }
+
+  begin(
+    terms: Terms,
+    cast: readonly Agents[],
+    key: string | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<Handle> {
+    return this.open(terms, cast, key, (conversation) => {
+      const watcher = this.stored.watchers.of(conversation);
+      // The handle's first visit must come after the conversation's first step.
+      return later(this.host, () => {
+        const handle = openHandle(watcher, terms.code.program);
+        if (signal?.aborted) watcher.abort(textOf(signal.reason), signal.reason);
+        else if (signal) watcher.abortOn(signal);
+        return handle;
+      });
+    });
+  }
+
+  async attach(terms: Terms, target: Target): Promise<Handle> {
+    const { host, stored } = this;
+    const { machine } = terms.code.root;
+    const use = (found: FoundStored): Promise<Handle> => {
+      if (typeof found !== "object" || (typeof target === "string" && found.id !== target))
+        throw new RangeError(
+          typeof target === "string"
+            ? `${host.name} has no conversation ${JSON.stringify(target)} in its store`
+            : `${host.name} has no conversation as ${machineName(machine)} with the key ${JSON.stringify(target.key)} in its store`,
+        );
+      checkKind(found, terms);
+      if (!found.head.reported && !found.reporting) stored.takers.attach(found.identity, terms);
+      stored.takeUp(found);
+      return openHandle(stored.watchers.of(found), terms.code.program);
+    };
+    if (typeof target === "string")
+      return /^[0-9a-f]{32}$/.test(target) ? this.find(tagOf(target), use) : use(undefined);
+    const { key } = target;
+    const tag = await this.inTurn(terms, key, () => this.findKey(terms, key));
+    return tag === undefined ? use(undefined) : this.find(tag, use);
+  }
+
+  give(terms: Terms, opened: boolean): void {
+    this.stored.give(terms, opened);
+  }
+
+  join(given: Terms, signal: AbortSignal | undefined, take: () => boolean): void {
+    const { stored } = this;
+    const kind = kindOf(given.code, false);
+    const offer = (found: FoundStored): void => {
+      if (typeof found !== "object" || found.head.reported || !isSameKind(found.identity.kind, kind)) return;
+      if (!stored.isUntaken(found) || !take()) return;
+      stored.takers.add(
+        found.identity,
+        this.until(signal, given, () => found.tag),
+      );
+      stored.takeUp(found);
+    };
+    stored.askAgain();
+    stored.listUntaken(kind, (ids) => {
+      for (const conversation of [...stored.awake.values()]) offer(conversation);
+      const next = (index: number): void => {
+        const id = ids[index];
+        if (id !== undefined)
+          stored.find(tagOf(id), (found) =>
+            typeof found === "object" && stored.isUntaken(found) ? offer(found) : next(index + 1),
+          );
+      };
+      next(0);
+    });
+  }
+
+  async close(): Promise<ReadonlySet<Link>> {
+    await this.stored.close();
+    for (const reject of this.waiting) reject(this.stored.closed);
+    await this.host.registry.close();
+    // All that a peer may lack is in the store. Only one of the first release cannot wait for it.
+    return new Set([...this.peers.all.values()].flatMap(({ link, isOld }) => (link && !isOld ? link : [])));
+  }
+
+  /** Finds the conversation that has the key, or opens one. `use` is called before a new one takes its first step. */
+  private open<T>(
+    terms: Terms,
+    cast: readonly Agents[],
+    key: string | undefined,
+    use: (conversation: StoredConversation) => T | Promise<T>,
+  ): Promise<T> {
+    const { host, stored } = this;
+    const create = async (): Promise<{ used: T | Promise<T> }> => {
+      const id = host.freeId();
+      const made = await this.find(tagOf(id), (found) => {
+        if (found) return undefined;
+        const live = host.create(terms, id, undefined, key);
+        const conversation = stored.awake.get(live.tag);
+        const result = conversation && { used: use(conversation) };
+        live.apply({ type: "begin", cast });
+        return this.wait<typeof result>((resolve) => conversation?.hold({ run: () => resolve(result) }));
+      });
+      return made ?? create();
+    };
+    const reuse = (found: FoundStored): { used: T | Promise<T> } | undefined => {
+      if (typeof found !== "object") return undefined;
+      checkKind(found, terms);
+      if (!found.head.reported && !found.reporting) stored.takers.add(found.identity, terms);
+      const used = use(found);
+      stored.takeUp(found);
+      return { used };
+    };
+    const opened =
+      key === undefined
+        ? create()
+        : this.inTurn(terms, key, async () => {
+            const tag = await this.findKey(terms, key);
+            return (tag === undefined ? undefined : await this.find(tag, reuse)) ?? create();
+          });
+    return opened.then(({ used }) => used);
+  }
+
+  private inTurn<T>({ code }: Terms, key: string, task: () => Promise<T>): Promise<T> {
+    const name = `${machineName(code.root.machine)} ${key}`;
+    const turn = this.turns.get(name)?.then(task, task) ?? task();
+    const end = (): void => void (this.turns.get(name) === turn && this.turns.delete(name));
+    this.turns.set(name, turn);
+    turn.then(end, end);
+    return turn;
+  }
+
+  private findKey({ code }: Terms, key: string): Promise<number | undefined> {
+    const { protocol, role } = code.root.machine;
+    return this.wait((resolve) =>
+      this.stored.queue.call((store: OpenStore) => store.findKey(protocol.name, role, key), resolve),
+    );
+  }
+
+  /** `use` runs while the conversation is sure to be in memory. */
+  private find<T>(tag: number, use: (found: FoundStored) => T | Promise<T>): Promise<T> {
+    const { stored } = this;
+    return this.wait((resolve, reject) => {
+      stored.find(tag, (found) => {
+        try {
+          if (stored.closed) reject(stored.closed);
+          else resolve(use(found));
+        } catch (error) {
+          reject(error);
+        }
+      });
+      stored.flush();
+    });
+  }
+
+  /** A promise that the agent's closing rejects. */
+  private wait<T>(
+    begin: (resolve: (value: T | Promise<T>) => void, reject: (error: unknown) => void) => void,
+  ): Promise<T> {
+    const { waiting, stored } = this;
+    return new Promise<T>((resolve, reject) => {
+      if (stored.closed) throw stored.closed;
+      waiting.add(reject);
+      begin(
+        (value) => (waiting.delete(reject), resolve(value)),
+        (error) => (waiting.delete(reject), reject(error)),
+      );
+    });
+  }
+
+  private until(signal: AbortSignal | undefined, terms: Terms, tag: () => number | undefined): Terms {
+    return signal ? abortedBy(signal, terms, () => this.abort(tag(), signal)) : terms;
+  }
+
+  private abort(tag: number | undefined, { reason }: AbortSignal): void {
+    if (tag !== undefined) this.stored.visit(tag, (live) => live.abort(textOf(reason), reason));
+  }
+}
+
+function later<T>({ agenda }: AgentHost, task: () => Promise<T>): Promise<T> {
+  const promise = new Promise<T>((resolve) => agenda.add({ run: () => resolve(task()) }));
+  // It is awaited only once the conversation is committed.
+  promise.catch(() => {});
+  return promise;
+}
+
+/** An outcome can be told to any version of a role, but only the same version can go on. */
+function checkKind({ id, identity: { kind }, head, isDamaged }: StoredConversation, { code }: Terms): void {
+  const given = kindOf(code, kind.opened);
+  const [played, name] = [`${kind.protocol}.${kind.role}`, machineName(code.root.machine)];
+  if (played !== name) throw new TypeError(`the conversation ${id} is played as ${played}, not as ${name}`);
+  if (isDamaged) throw new Error(`the conversation ${id} is parked, since its record in the store is damaged`);
+  if (!head.ended && !isSameKind(given, kind))
+    throw new TypeError(
+      `the conversation ${id} needs the version of ${kind.protocol} with the fingerprint ${kind.fingerprint}`,
+    );
+}

@@ -1,0 +1,101 @@
+// Takes what comes over the links to and from agents with stores, and finds each package's conversation.
+import type { Cause } from "../abandonment.js";
+import { Malformed, Reader } from "../bytes.js";
+import { tagOf, type Opening } from "../core/packages.js";
+import type { Link, LinkEnd } from "../link/link.js";
+import type { KnownPeer } from "./known-peer.js";
+import type { KnownPeers } from "./known-peers.js";
+import { Kind, readEnvelope, readGreeting, type Envelope } from "./packages.js";
+import { openingIn, type PatientConversation } from "./patient-conversation.js";
+import { refuse, sayOver } from "./replies.js";
+
+/** `ended`: there has been such a conversation, and all else of it is forgotten. */
+export type Found = PatientConversation | "ended" | undefined;
+
+/** An agent's conversations, in memory or in a store. */
+export interface Conversations {
+  /** Whether packages can be taken now. Those that cannot are asked for again. */
+  readonly takesPackages: boolean;
+  /** Calls back now or later, and for one tag in the order asked. */
+  find(tag: number, then: (found: Found) => void): void;
+  /** Undefined: it is too early to say. */
+  admit(opening: Opening, role: string, from: KnownPeer): PatientConversation | Cause | undefined;
+}
+
+export class Dispatcher {
+  constructor(
+    private readonly peers: KnownPeers,
+    private readonly conversations: Conversations,
+  ) {}
+
+  receive(link: Link, reader: Reader): void {
+    const known = this.peers.on(link);
+    if (!known) return;
+    known.hear();
+    ignoringMalformed(() => {
+      const kind = reader.byte();
+      if (kind === Kind.greeting) known.greet(readGreeting(reader));
+      else if (kind === Kind.again) known.repeat();
+      else if (kind === Kind.numbered || kind === Kind.receipt || kind === Kind.refusal) {
+        if (known.greeted && this.conversations.takesPackages) this.deliver(known, readEnvelope(kind, reader));
+        else known.missed = true;
+      }
+    });
+  }
+
+  /** A peer that knows channels sends these only before the handshake, and then sends them again with numbers. */
+  receivePlain(link: Link, reader: Reader): void {
+    const known = this.peers.on(link);
+    if (!known?.isOld) return;
+    known.hear();
+    ignoringMalformed(() => {
+      const content = reader.copy(reader.remaining);
+      const tag = new Reader(content, 1).u48();
+      this.deliver(known, { kind: Kind.numbered, tag, flags: 0, commits: 0, receipt: 0, number: 0, age: 0, content });
+    });
+  }
+
+  end(link: Link, why: LinkEnd, undelivered: readonly Uint8Array[]): void {
+    const known = this.peers.on(link);
+    if (!known) return;
+    const unheard = new Set<number>();
+    for (const bytes of undelivered) {
+      const envelope = bytes[0] === Kind.numbered ? readEnvelope(Kind.numbered, new Reader(bytes, 1)) : undefined;
+      if (envelope?.number === 1) unheard.add(envelope.tag);
+    }
+    known.ended(link, why, unheard);
+  }
+
+  private deliver(known: KnownPeer, envelope: Envelope): void {
+    const { link } = known;
+    known.hear(envelope.commits);
+    this.conversations.find(envelope.tag, (found) => {
+      // The next link brings it again, if it is still good.
+      if (!link || this.peers.on(link) !== known) return;
+      ignoringMalformed(() =>
+        (typeof found === "object" ? found : this.admit(known, envelope, found))?.receive(known, envelope),
+      );
+    });
+  }
+
+  private admit(known: KnownPeer, envelope: Envelope, found: "ended" | undefined): PatientConversation | undefined {
+    const { name } = this.peers;
+    const { kind, tag, number, content } = envelope;
+    const opening = kind === Kind.numbered && number <= 1 && !found ? openingIn(content) : undefined;
+    if (!opening?.role || tagOf(opening.id) !== tag) return void sayOver(name, known, envelope);
+    const admitted = this.conversations.admit(opening, opening.role, known);
+    if (!admitted) known.missed = true;
+    else if ("reason" in admitted) refuse(name, known, tag, admitted);
+    else return admitted;
+    return undefined;
+  }
+}
+
+/** A package that cannot be read names no conversation to end. */
+function ignoringMalformed(task: () => void): void {
+  try {
+    task();
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error;
+  }
+}

@@ -1,0 +1,29 @@
+import type { RoleCode } from "../host/role.js";
+import { layoutOf } from "../store/layout.js";
+import type { Kind } from "../store/store.js";
+
+const known = new WeakMap<RoleCode, readonly [served: Kind, opened: Kind]>();
+
+export function kindOf(code: RoleCode, opened: boolean): Kind {
+  let both = known.get(code);
+  if (!both) {
+    const { protocol, role } = code.root.machine;
+    const { name, fingerprint = "" } = protocol;
+    const kind = { protocol: name, role, fingerprint, layout: layoutOf(code.program).digest, opened: false };
+    known.set(code, (both = [kind, { ...kind, opened: true }]));
+  }
+  return both[opened ? 1 : 0];
+}
+
+/** The same for all versions of a role. */
+export function roleKey({ protocol, role, opened }: Kind): string {
+  return `${protocol}.${role} ${opened}`;
+}
+
+export function kindKey(kind: Kind): string {
+  return `${roleKey(kind)} ${kind.fingerprint} ${kind.layout}`;
+}
+
+export function isSameKind(a: Kind, b: Kind): boolean {
+  return a === b || kindKey(a) === kindKey(b);
+}

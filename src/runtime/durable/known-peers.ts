@@ -1,0 +1,102 @@
+// The peers with which an agent has channels, and the one timer that watches them.
+import type { Clock, Timer } from "../clock.js";
+import { PROBES_PER_SILENCE, type Link } from "../link/link.js";
+import { DEFAULT_PATIENCE, KnownPeer, type PeerHost } from "./known-peer.js";
+import { newPeerRecord, type PeerRecord } from "./peer-record.js";
+
+export interface PeerOptions {
+  readonly name: string;
+  readonly identity: string;
+  readonly clock: Clock;
+  readonly silence: number;
+  readonly patience: number | undefined;
+  link(peer: string): Link;
+  /** Runs the user code that a change to a peer has called for. */
+  flush(): void;
+  /** Only with a store. */
+  readonly save: PeerHost["save"] | undefined;
+}
+
+export class KnownPeers implements PeerHost {
+  readonly name: string;
+  readonly identity: string;
+  readonly hasStore: boolean;
+  readonly clock: Clock;
+  readonly silence: number;
+  readonly patience: number | undefined;
+  closing = false;
+  stopped = false;
+  readonly all = new Map<string, KnownPeer>();
+  private readonly watched = new Set<KnownPeer>();
+  private timer: Timer | undefined = undefined;
+
+  constructor(private readonly options: PeerOptions) {
+    ({ name: this.name, identity: this.identity, clock: this.clock } = options);
+    ({ silence: this.silence, patience: this.patience } = options);
+    this.hasStore = options.save !== undefined;
+  }
+
+  /** For how long this agent may be down, if it has a store. */
+  get ownPatience(): number {
+    return this.patience ?? DEFAULT_PATIENCE;
+  }
+
+  link(peer: string): Link {
+    return this.options.link(peer);
+  }
+
+  /** `record` is for one that is not known yet. */
+  get(name: string, record?: PeerRecord): KnownPeer {
+    let known = this.all.get(name);
+    if (!known) this.all.set(name, (known = new KnownPeer(this, name, record ?? newPeerRecord())));
+    return known;
+  }
+
+  /** The peer whose present link this is. */
+  on(link: Link): KnownPeer | undefined {
+    const known = this.stopped ? undefined : this.all.get(link.peer);
+    return known?.link === link ? known : undefined;
+  }
+
+  watch(peer: KnownPeer): void {
+    if (this.stopped) return;
+    this.watched.add(peer);
+    this.timer ??= this.clock.after(this.silence / PROBES_PER_SILENCE, () => this.review(), true);
+  }
+
+  review(): void {
+    this.timer?.cancel();
+    this.timer = undefined;
+    for (const peer of [...this.watched]) {
+      if (peer.isNeeded) peer.watch();
+      if (peer.isNeeded) this.watch(peer);
+      else this.forget(peer);
+    }
+    this.options.flush();
+  }
+
+  save(peer: KnownPeer, wake?: "all" | "owed"): void {
+    if (this.options.save) return this.options.save(peer, wake);
+    peer.saving();
+    peer.saved();
+  }
+
+  /** Of a peer that nothing needs, only an identity is worth keeping. */
+  forget(peer: KnownPeer): void {
+    if (peer.isNeeded) return;
+    this.watched.delete(peer);
+    if (peer.link || peer.users.size > 0 || peer.record.identity !== "") return;
+    this.drop(peer);
+    this.options.save?.(peer);
+  }
+
+  drop(peer: KnownPeer): void {
+    this.watched.delete(peer);
+    if (this.all.get(peer.name) === peer) this.all.delete(peer.name);
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.timer?.cancel();
+  }
+}

@@ -1,0 +1,123 @@
+// The packages between two agents of which one has a store. docs/wire-packages.md describes them.
+import type { Reader, Writer } from "../bytes.js";
+import { writeHeader } from "../core/packages.js";
+
+/** A package's first byte. Its low four bits are no conversation's kind, so an agent of the first release ignores it. */
+export const Kind = {
+  greeting: 0x0e,
+  /** The sender has had to drop packages, and asks for all that await a receipt. */
+  again: 0x1e,
+  keepAlive: 0x2e,
+  numbered: 0x3e,
+  receipt: 0x4e,
+  refusal: 0x5e,
+} as const;
+
+export function isDurablePackage(first: number): boolean {
+  return (first & 0x0f) === 0x0e;
+}
+
+/** What each end says first on a link. */
+export interface Greeting {
+  /** The id of its store, or of its process if it has none. */
+  readonly identity: string;
+  /** For how many milliseconds it may be down. 0 without a store. */
+  readonly patience: number;
+  /** How often the two have lost track of each other. A channel is good for one epoch. */
+  readonly epoch: number;
+  /** How many of its commits have concerned the receiver. */
+  readonly commits: number;
+  /** The receiver's `identity` as it knows it, or empty, and the most `commits` that it has seen of it. */
+  readonly knows: string;
+  readonly seen: number;
+}
+
+export function writeGreeting(writer: Writer, { identity, patience, epoch, commits, knows, seen }: Greeting): void {
+  writer.byte(Kind.greeting);
+  writer.string(identity);
+  writer.uint(Math.ceil(patience));
+  writer.uint(epoch);
+  writer.uint(commits);
+  writer.string(knows);
+  writer.uint(seen);
+}
+
+export function readGreeting(reader: Reader): Greeting {
+  const [identity, patience, epoch, commits] = [reader.string(), reader.uint(), reader.uint(), reader.uint()];
+  return { identity, patience, epoch, commits, knows: reader.string(), seen: reader.uint() };
+}
+
+export const Flag = {
+  /** The conversation is over at the sender, which will take nothing more. */
+  over: 1,
+  /** The sender has been down, and wants what was sent meanwhile, and then `answers`. */
+  asks: 2,
+  answers: 4,
+  /** The sender has had no receipt yet, so the channel's first package will come, or come again. */
+  fresh: 8,
+} as const;
+
+/** A numbered package, a receipt or a refusal. */
+export interface Envelope {
+  readonly kind: number;
+  readonly tag: number;
+  readonly flags: number;
+  readonly commits: number;
+  /** How many of the receiver's packages the sender has committed. */
+  readonly receipt: number;
+  /** Of the package inside, or 0 if its sender is of the first release. In a receipt, of the sender's last one. */
+  readonly number: number;
+  /** For how many milliseconds the package has waited. */
+  readonly age: number;
+  /** A conversation's package. A receipt has none. */
+  readonly content: Uint8Array;
+}
+
+export function writeEnvelope(writer: Writer, envelope: Envelope): void {
+  writer.byte(envelope.kind);
+  writer.u48(envelope.tag);
+  writer.byte(envelope.flags);
+  writer.uint(envelope.commits);
+  writer.uint(envelope.receipt);
+  writer.uint(envelope.number);
+  writer.uint(envelope.age);
+  writer.raw(envelope.content);
+}
+
+export function readEnvelope(kind: number, reader: Reader): Envelope {
+  return {
+    kind,
+    tag: reader.u48(),
+    flags: reader.byte(),
+    commits: reader.uint(),
+    receipt: reader.uint(),
+    number: reader.uint(),
+    age: reader.uint(),
+    content: reader.copy(reader.remaining),
+  };
+}
+
+/** A conversation's package that is for the host: some participant has a store. Its body is the patience. */
+export const HINT = 13;
+
+export const Hint = {
+  /** As `Flag.over`, between two agents that have no store. */
+  over: 0x10,
+  /** The way to the floor may be broken, so whoever waits should probe. */
+  probe: 0x20,
+} as const;
+
+export function isHint(first: number): boolean {
+  return (first & 0x0f) === HINT;
+}
+
+export function writeHint(writer: Writer, tag: number, flags: number, patience: number): void {
+  writeHeader(writer, HINT | flags, tag, 0, 0).uint(Math.ceil(patience));
+}
+
+export function readHint(reader: Reader): { flags: number; tag: number; patience: number } {
+  const [flags, tag] = [reader.byte() & 0xf0, reader.u48()];
+  reader.uint();
+  reader.uint();
+  return { flags, tag, patience: reader.uint() };
+}

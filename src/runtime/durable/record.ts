@@ -1,0 +1,98 @@
+// The part of a conversation's record that can be read without its role. docs/store-format.md gives the order.
+import { abandonmentOf, type AbandonedError, type Cause } from "../abandonment.js";
+import { Reader, type Writer } from "../bytes.js";
+import type { Settings } from "../core/state.js";
+import type { Outcome } from "../host/handlers.js";
+import type { ParkedCall } from "../host/retries.js";
+import { outcomeOf } from "../host/scopes.js";
+import {
+  bit,
+  hasBit,
+  readList,
+  readNumber,
+  readOptionalText,
+  writeNumber,
+  writeOptionalText,
+} from "../store/fields.js";
+import { applyPatch } from "../store/patch.js";
+import { readSavedCause, writeSavedCause } from "../store/state-codec.js";
+import type { RowIdentity } from "../store/store.js";
+import { scopesIn } from "./image.js";
+
+export type Result = Outcome<string, unknown> | AbandonedError;
+
+export interface Head {
+  /** It has its outcome, and that has been told to the application. */
+  ended: boolean;
+  reported: boolean;
+  /** Some of the role's code has been asked for. */
+  started: boolean;
+  final: string;
+  early: boolean;
+  /** Why it is abandoned, and whether the role at fault is a group's. */
+  cause: Cause | undefined;
+  group: boolean;
+  /** As they were at its start. The durations are kept only if this agent has opened it. */
+  readonly window: number;
+  readonly durations: Settings["durations"];
+  parked: readonly ParkedCall[];
+  image: Uint8Array;
+}
+
+export function newHead(window: number, durations: Settings["durations"]): Head {
+  const flags = { ended: false, reported: false, started: false, early: false, group: false };
+  return { ...flags, final: "", cause: undefined, window, durations, parked: [], image: new Uint8Array(0) };
+}
+
+export function writeHead(writer: Writer, head: Head): void {
+  const { ended, reported, started, early, group, cause, durations, parked } = head;
+  writer.byte(bit(0, ended) | bit(1, reported) | bit(2, started) | bit(3, early) | bit(4, group) | bit(5, cause));
+  writer.string(head.final);
+  if (cause) writeSavedCause(writer, cause);
+  writer.uint(head.window);
+  const given = durations ? Object.entries(durations).filter(([, duration]) => duration !== undefined) : [];
+  writer.uint(given.length);
+  for (const [name, duration] of given) {
+    writer.string(name);
+    writeNumber(writer, duration);
+  }
+  writer.uint(parked.length);
+  for (const { call, detail } of parked) {
+    writer.string(call);
+    writeOptionalText(writer, detail);
+  }
+  writer.bytes(head.image);
+}
+
+export function readHead(reader: Reader): Head {
+  const bits = reader.byte();
+  const final = reader.string();
+  const cause = hasBit(bits, 5) ? readSavedCause(reader) : undefined;
+  const window = reader.uint();
+  const durations = readList(reader, () => [reader.string(), readNumber(reader)] as const);
+  return {
+    ended: hasBit(bits, 0),
+    reported: hasBit(bits, 1),
+    started: hasBit(bits, 2),
+    early: hasBit(bits, 3),
+    group: hasBit(bits, 4),
+    final,
+    cause,
+    window,
+    durations: durations.length > 0 ? Object.fromEntries(durations) : undefined,
+    parked: readList(reader, () => ({ call: reader.string(), detail: readOptionalText(reader) ?? "" })),
+    image: reader.copy(reader.uint()),
+  };
+}
+
+/** Throws `Malformed` if there are none. An empty patch changes nothing. */
+export function recordOf([whole = new Uint8Array(0), ...patches]: readonly Uint8Array[]): Uint8Array {
+  new Reader(whole).byte();
+  return patches.reduce((record, patch) => (patch.length > 0 ? applyPatch(record, patch) : record), whole);
+}
+
+/** Of a conversation that has ended. `input` is that of its `serve`. */
+export function resultOf({ id, kind }: RowIdentity, head: Head, input: unknown): Result {
+  if (head.cause) return abandonmentOf(id, kind.protocol, head.cause, head.group);
+  return outcomeOf(head.final, head.early, scopesIn(head.image, input)[0]?.[1].data);
+}

@@ -1,0 +1,498 @@
+// A conversation of an agent with a store, while it is in memory. Nothing of a step shows until the step is committed.
+import { writeCause, type Cause } from "../abandonment.js";
+import { Malformed, Reader, Writer } from "../bytes.js";
+import { peerOf } from "../core/delivery.js";
+import type { Input } from "../core/effects.js";
+import { Kind as PackageKind, writeHeader } from "../core/packages.js";
+import type { State } from "../core/state.js";
+import type { Trace, Tracer } from "../core/trace.js";
+import type { Agenda, Job } from "../host/agenda.js";
+import type { LiveConversation, Terms } from "../host/live-conversation.js";
+import { Retries } from "../host/retries.js";
+import type { Saver, Way } from "../host/supervisor.js";
+import type { Debtor } from "../link/link.js";
+import { readNumber, writeNumber } from "../store/fields.js";
+import { readState, writeState } from "../store/state-codec.js";
+import type { Parked, Request, RowIdentity, RowSummary, RowWrite, StoredRow } from "../store/store.js";
+import { CatchUp, LONGEST_CATCH_UP } from "./catch-up.js";
+import type { Channel } from "./channel.js";
+import { imageOf, scopesIn, type SharedInput } from "./image.js";
+import type { KnownPeer } from "./known-peer.js";
+import type { Envelope } from "./packages.js";
+import { PatientConversation, type PatientHost } from "./patient-conversation.js";
+import { newHead, readHead, recordOf, writeHead, type Head, type Result } from "./record.js";
+import { Row } from "./row.js";
+import { awaitedPeers, openHandlers, viewName } from "./whereabouts.js";
+
+export interface StoredHost extends PatientHost {
+  readonly agenda: Agenda;
+  /** When the agent was created. */
+  readonly openedAt: number;
+  readonly retention: number;
+  readonly trace: Tracer | undefined;
+  /** Traces go with their commit as well. */
+  readonly tracesBatches: boolean;
+  revive(terms: Terms, state: State): LiveConversation;
+  /** It is to be in the next commit. */
+  commit(conversation: StoredConversation): void;
+  /** It may have come to rest. */
+  reviewed(conversation: StoredConversation): void;
+  /** Its outcome is committed. */
+  report(conversation: StoredConversation, result?: Result): void;
+  visit(tag: number, task: (live: LiveConversation) => void): void;
+}
+
+/** A conversation's share of a commit. */
+export interface Saving {
+  readonly write: RowWrite | undefined;
+  readonly traces: readonly Trace[];
+  release(): void;
+}
+
+/** These change nothing that a crash would lose, or else they send a package or call user code. */
+const IDLE_INPUTS: readonly Input["type"][] = ["probe round", "read", "resume", "patience", "acknowledge"];
+const DAMAGED = "its record in the store is damaged";
+const scratch = new Writer(4096);
+
+export class StoredConversation extends PatientConversation<StoredHost> implements Saver {
+  row = new Row();
+  /** When something last happened to it. */
+  activeAt: number;
+  /** It is to leave memory with its next commit, unless something happens first. */
+  sleeps = false;
+  /** Its outcome is being told. */
+  reporting = false;
+  isDamaged = false;
+  /** As of its last write. */
+  summary: Pick<RowSummary, "view" | "waitingFor" | "since" | "outside" | "deadline" | "checkAt">;
+  readonly trace: Tracer | undefined;
+  /** The core's state, while no role can run it. */
+  private stateBytes: Uint8Array | undefined = undefined;
+  private shared: SharedInput | undefined = undefined;
+  private since: number;
+  /** The agent has closed in the middle of its work. */
+  private isCut = false;
+  private isDue = false;
+  private isSaving = false;
+  private jobs: Job[] = [];
+  private traces: Trace[] = [];
+  private debts = 0;
+  private savedSerial = -1;
+  private savedImage: Uint8Array | undefined = undefined;
+  private answers: Request["type"] | undefined = undefined;
+  private catchUp: CatchUp | undefined = undefined;
+
+  private constructor(
+    host: StoredHost,
+    readonly identity: RowIdentity,
+    public head: Head,
+  ) {
+    super(host, identity.id);
+    const since = (this.since = this.activeAt = this.clock.now());
+    this.summary = { view: "", waitingFor: [], since, outside: "", deadline: undefined, checkAt: undefined };
+    this.patience = host.peers.ownPatience;
+    if (host.trace || host.tracesBatches)
+      this.trace = (trace) => {
+        if (host.tracesBatches) this.traces.push(trace);
+        this.hold({ run: () => host.trace?.(trace) });
+      };
+  }
+
+  /** Throws if the input cannot be saved. */
+  static create(host: StoredHost, identity: RowIdentity, live: LiveConversation, terms: Terms): StoredConversation {
+    const { window, durations } = terms.settings;
+    const conversation = new this(host, identity, newHead(window, identity.kind.opened ? durations : undefined));
+    conversation.run(live, terms);
+    conversation.noteData();
+    return conversation;
+  }
+
+  /** It has no role yet. */
+  static load(host: StoredHost, stored: StoredRow): StoredConversation {
+    const { tag, id, kind, key, startedAt } = stored;
+    const conversation = new this(host, { tag, id, kind, key, startedAt }, newHead(1, undefined));
+    conversation.summary = stored;
+    conversation.since = stored.since;
+    conversation.row = Row.from(stored, new Uint8Array(0));
+    conversation.unlessDamaged(() => conversation.restore(stored));
+    return conversation;
+  }
+
+  get defersDeadline(): boolean {
+    return this.catchUp !== undefined;
+  }
+
+  get status(): RowSummary["status"] {
+    const { cause, ended } = this.head;
+    return cause ? "abandoned" : ended ? "ended" : "open";
+  }
+
+  /** It has a state, and no role to run it. */
+  get lacksRole(): boolean {
+    return this.stateBytes !== undefined;
+  }
+
+  /** Whether all that it waits for would wake it from the store. */
+  get canSleep(): boolean {
+    const { live } = this;
+    if (this.isCut || this.jobs.length > 0 || this.debts > 0 || this.reporting || this.catchUp) return false;
+    if (!live) return true;
+    if (live.isBusy || this.clock.now() < this.alertUntil) return false;
+    // A peer of the first release needs its probes, and is lost with its link.
+    for (const { plain, isOpen } of this.channels.values()) if (plain && isOpen) return false;
+    return true;
+  }
+
+  /** Its row says all that there is to say of it. */
+  get isSaved(): boolean {
+    return !this.isDue && !this.isSaving;
+  }
+
+  /** Runs it with a role of its kind. */
+  resume(terms: Terms): void {
+    const { stateBytes, head, host, id } = this;
+    if (!stateBytes) return;
+    const durations = this.identity.kind.opened ? head.durations : terms.settings.durations;
+    const settings = { ...terms.settings, window: head.window, durations };
+    this.unlessDamaged(() => {
+      const state = readState(new Reader(stateBytes), terms.code.program, id, settings);
+      const scopes = head.ended ? undefined : scopesIn(head.image, terms.input);
+      const live = host.revive(terms, state);
+      this.stateBytes = undefined;
+      if (head.cause) live.abandoned(head.cause);
+      this.run(live, terms);
+      this.savedSerial = state.serial;
+      if (scopes) live.scopes.restore(scopes);
+      if (head.parked.length > 0) live.retries = new Retries(live, head.parked);
+      for (const task of [state.task, ...(state.backlog?.tasks ?? [])])
+        if (task?.kind === "observe" && task.bytes !== undefined) live.rounds?.uncounted();
+      for (const channel of this.channels.values()) {
+        live.route(peerOf(state, channel.peer).index, channel);
+        if (channel.loss) this.change(channel);
+      }
+      const limit = Math.min(LONGEST_CATCH_UP, this.silence);
+      if ((state.wakeAt ?? Infinity) < host.openedAt + limit)
+        this.catchUp = new CatchUp(
+          this.clock,
+          this.channels.values(),
+          limit,
+          () => (this.review(), host.agenda.flush()),
+        );
+    });
+    this.live?.apply({ type: "resume" });
+  }
+
+  /** It has told its outcome, and no role is left with which it could relay. */
+  stopLingering(): void {
+    this.stateBytes = undefined;
+    this.becomeOver();
+  }
+
+  /** Does what an operator has asked. Says whether that has ended it without any role. */
+  obey(request: Request): boolean {
+    const { live, head } = this;
+    const ends = request.type === "abort" && this.status === "open" && !live;
+    this.answers = request.type;
+    this.changed();
+    if (request.type === "retry") {
+      head.parked = [];
+      live?.retries?.unpark();
+    } else if (ends) this.abandon({ reason: "aborted", agent: this.host.peers.name, detail: request.reason });
+    else if (this.status === "open") live?.abort(request.reason);
+    return ends;
+  }
+
+  /** Makes the rounds of probes that it has slept through, or would sleep through. */
+  probeIfDue(): void {
+    const now = this.clock.now();
+    for (let rounds = 0; this.live && rounds < 8; rounds++) {
+      const { phase } = this.live.state;
+      const overstays = phase === "lingering" && now >= this.lingersUntil;
+      if (!overstays && !(this.isWaiting && now >= this.probeAt) && !this.isAsked) return;
+      this.probeRound();
+    }
+  }
+
+  wayTo(peer: string): Way {
+    return this.channelTo(peer);
+  }
+
+  hold(job: Job, serial = Infinity): void {
+    // Code that follows other code may use what that has left in the data.
+    if (serial <= this.savedSerial && this.head.image === this.savedImage) return this.host.agenda.add(job);
+    this.jobs.push(job);
+    this.changed();
+  }
+
+  noteData(): void {
+    const { live, head } = this;
+    if (live && !head.ended) head.image = imageOf(live.scopes.all(), this.shared, head.image);
+  }
+
+  restoreData(): void {
+    this.live?.scopes.restore(scopesIn(this.head.image, this.shared?.input));
+  }
+
+  changed(): void {
+    this.sleeps = false;
+    this.activeAt = this.clock.now();
+    this.save();
+  }
+
+  /** Puts it into the next commit. */
+  save(): void {
+    if (!this.isDue) this.host.commit(this);
+    this.isDue = true;
+  }
+
+  abandoned(cause: Cause, group: boolean): void {
+    this.head.cause = cause;
+    this.head.group = group;
+  }
+
+  ended(result: Result, started: boolean): void {
+    const { head } = this;
+    Object.assign(
+      head,
+      { ended: true, started },
+      result instanceof Error || { final: result.final, early: !!result.early },
+    );
+    this.since = this.clock.now();
+    this.reporting = true;
+    this.hold({ run: () => this.host.report(this, result) });
+  }
+
+  /** The application has had the outcome. */
+  reported(): void {
+    this.reporting = false;
+    this.head.reported = true;
+    this.review();
+  }
+
+  visit(task: (live: LiveConversation) => void): void {
+    this.host.visit(this.tag, task);
+  }
+
+  override change(channel: Channel): void {
+    super.change(channel);
+    this.changed();
+  }
+
+  /** While a commit is under way, the package that can take a debt along may be just behind it. */
+  override owe(debtor: Debtor): void {
+    const settle = (): void => {
+      if (!this.isSaved && !this.host.debts.isClosed) return super.owe({ settle });
+      this.debts--;
+      debtor.settle();
+      this.host.reviewed(this);
+    };
+    this.debts++;
+    super.owe({ settle });
+  }
+
+  override stepped(input: Input): void {
+    if (!IDLE_INPUTS.includes(input.type)) this.changed();
+    const isEvent = input.type === "package" && input.header.kind !== PackageKind.probe;
+    if (isEvent || input.type === "answer" || input.type === "deadline") this.since = this.clock.now();
+    super.stepped(input);
+  }
+
+  override receive(known: KnownPeer, envelope: Envelope): void {
+    if (this.isDamaged) known.missed = true;
+    else super.receive(known, envelope);
+  }
+
+  /** Gives its share of the commit that is being made. `unserved` is why no role can run it, if that is settled. */
+  saving(unserved: string | undefined): Saving {
+    const { live, head, jobs, traces } = this;
+    const channels = [...this.changes];
+    const { image } = head;
+    const serial = live?.state.serial ?? -1;
+    const write = this.write(unserved);
+    for (const channel of channels) channel.saving();
+    this.changes.clear();
+    this.isDue = false;
+    this.isSaving = true;
+    if (jobs.length > 0) this.jobs = [];
+    if (traces.length > 0) this.traces = [];
+    const held = jobs === this.jobs ? [] : jobs;
+    const release = (): void => {
+      this.isSaving = false;
+      this.savedSerial = serial;
+      this.savedImage = image;
+      for (const channel of channels) channel.release();
+      for (const job of held) this.host.agenda.add(job);
+    };
+    return { write, traces: traces === this.traces ? [] : traces, release };
+  }
+
+  /** The peers to which its next commit releases anything. */
+  get changedChannels(): ReadonlySet<Channel> {
+    return this.changes;
+  }
+
+  /** Its next commit is its last. If it is busy, its row stays awake, and so is read at the next start. */
+  close(maySleep: boolean): void {
+    this.sleeps = maySleep && this.canSleep;
+    this.isCut = !this.sleeps;
+    this.save();
+  }
+
+  /** Stops it. `error` is for the code that is still running. */
+  stop(error?: Error): void {
+    this.catchUp?.cancel();
+    if (this.live?.retries) this.head.parked = this.live.retries.parked;
+    this.live?.sleep(error);
+  }
+
+  leave(): void {
+    for (const channel of this.channels.values()) channel.known.users.delete(channel);
+  }
+
+  protected override receiveOn(channel: Channel, envelope: Envelope): void {
+    if (!this.live || !this.catchUp?.holds(this.live, channel, envelope)) super.receiveOn(channel, envelope);
+  }
+
+  protected override becomeOver(): void {
+    // What is left of it must not keep a timer, or a place among those that linger.
+    this.catchUp?.cancel();
+    this.catchUp = undefined;
+    this.head.parked = [];
+    super.becomeOver();
+    this.changed();
+  }
+
+  protected proceed(): void {
+    const { catchUp, live } = this;
+    if (live && catchUp?.isDone) {
+      this.catchUp = undefined;
+      catchUp.finish(live, (channel, envelope) => this.receive(channel.known, envelope));
+    }
+    if (this.isFinished && this.row.awake) this.save();
+    this.host.reviewed(this);
+  }
+
+  /** It only waits to be deleted. */
+  private get isFinished(): boolean {
+    if (!this.isOver || !this.head.reported) return false;
+    for (const { outbox } of this.channels.values()) if (outbox.length > 0) return false;
+    return true;
+  }
+
+  private get isWaiting(): boolean {
+    const state = this.live?.state;
+    return state !== undefined && (state.phase === "finishing" || (state.phase === "open" && !state.resting));
+  }
+
+  private run(live: LiveConversation, { input, code: { program } }: Terms): void {
+    this.live = live;
+    live.supervisor = live.saver = this;
+    if (!this.identity.kind.opened) this.shared = { input, isData: !program.has[program.root.hooks.init] };
+  }
+
+  private abandon(cause: Cause): void {
+    for (const channel of this.channels.values()) {
+      writeCause(
+        writeHeader(channel.begin(), PackageKind.abandon, this.tag, 0, 0),
+        cause,
+        this.host.peers.name,
+        channel.peer,
+      );
+      channel.commit();
+    }
+    Object.assign(this.head, { cause, ended: true, reported: true });
+    this.since = this.clock.now();
+    this.isDamaged = false;
+    this.stopLingering();
+  }
+
+  private unlessDamaged(read: () => void): void {
+    try {
+      read();
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      this.isDamaged = true;
+      this.stateBytes = undefined;
+      this.leave();
+      this.changed();
+    }
+  }
+
+  private restore(stored: StoredRow): void {
+    const record = recordOf(stored.pieces);
+    const reader = new Reader(record);
+    this.row = Row.from(stored, record);
+    this.head = readHead(reader);
+    this.savedImage = this.head.image;
+    this.isOver = reader.byte() === 1;
+    this.patience = Math.max(this.patience, readNumber(reader));
+    this.probedAt = readNumber(reader);
+    this.lingersUntil = readNumber(reader);
+    for (let count = reader.uint(); count > 0; count--) this.addChannel(reader.string()).restore(reader, this.isOver);
+    this.stateBytes = this.isOver ? undefined : reader.rest();
+    for (const channel of this.channels.values()) channel.resume();
+  }
+
+  private encode(): Writer {
+    const { live, head, stateBytes } = this;
+    scratch.reset();
+    writeHead(scratch, head);
+    scratch.byte(Number(this.isOver));
+    for (const number of [this.patience, this.probedAt, this.lingersUntil]) writeNumber(scratch, number);
+    scratch.uint(this.channels.size);
+    for (const channel of this.channels.values()) {
+      scratch.string(channel.peer);
+      channel.save(scratch);
+    }
+    if (live) writeState(scratch, live.program, live.state);
+    else if (stateBytes) scratch.raw(stateBytes);
+    return scratch;
+  }
+
+  private write(unserved: string | undefined): RowWrite | undefined {
+    const { live, head, row, identity, answers, isFinished } = this;
+    const awake = !((this.sleeps || isFinished) && this.canSleep);
+    if (live?.retries) head.parked = live.retries.parked;
+    const listings = awake || this.isDamaged ? [] : [...this.channels.values()].flatMap((one) => one.relist() ?? []);
+    const parked = this.parking(unserved);
+    const record = this.isDamaged ? undefined : this.encode();
+    const same = !answers && parked?.reason === row.parked && (!record || row.holds(record));
+    // A row that is asleep and has not changed can stay so.
+    if (same && (awake ? row.awake || !this.isCut : !row.awake)) return undefined;
+    const { view, waitingFor, outside, deadline } = this.summary;
+    const open = this.status === "open";
+    const summary: RowSummary = {
+      status: this.status,
+      parked,
+      view: head.cause ? head.cause.reason : !open ? head.final : live ? viewName(live.program, live.state) : view,
+      waitingFor: !open ? [] : live ? awaitedPeers(live.state) : waitingFor,
+      since: this.since,
+      outside: !open ? "" : live ? openHandlers(live.program, live.state) : outside,
+      awake,
+      deadline: live ? live.state.wakeAt : this.lacksRole ? deadline : undefined,
+      checkAt: awake ? undefined : parked?.reason === "unserved" ? 0 : this.nextCheck(),
+      settled: head.reported,
+      expiresAt: isFinished && !awake ? Math.min(this.since + this.host.retention, Number.MAX_SAFE_INTEGER) : undefined,
+      // A peer that has committed a package of this agent's has committed the receipt in it, too.
+      leavesTombstone: isFinished && [...this.channels.values()].some((one) => one.received > 0 && one.receipted === 0),
+    };
+    this.summary = summary;
+    this.answers = undefined;
+    row.awake = awake;
+    return { identity, summary, ...row.next(record), answers, listings };
+  }
+
+  private parking(unserved: string | undefined): Parked | undefined {
+    if (this.isDamaged) return { reason: "threw", detail: DAMAGED };
+    if (unserved !== undefined) return { reason: "unserved", detail: unserved };
+    const [first] = this.head.parked;
+    return first && { reason: "threw", detail: first.detail };
+  }
+
+  private nextCheck(): number | undefined {
+    let time = this.isWaiting ? this.probeAt : Infinity;
+    if (!this.isOver && this.lingersUntil > 0) time = Math.min(time, this.lingersUntil);
+    for (const { repeatAt } of this.channels.values()) time = Math.min(time, repeatAt);
+    return time === Infinity ? undefined : Math.max(time, this.clock.now() + this.silence / 2);
+  }
+}

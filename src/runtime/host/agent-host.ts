@@ -1,0 +1,158 @@
+// What all of an agent's conversations share, and how each is admitted, made and counted.
+import { textOf, type Cause } from "../abandonment.js";
+import type { Clock } from "../clock.js";
+import { tagOf, type Opening } from "../core/packages.js";
+import type { State } from "../core/state.js";
+import { initialState } from "../core/step.js";
+import type { Tracer } from "../core/trace.js";
+import type { Debtor, Link } from "../link/link.js";
+import { seeded, type Random } from "../random.js";
+import { Admission } from "./admission.js";
+import type { Agenda } from "./agenda.js";
+import type { AgentSettings } from "./agent.js";
+import { ClockHolds } from "./handles/clock-holds.js";
+import type { Ids } from "./ids.js";
+import { LiveConversation, type Host, type Terms } from "./live-conversation.js";
+import type { Monitor } from "./monitor.js";
+import { Registry } from "./registry.js";
+import { ServedRoles } from "./served-roles.js";
+import type { Way } from "./supervisor.js";
+
+export interface HostOptions {
+  readonly settings: AgentSettings & { readonly silence: number };
+  readonly clock: Clock;
+  readonly ids: Ids;
+  readonly monitor: Monitor | undefined;
+  readonly trace: Tracer | undefined;
+  readonly afterStep: Host["afterStep"];
+  readonly link: (peer: string) => Link;
+  readonly wayTo: Host["wayTo"];
+  /** A conversation has been made, and has yet to take its first step. */
+  readonly created: (conversation: LiveConversation, terms: Terms, key: string | undefined) => void;
+}
+
+export class AgentHost implements Host {
+  readonly name: string;
+  readonly clock: Clock;
+  readonly ids: Ids;
+  readonly monitor: Monitor | undefined;
+  readonly registry: Registry;
+  readonly agenda: Agenda;
+  readonly admission: Admission;
+  readonly served: ServedRoles;
+  readonly holds: ClockHolds;
+  readonly keySuffix: string;
+  readonly trace: Tracer | undefined;
+  readonly afterStep: Host["afterStep"];
+  readonly totals = { started: 0, ended: 0, abandoned: 0, refused: 0 };
+  /** Conversations that may have left the registry, and still wait for user code. */
+  readonly ending = new Set<LiveConversation>();
+  private readonly random: Random;
+
+  constructor(private readonly options: HostOptions) {
+    const { settings, clock, ids, monitor } = options;
+    const { name, silence } = settings;
+    this.name = name;
+    this.clock = clock;
+    this.ids = ids;
+    this.monitor = monitor;
+    this.random = seeded(tagOf(ids.next()));
+    this.served = new ServedRoles(name);
+    this.admission = new Admission(name, settings);
+    const admit = this.admit.bind(this);
+    this.registry = new Registry({ name, silence, clock, random: this.random, admit });
+    this.agenda = this.registry.agenda;
+    this.holds = new ClockHolds(clock);
+    this.keySuffix = `-${encodeURIComponent(String(name).toWellFormed())}`;
+    this.trace = options.trace;
+    this.afterStep = options.afterStep;
+  }
+
+  link(peer: string): Link {
+    return this.options.link(peer);
+  }
+
+  wayTo(conversation: LiveConversation, peer: string): Way {
+    return this.options.wayTo(conversation, peer);
+  }
+
+  settleSoon(debtor: Debtor): void {
+    this.registry.settleSoon(debtor);
+  }
+
+  doubt(link: Link): void {
+    this.registry.doubted.add(link);
+  }
+
+  retired(conversation: LiveConversation): void {
+    if (conversation.state.part !== "ended") this.ending.add(conversation);
+    this.registry.retire(conversation);
+  }
+
+  ended(conversation: LiveConversation): void {
+    if (this.ending.size > 0) this.ending.delete(conversation);
+    if (conversation.saver) conversation.announce({ run: () => this.count(conversation) });
+    else this.count(conversation);
+  }
+
+  /** An id that no conversation in memory has. */
+  freeId(): string {
+    let id = this.ids.next();
+    while (!this.registry.isFree(id)) id = this.ids.next();
+    return id;
+  }
+
+  /** A conversation before its first step. One that has reached this agent is `from` a peer. */
+  create(terms: Terms, id: string, from: string | undefined, key?: string): LiveConversation {
+    const { monitor } = this;
+    const seed = 1 + Math.floor(this.random() * 2 ** 30);
+    const state = initialState(terms.code.program, terms.settings, id, from === undefined, seed);
+    const conversation = new LiveConversation(this, terms, state, this.totals.started);
+    this.options.created(conversation, terms, key);
+    this.totals.started++;
+    this.registry.add(conversation);
+    if (!monitor) return conversation;
+    const { protocol, role } = terms.code.root.machine;
+    const event = { conversation: id, protocol: protocol.name, role, ...(from !== undefined && { from }) };
+    const run = (): void => monitor.emit({ type: "started", ...event });
+    if (conversation.saver) conversation.announce({ run });
+    else run();
+    return conversation;
+  }
+
+  /** Brings back a conversation from a store. */
+  revive(terms: Terms, state: State): LiveConversation {
+    const conversation = new LiveConversation(this, terms, state, this.totals.started);
+    if (state.phase !== "over") this.registry.add(conversation);
+    return conversation;
+  }
+
+  admit(opening: Opening, role: string, from: string): LiveConversation | Cause {
+    const { admission } = this;
+    const invitation = { from, protocol: opening.protocol, role, conversation: opening.id };
+    // The hook may stop the service or close the agent, so the role is looked up again after it.
+    const first = this.served.find(opening, role);
+    const served = "reason" in first ? first : (admission.refusal(invitation) ?? this.served.find(opening, role));
+    if ("reason" in served) {
+      const { reason, detail, error } = served;
+      this.totals.refused++;
+      this.monitor?.emit({
+        type: "refused",
+        ...invitation,
+        reason,
+        detail: error === undefined ? detail : `admit threw: ${textOf(error)}`,
+      });
+      return served;
+    }
+    const conversation = served.take(opening.id, from);
+    conversation.place = admission.seat(conversation.program.service ? conversation : undefined, from);
+    return conversation;
+  }
+
+  private count({ error, state }: LiveConversation): void {
+    const { id, final = "", early } = state;
+    this.totals[error ? "abandoned" : "ended"]++;
+    if (error) this.monitor?.abandoned(id, error);
+    else this.monitor?.emit({ type: "ended", conversation: id, final, ...(early && { early }) });
+  }
+}

@@ -1,0 +1,42 @@
+// What a conversation is given when some agent in it has a store, and what more when its own agent has.
+import type { AbandonedError, Cause } from "../abandonment.js";
+import type { Input } from "../core/effects.js";
+import type { Tracer } from "../core/trace.js";
+import type { Link } from "../link/link.js";
+import type { Job } from "./agenda.js";
+import type { Outcome } from "./handlers.js";
+
+/** Carries a conversation's packages to one peer: a link, or a channel that outlives links. */
+export type Way = Pick<Link, "peer" | "begin" | "commit" | "owe">;
+
+export function isLink(way: Way): way is Link {
+  return "traits" in way;
+}
+
+export interface Supervisor {
+  /** It will give the input `deadline` itself, later. */
+  readonly defersDeadline: boolean;
+  wayTo(peer: string): Way;
+  /** The conversation has its first way to that peer. */
+  routed(peer: number): void;
+  stepped(input: Input): void;
+  /** Gives the input `probe round`. */
+  probeRound(): void;
+}
+
+export interface Saver {
+  readonly trace: Tracer | undefined;
+  /** Puts the job on the agenda once what it rests on is committed. */
+  hold(job: Job, serial?: number): void;
+  /** Takes the image of the data that the next commit will hold. Throws if it cannot be saved. */
+  noteData(): void;
+  /** Goes back to the last image. */
+  restoreData(): void;
+  /** A call has been parked, or is no longer. */
+  changed(): void;
+  abandoned(cause: Cause, group: boolean): void;
+  /** `started`: some of the role's code has been asked for. */
+  ended(result: Outcome<string, unknown> | AbandonedError, started: boolean): void;
+  /** Wakes the conversation, unless it is over. */
+  visit(task: (conversation: { abort(detail: string, error?: unknown): void }) => void): void;
+}
