@@ -19,9 +19,17 @@ const tools = {
   tsx: ["--import", import.meta.resolve("tsx")],
 };
 const readme = blocksOf("README.md");
-const manual = ["handlers", "notices", "runtime", "testing", "streams", "knowledge", "monitoring", "security"].map(
-  (page) => blocksOf(`docs/${page}.md`),
-);
+const manual = [
+  "handlers",
+  "handles",
+  "notices",
+  "runtime",
+  "testing",
+  "streams",
+  "knowledge",
+  "monitoring",
+  "security",
+].map((page) => blocksOf(`docs/${page}.md`));
 
 /** An example is complete if a `text` block, its output, follows it. */
 const examples = [readme, ...manual].flatMap((blocks) =>

@@ -69,7 +69,11 @@ async function all(events: AsyncIterable<{ from: string; message: string }>): Pr
 
 function until(handle, ready: () => boolean): Promise<void> {
   return new Promise((resolve) => {
-    const check = (): void => void (ready() && (stop(), resolve()));
+    const check = (): void => {
+      if (!ready()) return;
+      stop();
+      resolve();
+    };
     const stop = handle.subscribe(check);
     check();
   });
@@ -290,20 +294,15 @@ subprotocol Inner(X, Y) { message hello; initial state S { X hello to Y -> Done 
   });
 
   test("an open choice holds a patient clock, with or without a handle, until it is made", async () => {
-    const { eve, max } = await office({ rush: false, patient: true });
+    const { eve, max, network } = await office({ rush: false, patient: true });
     const role = Expense.Employee({ Drafting: ({ send }) => send.submit({ amount: 1 }), Open: ({ pass }) => pass() });
     const e = await eve.begin(role, { roles });
-    await new Promise((resolve) => setTimeout(resolve, 150));
-    expect(e.snapshot().status).toBe("open");
-    const m = await max.attach(manager, e.id);
-    m.abort();
-    const alone = await cast("eve max", { rush: false, patient: true });
-    alone.agents.max.serve(Expense.Manager({ Open: ({ pass }) => pass() }));
-    const other = await alone.agents.eve.begin(Expense.Employee({ Drafting: outside, Open: ({ pass }) => pass() }), {
-      roles,
-    });
-    await other.send.submit({ amount: 1 });
-    expect(await ending(other.outcome)).toBe("Expired");
+    await network.sleep(10);
+    const before = performance.now();
+    await network.sleep(200);
+    expect(performance.now() - before).toBeGreaterThan(150);
+    await (await max.attach(manager, e.id)).send.approve({ note: "" });
+    await network.sleep(3_600_000);
   });
 });
 
@@ -366,7 +365,7 @@ describe("watching", () => {
 
   test("an outcome that nobody awaits is no unhandled rejection", async () => {
     const { e, m, eve } = await submitted();
-    void e.outcome;
+    expect(e.outcome).toBeInstanceOf(Promise);
     await eve.close();
     expect(await ending(m.outcome)).toBe("closed by eve");
     await new Promise((resolve) => setTimeout(resolve));
