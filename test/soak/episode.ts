@@ -1,9 +1,7 @@
 // Runs a plan on real agents in virtual time, and writes down what happens.
-import { deserialize, serialize } from "node:v8";
 import { evaluate } from "../../src/machine/agents.js";
 import { memberKey } from "../../src/machine/keys.js";
 import type { Machine } from "../../src/machine/machine.js";
-import type { State } from "../../src/runtime/core/state.js";
 import { reachedBy, type TracedEvent } from "../../src/runtime/core/trace.js";
 import type { Agent } from "../../src/runtime/host/agent.js";
 import { openAgent } from "../../src/runtime/host/live-agent.js";
@@ -22,6 +20,7 @@ import { Tempo } from "../../src/runtime/testing/tempo.js";
 import { Transcript } from "../../src/runtime/testing/transcript.js";
 import { memoryNetwork } from "../../src/runtime/transports/memory.js";
 import type { LoggedEvent } from "../reference/follow.js";
+import { throughBytes } from "../runtime/store/through-bytes.js";
 import { SILENCE, type Plan, type Planned } from "./plan.js";
 
 /** Past this an observer throws, as random choices and timers can stay in a loop for long. */
@@ -81,12 +80,14 @@ function madeFor(message: string, prompt: PromptContext) {
   return { madeFor: addressOf(evaluate({ union: only.act.to }, names).filter((agent) => agent !== self)) };
 }
 
-/** The next step has only what survives in bytes: no function, no class, and no object that the host shares. */
-const throughBytes = (state: State): State => deserialize(serialize(state));
-
 export const addressOf = (agents: readonly string[]) => `to ${agents.toSorted().join()}`;
 
-export async function runEpisode(plan: Plan, watch?: (event: AgentEvent) => void): Promise<Episode> {
+/** Unless `afterStep` is given, each step has only what a store would have kept of the one before. */
+export async function runEpisode(
+  plan: Plan,
+  watch?: (event: AgentEvent) => void,
+  afterStep = throughBytes,
+): Promise<Episode> {
   const { seed, rates, latency } = plan;
   const network = memoryNetwork({ ...rates, seed, latency, rush: true });
   const { clock } = network;
@@ -186,7 +187,7 @@ export async function runEpisode(plan: Plan, watch?: (event: AgentEvent) => void
     const settings = { name, silence: SILENCE, idle: IDLE, onEvent };
     const agent: Agent = openAgent(await socketOf(name), settings, {
       trace: (trace) => (alive ? record(trace) : undefined),
-      afterStep: throughBytes,
+      afterStep,
     });
     const players = new Map(
       plan.specs.flatMap(({ roles }) => roles).map((machines) => [machines, playerOf(machines, () => alive)]),
