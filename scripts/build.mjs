@@ -23,6 +23,7 @@ const library = {
     runtime: "src/runtime/index.ts",
     "runtime-v1": "src/runtime/v1.ts",
     nats: "src/runtime/nats.ts",
+    sqlite: "src/runtime/sqlite.ts",
     vite: "src/plugin/vite.ts",
     rollup: "src/plugin/rollup.ts",
     esbuild: "src/plugin/esbuild.ts",

@@ -2,6 +2,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import type { CheckFlags } from "./check.js";
+import type { ConversationsFlags } from "./conversations.js";
 import type { DiagramFlags } from "./diagram.js";
 import type { GenerateFlags } from "./generate.js";
 import type { InspectFlags } from "./inspect.js";
@@ -143,6 +144,40 @@ export async function run(argv: readonly string[]): Promise<number> {
       status = (await import("./keygen.js")).keygenCommand(name, flags);
     });
 
+  const conversations = program
+    .command("conversations")
+    .description("list, show, abort or retry what an agent has stored");
+  const idHelp = "a conversation's id, or its first digits";
+
+  withStore(conversations.command("list"))
+    .description("list the conversations, oldest first")
+    .addOption(new Option("--status <name>", "list only these").choices(["open", "parked", "ended", "abandoned"]))
+    .action(async (flags: ConversationsFlags) => {
+      status = await (await import("./conversations.js")).listCommand(flags);
+    });
+
+  withStore(conversations.command("show"))
+    .description("show where one conversation is")
+    .argument("<id>", idHelp)
+    .action(async (id: string, flags: ConversationsFlags) => {
+      status = await (await import("./conversations.js")).showCommand(id, flags);
+    });
+
+  withStore(conversations.command("abort"))
+    .description("ask the agent to abandon an open conversation")
+    .argument("<id>", idHelp)
+    .option("--reason <text>", "why (default: aborted by an operator)")
+    .action(async (id: string, flags: ConversationsFlags) => {
+      status = await (await import("./conversations.js")).requestCommand("abort", id, flags);
+    });
+
+  withStore(conversations.command("retry"))
+    .description("ask the agent to try again a conversation that is parked because its code threw")
+    .argument("<id>", idHelp)
+    .action(async (id: string, flags: ConversationsFlags) => {
+      status = await (await import("./conversations.js")).requestCommand("retry", id, flags);
+    });
+
   try {
     await program.parseAsync(argv);
     return status;
@@ -161,6 +196,10 @@ function withBounds(command: Command): Command {
     )
     .option("--recursion <n>", "check properties with at least this many open calls of one protocol", positive)
     .option("--states <n>", "the most states in the model of a property (default: 1000000)", positive);
+}
+
+function withStore(command: Command): Command {
+  return command.requiredOption("--store <file>", "the agent's SQLite file").addOption(format("json"));
 }
 
 function positive(text: string): number {

@@ -30,6 +30,10 @@ async function followTutorial(folder: string, specifier: string): Promise<void> 
   await Promise.all(steps.slice(-2).map(follow));
   await run("npx --no tsc", cwd);
   assert.match(await run("npx --no psc diagram lend.psc", cwd), /^<svg/);
+  const openStore = `node --input-type=module -e 'import { sqlite } from "psc-lang/sqlite"; await (await sqlite("a.db").open("a")).close()'`;
+  await assert.rejects(run(openStore, cwd), /run: npm install libsql/);
+  await run(`npm install libsql && ${openStore}`, cwd);
+  assert.equal(await run("npx --no psc conversations list --store a.db", cwd), "a.db has no conversations.\n");
   assert.match(await run("npx --no psc init && npm install && npm start", cwd), /Inside\n$/);
   console.log(`The tutorial works from ${specifier}`);
 }

@@ -64,8 +64,8 @@ test("the stages of the compiler know nothing of the runtime", () => {
   expect(offenders(({ from, to }) => within(from, ...stages) && within(to, "runtime"))).toEqual([]);
 });
 
-test("only project/ and the shells touch files; the generator reads its own templates", () => {
-  const allowed = (path) => within(path, "project", "cli", "lsp", "plugin") || path === "codegen/templates.ts";
+test("only project/, the shells and the SQLite store touch files; the generator reads its own templates", () => {
+  const allowed = (path) => within(path, "project", "cli", "lsp", "plugin", "runtime/store/sqlite") || path === "codegen/templates.ts";
   expect(offenders(({ from, to }) => to.startsWith("node:fs") && !allowed(from))).toEqual([]);
 });
 

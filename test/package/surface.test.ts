@@ -33,12 +33,15 @@ test("exports, their members, commands, flags, codes and generated names", async
     ([path, types]) => [`psc-lang${path.slice(1)}`, project.addSourceFileAtPath(types)] as const,
   );
   const exports = files.flatMap(([entry, file]) => file.getExportSymbols().flatMap((symbol) => linesOf(entry, symbol)));
-  const commands = run(".", "--help").stdout.match(/(?<=^  )(?!help)[a-z]+/gm)!;
-  const flags = commands.flatMap((command) =>
-    ["", ...(run(".", command, "--help").stdout.match(/(?<=^  )--[a-z-]+/gm) ?? [])].map((flag) =>
-      `psc ${command} ${flag}`.trim(),
-    ),
-  );
+  const flagsBelow = (...words: string[]): string[] => {
+    const [own = "", commands = ""] = run(".", ...words, "--help").stdout.split("\nCommands:\n");
+    const flags = words.length === 0 ? [] : ["", ...(own.match(/(?<=^  )--[a-z-]+/gm) ?? [])];
+    return [
+      ...flags.map((flag) => `psc ${words.join(" ")} ${flag}`.trim()),
+      ...(commands.match(/(?<=^  )(?!help)[a-z]+/gm) ?? []).flatMap((command) => flagsBelow(...words, command)),
+    ];
+  };
+  const flags = flagsBelow();
   const generated = readFileSync("generated/contract-net.ts", "utf8").match(/(?<=^export \w+ )\w+/gm)!;
   const lines = [
     ...exports,

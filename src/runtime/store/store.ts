@@ -112,7 +112,7 @@ export type Request = { readonly type: "abort"; readonly reason: string } | { re
 
 export interface StoredRow extends RowIdentity, RowSummary {
   readonly version: number;
-  /** The record as it was last written whole, and then each patch since. */
+  /** The record as it was last written whole, and then each patch since. Empty if any of them is damaged. */
   readonly pieces: readonly Uint8Array[];
   readonly request: Request | undefined;
 }

@@ -1,0 +1,63 @@
+// Opens a SQLite file for an operator. It never makes one.
+import { accepts, type Inspection } from "../inspection.js";
+import { Connection, loadDriver, type Driver } from "./connection.js";
+import { explain, refusal } from "./errors.js";
+import { locate } from "./files.js";
+import { DURABLY, examine, identify } from "./format.js";
+import { Kinds } from "./kinds.js";
+import { isLocked } from "./lock.js";
+import { readEntries } from "./reading.js";
+
+/** A busy agent holds the write lock for much of the time, so a request may need many tries. */
+const WAIT = 5000;
+
+export async function inspectSqlite(path: string): Promise<Inspection> {
+  const driver = await loadDriver(path);
+  return explained(path, () => open(driver, path));
+}
+
+async function explained<T>(name: string, work: () => T): Promise<T> {
+  try {
+    return work();
+  } catch (error) {
+    throw explain(name, error);
+  }
+}
+
+function open(driver: Driver, name: string): Inspection {
+  const file = locate(name, name);
+  if (file === undefined) throw refusal(name, "does not exist; give the path that the agent gives to sqlite()");
+  if (!examine(driver, name, file, (connection) => identify(connection, name, file)))
+    throw refusal(name, "is an empty file, which no agent has opened yet");
+  const connection = new Connection(driver, file, "rw", WAIT);
+  // While the agent runs, only it merges the log into the file.
+  connection.exec(`${DURABLY}; PRAGMA wal_autocheckpoint = 0`);
+  const kinds = new Kinds(connection);
+  const entries = (clauses: string, values?: (number | string)[]) => readEntries(connection, kinds, clauses, values);
+  const reading = <T>(work: () => T) => explained(name, () => connection.reading(work));
+  return {
+    name,
+    list: () => reading(() => entries("").sort((a, b) => a.startedAt - b.startedAt || a.tag - b.tag)),
+    find: (prefix, limit) =>
+      reading(() => {
+        // An id begins with its tag, which has an index.
+        const digits = prefix.replaceAll("-", "").slice(0, 12);
+        if (!/^[\da-f]*$/.test(digits)) return [];
+        const range = ["0", "f"].map((filler) => parseInt(digits.padEnd(12, filler), 16));
+        const clauses = "WHERE tag BETWEEN ?1 AND ?2 AND substr(id, 1, length(?3)) = ?3 ORDER BY tag LIMIT ?4";
+        return entries(clauses, [...range, prefix, limit]);
+      }),
+    request: (tag, request) =>
+      explained(name, () =>
+        connection.writing(() => {
+          const [entry] = entries("WHERE tag = ?", [tag]);
+          if (!entry || !accepts(entry, request)) return false;
+          const reason = request.type === "abort" ? JSON.stringify(request.reason) : undefined;
+          const update = "UPDATE conversations SET request = ?, request_reason = ? WHERE tag = ?";
+          return connection.run(update, [request.type, reason, tag]) > 0;
+        }),
+      ),
+    hasAgent: () => explained(name, () => isLocked(driver, file)),
+    close: () => explained(name, () => connection.close()),
+  };
+}
