@@ -65,7 +65,8 @@ test("the stages of the compiler know nothing of the runtime", () => {
 });
 
 test("only project/, the shells and the SQLite store touch files; the generator reads its own templates", () => {
-  const allowed = (path) => within(path, "project", "cli", "lsp", "plugin", "runtime/store/sqlite") || path === "codegen/templates.ts";
+  const allowed = (path) =>
+    within(path, "project", "cli", "lsp", "plugin", "runtime/store/sqlite") || path === "codegen/templates.ts";
   expect(offenders(({ from, to }) => to.startsWith("node:fs") && !allowed(from))).toEqual([]);
 });
 

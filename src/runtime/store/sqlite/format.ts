@@ -114,6 +114,14 @@ export function identify(connection: Connection, name: string, file: string): Ow
   return { agent, id };
 }
 
+export function checkTables(connection: Connection, name: string): void {
+  const bare = (sql: string) => sql.replace(/store\.|\s/g, "");
+  const rows = connection.all<[Buffer | null]>("SELECT CAST(sql AS BLOB) FROM store.sqlite_schema");
+  const found = new Set(rows.map(([sql]) => bare(String(sql))));
+  for (const [sql, what] of TABLES.matchAll(/CREATE [A-Z ]+ store\.(\w+)[^;]*/g))
+    if (!found.has(bare(sql))) throw damaged(name, `its table or index ${what} is missing or altered`);
+}
+
 export function checkPages(connection: Connection, name: string, file: string): void {
   const size = sizeOf(file) ?? 0;
   // SQLite reads what is missing from a last page as zeros. With a log, that page may be in the middle of being merged.

@@ -4,7 +4,7 @@ import type { OpenStore, Store } from "../store.js";
 import { Connection, loadDriver, type Driver } from "./connection.js";
 import { explain, refusal } from "./errors.js";
 import { checkWritable, isUrl, locate, makeEmpty, removeLog } from "./files.js";
-import { checkPages, create, DURABLY, examine, identify, OPENING_WAIT } from "./format.js";
+import { checkPages, checkTables, create, DURABLY, examine, identify, OPENING_WAIT } from "./format.js";
 import { takeLock } from "./lock.js";
 import { OpenSqlite } from "./open-store.js";
 
@@ -50,7 +50,9 @@ function open(driver: Driver, name: string, path: string, agent: string): OpenSt
     if (!found) removeLog(file);
     const owner = examine(driver, name, file, (examined) => {
       const owner = ownerOf(examined);
-      if (owner) checkPages(examined, name, file);
+      if (!owner) return undefined;
+      checkTables(examined, name);
+      checkPages(examined, name, file);
       return owner;
     });
     connection = new Connection(driver, file, "rw", OPENING_WAIT);
