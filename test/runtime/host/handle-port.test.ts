@@ -13,7 +13,7 @@ async function watched() {
   agents.s.serve(Purchase.Seller({ quote: ({ send }) => send.quote({ price: 3 }) }));
   const buyer = Purchase.Buyer({ Start: outside, Quoted: outside, Advised: outside });
   const { id } = await agents.b.begin(buyer, { roles: { Seller: "s", Advisor: "a" } });
-  const conversation: LiveConversation = agents.b.playing(id);
+  const conversation: LiveConversation = agents.b.storage.playing(id);
   const visits: Parameters<Port["visit"]>[] = [];
   const announced: Job[] = [];
   const watcher = (conversation.watcher = new Watcher(id, { visit: (...visit) => void visits.push(visit) }));
