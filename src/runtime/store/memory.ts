@@ -29,7 +29,12 @@ interface Handle {
 
 const NAME = "memory";
 const never = (): Promise<never> => new Promise(() => {});
-const entryOf = ({ pieces: _, ...entry }: StoredRow): Entry => entry;
+
+function entryOf(row: StoredRow): Entry {
+  const entry: Entry & { pieces?: unknown } = { ...row };
+  delete entry.pieces;
+  return entry;
+}
 
 export class MemoryStore implements Store {
   fault: StoreFault | undefined;

@@ -10,7 +10,9 @@ test.each([
   ["after its effect is kept", 2, expect.objectContaining({ version: 1 })],
 ])("a commit that crashes %s, and is never answered", async (_, crashAt, expected) => {
   let left = Infinity;
-  const delay = async () => void (--left === 0 && store.crash());
+  const delay = async () => {
+    if (--left === 0) store.crash();
+  };
   const store: MemoryStore = new MemoryStore({ random: seeded(1), delay });
   const open = await store.open("shop");
   left = crashAt;

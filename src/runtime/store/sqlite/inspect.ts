@@ -1,26 +1,30 @@
 // Opens a SQLite file for an operator. It never makes one.
+import { setTimeout as sleep } from "node:timers/promises";
 import { accepts, type Inspection } from "../inspection.js";
 import { Connection, loadDriver, type Driver } from "./connection.js";
-import { explain, refusal } from "./errors.js";
+import { explain, isBusy, refusal } from "./errors.js";
 import { locate } from "./files.js";
 import { DURABLY, examine, identify } from "./format.js";
 import { Kinds } from "./kinds.js";
 import { isLocked } from "./lock.js";
 import { readEntries } from "./reading.js";
 
-/** A busy agent holds the write lock for much of the time, so a request may need many tries. */
+/** How long to wait for a lock, in milliseconds. */
 const WAIT = 5000;
 
 export async function inspectSqlite(path: string): Promise<Inspection> {
   const driver = await loadDriver(path);
-  return explained(path, () => open(driver, path));
+  return attempt(path, () => open(driver, path));
 }
 
-async function explained<T>(name: string, work: () => T): Promise<T> {
-  try {
-    return work();
-  } catch (error) {
-    throw explain(name, error);
+/** A busy agent frees the write lock only for moments, which SQLite's own tries, 100 ms apart, mostly miss. */
+async function attempt<T>(name: string, work: () => T): Promise<T> {
+  for (const end = performance.now() + WAIT; ; await sleep(1)) {
+    try {
+      return work();
+    } catch (error) {
+      if (!isBusy(error) || performance.now() > end) throw explain(name, error);
+    }
   }
 }
 
@@ -31,10 +35,10 @@ function open(driver: Driver, name: string): Inspection {
     throw refusal(name, "is an empty file, which no agent has opened yet");
   const connection = new Connection(driver, file, "rw", WAIT);
   // While the agent runs, only it merges the log into the file.
-  connection.exec(`${DURABLY}; PRAGMA wal_autocheckpoint = 0`);
+  connection.exec(`${DURABLY}; PRAGMA wal_autocheckpoint = 0; PRAGMA busy_timeout = 0`);
   const kinds = new Kinds(connection);
   const entries = (clauses: string, values?: (number | string)[]) => readEntries(connection, kinds, clauses, values);
-  const reading = <T>(work: () => T) => explained(name, () => connection.reading(work));
+  const reading = <T>(work: () => T) => attempt(name, () => connection.reading(work));
   return {
     name,
     list: () => reading(() => entries("").sort((a, b) => a.startedAt - b.startedAt || a.tag - b.tag)),
@@ -48,7 +52,7 @@ function open(driver: Driver, name: string): Inspection {
         return entries(clauses, [...range, prefix, limit]);
       }),
     request: (tag, request) =>
-      explained(name, () =>
+      attempt(name, () =>
         connection.writing(() => {
           const [entry] = entries("WHERE tag = ?", [tag]);
           if (!entry || !accepts(entry, request)) return false;
@@ -57,7 +61,7 @@ function open(driver: Driver, name: string): Inspection {
           return connection.run(update, [request.type, reason, tag]) > 0;
         }),
       ),
-    hasAgent: () => explained(name, () => isLocked(driver, file)),
-    close: () => explained(name, () => connection.close()),
+    hasAgent: () => attempt(name, () => isLocked(driver, file)),
+    close: () => attempt(name, () => connection.close()),
   };
 }
