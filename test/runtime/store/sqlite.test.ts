@@ -66,6 +66,7 @@ test.each<[string, (path: string) => void, RegExp]>([
   ["half a store", (path) => fs.truncateSync(path, 8192), /is damaged/],
   ["a store without its last bytes", (path) => edit(path, (all) => all.subarray(0, -10)), /is damaged/],
   ["a store with a ruined page", (path) => edit(path, (all) => all.fill(7, all.length - 4096)), /is damaged/],
+  ["a store with a ruined index", (path) => edit(path, (all) => all.fill(7, 6 * 4096, 7 * 4096)), /is damaged/],
   ["a store without a table", (path) => sql(path, "DROP TABLE tombstones"), /is damaged/],
   ["a newer store", (path) => sql(path, "PRAGMA user_version = 2"), /format 2, which is newer.*upgrade psc-lang/],
 ])("%s is refused and left alone", async (_, spoil, why) => {
