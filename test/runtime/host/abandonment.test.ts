@@ -29,7 +29,7 @@ const handlers = {
 };
 
 function expectNothingLeft({ network, agents }) {
-  for (const { registry, ending } of Object.values<any>(agents))
+  for (const { registry, ending } of Object.values<any>(agents).map(({ host }) => host))
     expect([registry.conversations.size, registry.lingering.size, ending.size]).toEqual([0, 0, 0]);
   expect(network.clock.timers.first).toBeUndefined();
 }
