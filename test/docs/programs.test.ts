@@ -22,6 +22,7 @@ const readme = blocksOf("README.md");
 const manual = [
   "handlers",
   "handles",
+  "durable",
   "notices",
   "runtime",
   "testing",
