@@ -43,6 +43,7 @@ export function calendarOf(clock: Clock): Clock {
     now: () => origin + clock.now(),
     after: (delay, task, routine) => clock.after(delay, task, routine),
     soon: (task) => clock.soon(task),
+    ...(clock.origin !== undefined && { origin: 0 }),
     hold: clock.hold?.bind(clock),
   };
 }

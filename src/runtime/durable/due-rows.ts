@@ -10,11 +10,13 @@ const PAGE = 256;
 const CROWDED_PAUSE = 50;
 /** Rows are deleted at most this much later than they might be, so that many go together. */
 const PRUNING_SLACK = 60_000;
+const VIRTUAL_HORIZON = 6 * 3_600_000;
 
 export class DueRows {
   private readonly deadlines: EarliestTimer;
   private readonly checks: EarliestTimer;
   private readonly expiries: EarliestTimer;
+  private pruneAt = Infinity;
   private claiming = false;
   private stopped = false;
 
@@ -36,8 +38,16 @@ export class DueRows {
     this.checks.ringBy(checkAt === undefined ? undefined : Math.max(checkAt, earliest));
   }
 
-  expireBy(time: number | undefined): void {
-    if (time !== undefined) this.expiries.ringBy(time + Math.min(PRUNING_SLACK, this.retention / 10 + 100));
+  expireBy(time = Infinity): void {
+    const { clock } = this;
+    this.pruneAt = Math.min(this.pruneAt, time + Math.min(PRUNING_SLACK, this.retention / 10 + 100));
+    // A virtual clock with nothing else to do would jump to a far timer, and so forget every key at once.
+    if (clock.origin === undefined || this.pruneAt < clock.now() + VIRTUAL_HORIZON) this.expiries.ringBy(this.pruneAt);
+  }
+
+  pruneIfDue(): void {
+    const now = this.clock.now();
+    if (now >= this.pruneAt && !this.stopped) this.prune(now);
   }
 
   claim(time = this.clock.now()): void {
@@ -62,6 +72,8 @@ export class DueRows {
   }
 
   private prune(now: number): void {
+    this.pruneAt = Infinity;
+    this.expiries.cancel();
     this.queue.call(
       (store) => store.prune(now, 4 * PAGE),
       (next) => (next !== undefined && next <= now ? this.expiries.ringBy(now) : this.expireBy(next)),

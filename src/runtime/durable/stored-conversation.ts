@@ -26,8 +26,9 @@ import { awaitedPeers, openHandlers, viewName } from "./whereabouts.js";
 
 export interface StoredHost extends PatientHost {
   readonly agenda: Agenda;
-  /** When the agent was created. */
-  readonly openedAt: number;
+  /** When the agent was created, or its store last came back. */
+  readonly backAt: number;
+  readonly takesPackages: boolean;
   readonly retention: number;
   readonly trace: Tracer | undefined;
   /** Traces go with their commit as well. */
@@ -119,7 +120,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   }
 
   get defersDeadline(): boolean {
-    return this.catchUp !== undefined;
+    return this.catchUp !== undefined || !this.host.takesPackages;
   }
 
   get status(): RowSummary["status"] {
@@ -170,16 +171,15 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
         live.route(peerOf(state, channel.peer).index, channel);
         if (channel.loss) this.change(channel);
       }
-      const limit = Math.min(LONGEST_CATCH_UP, this.silence);
-      if ((state.wakeAt ?? Infinity) < host.openedAt + limit)
-        this.catchUp = new CatchUp(
-          this.clock,
-          this.channels.values(),
-          limit,
-          () => (this.review(), host.agenda.flush()),
-        );
+      this.beginCatchUp();
     });
     this.live?.apply({ type: "resume" });
+  }
+
+  /** The store works again. While it did not, packages were dropped and deadlines were put off. */
+  catchUpIfDue(): void {
+    this.beginCatchUp();
+    this.review();
   }
 
   /** It has told its outcome, and no role is left with which it could relay. */
@@ -388,6 +388,13 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     this.live = live;
     live.supervisor = live.saver = this;
     if (!this.identity.kind.opened) this.shared = { input, isData: !program.has[program.root.hooks.init] };
+  }
+
+  private beginCatchUp(): void {
+    const { host, live } = this;
+    const limit = Math.min(LONGEST_CATCH_UP, this.silence);
+    if ((live?.state.wakeAt ?? Infinity) >= host.backAt + limit) return;
+    this.catchUp ??= new CatchUp(this.clock, this.channels.values(), limit, () => (this.review(), host.agenda.flush()));
   }
 
   private abandon(cause: Cause): void {

@@ -40,7 +40,8 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
   readonly peers: KnownPeers;
   readonly debts: Debts;
   readonly agenda: Agenda;
-  readonly openedAt: number;
+  backAt: number;
+  private readonly openedAt: number;
   readonly trace: Tracer | undefined;
   readonly tracesBatches: boolean;
   readonly queue: StoreQueue;
@@ -74,7 +75,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     this.store = store;
     this.groups = survey.groups;
     this.agenda = host.agenda;
-    this.openedAt = clock.now();
+    this.openedAt = this.backAt = clock.now();
     this.tracesBatches = traceBatch !== undefined;
     this.trace = host.trace;
     this.debts = new Debts(clock);
@@ -119,6 +120,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     if (waiting) return void waiting.push(then);
     if (awake) return then(awake);
     this.reading.set(tag, [then]);
+    this.due.pruneIfDue();
     if (this.readIsDue) return;
     this.readIsDue = true;
     let tags: number[] | undefined;
@@ -172,7 +174,8 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
   /** Gives the conversation its role, or tells its outcome, if anybody has taken it up. */
   takeUp(conversation: StoredConversation): void {
     const { identity, head, lacksRole } = conversation;
-    const terms = lacksRole && !this.closed ? this.takers.runnerOf(identity) : undefined;
+    const relay = head.reported ? this.takers.relayOf(identity) : undefined;
+    const terms = lacksRole && !this.closed ? (this.takers.runnerOf(identity) ?? relay) : undefined;
     if (terms) {
       this.parking.remove(identity);
       conversation.resume(terms);
@@ -220,7 +223,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     const listeners = this.takers.listenersOf(identity);
     conversation.reporting = listeners.length > 0;
     if (!conversation.reporting) return;
-    this.takers.delete(identity.tag);
+    this.takers.delete(identity);
     const result = known ?? resultOf(identity, head, listeners[0]?.input);
     if (!known) this.watchers.get(identity.tag)?.finish(result);
     const told = listeners
@@ -260,6 +263,8 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
 
   recovered(): void {
     this.host.monitor?.emit({ type: "store-recovered" });
+    this.backAt = this.host.clock.now();
+    for (const conversation of this.awake.values()) conversation.catchUpIfDue();
     this.askAgain();
   }
 

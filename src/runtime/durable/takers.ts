@@ -12,6 +12,9 @@ export class Takers {
   /** From `attach`, for a conversation that has no other. */
   private readonly attached = new Map<number, Terms>();
 
+  /** By kind, the code of the last caller to be told an outcome. A conversation that lingers needs no more than that. */
+  private readonly relays = new Map<string, Terms>();
+
   /** The tags of the conversations that have been taken up one by one. */
   get single(): number[] {
     return [...this.callers.keys(), ...this.attached.keys()];
@@ -62,7 +65,15 @@ export class Takers {
     return standing && kind.opened ? [...callers, standing] : callers;
   }
 
-  delete(tag: number): void {
+  relayOf({ kind }: RowIdentity): Terms | undefined {
+    return this.relays.get(kindKey(kind));
+  }
+
+  /** Its outcome is being told. */
+  delete(identity: RowIdentity): void {
+    const { tag, kind } = identity;
+    const terms = this.runnerOf(identity);
+    if (terms) this.relays.set(kindKey(kind), terms);
     this.callers.delete(tag);
     this.attached.delete(tag);
   }
