@@ -141,7 +141,8 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
     if (!live) return;
     const now = this.clock.now();
     const isSlow = ({ name }: Peer): boolean => this.channels.get(name)?.plain === false;
-    const stays = now < this.lingersUntil && followersOf(live.state, this.hasLeft).some(isSlow);
+    const stays =
+      now < this.lingersUntil && followersOf(live.state, this.hasLeft).some((peer) => this.probesSeldom(peer));
     const due = now >= this.probeAt;
     if (due) this.probedAt = now;
     const spared = due || now < this.alertUntil ? [] : live.state.peers.filter(isSlow).map(({ index }) => index);
@@ -177,6 +178,11 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
   /** Whether the conversation is known to be over at the peer. */
   protected isOverAt(peer: Peer): boolean {
     return this.channels.get(peer.name)?.peerIsOver === true;
+  }
+
+  /** Whether the peer may wait for long with no probe, and will say when it is over. */
+  protected probesSeldom(peer: Peer): boolean {
+    return this.channels.get(peer.name)?.plain === false;
   }
 
   /** It has given its outcome, and relays for nobody. */
@@ -244,7 +250,7 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
     live.apply({ type: "package", peer, header, body });
   }
 
-  private readonly hasLeft = (peer: Peer): boolean => this.isOverAt(peer);
+  protected readonly hasLeft = (peer: Peer): boolean => this.isOverAt(peer);
 
   private reviewState(live: LiveConversation): void {
     for (const { peer: name, loss } of this.losses.length > 0 ? this.losses.splice(0) : this.losses) {

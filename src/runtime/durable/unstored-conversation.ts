@@ -3,11 +3,12 @@ import { findPeer } from "../core/delivery.js";
 import type { Peer } from "../core/state.js";
 import type { Job } from "../host/agenda.js";
 import type { LiveConversation } from "../host/live-conversation.js";
-import type { Way } from "../host/supervisor.js";
+import { isLink, type Way } from "../host/supervisor.js";
 import type { Link } from "../link/link.js";
 import { Channel } from "./channel.js";
 import { Hint } from "./packages.js";
 import { PatientConversation, type PatientHost } from "./patient-conversation.js";
+import { followersOf, leadOf } from "./relaying.js";
 
 export interface UnstoredHost extends PatientHost {
   /** It is over, or waits for fewer receipts than it did. */
@@ -50,6 +51,16 @@ export class UnstoredConversation extends PatientConversation<UnstoredHost> {
     this.unhinted.push(peer);
   }
 
+  /** The probes that a relay passes on are seldom, and nothing else would find out that a lead on a plain link is dead. */
+  override probeRound(): void {
+    super.probeRound();
+    const state = this.live?.state;
+    if (!state || this.patience === 0 || this.isAsked || !(state.phase === "lingering" || state.resting)) return;
+    const lead = leadOf(state);
+    if (lead && !lead.broken && !this.isOverAt(lead) && followersOf(state, this.hasLeft).length > 0)
+      this.hintOverLink(lead.index, 0);
+  }
+
   hold(job: Job): void {
     this.proceed();
     job.run();
@@ -87,6 +98,12 @@ export class UnstoredConversation extends PatientConversation<UnstoredHost> {
 
   protected override isOverAt(peer: Peer): boolean {
     return this.over.has(peer.index) || super.isOverAt(peer);
+  }
+
+  /** A peer on a plain link may itself be a relay for one on a channel. */
+  protected override probesSeldom(peer: Peer): boolean {
+    const way = this.live?.routeOf(peer.index)?.link;
+    return way && isLink(way) ? way.traits?.extended === true : super.probesSeldom(peer);
   }
 
   protected override becomeOver(): void {
