@@ -172,7 +172,9 @@ export class LiveConversation implements Effects, CodeOwner {
   /** Whether user code is running or due, or waits to hear what becomes of a choice or a message. */
   get isBusy(): boolean {
     const { state, prompt, otherPrompts, retries } = this;
-    if ((state.task && !this.running?.isParked) || retries?.isBackingOff || this.rounds?.isAwaited) return true;
+    // Once it is abandoned, a parked call is waited for only so long, and that time begins anew at each waking.
+    const isParked = this.running?.isParked && !this.error;
+    if ((state.task && !isParked) || retries?.isBackingOff || this.rounds?.isAwaited) return true;
     return prompt?.isAwaited === true || [...(otherPrompts?.values() ?? [])].some(({ isAwaited }) => isAwaited);
   }
 
