@@ -396,6 +396,9 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     for (const kind of new Map(this.groups.map((group) => [kindKey(group.kind), group.kind])).values())
       this.listUntaken(kind, (ids) => {
         const untaken = ids.filter((id) => !this.takers.runnerOf({ tag: tagOf(id), kind }));
+        // Those in memory are parked by their own commits, which are too late for the one line in the log.
+        for (const one of this.awake.values())
+          if (one.status === "open" && this.isUntaken(one) && isSameKind(one.identity.kind, kind)) untaken.push(one.id);
         this.parking.addUnserved(kind, untaken, this.whyUnserved(kind));
       });
   }
