@@ -13,30 +13,63 @@ interface Held {
   readonly sentAt: number;
 }
 
+/** Peers answer in any order, so an agent's catch-ups finish one after another, by their deadlines. */
+export class CatchUps {
+  /** Earliest first. */
+  private readonly waiting: CatchUp[] = [];
+  private advancing = false;
+
+  constructor(readonly clock: Clock) {}
+
+  get first(): CatchUp | undefined {
+    return this.waiting[0];
+  }
+
+  add(catchUp: CatchUp): void {
+    this.waiting.splice(this.waiting.findLastIndex(({ dueAt }) => dueAt <= catchUp.dueAt) + 1, 0, catchUp);
+  }
+
+  delete(catchUp: CatchUp): void {
+    const index = this.waiting.indexOf(catchUp);
+    if (index >= 0) this.waiting.splice(index, 1);
+    if (index !== 0 || this.advancing || !this.first) return;
+    this.advancing = true;
+    this.clock.soon(() => {
+      for (let last; this.first && this.first !== last;) (last = this.first).review();
+      this.advancing = false;
+    });
+  }
+}
+
 export class CatchUp {
   private readonly held: Held[] = [];
   private readonly timer: Timer;
+  private readonly clock: Clock;
   private expired = false;
   private asked: Channel[];
 
   constructor(
-    private readonly clock: Clock,
+    private readonly all: CatchUps,
+    readonly dueAt: number,
     channels: Iterable<Channel>,
     limit: number,
-    onExpiry: () => void,
+    /** It may be done. */
+    readonly review: () => void,
   ) {
+    this.clock = all.clock;
+    all.add(this);
     this.asked = [...channels].filter(({ isOpen }) => isOpen);
     for (const channel of this.asked) channel.ask();
-    this.timer = clock.after(limit, () => {
+    this.timer = this.clock.after(limit, () => {
       this.expired = true;
-      onExpiry();
+      review();
     });
   }
 
   get isDone(): boolean {
     const { asked } = this;
     while (asked.length > 0 && !(asked.at(-1)?.asking && asked.at(-1)?.isOpen)) asked.pop();
-    return this.expired || asked.length === 0;
+    return (this.expired || asked.length === 0) && this.all.first === this;
   }
 
   /** Keeps back a package that was sent after the deadline, or behind such a one. */
@@ -65,6 +98,7 @@ export class CatchUp {
 
   cancel(): void {
     this.timer.cancel();
+    this.all.delete(this);
     for (const channel of this.asked) channel.asking = false;
   }
 }

@@ -14,7 +14,7 @@ import type { Debtor } from "../link/link.js";
 import { readNumber, writeNumber } from "../store/fields.js";
 import { readState, writeState } from "../store/state-codec.js";
 import type { Parked, Request, RowIdentity, RowSummary, RowWrite, StoredRow } from "../store/store.js";
-import { CatchUp, LONGEST_CATCH_UP } from "./catch-up.js";
+import { CatchUp, LONGEST_CATCH_UP, type CatchUps } from "./catch-up.js";
 import type { Channel } from "./channel.js";
 import { imageOf, scopesIn, type SharedInput } from "./image.js";
 import type { KnownPeer } from "./known-peer.js";
@@ -29,6 +29,7 @@ export interface StoredHost extends PatientHost {
   /** When the agent was created, or its store last came back. */
   readonly backAt: number;
   readonly takesPackages: boolean;
+  readonly catchUps: CatchUps;
   readonly retention: number;
   readonly trace: Tracer | undefined;
   /** Traces go with their commit as well. */
@@ -396,8 +397,10 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   private beginCatchUp(): void {
     const { host, live } = this;
     const limit = Math.min(LONGEST_CATCH_UP, this.silence);
-    if ((live?.state.wakeAt ?? Infinity) >= host.backAt + limit) return;
-    this.catchUp ??= new CatchUp(this.clock, this.channels.values(), limit, () => (this.review(), host.agenda.flush()));
+    const dueAt = live?.state.wakeAt ?? Infinity;
+    if (dueAt >= host.backAt + limit) return;
+    const review = (): void => (this.review(), host.agenda.flush());
+    this.catchUp ??= new CatchUp(host.catchUps, dueAt, this.channels.values(), limit, review);
   }
 
   private abandon(cause: Cause): void {

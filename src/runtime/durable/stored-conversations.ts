@@ -7,6 +7,7 @@ import type { Agenda } from "../host/agenda.js";
 import type { AgentHost } from "../host/agent-host.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
 import type { Kind, OpenStore, RowWrite, StoredRow, Survey } from "../store/store.js";
+import { CatchUps } from "./catch-up.js";
 import { Commits, type BatchTracer, type CommitOwner } from "./commits.js";
 import { Debts } from "./debts.js";
 import type { Conversations } from "./dispatcher.js";
@@ -39,6 +40,7 @@ export type FoundStored = StoredConversation | "ended" | undefined;
 export class StoredConversations implements Conversations, StoredHost, QueueOwner, CommitOwner {
   readonly peers: KnownPeers;
   readonly debts: Debts;
+  readonly catchUps: CatchUps;
   readonly agenda: Agenda;
   backAt: number;
   private readonly openedAt: number;
@@ -79,6 +81,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     this.tracesBatches = traceBatch !== undefined;
     this.trace = host.trace;
     this.debts = new Debts(clock);
+    this.catchUps = new CatchUps(clock);
     this.queue = new StoreQueue(store, clock, this);
     this.commits = new Commits(this, traceBatch);
     this.watchers = new Watchers((tag, then) => this.find(tag, then), this);
