@@ -1,7 +1,8 @@
 // npm run bench [-- [--cpu-prof] SUITE[/ROW[/COLUMN]]…]
-// `service`, `round` and `many` take a row and a column: `service/new`, `service/one/psc`, `many/3/kcp`.
+// `service`, `round`, `many` and `durable` take a row and a column: `service/new`, `many/3/kcp`, `durable/many/psc`.
 import { cpus } from "node:os";
 import { compilerSuites } from "./compiler.js";
+import { durableSuite } from "./durable/suite.js";
 import { networkSuites } from "./network/suites.js";
 import { noticesSuite } from "./notices.js";
 import { serviceSuite } from "./service/suite.js";
@@ -13,6 +14,7 @@ const suites: Record<string, Suite> = {
   notices: noticesSuite,
   service: serviceSuite,
   ...networkSuites,
+  durable: durableSuite,
   verify: verifySuite,
 };
 try {

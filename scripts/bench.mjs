@@ -1,6 +1,6 @@
 // Installs the peers if need be, and runs the benchmarks from a bundle, as the package itself is built.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { build } from "esbuild";
 
 function run(command, args, options = {}) {
@@ -8,16 +8,19 @@ function run(command, args, options = {}) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-if (!existsSync("bench/peers/node_modules")) run("npm", ["ci"], { cwd: "bench/peers" });
+const { dependencies } = JSON.parse(readFileSync("bench/peers/package.json", "utf8"));
+if (!Object.keys(dependencies).every((name) => existsSync(`bench/peers/node_modules/${name}`)))
+  run("npm", ["ci"], { cwd: "bench/peers" });
 await build({
-  entryPoints: { main: "bench/main.ts", members: "bench/members.ts" },
+  entryPoints: ["bench/main.ts", "bench/members.ts", "bench/durable/*-process.ts"],
+  entryNames: "[name]",
   outdir: "node_modules/.cache/bench",
   outExtension: { ".js": ".mjs" },
   bundle: true,
   platform: "node",
   format: "esm",
   target: "node20.20",
-  external: ["yaml", "ts-morph", "vscode-jsonrpc"],
+  external: ["yaml", "ts-morph", "vscode-jsonrpc", "esbuild", "libsql"],
 });
 // Flags such as --cpu-prof are Node's, and the members' processes inherit them.
 const flags = process.argv.slice(2).filter((argument) => argument.startsWith("--"));

@@ -83,9 +83,12 @@ test("a bundle of one role holds no other role's machine", () => {
   expect(outputFiles[0]?.text.match(/\bpurchase\w+Machine(?= =)/g)).toEqual(["purchaseSellerMachine"]);
 });
 
-test("the benchmark's generated code is fresh", async () => {
-  const compilation = analyse({ path: "../quotes.psc", text: read("bench/service/quotes.psc") });
-  expect(read("bench/service/generated/quotes.ts")).toBe(await generate(compilation));
+test.each([
+  ["service", "quotes"],
+  ["durable", "orders"],
+])("the generated code of the benchmark %s is fresh", async (suite, name) => {
+  const compilation = analyse({ path: `../${name}.psc`, text: read(`bench/${suite}/${name}.psc`) });
+  expect(read(`bench/${suite}/generated/${name}.ts`)).toBe(await generate(compilation));
 });
 
 test("generated/ is fresh", async () => {
