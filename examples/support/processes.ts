@@ -4,8 +4,7 @@ import { on, once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { bundle } from "./bundle.js";
 
 const TIMEOUT = 50_000;
 
@@ -16,18 +15,15 @@ const TIMEOUT = 50_000;
 export async function runProcesses(script: URL, names: readonly string[], victim?: string): Promise<unknown[]> {
   const directory = await mkdtemp(join(tmpdir(), "psc-example-"));
   try {
-    // Bundled once, so that no process has to compile TypeScript as it starts.
-    const outfile = join(directory, "agents.mjs");
-    await build({ entryPoints: [fileURLToPath(script)], outfile, bundle: true, platform: "node", format: "esm" });
-    return await supervise(outfile, names, victim);
+    return await supervise(await bundle(script, directory), names, victim);
   } finally {
     await rm(directory, { recursive: true });
   }
 }
 
-async function supervise(bundle: string, names: readonly string[], victim?: string): Promise<unknown[]> {
+async function supervise(script: string, names: readonly string[], victim?: string): Promise<unknown[]> {
   const children = names.map((name) => {
-    const child = fork(bundle, [name], { timeout: TIMEOUT, execArgv: [] });
+    const child = fork(script, [name], { timeout: TIMEOUT, execArgv: [] });
     const exit = once(child, "exit").then(([status, signal]) => {
       if (status === 0 || (name === victim && signal === "SIGKILL")) return signal;
       throw new Error(`${name} has ended with ${signal ?? `status ${status}`}`);
