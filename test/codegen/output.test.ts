@@ -84,11 +84,12 @@ test("a bundle of one role holds no other role's machine", () => {
 });
 
 test.each([
-  ["service", "quotes"],
-  ["durable", "orders"],
-])("the generated code of the benchmark %s is fresh", async (suite, name) => {
-  const compilation = analyse({ path: `../${name}.psc`, text: read(`bench/${suite}/${name}.psc`) });
-  expect(read(`bench/${suite}/generated/${name}.ts`)).toBe(await generate(compilation));
+  ["bench/service", "quotes"],
+  ["bench/durable", "orders"],
+  ["test/kill", "orders"],
+])("the generated code in %s is fresh", async (folder, name) => {
+  const compilation = analyse({ path: `../${name}.psc`, text: read(`${folder}/${name}.psc`) });
+  expect(read(`${folder}/generated/${name}.ts`)).toBe(await generate(compilation));
 });
 
 test("generated/ is fresh", async () => {
