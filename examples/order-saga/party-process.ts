@@ -3,7 +3,7 @@ import { fork, type ChildProcess } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import type { Instruction, Report, Reports } from "./messages.js";
 
-const TIMEOUT = 30_000;
+const TIMEOUT = 50_000;
 
 export class PartyProcess {
   private readonly child: ChildProcess;
