@@ -83,9 +83,13 @@ test("a bundle of one role holds no other role's machine", () => {
   expect(outputFiles[0]?.text.match(/\bpurchase\w+Machine(?= =)/g)).toEqual(["purchaseSellerMachine"]);
 });
 
-test("the benchmark's generated code is fresh", async () => {
-  const compilation = analyse({ path: "../quotes.psc", text: read("bench/service/quotes.psc") });
-  expect(read("bench/service/generated/quotes.ts")).toBe(await generate(compilation));
+test.each([
+  ["bench/service", "quotes"],
+  ["bench/durable", "orders"],
+  ["test/kill", "orders"],
+])("the generated code in %s is fresh", async (folder, name) => {
+  const compilation = analyse({ path: `../${name}.psc`, text: read(`${folder}/${name}.psc`) });
+  expect(read(`${folder}/generated/${name}.ts`)).toBe(await generate(compilation));
 });
 
 test("generated/ is fresh", async () => {
