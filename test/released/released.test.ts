@@ -4,6 +4,8 @@ import { basename, join } from "node:path";
 import { checkFiles, generateFiles } from "psc-lang";
 import * as runtime from "psc-lang/runtime";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { seeded } from "../../src/runtime/random.js";
+import { MemoryStore } from "../../src/runtime/store/memory.js";
 import { copyOf, filesIn, fingerprintsIn, programsIn, typeErrors } from "./fixtures.js";
 import { datagramsOf, type Recording } from "./recording.js";
 import { Replay } from "./replay.js";
@@ -14,6 +16,13 @@ const root = join(import.meta.dirname, "../..");
 const releases = readdirSync(import.meta.dirname).filter((name) =>
   existsSync(join(import.meta.dirname, name, "programs")),
 );
+
+/** The scenario, with a new store for each of those agents. */
+function withStores(scenario: Scenario, agents: readonly string[]): Scenario {
+  const random = seeded(1);
+  const options = agents.map((agent) => [agent, { ...scenario.options?.[agent], store: new MemoryStore({ random }) }]);
+  return { ...scenario, options: { ...scenario.options, ...Object.fromEntries(options) } };
+}
 
 describe.each(releases)("release %s", (release) => {
   const fixtures = join(import.meta.dirname, release);
@@ -98,6 +107,23 @@ describe.each(releases)("release %s", (release) => {
           output: recording.output[agent],
         });
       }
+    });
+
+    test.each(Object.keys(recording.output))("today's %s, with a store, talks to the recorded agents", async (agent) => {
+      const replay = new Replay(recording, agent);
+      const scenario = withStores(await scenarioIn(folders.today, name), [agent]);
+      const only = { agent, others: (network) => replay.begin(network, scenario.restarts) };
+      const { output } = await runScenario(runtime, folders.today, scenario, only);
+      expect({ ...replay.actual, output: output[agent] }).toEqual({ ...replay.expected, output: recording.output[agent] });
+    });
+
+    // With a store a request follows its acknowledgement, so the last to acknowledge is too late for that race.
+    test.skipIf(name === "race")("agents with stores print what the release did", async () => {
+      const scenario = await scenarioIn(folders.today, name);
+      // One that is lost for good would be waited for, if it had a store.
+      const kept = Object.keys(scenario.agents).filter((agent) => !(agent in { ...scenario.crashes, ...scenario.restarts }));
+      for (const agents of [kept, kept.filter((_, index) => index % 2 === 1)])
+        expect((await runScenario(runtime, folders.today, withStores(scenario, agents))).output).toEqual(recording.output);
     });
   });
 });

@@ -6,7 +6,6 @@ import {
   gate,
   load,
   SPEC,
-  MINUTE,
   never,
   News,
   NO_STORE,
@@ -271,21 +270,40 @@ test.each(["before", "after"] as const)(
   },
 );
 
-test("an opening repeated after its row was deleted", async () => {
-  const world = new World();
-  const { Note } = await load(
-    `protocol Note(A, B) { message note; initial state Start { A note to B -> Done } final Done }`,
-  );
-  // It gives the sender up in a minute, and then keeps nothing.
-  const b = await world.add("b", serving(Note.B(world.handlers())), { retention: 0, patience: MINUTE });
-  const a = await world.add("a", starting(Note.A(world.handlers({ Start: "note" })), { B: "b" }));
-  const point = b.atCommit("after", { status: "open" }, () => a.crash());
-  await world.run(3 * MINUTE);
-  expect([point.hits, b.told, await b.rows()]).toEqual([1, ["Done: note"], []]);
-  await a.start();
-  await world.outcomes([a]);
-  await expectAllFinished(world);
-  expect([b.told, a.told.length, world.keys("b", "on note").length]).toEqual([["Done: note"], 1, 1]);
+describe("an opening repeated after its row was deleted", () => {
+  test("opens nothing", async () => {
+    const world = new World();
+    const author = Review.Author({
+      Drafting: ({ send }) => send.submit(),
+      Reviewing: ({ conversation }) => (conversation.abort("by mistake"), never()),
+    });
+    const editor = await world.add("editor", serving(Review.Editor(world.handlers({ Reviewing: never }))), { retention: 0 });
+    const sender = await world.add("author", starting(author, { Editor: "editor" }));
+    // The sender is over, so the editor waits for no receipt, and the editor's own never arrive.
+    world.taps.push((seen, from) => sender.lives > 1 || from === "author" || seen.length === 0);
+    await world.until(() => editor.told.length);
+    sender.crash();
+    await world.run(2 * SILENCE);
+    const openings = () => world.seen({ from: "author", kind: "event", number: 1 }).length;
+    const before = openings();
+    expect([editor.told, await editor.rows()]).toEqual([["aborted by author"], []]);
+    await sender.start();
+    await expectAllFinished(world);
+    expect(openings()).toBeGreaterThan(before);
+    expect([editor.told.length, world.keys("editor", "on submit").length]).toEqual([1, 1]);
+  });
+
+  test("is not sent by one that has been given up meanwhile", async () => {
+    const world = new World();
+    const options = { retention: 0, patience: 2 * SILENCE };
+    const { buyer, shop } = await order(world, {}, { shop: options });
+    const point = shop.atCommit("after", { status: "open" }, () => buyer.crash());
+    await world.run(6 * SILENCE);
+    expect([point.hits, shop.told, await shop.rows()]).toEqual([1, ["silent by buyer"], []]);
+    await buyer.start();
+    await expectAllFinished(world);
+    expect([buyer.told, world.keys("shop", "on order").length]).toEqual([["silent by shop"], 1]);
+  });
 });
 
 describe("a store that is full, down, wiped or rolled back", () => {

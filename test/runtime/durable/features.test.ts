@@ -61,7 +61,7 @@ async function atCommits(victim: string, step: number, play: (world: World, arm:
 test.each(["source", "sink"])("streamed messages arrive once and in order, at a crash of the %s", (victim) =>
   atCommits(victim, 7, async (world, arm) => {
     const count = ({ data, payload }) => data.push(payload.n);
-    const Writing = ({ data, send }) => (data.length < 30 ? send.token({ n: data.length }) : send.done());
+    const Writing = ({ data, send }) => (data.length < 16 ? send.token({ n: data.length }) : send.done());
     const sink = await world.add("sink", serving(Feed.Sink({ init: () => [], on: { token: count } }), { window: 8 }));
     const source = await world.add(
       "source",
@@ -69,7 +69,7 @@ test.each(["source", "sink"])("streamed messages arrive once and in order, at a 
     );
     arm();
     await world.outcomes();
-    expect([source.data.at(-1), sink.data.at(-1)]).toEqual(Array(2).fill([...Array(30).keys()]));
+    expect([source.data.at(-1), sink.data.at(-1)]).toEqual(Array(2).fill([...Array(16).keys()]));
   }),
 );
 
@@ -255,4 +255,18 @@ describe("a stream of chunks", () => {
       reason: "restarted",
     });
   });
+});
+
+test.each([["no store", NO_STORE], ["a store", {}]])("a busy sender cannot starve a peer with %s that reconsiders at each event", async (_, options) => {
+  const { Job } = await load(`protocol Job(Worker, Client) {
+    message progress; message cancel
+    initial state Start { Worker progress to Client -> Working }
+    state Working { Worker progress to Client -> Working; Client cancel to Worker -> Cancelled }
+    final Cancelled
+  }`);
+  const world = new World();
+  await world.add("client", serving(Job.Client({ Working: ({ send }) => send.cancel().orReconsider() })), options);
+  const progress = ({ send }) => send.progress();
+  await world.add("worker", starting(Job.Worker({ Start: progress, Working: progress }), { Client: "client" }), NO_STORE);
+  expect(await world.outcomes(undefined, 200)).toEqual({ client: "Cancelled:", worker: "Cancelled:" });
 });

@@ -236,3 +236,19 @@ test("a choice may take many times the patience, while everyone is up", async ()
   await world.settle(handle.send.paid());
   expect(await world.outcomes()).toEqual(SHIPPED);
 });
+
+test("a service with a store ends early after `idle` plus the patience, counted through sleep and a restart", async () => {
+  const { Shop } = await load(`protocol Shop(Buyer, service Seller) {
+    message ask; message quote; message buy
+    initial state Start { Buyer ask to Seller then Seller quote to Buyer -> Quoted }
+    state Quoted { Buyer buy to Seller -> Sold; Buyer decides leave -> Declined }
+    final Sold, Declined
+  }`);
+  const world = new World();
+  const seller = await world.add("seller", serving(Shop.Seller(world.handlers({ quote: "quote" }))), { idle: 3 * SILENCE, patience: 4 * SILENCE });
+  await world.add("buyer", starting(Shop.Buyer(world.handlers({ Start: "ask", Quoted: outside })), { Seller: "seller" }), NO_STORE);
+  await world.run(SILENCE);
+  await seller.restart(SILENCE);
+  expect(await world.outcomes([seller])).toEqual({ seller: "Declined|Sold: ask quote" });
+  expect(world.now).toBeCloseTo(7 * SILENCE, -2);
+});

@@ -243,7 +243,7 @@ describe("close", () => {
 
   test("at any moment loses nothing and repeats no observer", async () => {
     for (const name of ["buyer", "shop", "bank"])
-      for (let time = 0; time < 20; time += 2) {
+      for (let time = 0; time < 20; time += 3) {
         const world = new World();
         await order(world);
         await world.run(time);

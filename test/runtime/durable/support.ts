@@ -78,6 +78,8 @@ type Program = (agent: any, node: Node) => unknown;
 
 export class World {
   readonly clock = new VirtualClock("stepped");
+  /** The date at which the clock began. */
+  origin = Date.UTC(2030, 0, 1);
   readonly network;
   readonly socket;
   readonly events: any[] = [];
@@ -99,7 +101,7 @@ export class World {
         options.tap?.(datagram) !== false && this.taps.every((one) => one(seen, datagram.from, datagram.to) !== false)
       );
     };
-    ({ network: this.network, socket: this.socket } = networkOn(this.clock, 1, { ...options, tap }));
+    ({ network: this.network, socket: this.socket } = networkOn(this.clock, options.latency ?? 1, { ...options, tap }));
     const spy = vi.spyOn(console, "error").mockImplementation((first) => void this.logged.push(String(first)));
     onTestFinished(() => spy.mockRestore());
   }
@@ -284,7 +286,7 @@ export class Node {
     const life = (this.life = { dead: false });
     const ifAlive = (task: () => void) => () => life.dead || task();
     const clock: Clock = {
-      ...(this.skew !== undefined && { origin: Date.UTC(2030, 0, 1) + this.skew }),
+      ...(this.skew !== undefined && { origin: world.origin + this.skew }),
       now: () => world.now,
       after: (delay, task, routine) => world.clock.after(delay, ifAlive(task), routine),
       soon: (task) => world.clock.soon(ifAlive(task)),
