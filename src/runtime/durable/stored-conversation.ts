@@ -35,8 +35,6 @@ export interface StoredHost extends PatientHost {
   /** Traces go with their commit as well. */
   readonly tracesBatches: boolean;
   revive(terms: Terms, state: State): LiveConversation;
-  /** A conversation that was abandoned in an earlier process has its outcome still to give. */
-  countUnfinished(): void;
   /** It is to be in the next commit. */
   commit(conversation: StoredConversation): void;
   /** It may have come to rest. */
@@ -164,7 +162,6 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
       const live = host.revive(terms, state);
       this.stateBytes = undefined;
       if (head.cause) live.abandoned(head.cause);
-      if (head.cause && !head.ended) host.countUnfinished();
       this.run(live, terms);
       this.savedSerial = state.serial;
       if (scopes) live.scopes.restore(scopes);

@@ -211,10 +211,6 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     return this.host.revive(terms, state);
   }
 
-  countUnfinished(): void {
-    this.host.totals.started++;
-  }
-
   commit(conversation: StoredConversation): void {
     this.commits.add(conversation);
     this.queue.commitSoon();
