@@ -35,6 +35,8 @@ export interface StoredHost extends PatientHost {
   /** Traces go with their commit as well. */
   readonly tracesBatches: boolean;
   revive(terms: Terms, state: State): LiveConversation;
+  /** At the end of this instant, or for the next commit if that is sooner. */
+  settleSoon(debtor: Debtor): void;
   /** It is to be in the next commit. */
   commit(conversation: StoredConversation): void;
   /** It may have come to rest. */
@@ -53,6 +55,8 @@ export interface Saving {
 
 /** These change nothing that a crash would lose, or else they send a package or call user code. */
 const IDLE_INPUTS: readonly Input["type"][] = ["probe round", "read", "resume", "patience", "acknowledge"];
+/** Enough for `init`, an observer and a handler, each of which may need a commit of its own. */
+const CODE_COMMITS = 3;
 const DAMAGED = "its record in the store is damaged";
 const scratch = new Writer(4096);
 
@@ -289,6 +293,19 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     };
     this.debts++;
     super.owe({ settle });
+  }
+
+  oweAfterCode(debtor: Debtor): void {
+    let commits = 0;
+    const run = (): void => this.host.settleSoon({ settle });
+    const settle = (): void => {
+      if (this.jobs.length > 0 && commits++ < CODE_COMMITS) return this.hold({ run });
+      this.debts--;
+      debtor.settle();
+      this.host.reviewed(this);
+    };
+    this.debts++;
+    run();
   }
 
   override stepped(input: Input): void {

@@ -6,6 +6,7 @@ import type { Tracer } from "../core/trace.js";
 import type { Agenda } from "../host/agenda.js";
 import type { AgentHost } from "../host/agent-host.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
+import type { Debtor } from "../link/link.js";
 import type { Kind, OpenStore, RowWrite, StoredRow, Survey } from "../store/store.js";
 import { CatchUps } from "./catch-up.js";
 import { Commits, type BatchTracer, type CommitOwner } from "./commits.js";
@@ -209,6 +210,10 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
 
   revive(terms: Terms, state: State): LiveConversation {
     return this.host.revive(terms, state);
+  }
+
+  settleSoon(debtor: Debtor): void {
+    this.host.settleSoon(debtor);
   }
 
   commit(conversation: StoredConversation): void {

@@ -6,6 +6,7 @@ import { isDeferred } from "../core/deferred.js";
 import { findPeer } from "../core/delivery.js";
 import type { Effects, FloorRequest, Input, MessageWatcher } from "../core/effects.js";
 import { placed } from "../core/lists.js";
+import { Flag } from "../core/packages.js";
 import {
   ROOT,
   type Groups,
@@ -283,8 +284,9 @@ export class LiveConversation implements Effects, CodeOwner {
     const route = this.route(peer);
     if (route.owed === "soon" || (route.owed && !urgent)) return;
     route.owed = urgent ? "soon" : "later";
-    if (urgent) this.host.settleSoon(route);
-    else route.link.owe(route);
+    if (!urgent) route.link.owe(route);
+    else if (this.saver && at(this.state.peers, peer).flags & Flag.wants) this.saver.oweAfterCode(route);
+    else this.host.settleSoon(route);
   }
 
   dropped(peer: number): void {

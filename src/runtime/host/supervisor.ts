@@ -2,7 +2,7 @@
 import type { AbandonedError, Cause } from "../abandonment.js";
 import type { Input } from "../core/effects.js";
 import type { Tracer } from "../core/trace.js";
-import type { Link } from "../link/link.js";
+import type { Debtor, Link } from "../link/link.js";
 import type { Job } from "./agenda.js";
 import type { Outcome } from "./handlers.js";
 
@@ -28,6 +28,8 @@ export interface Saver {
   readonly trace: Tracer | undefined;
   /** Puts the job on the agenda once what it rests on is committed. */
   hold(job: Job, serial?: number): void;
+  /** Has the debtor settle once the code that is held back has run, since a request may then take its word along. */
+  oweAfterCode(debtor: Debtor): void;
   /** Takes the image of the data that the next commit will hold. Throws if it cannot be saved. */
   noteData(): void;
   /** Goes back to the last image. */
