@@ -109,21 +109,30 @@ describe.each(releases)("release %s", (release) => {
       }
     });
 
-    test.each(Object.keys(recording.output))("today's %s, with a store, talks to the recorded agents", async (agent) => {
-      const replay = new Replay(recording, agent);
-      const scenario = withStores(await scenarioIn(folders.today, name), [agent]);
-      const only = { agent, others: (network) => replay.begin(network, scenario.restarts) };
-      const { output } = await runScenario(runtime, folders.today, scenario, only);
-      expect({ ...replay.actual, output: output[agent] }).toEqual({ ...replay.expected, output: recording.output[agent] });
-    });
+    test.each(Object.keys(recording.output))(
+      "today's %s, with a store, talks to the recorded agents",
+      async (agent) => {
+        const replay = new Replay(recording, agent);
+        const scenario = withStores(await scenarioIn(folders.today, name), [agent]);
+        const only = { agent, others: (network) => replay.begin(network, scenario.restarts) };
+        const { output } = await runScenario(runtime, folders.today, scenario, only);
+        expect({ ...replay.actual, output: output[agent] }).toEqual({
+          ...replay.expected,
+          output: recording.output[agent],
+        });
+      },
+    );
 
-    // With a store a request follows its acknowledgement, so the last to acknowledge is too late for that race.
-    test.skipIf(name === "race")("agents with stores print what the release did", async () => {
+    test("agents with stores print what the release did", async () => {
       const scenario = await scenarioIn(folders.today, name);
       // One that is lost for good would be waited for, if it had a store.
-      const kept = Object.keys(scenario.agents).filter((agent) => !(agent in { ...scenario.crashes, ...scenario.restarts }));
+      const kept = Object.keys(scenario.agents).filter(
+        (agent) => !(agent in { ...scenario.crashes, ...scenario.restarts }),
+      );
       for (const agents of [kept, kept.filter((_, index) => index % 2 === 1)])
-        expect((await runScenario(runtime, folders.today, withStores(scenario, agents))).output).toEqual(recording.output);
+        expect((await runScenario(runtime, folders.today, withStores(scenario, agents))).output).toEqual(
+          recording.output,
+        );
     });
   });
 });

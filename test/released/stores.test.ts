@@ -57,17 +57,22 @@ test.each([
 
   world.origin = MADE_AT + later;
   for (const name of AGENTS)
-    await world.add(name, (agent, { report }) => {
-      if (name === "office") for (const role of Object.values(opening)) agent.resume(role, report);
-      else for (const role of Object.values(served)) agent.serve(role, report);
-    }, { store: sqlite(join(folder, name)) });
+    await world.add(
+      name,
+      (agent, { report }) => {
+        if (name === "office") for (const role of Object.values(opening)) agent.resume(role, report);
+        else for (const role of Object.values(served)) agent.serve(role, report);
+      },
+      { store: sqlite(join(folder, name)) },
+    );
   const { office, ann, bob } = world.nodes;
   const attach = (node, role, key: string) => world.settle(node.agent.attach(role, ids[key]));
   const move = async (node, role, key: string, name: string, ...given: unknown[]) => {
     await world.run(100);
     await world.settle((await attach(node, role, key)).send[name](...given));
   };
-  for (const key of ["outside", "parked", "thinking", "unreceipted"]) await move(ann, served.editor, key, "approve", { note: key });
+  for (const key of ["outside", "parked", "thinking", "unreceipted"])
+    await move(ann, served.editor, key, "approve", { note: key });
   await move(office, opening.asker, "call", "answer");
   await move(ann, served.answerer, "call", "answer");
   await move(bob, served.member, "hub", "vote", { seats: 4 });
@@ -75,7 +80,13 @@ test.each([
   await world.run(SILENCE);
 
   const common = [...Array(4).fill("Approved: submit approve"), "Done: ask ask answer answer", "Expired: offer expire"];
-  expect(office!.told.toSorted()).toEqual([...common, "Counted: invite invite vote vote"].sort().map((one) => (one.startsWith("Counted") ? expect.stringMatching(/^Counted: invite (invite vote|vote invite) vote$/) : one)));
+  expect(office!.told.toSorted()).toEqual(
+    [...common, "Counted: invite invite vote vote"]
+      .sort()
+      .map((one) =>
+        one.startsWith("Counted") ? expect.stringMatching(/^Counted: invite (invite vote|vote invite) vote$/) : one,
+      ),
+  );
   expect([ann!.told.toSorted(), bob!.told]).toEqual([common, ["Counted: invite vote"]]);
   const dataOf = (title: string) => office!.data.find(({ input }) => input.title === title);
   expect(dataOf("hub").seats).toEqual(["ann 3", "bob 4"]);
@@ -83,7 +94,13 @@ test.each([
 
   const again = (key: string) => world.settle(office!.agent.start(opening.author, { key, roles: { Editor: "ann" } }));
   expect(await again("ended")).toMatchObject({ final: "Approved", data: { log: ["submit", "approve"] } });
-  await expect(again("abandoned")).rejects.toMatchObject({ reason: "aborted", message: expect.stringContaining("no longer wanted") });
+  await expect(again("abandoned")).rejects.toMatchObject({
+    reason: "aborted",
+    message: expect.stringContaining("no longer wanted"),
+  });
   for (const name of AGENTS)
-    expect((await rowsIn(join(folder, name))).filter(({ expiresAt }) => expiresAt === undefined), name).toEqual([]);
+    expect(
+      (await rowsIn(join(folder, name))).filter(({ expiresAt }) => expiresAt === undefined),
+      name,
+    ).toEqual([]);
 });

@@ -104,10 +104,9 @@ test("half of a multicast", async () => {
 });
 
 async function review(world: World, note: string, withdraw: unknown = ({ pass }) => pass()) {
-  const editor = await world.add(
-    "editor",
-    serving(Review.Editor(world.handlers({ Reviewing: ({ send }) => send.approve({ note }) }))),
-  );
+  // It has acknowledged the submission by then, so the author is free to send.
+  const Reviewing = async ({ send }) => (await world.network.sleep(50), send.approve({ note }));
+  const editor = await world.add("editor", serving(Review.Editor(world.handlers({ Reviewing }))));
   const author = await world.add(
     "author",
     starting(Review.Author(world.handlers({ Drafting: "submit", Reviewing: withdraw })), { Editor: "editor" }),
@@ -277,7 +276,9 @@ describe("an opening repeated after its row was deleted", () => {
       Drafting: ({ send }) => send.submit(),
       Reviewing: ({ conversation }) => (conversation.abort("by mistake"), never()),
     });
-    const editor = await world.add("editor", serving(Review.Editor(world.handlers({ Reviewing: never }))), { retention: 0 });
+    const editor = await world.add("editor", serving(Review.Editor(world.handlers({ Reviewing: never }))), {
+      retention: 0,
+    });
     const sender = await world.add("author", starting(author, { Editor: "editor" }));
     // The sender is over, so the editor waits for no receipt, and the editor's own never arrive.
     world.taps.push((seen, from) => sender.lives > 1 || from === "author" || seen.length === 0);

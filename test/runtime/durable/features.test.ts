@@ -257,7 +257,10 @@ describe("a stream of chunks", () => {
   });
 });
 
-test.each([["no store", NO_STORE], ["a store", {}]])("a busy sender cannot starve a peer with %s that reconsiders at each event", async (_, options) => {
+test.each([
+  ["no store", NO_STORE],
+  ["a store", {}],
+])("a busy sender cannot starve a peer with %s that reconsiders at each event", async (_, options) => {
   const { Job } = await load(`protocol Job(Worker, Client) {
     message progress; message cancel
     initial state Start { Worker progress to Client -> Working }
@@ -265,8 +268,16 @@ test.each([["no store", NO_STORE], ["a store", {}]])("a busy sender cannot starv
     final Cancelled
   }`);
   const world = new World();
-  await world.add("client", serving(Job.Client({ Working: ({ send }) => send.cancel().orReconsider() })), options);
+  await world.add(
+    "client",
+    serving(Job.Client(world.handlers({ Working: ({ send }) => send.cancel().orReconsider() }))),
+    options,
+  );
   const progress = ({ send }) => send.progress();
-  await world.add("worker", starting(Job.Worker({ Start: progress, Working: progress }), { Client: "client" }), NO_STORE);
-  expect(await world.outcomes(undefined, 200)).toEqual({ client: "Cancelled:", worker: "Cancelled:" });
+  await world.add(
+    "worker",
+    starting(Job.Worker({ Start: progress, Working: progress }), { Client: "client" }),
+    NO_STORE,
+  );
+  expect(await world.outcomes(undefined, 200)).toEqual({ client: "Cancelled: progress cancel", worker: "Cancelled:" });
 });

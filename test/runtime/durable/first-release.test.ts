@@ -17,7 +17,10 @@ const programs = {
     { Seller: "seller", Advisor: "advisor" },
   ),
   advisor: (agent, { lives, report }) =>
-    agent.serve(Purchase.Advisor({ Consulting: lives === 1 ? outside : ({ send }) => send.advice({ buy: true }) }), report),
+    agent.serve(
+      Purchase.Advisor({ Consulting: lives === 1 ? outside : ({ send }) => send.advice({ buy: true }) }),
+      report,
+    ),
 };
 
 /** In both recordings, the buyer waits for the advisor from the first second on. */

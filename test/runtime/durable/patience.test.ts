@@ -245,8 +245,15 @@ test("a service with a store ends early after `idle` plus the patience, counted 
     final Sold, Declined
   }`);
   const world = new World();
-  const seller = await world.add("seller", serving(Shop.Seller(world.handlers({ quote: "quote" }))), { idle: 3 * SILENCE, patience: 4 * SILENCE });
-  await world.add("buyer", starting(Shop.Buyer(world.handlers({ Start: "ask", Quoted: outside })), { Seller: "seller" }), NO_STORE);
+  const seller = await world.add("seller", serving(Shop.Seller(world.handlers({ quote: "quote" }))), {
+    idle: 3 * SILENCE,
+    patience: 4 * SILENCE,
+  });
+  await world.add(
+    "buyer",
+    starting(Shop.Buyer(world.handlers({ Start: "ask", Quoted: outside })), { Seller: "seller" }),
+    NO_STORE,
+  );
   await world.run(SILENCE);
   await seller.restart(SILENCE);
   expect(await world.outcomes([seller])).toEqual({ seller: "Declined|Sold: ask quote" });

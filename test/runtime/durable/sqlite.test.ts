@@ -27,7 +27,9 @@ test("an order goes on from its files after everyone has crashed", async () => {
   const files = Object.fromEntries(Object.keys(SHIPPED).map((name) => [name, { store: sqlite(join(folder, name)) }]));
   await order(world, { bank: { Charging } }, files);
   await world.run(SILENCE);
-  await expect(createAgent({ name: "shop", transport: world.network, store: sqlite(join(folder, "shop")) })).rejects.toMatchObject({ name: "StoreError" });
+  await expect(
+    createAgent({ name: "shop", transport: world.network, store: sqlite(join(folder, "shop")) }),
+  ).rejects.toMatchObject({ name: "StoreError" });
   for (const node of Object.values(world.nodes)) await node.restart();
   Charging.open();
   expect(await world.outcomes()).toEqual(SHIPPED);
@@ -36,7 +38,11 @@ test("an order goes on from its files after everyone has crashed", async () => {
 test.each(["deleted", "restored from a backup"])("a file that is %s abandons as `restarted`", async (how) => {
   const [world, path] = [new World(), join(scratch(), "shop.db")];
   const [Ordered, Charging] = [gate("charge"), gate("paid")];
-  const { buyer, shop, bank } = await order(world, { shop: { Ordered }, bank: { Charging } }, { shop: { store: sqlite(path) } });
+  const { buyer, shop, bank } = await order(
+    world,
+    { shop: { Ordered }, bank: { Charging } },
+    { shop: { store: sqlite(path) } },
+  );
   await world.run(100);
   await shop.close();
   copyFileSync(path, `${path}.backup`);
@@ -73,14 +79,22 @@ describe("psc conversations", () => {
       const handle = await world.settle(agent.begin(role, options));
       ids[sort] = handle.id;
       handles[sort] = handle;
-      handle.outcome.then(({ final }) => (told[sort] = final), ({ message }) => (told[sort] = message));
+      handle.outcome.then(
+        ({ final }) => (told[sort] = final),
+        ({ message }) => (told[sort] = message),
+      );
       await world.settle(handle.send[move]());
     };
     node.program = serving(editor, { retry: { attempts: 1 } });
     node.program(node.agent, node);
     await begin("unserved", Ask.A({ Start: outside }), { roles: { B: "editor" }, timers: { "Ask.Asked": 1e9 } }, "ask");
     for (const sort of ["waiting", "threw", "damaged"])
-      await begin(sort, Review.Author({ Drafting: outside, Reviewing: outside }), { roles: { Editor: "editor" } }, "submit");
+      await begin(
+        sort,
+        Review.Author({ Drafting: outside, Reviewing: outside }),
+        { roles: { Editor: "editor" } },
+        "submit",
+      );
     await world.run(SILENCE);
     await node.close();
     const database = new Database(path);
@@ -97,7 +111,11 @@ describe("psc conversations", () => {
       expect(stderr).toBe("");
       return JSON.parse(stdout);
     }
-    const ask = () => Promise.all([psc("retry", ids.threw!), ...["waiting", "unserved", "damaged"].map((sort) => psc("abort", ids[sort]!, "--reason", sort))]);
+    const ask = () =>
+      Promise.all([
+        psc("retry", ids.threw!),
+        ...["waiting", "unserved", "damaged"].map((sort) => psc("abort", ids[sort]!, "--reason", sort)),
+      ]);
     return { world, node, path, ids, told, handles, ask, editor };
   }
 
@@ -112,9 +130,9 @@ describe("psc conversations", () => {
       unserved: expect.stringContaining('"editor" aborted it (unserved)'),
       damaged: expect.stringContaining('"editor" had already ended its part'),
     });
-    expect((await rowsIn(path)).map(({ status, parked, request }) => `${status} ${parked?.reason} ${request?.type}`)).toEqual(
-      ["abandoned", "abandoned", "ended", "abandoned"].map((status) => `${status} undefined undefined`),
-    );
+    expect(
+      (await rowsIn(path)).map(({ status, parked, request }) => `${status} ${parked?.reason} ${request?.type}`),
+    ).toEqual(["abandoned", "abandoned", "ended", "abandoned"].map((status) => `${status} undefined undefined`));
     expect(node.agent.stats().conversations).toMatchObject({ open: 0, parked: 0 });
   }
 
@@ -122,7 +140,9 @@ describe("psc conversations", () => {
     const made = await desk();
     const { world, node, ids, ask, editor } = made;
     await node.restart();
-    await expect(world.settle(node.agent.attach(editor, ids.damaged))).rejects.toThrow(/its record in the store is damaged/);
+    await expect(world.settle(node.agent.attach(editor, ids.damaged))).rejects.toThrow(
+      /its record in the store is damaged/,
+    );
     await world.run(SILENCE);
     expect(node.agent.stats().conversations).toMatchObject({ open: 4, parked: 3 });
     expect(await ask()).toMatchObject(Array(4).fill({ answered: true, agentRunning: true }));
@@ -160,7 +180,11 @@ test("the process exits after `close`, with timers, handles and back-offs pendin
     for (const agent of [c, a, b]) await agent.close();
     console.log("closed");`;
   writeFileSync(join(folder, "main.mjs"), transformSync(program, { loader: "ts" }).code);
-  const { stdout, stderr, status } = spawnSync(process.execPath, ["main.mjs"], { cwd: folder, encoding: "utf8", timeout: 25_000 });
+  const { stdout, stderr, status } = spawnSync(process.execPath, ["main.mjs"], {
+    cwd: folder,
+    encoding: "utf8",
+    timeout: 25_000,
+  });
   expect({ stdout, stderr, status }).toEqual({ stdout: "closed\n", stderr: "", status: 0 });
   expect(await rowsIn(join(folder, "a.db"))).toMatchObject([{ status: "open", deadline: expect.any(Number) }]);
 });
