@@ -80,13 +80,8 @@ test.each([
   await world.run(SILENCE);
 
   const common = [...Array(4).fill("Approved: submit approve"), "Done: ask ask answer answer", "Expired: offer expire"];
-  expect(office!.told.toSorted()).toEqual(
-    [...common, "Counted: invite invite vote vote"]
-      .sort()
-      .map((one) =>
-        one.startsWith("Counted") ? expect.stringMatching(/^Counted: invite (invite vote|vote invite) vote$/) : one,
-      ),
-  );
+  const counted = expect.stringMatching(/^Counted: invite (invite vote|vote invite) vote$/);
+  expect(office!.told.toSorted()).toEqual(common.toSpliced(4, 0, counted));
   expect([ann!.told.toSorted(), bob!.told]).toEqual([common, ["Counted: invite vote"]]);
   const dataOf = (title: string) => office!.data.find(({ input }) => input.title === title);
   expect(dataOf("hub").seats).toEqual(["ann 3", "bob 4"]);

@@ -451,15 +451,11 @@ describe.each(["buyer", "shop", "bank"])("the five promises hold at a crash of t
     const arm = (world: World, count: number) => {
       const point = { hits: 0 };
       // Until it has greeted, nobody can know that it has a store.
-      world.taps.push(
-        (seen, from) =>
-          void (
-            from === victim &&
-            seen.length > 0 &&
-            --count === 0 &&
-            (point.hits++, world.nodes[victim]!.bounce(2 * SILENCE))
-          ),
-      );
+      world.taps.push((seen, from) => {
+        if (from !== victim || seen.length === 0 || --count !== 0) return;
+        point.hits++;
+        world.nodes[victim]!.bounce(2 * SILENCE);
+      });
       return point;
     };
     expect(await sweep(arm, { buyer: NO_STORE, shop: NO_STORE, bank: NO_STORE, [victim]: {} })).toBeGreaterThan(2);

@@ -164,8 +164,9 @@ test.each(["caller", "mirror"])(
   async (victim) => {
     let bytes = 0;
     const world: World = new World({
-      tap: (datagram) =>
-        void (bytes < 500_000 && (bytes += datagram.bytes.length) >= 500_000 && world.nodes[victim]!.bounce()),
+      tap: (datagram) => {
+        if (bytes < 500_000 && (bytes += datagram.bytes.length) >= 500_000) world.nodes[victim]!.bounce();
+      },
     });
     const raw = Buffer.alloc(1_000_000, "a kettle boils");
     await world.add("mirror", serving(Echo.Mirror({ shown: ({ last, send }) => send.shown(last) })));

@@ -267,7 +267,9 @@ export class Node {
         this.told.push(`${final}: ${data?.log?.join(" ") ?? ""}`.trim());
         this.data.push(data);
       },
-      onAbandoned: ({ reason, agent }) => void (life.dead || this.told.push(`${reason} by ${agent ?? "someone"}`)),
+      onAbandoned: ({ reason, agent }) => {
+        if (!life.dead) this.told.push(`${reason} by ${agent ?? "someone"}`);
+      },
     };
   }
 
@@ -340,7 +342,11 @@ export class Node {
     const point = { hits: 0 };
     const fits =
       typeof like === "function" ? like : ({ rows }: Batch) => rows.some(({ summary }) => matching(like)(summary));
-    this.hooks.push((batch, now) => void (now === moment && point.hits === 0 && fits(batch) && (point.hits++, task())));
+    this.hooks.push((batch, now) => {
+      if (now !== moment || point.hits > 0 || !fits(batch)) return;
+      point.hits++;
+      task();
+    });
     return point;
   }
 
