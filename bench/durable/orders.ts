@@ -11,8 +11,8 @@ import type { Turn } from "./turn.js";
 
 const TURNS = 5;
 const WARM_UP = 3000;
-/** DBOS has 10 connections by default. */
-const POOL_SIZE = Number(process.env.DBOS_POOL_SIZE ?? 32);
+/** Its default. Pools of 32 and 64 were no faster on two cores. */
+const POOL_SIZE = Number(process.env.DBOS_POOL_SIZE ?? 10);
 
 export interface Workload {
   readonly title: string;
