@@ -182,6 +182,11 @@ export class InStore implements Storage {
     });
   }
 
+  /** Ends a resting service's part in the final that it is in. */
+  conclude(id: string): void {
+    this.stored.visit(tagOf(id), (live) => live.take({ type: "close", complete: true }));
+  }
+
   async close(): Promise<ReadonlySet<Link>> {
     await this.stored.close();
     for (const reject of this.waiting) reject(this.stored.closed);

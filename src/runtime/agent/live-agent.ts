@@ -52,6 +52,11 @@ export function openAgent(
   return new LiveAgent(socket, settings, instruments, store) as Agent;
 }
 
+/** For the same tools: the run is over, so a service with a store ends its part, as one without does when it closes. */
+export function concludePart(agent: object, id: string): void {
+  if (agent instanceof LiveAgent) LiveAgent.conclude(agent, id);
+}
+
 const MAX_PATIENCE = 2 ** 50;
 
 class LiveAgent {
@@ -107,6 +112,10 @@ class LiveAgent {
     });
     const peers = { name, clock, silence, patience, link, flush: () => host.agenda.flush() };
     this.storage = store ? new InStore(host, peers, store, retention, traceBatch) : new InMemory(host, peers);
+  }
+
+  static conclude({ storage }: LiveAgent, id: string): void {
+    if (storage instanceof InStore) storage.conclude(id);
   }
 
   start(role: AnyRole, options: Options = {}): Promise<Outcome<string, unknown>> {
