@@ -2,7 +2,6 @@
 import type { Machine } from "../../machine/machine.js";
 import { machineName } from "../../machine/step.js";
 import { isOutside } from "../host/handles/outside.js";
-import { isThenable } from "../host/thenable.js";
 import { codeOf, defineRole, movesOf, type AnyRole, type Callback } from "../host/role.js";
 
 /** `machines` are those of a role and of all that it can come to play, its own first. */
@@ -20,11 +19,14 @@ export function moveHandlers(machine: Machine, handlerFor: (key: string) => unkn
   return Object.fromEntries(keys.map((key) => [key, handlerFor(key)]));
 }
 
-/** The same role, except that each promise that its code returns goes through `watch`, and that `standIn` makes its `outside` choices. */
+/** Makes one call of a role's code, and gives what the agent is to see of it. `place` names that code. */
+export type Around = (call: () => unknown, place: string) => unknown;
+
+/** The same role, except that its code is called through `around`, and that `standIn` makes its `outside` choices. */
 export function watched(
   role: AnyRole,
   machines: readonly Machine[],
-  watch: (promise: PromiseLike<unknown>, place: string) => unknown,
+  around: Around,
   standIn: () => AnyRole,
 ): AnyRole {
   const code = codeOf(role);
@@ -33,11 +35,8 @@ export function watched(
     const part = code.of(machine);
     const wrap = (key: string, callback: Callback | undefined): Callback | undefined =>
       callback &&
-      ((...context) => {
-        const result = callback(...context);
-        return isThenable(result) ? watch(result, `${key} of ${machineName(machine)}`) : result;
-      });
-    const hooks = (["init", "end", "returned", "dropped"] as const).map(
+      ((...context) => around(() => callback(...context), `${key} of ${machineName(machine)}`));
+    const hooks = (["init", "end", "returned", "dropped", "grant"] as const).map(
       (key) => [key, wrap(key, part.callback(key))] as const,
     );
     const observers = (["on", "sent", "decided", "picked"] as const).map((kind) => {
@@ -51,7 +50,6 @@ export function watched(
       }),
       ...Object.fromEntries(hooks),
       ...Object.fromEntries(observers),
-      grant: part.callback("grant"),
     };
   });
 }

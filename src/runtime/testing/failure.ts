@@ -1,3 +1,4 @@
+import type { Crash } from "./crash-plan.js";
 import type { TranscriptEvent } from "./transcript.js";
 
 const SHOWN = 60;
@@ -5,17 +6,29 @@ const SHOWN = 60;
 /** A run that went wrong. Its message ends with the transcript. */
 export class RoleTestError extends Error {
   override readonly name = "RoleTestError";
+  readonly crashes: readonly Crash[];
 
   constructor(
     problem: string,
     readonly seed: number,
     readonly events: readonly TranscriptEvent[],
     cause?: unknown,
+    /** Given if the agent under test had a store. */
+    crashes?: readonly Crash[],
   ) {
     const lines = events.map((event, index) => `  ${index + 1}. ${describe(event)}`).slice(-SHOWN);
     const transcript = lines.length > 0 ? lines.join("\n") : "  no events";
-    super(`${problem}\nReplay it with { seed: ${seed} }.\n${transcript}`, cause === undefined ? undefined : { cause });
+    const steps = crashes ? `, crashes: [${crashes.map(({ step }) => step).join(", ")}]` : "";
+    const replay = `Replay it with { seed: ${seed}${steps} }.`;
+    const message = [problem, ...(crashes ?? []).map(describeCrash), replay, transcript].join("\n");
+    super(message, cause === undefined ? undefined : { cause });
+    this.crashes = crashes ?? [];
   }
+}
+
+function describeCrash({ step, when, events, downtime }: Crash): string {
+  const place = events > 0 ? `after event ${events}` : "before any event";
+  return `The agent crashed ${when} (step ${step}, ${place}), and was down for ${downtime} ms.`;
 }
 
 function describe({ from, sends, decides = [], picks = {} }: TranscriptEvent): string {

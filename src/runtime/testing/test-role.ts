@@ -7,6 +7,7 @@ import { textOf } from "../abandonment.js";
 import { seeded } from "../random.js";
 import type { FaultOptions } from "../transports/faults.js";
 import { checkNumber } from "../quantities.js";
+import { firstPlan, furtherPlans, type Crash, type CrashOptions } from "./crash-plan.js";
 import { randomRole } from "./random-player.js";
 import { Tempo } from "./tempo.js";
 import type { TranscriptEvent } from "./transcript.js";
@@ -23,11 +24,13 @@ export interface TestRun<P extends Roles, Final extends string, Data> {
   readonly cast: { readonly [Name in keyof P]: readonly string[] };
   /** The run was stopped at `maxEvents`. */
   readonly cut: boolean;
+  /** Those of the agent under test, in order. */
+  readonly crashes: readonly Crash[];
 }
 
 export type TestOptions<P extends Roles, S extends Shape, Input, Data> = RoleOptions<P, S, Input> &
-  FaultOptions & {
-    /** With seeds that count up from `seed`. By default 100, or 1 if `seed` is given. */
+  FaultOptions & CrashOptions & {
+    /** How many seeds, counting up from `seed`. By default 100; 10 to crash `"everywhere"`; 1 if `seed` is given. */
     readonly runs?: number;
     /** By message, what the roles that are played at random send. */
     readonly payloads?: Payloads<P>;
@@ -36,9 +39,12 @@ export type TestOptions<P extends Roles, S extends Shape, Input, Data> = RoleOpt
   };
 
 type AnyRun = TestRun<Roles, string, unknown>;
-type Options = TrialOptions & { runs?: number; payloads?: object; check?(run: AnyRun): unknown };
+type Options = TrialOptions & CrashOptions & { runs?: number; payloads?: object; check?(run: AnyRun): unknown };
 
-/** Gives every run, or rejects with a `RoleTestError` for the first that fails. */
+/**
+ * Gives every run, or rejects with a `RoleTestError` for the first that fails. If `role` is a function, it is called
+ * whenever the agent starts, so that a crash also loses what the role keeps in a closure.
+ */
 export function testRole<
   P extends Roles,
   S extends Shape,
@@ -48,20 +54,21 @@ export function testRole<
   Absent = never,
 >(
   protocol: P,
-  role: Reachable<S, Input, Data, Absent>,
+  role: Reachable<S, Input, Data, Absent> | (() => Reachable<S, Input, Data, Absent>),
   ...options: Optional<NoInfer<Input>, NoInfer<TestOptions<P, S, Input, Data | Absent>> & Alongside<Others>>
 ): Promise<TestRun<P, S["final"], Data | NoInfer<Absent>>[]>;
 export async function testRole(
   protocol: Roles,
-  role: Role<Shape, never, unknown>,
+  role: Role<Shape, never, unknown> | (() => Role<Shape, never, unknown>),
   options: Options = {},
 ): Promise<AnyRun[]> {
-  const { seed = 1, runs = options.seed === undefined ? 100 : 1 } = options;
+  const usual = options.crashes === "everywhere" ? 10 : 100;
+  const { seed = 1, runs = options.seed === undefined ? usual : 1 } = options;
   checkNumber("seed", seed, "a whole number", Number.isSafeInteger);
   checkNumber("runs", runs, "a whole number from 1", (count) => Number.isInteger(count) && count > 0);
   const results: AnyRun[] = [];
-  for (let index = 0; index < runs; index++) {
-    const trial = new Trial(protocol, role, { ...options, seed: seed + index });
+  const attempt = async (ownSeed: number, plan: readonly number[] | undefined): Promise<Trial> => {
+    const trial = new Trial(protocol, role, { ...options, seed: ownSeed }, plan);
     const run = await play(trial, options).finally(() => trial.close());
     let verdict: unknown;
     try {
@@ -71,6 +78,12 @@ export async function testRole(
     }
     if (verdict === false) throw trial.failure("The check returned false.");
     results.push(run);
+    return trial;
+  };
+  const first = firstPlan(options);
+  for (let index = 0; index < runs; index++) {
+    const { steps } = await attempt(seed + index, first);
+    for (const plan of furtherPlans(options, seed + index, steps)) await attempt(seed + index, plan);
   }
   return results;
 }
@@ -99,5 +112,6 @@ async function play(trial: Trial, { payloads = {} }: Options): Promise<AnyRun> {
     await trial.close();
     trial.verify();
   }
-  return { seed, self, outcome: trial.outcomeOf(self), events: trial.transcript.events, cast: trial.agents, cut };
+  const { transcript, agents: cast, crashes } = trial;
+  return { seed, self, outcome: trial.outcomeOf(self), events: transcript.events, cast, cut, crashes };
 }

@@ -4,26 +4,32 @@ import { memberKey } from "../../machine/keys.js";
 import type { Machine, Protocol } from "../../machine/machine.js";
 import type { Outcome } from "../host/handlers.js";
 import { codeOf, machinesOf, type AnyRole } from "../host/role.js";
+import { isThenable } from "../host/thenable.js";
 import { textOf } from "../abandonment.js";
 import type { FaultOptions } from "../transports/faults.js";
 import { networkOn } from "../transports/memory.js";
 import { checkDuration, checkNumber } from "../quantities.js";
 import { FOR_EVER, VirtualClock } from "../transports/virtual-clock.js";
-import { watched } from "./assemble.js";
+import { watched, type Around } from "./assemble.js";
+import { downtimeAt, type Crash, type CrashOptions } from "./crash-plan.js";
+import { CrashingAgent } from "./crashing-agent.js";
 import { durationsOf } from "./durations.js";
 import { RoleTestError } from "./failure.js";
+import type { Life } from "./life.js";
 import { openersOf, partsOf, type CastMember } from "./opener.js";
 import { recorder } from "./recorder.js";
 import { Transcript } from "./transcript.js";
-import { castFor, Troupe, type Performer } from "./troupe.js";
+import { castFor, Troupe, type Performer, type Playing } from "./troupe.js";
 import type { CastOptions, Companion, Roles } from "./types.js";
 
-export type TrialOptions = CastOptions<Roles> & FaultOptions & Pick<Performer, "input" | "timers" | "window">;
+export type TrialOptions = CastOptions<Roles> & FaultOptions & Omit<Playing, "joins"> & Pick<CrashOptions, "downtime">;
 
 /** That of an agent that is given none. */
 const LEAST_SILENCE = 30_000;
 /** About two years. */
 const LOSSLESS_SILENCE = 2 ** 36;
+/** Some 9,000 years, for which peers wait for an agent that has crashed, and its store keeps what has ended. */
+const LONG_ENOUGH = 2 ** 48;
 
 export class Trial {
   readonly clock = new VirtualClock("stepped");
@@ -41,16 +47,20 @@ export class Trial {
   private readonly patience: number;
   private readonly silence: number;
   private readonly troupe: Troupe;
-  private readonly real = new Map<string, Companion & Pick<Performer, "timers" | "window">>();
-  private readonly pending = new Set<{ place: string }>();
+  private readonly real = new Map<string, Companion & Omit<Playing, "joins">>();
+  private readonly pending = new Set<{ place: string; life: Life | undefined }>();
+  private crashing: CrashingAgent | undefined;
   private closed = false;
 
+  /** With a `plan`, the agent under test has a store, and crashes at those steps. A function makes its role at each start. */
   constructor(
     roles: Roles,
-    role: AnyRole,
+    private readonly tested: AnyRole | (() => AnyRole),
     private readonly options: TrialOptions,
+    private readonly plan?: readonly number[],
   ) {
-    const { seed = 1, patience = 2000, maxEvents = 1, sizes = {}, alongside = [], input, timers, window } = options;
+    const role = this.makeRole();
+    const { seed = 1, patience = 2000, maxEvents = 1, sizes = {}, alongside = [], input, timers, window, retry } = options;
     checkNumber("seed", seed, "a whole number", Number.isSafeInteger);
     for (const [name, value] of Object.entries({ patience, maxEvents }))
       checkNumber(name, value, "a positive number", (amount) => amount > 0 && amount < 2 ** 31);
@@ -70,7 +80,8 @@ export class Trial {
     const written = durationsOf([...new Set(ordered.flat())]);
     this.durations = written.map(({ name, milliseconds }) => timers?.[name] ?? milliseconds);
     // The stand-ins keep to the specification's durations.
-    this.silence = silenceFor([...this.durations, ...written.map(({ milliseconds }) => milliseconds)], options);
+    const waits = [...this.durations, ...written.map(({ milliseconds }) => milliseconds)];
+    this.silence = plan ? silenceFor([...waits, (options.downtime ?? 0) / 4], true) : silenceFor(waits, !!(options.loss || options.corrupt));
     this.cast = castFor(protocol, sizes);
     this.parts = partsOf(ordered, this.cast);
     this.transcript = new Transcript(this.parts.map(({ name }) => name));
@@ -79,7 +90,7 @@ export class Trial {
     const [self] = this.agentsOf(role);
     if (self === undefined) throw new RangeError(`${role.name} is under test, so it needs at least one member`);
     this.self = self;
-    this.real.set(self, { role, input, timers, window });
+    this.real.set(self, { role, input, timers, window, retry });
     const record = recorder((happening) => {
       if (happening.type !== "sent" || this.closed) return;
       this.transcript.add(happening.agent, happening.event);
@@ -90,6 +101,15 @@ export class Trial {
 
   get cut(): boolean {
     return this.transcript.events.length >= (this.options.maxEvents ?? 1000);
+  }
+
+  get crashes(): Crash[] {
+    return [...(this.crashing?.crashes ?? [])];
+  }
+
+  /** How many points there have been at which the agent under test could crash. */
+  get steps(): number {
+    return this.crashing?.steps ?? 0;
   }
 
   get failed(): boolean {
@@ -109,7 +129,7 @@ export class Trial {
 
   /** The real handlers whose promise has outlasted the clock's patience and is still pending. */
   get unanswered(): string[] {
-    return [...this.pending].map(({ place }) => `${place} never answered`);
+    return [...this.pending].filter(({ life }) => !life?.isOver).map(({ place }) => `${place} never answered`);
   }
 
   outcomeOf(agent: string): Outcome<string, unknown> | undefined {
@@ -130,15 +150,26 @@ export class Trial {
     if (opener === undefined)
       throw new RangeError(`${wanted ? `${wanted} cannot` : "nobody can"} open ${this.protocol.name} with this cast`);
     const { socket } = networkOn(this.clock, latency, this.options);
-    const performers = this.parts.map((part): Performer => {
-      const real = this.real.get(part.name);
-      return {
-        ...real,
-        socket: socket(part.name),
-        settings: { name: part.name, silence: this.silence, idle: FOR_EVER },
-        role: real ? watched(real.role, part.machines, this.watch, () => standIn(part)) : standIn(part),
-        joins: part.machines[0]?.joins !== undefined,
-      };
+    const { clock, seed, plan, silence } = this;
+    const performers = this.parts.map((part): Performer | CrashingAgent => {
+      const { name, machines } = part;
+      const real = this.real.get(name);
+      const settings = { name, silence, idle: FOR_EVER, ...(plan && { patience: LONG_ENOUGH, retention: LONG_ENOUGH }) };
+      const playing = { ...real, settings, joins: machines[0]?.joins !== undefined };
+      const wrap = (role: AnyRole, around: Around): AnyRole => watched(role, machines, around, () => standIn(part));
+      if (!plan || !real || name !== this.self)
+        return { ...playing, socket: socket(name), role: real ? wrap(real.role, this.around) : standIn(part) };
+      return (this.crashing = new CrashingAgent({
+        ...playing,
+        seed,
+        clock,
+        plan,
+        downtime: (step) => this.options.downtime ?? downtimeAt(seed, step, this.durations),
+        events: () => this.transcript.events.length,
+        socket: () => socket(name),
+        role: (around) => wrap(this.crashes.length > 0 ? this.makeRole() : real.role, around),
+        watch: this.watch,
+      }));
     });
     void this.troupe.perform(performers, opener, this.cast, this.protocol);
   }
@@ -146,10 +177,13 @@ export class Trial {
   /** Lets time pass until `done`, a failure, the limit on events, or until nothing more can happen. */
   async playOut(done: () => boolean = () => false): Promise<void> {
     const { clock, troupe } = this;
-    const over = (): boolean => done() || this.failed || this.cut || (clock.calm && troupe.open.size === 0);
-    for (let seen = -1; !over() && (!clock.calm || seen < this.transcript.events.length);) {
+    // A crash can lose an agent's first message, which only housekeeping sends again.
+    const allDone = (): boolean => troupe.open.size === 0 && (this.crashes.length === 0 || troupe.results.has(this.self));
+    const over = (): boolean => done() || this.failed || this.cut || (clock.calm && allDone());
+    const progress = (): number => this.transcript.events.length + this.crashes.length;
+    for (let seen = -1; !over() && (!clock.calm || seen < progress());) {
       await clock.run(Number.MAX_SAFE_INTEGER, () => over() || clock.calm);
-      seen = this.transcript.events.length;
+      seen = progress();
       await clock.run(clock.now() + this.quiet, over);
     }
   }
@@ -162,7 +196,7 @@ export class Trial {
   }
 
   failure(problem: string, cause?: unknown): RoleTestError {
-    return new RoleTestError(problem, this.seed, [...this.transcript.events], cause);
+    return new RoleTestError(problem, this.seed, [...this.transcript.events], cause, this.plan && this.crashes);
   }
 
   /** Ends the parts of services, abandons any others, and lets `end` hooks run. */
@@ -170,14 +204,18 @@ export class Trial {
     if (this.closed) return;
     this.closed = true;
     let left = false;
-    const complete = !this.cut && !this.failed && this.waiting.length + this.pending.size === 0;
+    const complete = !this.cut && !this.failed && this.waiting.length + this.unanswered.length === 0;
     void this.troupe.close(complete).then(() => (left = true));
     await this.clock.run(this.clock.now() + 2 * this.quiet, () => left);
   }
 
-  /** Longer than the silence after which a peer is given up, which housekeeping notices. */
+  /** Longer than the silence after which a peer is given up, which housekeeping notices. A recovery takes several rounds of that. */
   private get quiet(): number {
-    return (4 * this.silence) / 3;
+    return this.crashes.length > 0 ? 5 * this.silence : (4 * this.silence) / 3;
+  }
+
+  private makeRole(): AnyRole {
+    return typeof this.tested === "function" ? this.tested() : this.tested;
   }
 
   private agentsOf(role: AnyRole): Agents {
@@ -186,9 +224,14 @@ export class Trial {
     return this.cast.get(machine.role) ?? [];
   }
 
+  private readonly around: Around = (call, place) => {
+    const result = call();
+    return isThenable(result) ? this.watch(result, place) : result;
+  };
+
   /** Results are handed on in the order of the calls, so that a run does not depend on which I/O is faster. */
-  private readonly watch = (promise: PromiseLike<unknown>, place: string): Promise<unknown> => {
-    const entry = { place };
+  private readonly watch = (promise: PromiseLike<unknown>, place: string, life?: Life): Promise<unknown> => {
+    const entry = { place, life };
     this.pending.add(entry);
     const settled = Promise.allSettled([promise]);
     return new Promise((resolve) => {
@@ -203,10 +246,10 @@ export class Trial {
 }
 
 /**
- * An agent that waits probes a few times in each silence, and every probe costs real time. No agent of a trial crashes,
- * so the silence can grow with the waits. Where datagrams can be lost it grows no further, as it also spaces their repeats.
+ * An agent that waits probes a few times in each silence, and every probe costs real time. So the silence grows with the
+ * waits. Where datagrams can be lost, as in a crash, it grows no further, as it also spaces their repeats.
  */
-function silenceFor(durations: readonly number[], { loss, corrupt }: FaultOptions): number {
-  const least = loss || corrupt ? LEAST_SILENCE : LOSSLESS_SILENCE;
+function silenceFor(durations: readonly number[], lossy: boolean): number {
+  const least = lossy ? LEAST_SILENCE : LOSSLESS_SILENCE;
   return durations.reduce((silence, duration) => Math.max(silence, duration / 2), least);
 }

@@ -5,6 +5,7 @@ import type { Protocol } from "../../machine/machine.js";
 import type { Agent, AgentSettings } from "../host/agent.js";
 import type { Outcome } from "../host/handlers.js";
 import { openAgent } from "../agent/live-agent.js";
+import type { Retry } from "../host/retries.js";
 import type { AnyRole, Role, Shape } from "../host/role.js";
 import type { Tracer } from "../core/trace.js";
 import type { Socket } from "../link/socket.js";
@@ -34,23 +35,59 @@ export function castFor(
   );
 }
 
-export interface Performer {
-  readonly socket: Socket;
-  readonly settings: AgentSettings;
-  readonly role: AnyRole;
+export interface Playing {
   readonly input?: unknown;
   readonly timers?: Readonly<Record<string, number | undefined>>;
   readonly window?: number;
+  readonly retry?: Retry;
   /** Whether a conversation can reach it. */
   readonly joins: boolean;
 }
 
+export interface Performer extends Playing {
+  readonly socket: Socket;
+  readonly settings: AgentSettings;
+  readonly role: AnyRole;
+}
+
 export type Result = { readonly outcome: Outcome<string, unknown> } | { readonly error: unknown };
+
+/** One agent's share in the conversation. */
+export interface Part {
+  /** The cast, if this agent opens the conversation. */
+  readonly roles: object | undefined;
+  readonly trace: Tracer;
+  /** Only the first result counts. */
+  readonly end: (result: Result) => void;
+}
+
+/** A performer that opens its own agent, as often as it needs to. */
+export interface Restarter {
+  readonly name: string;
+  perform(part: Part): void;
+  /** Ends its part as a service, which closing an agent with a store does not. */
+  conclude(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** An agent with a store has a `key`, by which it finds the conversation that it has opened. */
+export function playOn(agent: Agent, role: AnyRole, playing: Playing, { roles, end }: Part, key?: string): void {
+  const { input, timers, window, retry, joins } = playing;
+  const typed = role as Role<Shape & { joins: true }, unknown, unknown>;
+  const onOutcome = (outcome: Outcome<string, unknown>): void => end({ outcome });
+  const onAbandoned = (error: unknown): void => end({ error });
+  if (roles) {
+    // It may still have to relay for others once its outcome has been told.
+    if (key !== undefined) agent.resume(typed, { retry, onAbandoned });
+    agent.start(typed, { roles, input, timers, window, retry, key }).then(onOutcome, onAbandoned);
+  } else if (joins) agent.serve(typed, { input, timers, window, retry, onOutcome, onAbandoned });
+}
 
 export class Troupe {
   /** By agent, as their parts end. One that is never reached has none. */
   readonly results = new Map<string, Result>();
   private readonly agents: Agent[] = [];
+  private readonly restarters: Restarter[] = [];
   /** The agents that have been reached, and whose part is not over. */
   readonly open = new Set<string>();
   private onQuiet: (() => void) | undefined;
@@ -66,7 +103,7 @@ export class Troupe {
 
   /** Resolves when the part of every agent that has been reached is over, or one of them has failed. */
   perform(
-    performers: readonly Performer[],
+    performers: readonly (Performer | Restarter)[],
     opener: string,
     cast: ReadonlyMap<string, Agents>,
     protocol: Protocol,
@@ -84,28 +121,20 @@ export class Troupe {
       ]),
     );
     const starts: (() => void)[] = [];
-    for (const { socket, settings, role, input, timers, window, joins } of performers) {
+    this.open.add(opener);
+    for (const performer of performers) {
+      const { name } = "perform" in performer ? performer : performer.settings;
+      const part: Part = { roles: name === opener ? roles : undefined, trace, end: (result) => this.end(name, result) };
+      if ("perform" in performer) {
+        this.restarters.push(performer);
+        performer.perform(part);
+        continue;
+      }
+      const { socket, settings, role } = performer;
       const agent = openAgent(socket, settings, { trace, isComplete: () => this.complete, reportsAll: true });
-      const typed = role as Role<Shape & { joins: true }, unknown, unknown>;
-      const end = (result: Result): void => this.end(agent.name, result);
       this.agents.push(agent);
-      if (agent.name === opener) {
-        this.open.add(opener);
-        starts.push(
-          () =>
-            void agent.start(typed, { roles, input, timers, window }).then(
-              (outcome) => end({ outcome }),
-              (error: unknown) => end({ error }),
-            ),
-        );
-      } else if (joins)
-        agent.serve(typed, {
-          input,
-          timers,
-          window,
-          onOutcome: (outcome) => end({ outcome }),
-          onAbandoned: (error) => end({ error }),
-        });
+      if (name === opener) starts.push(() => playOn(agent, role, performer, part));
+      else playOn(agent, role, performer, part);
     }
     return new Promise((resolve) => {
       this.onQuiet = resolve;
@@ -125,7 +154,8 @@ export class Troupe {
   /** Where the run is `complete`, services end in the final that they are in, and not early. */
   async close(complete: boolean): Promise<void> {
     this.complete = complete;
-    await Promise.all(this.agents.map((agent) => agent.close()));
+    for (const one of this.restarters) if (complete && this.open.has(one.name)) await one.conclude();
+    await Promise.all([...this.agents, ...this.restarters].map((agent) => agent.close()));
   }
 
   private end(agent: string, result: Result): void {
