@@ -23,19 +23,13 @@ export function moveHandlers(machine: Machine, handlerFor: (key: string) => unkn
 export type Around = (call: () => unknown, place: string) => unknown;
 
 /** The same role, except that its code is called through `around`, and that `standIn` makes its `outside` choices. */
-export function watched(
-  role: AnyRole,
-  machines: readonly Machine[],
-  around: Around,
-  standIn: () => AnyRole,
-): AnyRole {
+export function watched(role: AnyRole, machines: readonly Machine[], around: Around, standIn: () => AnyRole): AnyRole {
   const code = codeOf(role);
   const substitute = code.program.outside && codeOf(standIn());
   return assemble(machines, (machine) => {
     const part = code.of(machine);
     const wrap = (key: string, callback: Callback | undefined): Callback | undefined =>
-      callback &&
-      ((...context) => around(() => callback(...context), `${key} of ${machineName(machine)}`));
+      callback && ((...context) => around(() => callback(...context), `${key} of ${machineName(machine)}`));
     const hooks = (["init", "end", "returned", "dropped", "grant"] as const).map(
       (key) => [key, wrap(key, part.callback(key))] as const,
     );

@@ -54,6 +54,7 @@ export function furtherPlans({ crashes }: CrashOptions, seed: number, count: num
 export function downtimeAt(seed: number, step: number, durations: readonly number[]): number {
   const random = seeded(seeded(seed + 0.375)() + step);
   const kind = random();
-  const longest = kind < 0.25 ? 0 : kind < 0.7 ? Math.min(20_000, ...durations) / 20 : 2 * Math.max(30_000, ...durations);
+  const longest =
+    kind < 0.25 ? 0 : kind < 0.7 ? Math.min(20_000, ...durations) / 20 : 2 * Math.max(30_000, ...durations);
   return Math.round(longest * random());
 }

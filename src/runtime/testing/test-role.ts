@@ -29,7 +29,8 @@ export interface TestRun<P extends Roles, Final extends string, Data> {
 }
 
 export type TestOptions<P extends Roles, S extends Shape, Input, Data> = RoleOptions<P, S, Input> &
-  FaultOptions & CrashOptions & {
+  FaultOptions &
+  CrashOptions & {
     /** How many seeds, counting up from `seed`. By default 100; 10 to crash `"everywhere"`; 1 if `seed` is given. */
     readonly runs?: number;
     /** By message, what the roles that are played at random send. */

@@ -60,7 +60,17 @@ export class Trial {
     private readonly plan?: readonly number[],
   ) {
     const role = this.makeRole();
-    const { seed = 1, patience = 2000, maxEvents = 1, sizes = {}, alongside = [], input, timers, window, retry } = options;
+    const {
+      seed = 1,
+      patience = 2000,
+      maxEvents = 1,
+      sizes = {},
+      alongside = [],
+      input,
+      timers,
+      window,
+      retry,
+    } = options;
     checkNumber("seed", seed, "a whole number", Number.isSafeInteger);
     for (const [name, value] of Object.entries({ patience, maxEvents }))
       checkNumber(name, value, "a positive number", (amount) => amount > 0 && amount < 2 ** 31);
@@ -81,7 +91,9 @@ export class Trial {
     this.durations = written.map(({ name, milliseconds }) => timers?.[name] ?? milliseconds);
     // The stand-ins keep to the specification's durations.
     const waits = [...this.durations, ...written.map(({ milliseconds }) => milliseconds)];
-    this.silence = plan ? silenceFor([...waits, (options.downtime ?? 0) / 4], true) : silenceFor(waits, !!(options.loss || options.corrupt));
+    this.silence = plan
+      ? silenceFor([...waits, (options.downtime ?? 0) / 4], true)
+      : silenceFor(waits, !!(options.loss || options.corrupt));
     this.cast = castFor(protocol, sizes);
     this.parts = partsOf(ordered, this.cast);
     this.transcript = new Transcript(this.parts.map(({ name }) => name));
@@ -154,7 +166,12 @@ export class Trial {
     const performers = this.parts.map((part): Performer | CrashingAgent => {
       const { name, machines } = part;
       const real = this.real.get(name);
-      const settings = { name, silence, idle: FOR_EVER, ...(plan && { patience: LONG_ENOUGH, retention: LONG_ENOUGH }) };
+      const settings = {
+        name,
+        silence,
+        idle: FOR_EVER,
+        ...(plan && { patience: LONG_ENOUGH, retention: LONG_ENOUGH }),
+      };
       const playing = { ...real, settings, joins: machines[0]?.joins !== undefined };
       const wrap = (role: AnyRole, around: Around): AnyRole => watched(role, machines, around, () => standIn(part));
       if (!plan || !real || name !== this.self)
@@ -178,7 +195,8 @@ export class Trial {
   async playOut(done: () => boolean = () => false): Promise<void> {
     const { clock, troupe } = this;
     // A crash can lose an agent's first message, which only housekeeping sends again.
-    const allDone = (): boolean => troupe.open.size === 0 && (this.crashes.length === 0 || troupe.results.has(this.self));
+    const allDone = (): boolean =>
+      troupe.open.size === 0 && (this.crashes.length === 0 || troupe.results.has(this.self));
     const over = (): boolean => done() || this.failed || this.cut || (clock.calm && allDone());
     const progress = (): number => this.transcript.events.length + this.crashes.length;
     for (let seen = -1; !over() && (!clock.calm || seen < progress());) {
