@@ -41,6 +41,10 @@ export class InMemory implements Storage {
     this.patient.opened(link, queued);
   }
 
+  unanswered(link: Link, queued: () => readonly Uint8Array[]): void {
+    this.patient.unanswered(link, queued);
+  }
+
   receive(link: Link, reader: Reader): void {
     if (isHint(reader.peek())) this.patient.receiveHint(link, reader);
     else this.host.registry.receive(link, reader);

@@ -238,6 +238,7 @@ class LiveAgent {
         this.storage.opened(link, queued);
         if (!agenda.isEmpty) this.host.clock.soon(() => agenda.flush());
       },
+      unanswered: (link, queued) => this.storage.unanswered?.(link, queued),
       receive: (link, reader) => {
         const first = reader.peek();
         if (isStreamPackage(first)) return streams.receive(link, reader);

@@ -16,6 +16,8 @@ export interface Storage {
   readonly parked: number | undefined;
 
   opened(link: Link, queued: () => readonly Uint8Array[]): void;
+  /** Only without a store, since with one all packages go on channels. */
+  unanswered?(link: Link, queued: () => readonly Uint8Array[]): void;
   /** Takes a conversation's package that has come outside any channel. */
   receive(link: Link, reader: Reader): void;
   wayTo(conversation: LiveConversation, peer: string): Way;

@@ -62,6 +62,11 @@ export class UnstoredConversations implements Conversations, UnstoredHost {
     for (const conversation of this.all.values()) conversation.useLink(link);
   }
 
+  /** A conversation may have heard of a store only after it first sent to this peer, which may be the one that has it. */
+  unanswered(link: Link, queued: () => readonly Uint8Array[]): void {
+    if (this.all.size > 0) this.number(link, queued(), (tag) => this.all.has(tag));
+  }
+
   receiveHint(link: Link, reader: Reader): void {
     try {
       const { flags, tag, patience } = readHint(reader);
@@ -111,12 +116,12 @@ export class UnstoredConversations implements Conversations, UnstoredHost {
   }
 
   /** The packages that were queued before the peer was known to have a store go again, on channels. */
-  private number(link: Link, packages: readonly Uint8Array[]): void {
+  private number(link: Link, packages: readonly Uint8Array[], wanted = (_tag: number) => true): void {
     const moved = new Map<number, UnstoredConversation>();
     for (const bytes of packages) {
       if (isStreamPackage(bytes[0] ?? 0) || isDurablePackage(bytes[0] ?? 0)) continue;
       const tag = new Reader(bytes, 1).u48();
-      const live = this.registry.conversations.get(tag);
+      const live = wanted(tag) ? this.registry.conversations.get(tag) : undefined;
       const peer = live?.peerOn(link);
       if (live && peer !== undefined) {
         moved.set(tag, this.adopt(live));

@@ -54,6 +54,8 @@ export interface Link {
 export interface LinkListener {
   /** The handshake is done. `queued` gives the packages that have waited for it, and are about to leave. */
   opened?(link: Link, queued: () => readonly Uint8Array[]): void;
+  /** The link is about to end with no handshake, so the peer has had none of the `queued` packages. */
+  unanswered?(link: Link, queued: () => readonly Uint8Array[]): void;
   /** The reader spans one package, and its bytes may be reused afterwards. */
   receive(link: Link, reader: Reader): void;
   /**

@@ -358,6 +358,7 @@ export class PeerLink implements Link {
     const choked = this.heardAt > progressAt + this.host.silence / 2 && oldestBytes > SMALL_SEGMENT;
     const hint = "it is heard, but large datagrams do not reach it; the path must carry 1200 bytes";
     this.timedOut = true;
+    if (!this.traits) this.host.listener.unanswered?.(this, () => this.transceiver.sender.undelivered(() => false));
     this.end("silent", this.refusal ?? (choked ? hint : undefined));
   }
 
