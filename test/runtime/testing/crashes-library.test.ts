@@ -27,7 +27,6 @@ const logging = (kind: string) =>
           void data[kind].push(message),
     },
   );
-const OPTS = JSON.parse(process.env.OPTS ?? "{}");
 function crash({ protocol, machines }, options) {
   const role = assemble(machines, (machine) => ({
     ...moveHandlers(machine, () => outside),
@@ -46,7 +45,7 @@ function crash({ protocol, machines }, options) {
     expect(on.sort()).toEqual(messages((_, to) => to.includes(self)));
     expect(sent.sort()).toEqual(messages((from) => from === self));
   };
-  return testRole(protocol, role as any, { maxEvents: 20, check, ...options, ...OPTS });
+  return testRole(protocol, role as any, { maxEvents: 20, check, ...options });
 }
 
 test.each(cases)("$name", (one) => crash(one, { crashes: true, runs: scale }));
