@@ -52,7 +52,10 @@ export class CrashingAgent implements Restarter {
   constructor(private readonly options: CrashingOptions) {
     this.name = options.settings.name;
     this.store = new MemoryStore({ random: seeded(options.seed + 0.75) });
-    this.store.fault = (call, moment) => void (call === "commit" && this.committing(moment));
+    this.store.fault = (call, moment) => {
+      if (call === "commit") this.committing(moment);
+      return undefined;
+    };
   }
 
   perform(part: Part): void {
@@ -92,7 +95,9 @@ export class CrashingAgent implements Restarter {
     };
     const surveyed = await survey(this.store, this.name);
     const agent = (this.agent = openAgent(life.socket, options.settings, { traceBatch, reportsAll: true }, surveyed));
-    const end: Part["end"] = (result) => void (life.isOver || this.closed || part.end(result));
+    const end: Part["end"] = (result) => {
+      if (!life.isOver && !this.closed) part.end(result);
+    };
     playOn(agent, role, options, { ...part, end }, "the conversation under test");
     if (this.onConcluded && this.conversation) concludePart(agent, this.conversation);
   }

@@ -89,7 +89,9 @@ test("an opener is started again with its key, and no code of a crashed agent is
   const late: string[] = [];
   const buyer = () => {
     const life = ++lives;
-    const alive = (name) => () => void (life === lives || late.push(name));
+    const alive = (name) => () => {
+      if (life !== lives) late.push(name);
+    };
     return Purchase.Buyer({
       Start: ({ send }) => send.request({ item: "tea" }),
       Quoted: ({ send }) => send.accept(),
