@@ -67,7 +67,7 @@ export interface Episode {
 }
 
 /** Where the message has room for it, a payload that names its recipients as they stand when the handler is asked. */
-function madeFor(message: string, prompt: PromptContext) {
+export function madeFor(message: string, prompt: PromptContext) {
   const { moves, names: known } = PromptContext.promptOf(prompt);
   const sends = moves.flatMap(({ source: { acts, sender } }) =>
     acts.flatMap((act) => ("send" in act && act.send.name === message ? { act, acts, sender } : [])),

@@ -22,7 +22,14 @@ export function judge(plan: Plan, log: Log): Verdict {
     return cause ?? "unexplained";
   });
   const ending = causes[0] ?? (log.crashed.size > 0 ? "restart" : "finished");
+  return { ending, problems: [...problems, ...faultsOfRun(log, ending)] };
+}
 
+/** Unless its `ending` is "finished", the run and what each agent has heard of it may stop early. */
+export function faultsOfRun(log: Log, ending: string): string[] {
+  const { spec, cast } = log.planned!;
+  const members = [...cast.values()].flat();
+  const problems: string[] = [];
   const { events } = log.transcript;
   const { failedAt, finals } = follow(spec.file, spec.protocol.name, Object.fromEntries(cast), events);
   if (failedAt !== undefined) problems.push(`no run allows event ${failedAt + 1}: ${JSON.stringify(events[failedAt])}`);
@@ -51,7 +58,7 @@ export function judge(plan: Plan, log: Log): Verdict {
       problems.push(`lost, repeated, misordered or changed: ${agent} was sent [${a}] and heard [${b}]`);
     }
   }
-  return { ending, problems };
+  return problems;
 }
 
 function faultsWithNotices({ planned, completed, ran, shown }: Log, ending: string): string[] {
@@ -76,7 +83,7 @@ function faultsWithNotices({ planned, completed, ran, shown }: Log, ending: stri
   ];
 }
 
-function plain(payload: unknown): unknown {
+export function plain(payload: unknown): unknown {
   return JSON.parse(JSON.stringify(payload ?? {}, (_, value) => (value instanceof Uint8Array ? [...value] : value)));
 }
 

@@ -1,35 +1,38 @@
 // npm run soak [-- --conversations N] [--from SEED], or npm run soak -- --seed SEED to replay one with its events.
-// With --notices, every specification has notices.
+// With --notices, every specification has notices. With --durable, agents have stores, and crash.
 import { parseArgs } from "node:util";
+import { durablePlanOf } from "./durable/plan.js";
+import { durableSoak, DurableTotals } from "./durable/soak.js";
 import { CONVERSATIONS_PER_SEED, planOf } from "./plan.js";
 import { soak, Totals } from "./soak.js";
 
-function options(): { conversations?: number; from?: number; seed?: number; notices?: boolean } {
+function options(): { conversations?: number; from?: number; seed?: number; notices?: boolean; durable?: boolean } {
   const text = { type: "string" } as const;
   try {
-    const { notices, ...values } = parseArgs({
-      options: { conversations: text, from: text, seed: text, notices: { type: "boolean" } },
+    const { notices, durable, ...values } = parseArgs({
+      options: { conversations: text, from: text, seed: text, notices: { type: "boolean" }, durable: { type: "boolean" } },
     }).values;
     for (const [name, value] of Object.entries(values))
       if (!/^[1-9]\d{0,11}$/.test(value)) throw new Error(`--${name} must be a whole number from 1, but is ${value}`);
-    return { ...Object.fromEntries(Object.entries(values).map(([name, value]) => [name, Number(value)])), notices };
+    return { ...Object.fromEntries(Object.entries(values).map(([name, value]) => [name, Number(value)])), notices, durable };
   } catch (error) {
     console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
     return process.exit(2);
   }
 }
 
-const { conversations = 100_000, from = 1, seed: only, notices } = options();
+const { conversations = 100_000, from = 1, seed: only, notices, durable } = options();
 const kind = notices ? "notices" : undefined;
 const first = only ?? from;
 const count = only === undefined ? Math.ceil(conversations / CONVERSATIONS_PER_SEED) : 1;
-const totals = new Totals();
+const totals = durable ? new DurableTotals() : new Totals();
+const flags = `${notices ? " --notices" : ""}${durable ? " --durable" : ""}`;
 let [seed, failed] = [first, 0];
 
 function fail(problems: readonly unknown[]): void {
   failed++;
   process.exitCode = 1;
-  console.log(`Seed ${seed} failed. Replay it with: npm run soak -- --seed ${seed}${notices ? " --notices" : ""}`);
+  console.log(`Seed ${seed} failed. Replay it with: npm run soak -- --seed ${seed}${flags}`);
   for (const problem of problems) console.log(" ", problem);
 }
 
@@ -39,19 +42,15 @@ process.on("uncaughtException", (error) => {
 });
 
 if (only !== undefined) {
-  const { specs, conversations: _, ...plan } = planOf(only, kind);
+  const { specs, conversations: _, ...plan } = (durable ? durablePlanOf : planOf)(only, kind);
   console.log(JSON.stringify({ ...plan, specs: specs.map(({ name }) => name) }));
 }
 for (; seed < first + count; seed++) {
-  const problems = await soak(
-    seed,
-    totals,
-    only === undefined ? undefined : (e) => console.log(JSON.stringify(e)),
-    kind,
-  );
+  const watch = only === undefined ? undefined : (event: object) => console.log(JSON.stringify(event));
+  const problems = await (totals instanceof DurableTotals ? durableSoak(seed, totals, watch, kind) : soak(seed, totals, watch, kind));
   if (problems.length > 0) fail(problems);
   // The timers of an agent that hangs go on in virtual time, and would starve the other seeds.
-  if (problems.some((problem) => problem.startsWith("hang"))) process.exit();
+  if (!durable && problems.some((problem) => problem.startsWith("hang"))) process.exit();
   if (totals.conversations % 10_000 === 0)
     console.error(`${totals.conversations} conversations, ${failed} seeds failed`);
 }
@@ -61,5 +60,6 @@ const endings = Object.entries(totals.endings).map(([ending, n]) => `${ending} $
 console.log(`${totals.conversations} conversations (${totals.keyed} with keys) of ${totals.specs.size} specifications`);
 console.log(`${totals.events} events; ${totals.datagrams} datagrams, ${totals.lost} lost`);
 console.log(`${totals.notices} notices; ${totals.unstarted} times an agent had only notices, and ran no code`);
+if (totals instanceof DurableTotals) console.log(totals.toString());
 console.log(`endings: ${endings.toSorted().join(", ")}`);
 console.log(`${failed} of ${count} seeds failed, in ${Math.round((user + system) / 1e6)} s of CPU`);

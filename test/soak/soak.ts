@@ -1,7 +1,7 @@
 import type { AgentEvent } from "../../src/runtime/host/monitor.js";
-import { runEpisode } from "./episode.js";
+import { runEpisode, type Log } from "./episode.js";
 import { judge } from "./judge.js";
-import { planOf, type Only } from "./plan.js";
+import { planOf, type Only, type Plan } from "./plan.js";
 
 export class Totals {
   conversations = 0;
@@ -15,6 +15,17 @@ export class Totals {
   lost = 0;
   readonly specs = new Set<string>();
   readonly endings: Record<string, number> = {};
+
+  add(plan: Plan, log: Log, ending: string): void {
+    this.conversations++;
+    this.keyed += Number(plan.keyed);
+    this.events += log.transcript.events.length;
+    this.notices += log.transcript.notices;
+    const told = new Set(log.completed.flatMap(({ notices }) => Object.keys(notices!)));
+    this.unstarted += [...told].filter((agent) => !log.ran.has(agent)).length;
+    this.specs.add(log.planned?.spec.name ?? "unknown");
+    this.endings[ending] = (this.endings[ending] ?? 0) + 1;
+  }
 }
 
 /** Runs one seed, which depends on no other, and gives its problems. */
@@ -33,14 +44,7 @@ export async function soak(
     const verdict = judge(plan, log);
     const spec = log.planned?.spec.name ?? "unknown";
     problems.push(...verdict.problems.map((problem) => `${spec}, ${id}: ${problem}`));
-    totals.conversations++;
-    totals.keyed += Number(plan.keyed);
-    totals.events += log.transcript.events.length;
-    totals.notices += log.transcript.notices;
-    const told = new Set(log.completed.flatMap(({ notices }) => Object.keys(notices!)));
-    totals.unstarted += [...told].filter((agent) => !log.ran.has(agent)).length;
-    totals.specs.add(spec);
-    totals.endings[verdict.ending] = (totals.endings[verdict.ending] ?? 0) + 1;
+    totals.add(plan, log, verdict.ending);
   }
   return problems;
 }

@@ -1,0 +1,88 @@
+// An agent's store: slow, failing at times, and the place where the soak learns which steps have happened.
+import type { Trace } from "../../../src/runtime/core/trace.js";
+import { MemoryStore, type MemorySnapshot, type StoreCall } from "../../../src/runtime/store/memory.js";
+import type { Batch, Store } from "../../../src/runtime/store/store.js";
+import type { Life } from "./life.js";
+import type { World } from "./world.js";
+
+export class Disk {
+  readonly store: MemoryStore;
+  /** How many batches it has applied. */
+  commits = 0;
+  /** The batch that is on its way, until it is applied. */
+  private pending: { readonly batch: Batch; readonly traces: readonly Trace[] } | undefined;
+  private readonly backups: { readonly commits: number; readonly snapshot: MemorySnapshot }[];
+
+  constructor(
+    private readonly world: World,
+    private readonly agent: string,
+    private readonly onStart: (key: string, id: string) => void,
+  ) {
+    const { random, plan, network } = world;
+    const delay = async () => (random() < 0.3 ? undefined : network.sleep(plan.storeDelay * random()));
+    this.store = new MemoryStore({ random, delay: plan.storeDelay > 0 ? delay : undefined });
+    this.backups = [{ commits: 0, snapshot: this.store.snapshot() }];
+  }
+
+  get rows() {
+    return [...this.store.snapshot().tables.rows.values()];
+  }
+
+  /** The store as one process has it. */
+  mount(life: Life): Store {
+    this.pending = undefined;
+    this.store.fault = (call, moment) => {
+      if (!life.pass(`${moment} store`)) return undefined;
+      if (this.fails(call)) return new Error("the disk is away");
+      // The effect follows at once, whereas a crash can come between it and the moment after.
+      if (call === "commit" && moment === "before") this.apply();
+      return undefined;
+    };
+    return this.store;
+  }
+
+  expect(batch: Batch, traces: readonly Trace[]): void {
+    this.pending = { batch, traces };
+    if (batch.rows.length + batch.peers.length + batch.wakes.length === 0) this.apply();
+  }
+
+  /** Goes back to an earlier state, or to none. Gives the number of the last commit that is kept. */
+  lose(all: boolean): number {
+    const { backups } = this;
+    const back = Math.floor(this.world.random() ** 2 * (backups.length - 1));
+    const { commits, snapshot } = backups[all ? 0 : backups.length - 1 - back]!;
+    this.store.restore(snapshot);
+    return commits;
+  }
+
+  private fails(call: StoreCall): boolean {
+    const { plan, clock, random } = this.world;
+    const now = clock.now();
+    const outage = plan.storeOutages.find(({ agent, from, until }) => agent === this.agent && from <= now && now < until);
+    if (!outage || call === "close" || random() >= outage.rate) return false;
+    this.world.count("failed calls to stores");
+    return true;
+  }
+
+  private apply(): void {
+    const { world, agent, pending } = this;
+    if (!pending) return;
+    this.pending = undefined;
+    if (world.plan.stops.some((stop) => stop.agent === agent && stop.badDay === "rollback"))
+      this.backups.push({ commits: this.commits, snapshot: this.store.snapshot() });
+    this.commits++;
+    for (const { identity, summary, version } of pending.batch.rows) {
+      const { begun, open } = world.historyOf(identity.id);
+      const { status, view, awake, waitingFor, checkAt, expiresAt } = summary;
+      world.note(agent, "row", { conversation: identity.id, version, status, view, awake, waitingFor, checkAt, expiresAt });
+      if (version === 1 && begun.has(agent) && world.damage?.agent !== agent)
+        world.problems.push(`${agent} has begun ${identity.id} twice`);
+      if (version === 1 && identity.key !== undefined) this.onStart(identity.key, identity.id);
+      if (!awake && status === "open") world.count("sleeps");
+      begun.add(agent);
+      if (summary.settled) open.delete(agent);
+      else open.add(agent);
+    }
+    for (const trace of pending.traces) world.record(trace, this.commits);
+  }
+}

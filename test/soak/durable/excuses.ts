@@ -1,0 +1,43 @@
+// Which abandonments the plan explains. No crash or outage of an agent with a store does, short of a bad day.
+import type { AbandonedError } from "../../../src/runtime/abandonment.js";
+import { SILENCE } from "../plan.js";
+import type { History } from "./history.js";
+import type { World } from "./world.js";
+
+export interface Abandonment {
+  readonly agent: string;
+  readonly time: number;
+  readonly error: AbandonedError;
+}
+
+export function excuseFor(world: World, history: History, all: readonly Abandonment[], one: Abandonment): string | undefined {
+  const { plan, damage, downtimes, met } = world;
+  const { time, error } = one;
+  const { reason, agent: blamed } = error;
+  const members = [...history.planned!.cast.values()].flat();
+  const unstored = members.filter((member) => !plan.stored.includes(member));
+  const overlaps = ({ from, until }: { from: number; until: number }) => from <= time && history.startedAt < until + SILENCE;
+
+  if (reason === "aborted") return history.cut ? "too long" : undefined;
+  if (damage && members.includes(damage.agent) && damage.from <= time) {
+    // A peer learns of the damage only when it next sends, which may be in a later conversation.
+    if (reason === "restarted" && damage.kind !== "absence") return damage.kind;
+    if (overlaps(damage) && ["silent", "ended", "restarted"].includes(reason)) return damage.kind;
+  }
+  if (reason === "ended") {
+    // The agent had given up earlier, and the word of that was cut off.
+    const earlier = all.find((other) => other.error.reason !== "ended" && (blamed ?? other.agent) === other.agent);
+    return earlier && excuseFor(world, history, all, earlier);
+  }
+  if (reason !== "silent") return undefined;
+  for (const outage of plan.outages) {
+    const inside = members.filter((member) => outage.agents.includes(member));
+    const divides = inside.length > 0 && inside.length < members.length;
+    if (unstored.length > 0 && divides && overlaps(outage) && outage.until - outage.from >= SILENCE) return "partition";
+  }
+  // An agent without a store cannot know that a peer has one before they have met.
+  const isStranger = (agent: string) =>
+    unstored.some((caller) => (met.get(`${caller} ${agent}`) ?? Infinity) > history.startedAt + SILENCE);
+  const wasDown = (agent: string) => downtimes.some((down) => down.agent === agent && down.until > 1000 && overlaps(down));
+  return members.some((agent) => (blamed ?? agent) === agent && isStranger(agent) && wasDown(agent)) ? "never met" : undefined;
+}

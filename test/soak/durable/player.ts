@@ -1,0 +1,125 @@
+// A role that plays at random, writes each of its events into `data`, and has every call of its code written down.
+import type { Machine } from "../../../src/machine/machine.js";
+import { outside } from "../../../src/runtime/host/handles/outside.js";
+import { codeOf, type Role, type Shape } from "../../../src/runtime/host/role.js";
+import { assemble, moveHandlers } from "../../../src/runtime/testing/assemble.js";
+import { randomRole } from "../../../src/runtime/testing/random-player.js";
+import { madeFor } from "../episode.js";
+import type { Call, Entry } from "./history.js";
+import type { Life } from "./life.js";
+import type { World } from "./world.js";
+
+/** Past this an observer aborts, as random choices and timers can stay in a loop for long. */
+const MAX_EVENTS = 60;
+
+/** All calls of a conversation share `entries`, so a store must keep their scopes as one graph. */
+export interface Data {
+  readonly id: string;
+  readonly entries: Entry[];
+  readonly outer: Data | undefined;
+}
+
+export type Player = Role<Shape & { joins: true }, unknown, Data | undefined>;
+
+export interface PlayerOptions {
+  readonly isOutside: (handler: string) => boolean;
+  /** The role's first code in a conversation has been called. */
+  readonly onInit: (id: string) => void;
+}
+
+const never = () => new Promise<never>(() => {});
+
+export function playerOf(world: World, life: Life, machines: readonly Machine[], options: PlayerOptions): Player {
+  const { random, plan } = world;
+  const { agent } = life;
+  const hasStore = plan.stored.includes(agent);
+  const thrown = new Set<string>();
+  let asked = "";
+  const hesitate = (contested: boolean) => world.hesitate(asked, contested);
+  const code = codeOf(randomRole(machines, { random, clock: life.ownClock, payload: madeFor, hesitate }));
+
+  function note({ conversation, idempotencyKey: key }, what: string, place: string | undefined): Call {
+    const history = world.historyOf(conversation.id);
+    const call = { agent, life: life.number, key, what, place, threw: false };
+    history.ran.add(agent);
+    history.calls.push(call);
+    world.note(agent, "call", { key, what });
+    return call;
+  }
+
+  function mayThrow(call: Call): void {
+    if (thrown.has(call.key) || random() >= plan.throws) return;
+    thrown.add(call.key);
+    call.threw = true;
+    world.count("throws");
+    throw new Error("once");
+  }
+
+  function write(context, entry: Omit<Entry, "key">): Promise<void> | undefined {
+    if (!life.alive) return never();
+    const { entries } = context.data as Data;
+    const { idempotencyKey: key, conversation } = context;
+    const place = `entry ${entries.filter(({ kind }) => kind !== "begun").length}`;
+    const call = note(context, `${entry.kind} ${entry.name} as ${place}`, place);
+    const history = world.historyOf(conversation.id);
+    if (history.events >= MAX_EVENTS) {
+      history.cut = true;
+      conversation.abort("long enough");
+    }
+    // Only a store undoes what a call has written before it throws.
+    if (!hasStore) mayThrow(call);
+    const finish = (): void => {
+      if (!life.pass("observer")) return;
+      entries.push({ ...entry, key });
+      if (hasStore) mayThrow(call);
+    };
+    if (random() >= plan.slow) return void finish();
+    entries.push({ kind: "begun", key });
+    life.pass("observer");
+    return (random() < 0.3 ? Promise.resolve() : life.sleep(2000 * random() ** 4)).then(finish);
+  }
+
+  const observers = (kind: Entry["kind"]) => {
+    const observer = (name: string) => (context) =>
+      write(context, { kind, name, from: context.from, payload: context.payload });
+    return new Proxy({}, { get: (_, name: string) => observer(name) });
+  };
+
+  const handler = (machine: Machine, key: string) => (prompt) => {
+    if (!life.alive) return never();
+    const { id } = prompt.conversation;
+    const { shown, traces, planned } = world.historyOf(id);
+    // A hub asks one handler for many dialogues at once.
+    const moment = `${prompt.data.entries.length}, ${traces.filter(({ trace }) => trace.agent === agent).length}`;
+    const call = note(prompt, key, planned?.spec.concurrent === false ? `${key} at ${moment}` : undefined);
+    if (prompt.event) shown.add(prompt.event.message);
+    if (!life.pass("handler")) return never();
+    mayThrow(call);
+    asked = id;
+    return code.of(machine).callback(key)!(prompt);
+  };
+
+  function init(outer: Data | undefined, context): Data | Promise<Data> {
+    if (!life.alive) return never();
+    const { id } = context.conversation;
+    mayThrow(note(context, "init", undefined));
+    if (!outer) options.onInit(id);
+    const data = { id, entries: outer?.entries ?? [], outer };
+    return random() < plan.slow ? life.sleep(100 * random()).then(() => data) : data;
+  }
+
+  function end(context): Promise<void> | undefined {
+    const { id, entries } = context.data as Data;
+    if (life.alive) world.historyOf(id).atEnd.set(agent, [...entries]);
+    return write(context, { kind: "end", name: "of a call" });
+  }
+
+  return assemble(machines, (machine) => ({
+    ...moveHandlers(machine, (key) => (options.isOutside(key) ? outside : handler(machine, key))),
+    init,
+    end,
+    on: observers("on"),
+    sent: observers("sent"),
+    decided: observers("decided"),
+  })) as Player;
+}

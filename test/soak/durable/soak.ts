@@ -1,0 +1,34 @@
+import type { Only } from "../plan.js";
+import { Totals } from "../soak.js";
+import { runDurableEpisode } from "./episode.js";
+import { judgeDurable } from "./judge.js";
+import { durablePlanOf } from "./plan.js";
+
+export class DurableTotals extends Totals {
+  readonly counts: Record<string, number> = {};
+
+  override toString(): string {
+    return Object.entries(this.counts).map(([what, count]) => `${what} ${count}`).toSorted().join(", ");
+  }
+}
+
+/** Runs one seed, which depends on no other, and gives its problems. */
+export async function durableSoak(seed: number, totals: DurableTotals, watch?: (event: object) => void, only?: Only): Promise<string[]> {
+  const plan = durablePlanOf(seed, only);
+  // Agents tell the console of failing stores and parked conversations, which are all planned here.
+  const { error } = console;
+  const logged: string[] = [];
+  console.error = (...parts) => logged.push(parts.map(String).join(" "));
+  const world = await runDurableEpisode(plan, watch).finally(() => (console.error = error));
+  const problems = [...world.problems, ...logged.filter((line) => !/releases nothing|has parked \d/.test(line))];
+  totals.datagrams += world.network.counters.sent;
+  totals.lost += world.network.counters.lost;
+  for (const [what, count] of Object.entries(world.counts)) totals.counts[what] = (totals.counts[what] ?? 0) + count;
+  if (world.histories.size < plan.conversations.length) problems.push("a start has opened no conversation");
+  for (const [id, history] of world.histories) {
+    const { ending, problems: faults, log } = judgeDurable(world, history);
+    problems.push(...faults.map((fault) => `${history.planned?.spec.name ?? "unknown"}, ${id}: ${fault}`));
+    totals.add(plan, log, ending);
+  }
+  return problems;
+}
