@@ -188,7 +188,7 @@ export class KnownPeer {
       host.save(this);
     }
     this.unanswered = failed ? cause : undefined;
-    const gone = isOld || why === "misbehaved" || (link.left && !this.hasStore);
+    const gone = isOld || why === "misbehaved" || (link.left && !link.traits?.durable);
     if (gone || this.isOverdue(now)) this.giveUp({ cause, inGoodOrder: why === "closed" }, recalled);
     const pause = Math.min(PAUSE * (now - (record.downSince ?? now)), LONGEST_PAUSE * host.silence);
     this.callAt = now + pause;

@@ -75,7 +75,7 @@ export class PeerLink implements Link {
   }
 
   get left(): boolean {
-    return this.unpacker.done;
+    return this.unpacker.hasEndMark;
   }
 
   begin(): Writer {

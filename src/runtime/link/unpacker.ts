@@ -19,8 +19,9 @@ interface Incomplete {
 
 /** Finds the packages in the bytes that arrive in segments. Either may span several of the other. */
 export class Unpacker {
-  /** Whether the end mark has come. */
+  /** It takes no more: the end mark has come, or it has been stopped. */
   done = false;
+  hasEndMark = false;
   /** The size of its buffers. */
   held = 0;
   private readonly deliver: (content: Reader) => void;
@@ -68,7 +69,7 @@ export class Unpacker {
     this.shift = byte > 127 ? this.shift + 7 : 0;
     if (byte > 127 || mark === Mark.ping) return;
     const count = bytesAfter(mark);
-    if (mark === Mark.end) this.done = true;
+    if (mark === Mark.end) this.done = this.hasEndMark = true;
     else if (mark < Mark.first && count <= segment.remaining) this.deliver(segment.part(count));
     else {
       this.current = mark < Mark.first ? this.begin(count, undefined) : this.ofFragment(mark);
