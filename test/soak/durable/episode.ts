@@ -59,7 +59,7 @@ export async function runDurableEpisode(plan: DurablePlan, watch?: (event: objec
   await waitUntil(() => closing.size === 0, 5 * SILENCE);
   for (const site of sites) {
     if (closing.has(site)) problems.push(`hang: ${site.name} did not close`);
-    else if (site.life.timers > 0) problems.push(`left over: ${site.name} has closed, and has timers`);
+    else if (site.life.clock.timers.size > 0) problems.push(`left over: ${site.name} has closed, and has timers`);
     site.kill();
   }
   return world;
@@ -74,8 +74,8 @@ function heldBy(agent: Agent): string[] {
     callers: stored?.takers.single.length ?? 0,
     channels: [...peers.all.values()].reduce((sum, { users }) => sum + users.size, 0),
     listings: [...peers.all.values()].reduce((sum, { listed }) => sum + Math.abs(listed), 0),
-    "counts of open or parked conversations":
-      Math.abs(agent.stats().conversations.open) + Math.abs(agent.stats().conversations.parked ?? 0),
+    "counted as open": agent.stats().conversations.open,
+    "counted as parked": agent.stats().conversations.parked ?? 0,
   };
-  return Object.entries(sizes).flatMap(([what, size]) => (size > 0 ? `${size} ${what}` : []));
+  return Object.entries(sizes).flatMap(([what, size]) => (size !== 0 ? `${size} ${what}` : []));
 }

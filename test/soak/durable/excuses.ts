@@ -29,12 +29,14 @@ export function excuseFor(world: World, history: History, all: readonly Abandonm
     const earlier = all.find((other) => other.error.reason !== "ended" && (blamed ?? other.agent) === other.agent);
     return earlier && excuseFor(world, history, all, earlier);
   }
-  if (reason !== "silent") return undefined;
+  // An agent keeps nothing of a peer without a store that it has given up, and so seems to that peer to have restarted.
+  if (reason !== "silent" && reason !== "restarted") return undefined;
   for (const outage of plan.outages) {
     const inside = members.filter((member) => outage.agents.includes(member));
     const divides = inside.length > 0 && inside.length < members.length;
     if (unstored.length > 0 && divides && overlaps(outage) && outage.until - outage.from >= SILENCE) return "partition";
   }
+  if (reason !== "silent") return undefined;
   // An agent without a store cannot know that a peer has one before they have met.
   const isStranger = (agent: string) =>
     unstored.some((caller) => (met.get(`${caller} ${agent}`) ?? Infinity) > history.startedAt + SILENCE);

@@ -1,18 +1,53 @@
 // One process of an agent. Once it is killed, none of its timers fires and none of its datagrams leaves.
-import type { Clock } from "../../../src/runtime/clock.js";
+import type { Clock, Timer } from "../../../src/runtime/clock.js";
 import type { Socket } from "../../../src/runtime/link/socket.js";
 import type { Point, Stop } from "./plan.js";
 
 /** Any fixed date, so that a seed replays. */
 const ORIGIN = 1_800_000_000_000;
 
+class MortalClock implements Clock {
+  readonly origin = ORIGIN;
+  /** Those that are set. */
+  readonly timers = new Set<Timer>();
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly life: Life,
+  ) {}
+
+  now(): number {
+    return this.clock.now();
+  }
+
+  after(delay: number, task: () => void, routine?: boolean): Timer {
+    const timer = this.clock.after(delay, () => this.timers.delete(timer) && this.life.alive && task(), routine);
+    this.timers.add(timer);
+    return new Cancellation(timer, this.timers);
+  }
+
+  soon(task: () => void): void {
+    this.after(0, task);
+  }
+}
+
+class Cancellation implements Timer {
+  constructor(
+    private readonly timer: Timer,
+    private readonly timers: Set<Timer>,
+  ) {}
+
+  cancel(): void {
+    this.timers.delete(this.timer);
+    this.timer.cancel();
+  }
+}
+
 export class Life {
   alive = true;
-  /** How many timers are set. */
-  timers = 0;
   /** The runtime's clock. */
-  readonly clock: Clock;
-  /** The application's, whose timers are not counted. */
+  readonly clock: MortalClock;
+  /** The application's. */
   readonly ownClock: Clock;
   private count = 0;
 
@@ -23,18 +58,8 @@ export class Life {
     private readonly stop: Stop | undefined,
     private readonly onStop: (stop: Stop) => void,
   ) {
-    const clockOf = (weight: number): Clock => {
-      const after: Clock["after"] = (delay, task, routine) => {
-        let set = weight;
-        const unset = () => void ((this.timers -= set), (set = 0));
-        const timer = clock.after(delay, () => (unset(), this.alive && task()), routine);
-        this.timers += set;
-        return { cancel: () => (unset(), timer.cancel()) };
-      };
-      return { origin: ORIGIN, now: () => clock.now(), after, soon: (task) => void after(0, task) };
-    };
-    this.clock = clockOf(1);
-    this.ownClock = clockOf(0);
+    this.clock = new MortalClock(clock, this);
+    this.ownClock = new MortalClock(clock, this);
     if (stop?.point === "time") this.ownClock.after(stop.count, () => onStop(stop));
   }
 

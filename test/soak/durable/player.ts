@@ -76,7 +76,9 @@ export function playerOf(world: World, life: Life, machines: readonly Machine[],
     if (random() >= plan.slow) return void finish();
     entries.push({ kind: "begun", key });
     life.pass("observer");
-    return (random() < 0.3 ? Promise.resolve() : life.sleep(2000 * random() ** 4)).then(finish);
+    // After an abort, the agent waits only a second for each call.
+    const longest = history.cut ? 300 : 2000;
+    return (random() < 0.3 ? Promise.resolve() : life.sleep(longest * random() ** 4)).then(finish);
   }
 
   const observers = (kind: Entry["kind"]) => {
@@ -89,9 +91,11 @@ export function playerOf(world: World, life: Life, machines: readonly Machine[],
     if (!life.alive) return never();
     const { id } = prompt.conversation;
     const { shown, traces, planned } = world.historyOf(id);
+    // A choice can outlive an event. It is then repeated with the same moves, but by the new view's handler.
+    const choice = `the choice of ${Object.keys(prompt.send).toSorted().join()}`;
     // A hub asks one handler for many dialogues at once.
     const moment = `${prompt.data.entries.length}, ${traces.filter(({ trace }) => trace.agent === agent).length}`;
-    const call = note(prompt, key, planned?.spec.concurrent === false ? `${key} at ${moment}` : undefined);
+    const call = note(prompt, choice, planned?.spec.concurrent === false ? `${key} at ${moment}` : undefined);
     if (prompt.event) shown.add(prompt.event.message);
     if (!life.pass("handler")) return never();
     mayThrow(call);
