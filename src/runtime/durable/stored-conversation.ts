@@ -125,7 +125,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
 
   get status(): RowSummary["status"] {
     const { cause, ended } = this.head;
-    return cause ? "abandoned" : ended ? "ended" : "open";
+    return !ended ? "open" : cause ? "abandoned" : "ended";
   }
 
   /** It has a state, and no role to run it. */
