@@ -72,6 +72,9 @@ export class Dispatcher {
     this.conversations.find(envelope.tag, (found) => {
       // The next link brings it again, if it is still good.
       if (!link || this.peers.on(link) !== known) return;
+      // An agent that has begun to close reads no more rows, so it cannot say that it has none.
+      if (typeof found !== "object" && !this.conversations.takesPackages && !known.isOld)
+        return void (known.missed = true);
       ignoringMalformed(() =>
         (typeof found === "object" ? found : this.admit(known, envelope, found))?.receive(known, envelope),
       );
