@@ -1,4 +1,5 @@
 // A conversation of an agent with a store, while it is in memory. Nothing of a step shows until the step is committed.
+import { DROPPED } from "../../machine/ending.js";
 import { writeCause, type Cause } from "../abandonment.js";
 import { Malformed, Reader, Writer } from "../bytes.js";
 import { peerOf } from "../core/delivery.js";
@@ -379,6 +380,15 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     return true;
   }
 
+  /** Whether a package that would begin it anew may still come. */
+  private get mayBeOpenedAgain(): boolean {
+    const { cause, early, final } = this.head;
+    // A part that was cut short has not heard from all who may send to it.
+    if (cause || early || final === DROPPED) return true;
+    // A peer that has committed a package of this agent's has committed the receipt in it, too.
+    return [...this.channels.values()].some((one) => one.received > 0 && one.receipted === 0);
+  }
+
   private get isWaiting(): boolean {
     const state = this.live?.state;
     return state !== undefined && (state.phase === "finishing" || (state.phase === "open" && !state.resting));
@@ -480,8 +490,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
       checkAt: awake ? undefined : parked?.reason === "unserved" ? 0 : this.nextCheck(),
       settled: head.reported,
       expiresAt: isFinished && !awake ? Math.min(this.since + this.host.retention, Number.MAX_SAFE_INTEGER) : undefined,
-      // A peer that has committed a package of this agent's has committed the receipt in it, too.
-      leavesTombstone: isFinished && [...this.channels.values()].some((one) => one.received > 0 && one.receipted === 0),
+      leavesTombstone: isFinished && this.mayBeOpenedAgain,
     };
     this.summary = summary;
     this.answers = undefined;
