@@ -22,7 +22,7 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
   });
   const ending = causes[0] ?? (forgotten ? world.damage!.kind : "finished");
 
-  // An agent that has forgotten has two pasts. The others must all have seen the same one.
+  // An agent that has forgotten has two pasts. The run must hold with one of them.
   const without = (isLeftOut: (commit: number) => boolean) =>
     traces.filter(({ trace, commit }) => trace.agent !== forgotten?.agent || !isLeftOut(commit)).map(({ trace }) => trace);
   const pasts = forgotten
@@ -30,7 +30,13 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
     : [without(() => false)];
   const logs = pasts.map((past) => logOf(history, past));
   const faults = logs.map((log) => faultsOfRun(log, ending));
-  if (faults.every(({ length }) => length > 0)) problems.push(...faults.flat());
+  // A rollback is found only by a peer that has seen more, so until then each of the others may follow either past.
+  const mishears = (agent: string) => faults.every((list) => list.some((fault) => fault.includes(`: ${agent} was sent`)));
+  const isSplit = forgotten && world.damage?.kind === "rollback" && ![...ran].some(mishears);
+  if (faults.every(({ length }) => length > 0)) {
+    if (isSplit) world.count("rollbacks that split a run");
+    else problems.push(...faults.flat());
+  }
 
   for (const agent of ran) {
     if (agent === forgotten?.agent) continue;
@@ -50,7 +56,10 @@ function entriesOf({ told, atEnd }: History, agent: string): readonly Entry[] {
 
 function logOf(history: History, traces: readonly Trace[]): Log {
   const { planned, ran, shown, forgotten } = history;
-  const log = Object.assign(new Log(), { planned }, !forgotten && { ran, shown });
+  // A hub that drops a member is told so, even if it has had only notices.
+  const hubs = traces.flatMap(({ type, agent }) => (type === "dropped" ? agent : []));
+  const log = Object.assign(new Log(), { planned });
+  if (!forgotten) Object.assign(log, { ran: new Set([...ran].filter((agent) => !hubs.includes(agent))), shown });
   const record = recorder((happening) => {
     if (happening.type === "sent") log.add(happening.agent, happening.event);
     if (happening.type !== "dropped") return;

@@ -97,6 +97,8 @@ export function durablePlanOf(seed: number, only?: Only): DurablePlan {
   });
   return {
     ...plan,
+    // Two strays can forge a refusal of keys, and a link believes that if the true answer is lost three times.
+    rates: plan.keyed ? { ...plan.rates, stray: 0 } : plan.rates,
     outages,
     stored,
     stops,

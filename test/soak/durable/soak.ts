@@ -23,12 +23,12 @@ export async function durableSoak(seed: number, totals: DurableTotals, watch?: (
   const problems = [...world.problems, ...logged.filter((line) => !/releases nothing|has parked \d/.test(line))];
   totals.datagrams += world.network.counters.sent;
   totals.lost += world.network.counters.lost;
-  for (const [what, count] of Object.entries(world.counts)) totals.counts[what] = (totals.counts[what] ?? 0) + count;
   if (world.histories.size < plan.conversations.length) problems.push("a start has opened no conversation");
   for (const [id, history] of world.histories) {
     const { ending, problems: faults, log } = judgeDurable(world, history);
     problems.push(...faults.map((fault) => `${history.planned?.spec.name ?? "unknown"}, ${id}: ${fault}`));
     totals.add(plan, log, ending);
   }
+  for (const [what, count] of Object.entries(world.counts)) totals.counts[what] = (totals.counts[what] ?? 0) + count;
   return problems;
 }
