@@ -12,6 +12,8 @@ export interface ChannelOwner {
   readonly tag: number;
   readonly clock: Clock;
   readonly silence: number;
+  /** Only with a store. */
+  readonly identity?: { readonly startedAt: number };
   /** It will take no more packages. */
   readonly isOver: boolean;
   /** The channel has changed, and nothing of that may show until it is committed. */
@@ -190,6 +192,8 @@ export class Channel implements Way, PeerUser, Debtor {
     if (!this.isOpen) return false;
     if (this.bound ? this.epoch !== epoch : this.epoch < failedBelow)
       this.lose(loss ?? { cause: { reason: "restarted", agent: known.name, detail: "" }, inGoodOrder: false });
+    else if (!this.bound && known.mayKnowMoreOf(this.owner.identity?.startedAt ?? Infinity))
+      this.lose({ cause: { reason: "restarted", agent: known.self, detail: "" }, inGoodOrder: false });
     else if (!this.bound && known.greeted) {
       this.bound = true;
       this.epoch = epoch;

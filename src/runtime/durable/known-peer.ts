@@ -17,6 +17,8 @@ export interface PeerHost {
   readonly hasStore: boolean;
   readonly clock: Clock;
   readonly silence: number;
+  /** When this process began. */
+  readonly openedAt: number;
   /** As the agent was given it. */
   readonly patience: number | undefined;
   /** An agent without a store that is closing waits for nobody longer than a silence. */
@@ -93,6 +95,11 @@ export class KnownPeer {
     return false;
   }
 
+  /** Whether the peer may have seen more of a conversation that began then than this agent's store has kept. */
+  mayKnowMoreOf(startedAt: number): boolean {
+    return startedAt < Math.min(this.record.lostBefore ?? -Infinity, this.host.openedAt);
+  }
+
   /** Makes sure that there is a link, or an attempt at one. */
   call(): void {
     if (this.link || this.host.stopped) return;
@@ -138,6 +145,7 @@ export class KnownPeer {
     if (forgetful === "self") {
       // An opening that seems never to have left may have, in the time that the store has lost.
       record.failedBelow = epoch;
+      record.lostBefore = host.openedAt;
       for (const user of this.users) user.renew();
     }
     this.proceed(broken ? "all" : "owed");

@@ -24,6 +24,7 @@ export class KnownPeers implements PeerHost {
   readonly clock: Clock;
   readonly silence: number;
   readonly patience: number | undefined;
+  readonly openedAt: number;
   closing = false;
   stopped = false;
   readonly all = new Map<string, KnownPeer>();
@@ -33,6 +34,7 @@ export class KnownPeers implements PeerHost {
   constructor(private readonly options: PeerOptions) {
     ({ name: this.name, identity: this.identity, clock: this.clock } = options);
     ({ silence: this.silence, patience: this.patience } = options);
+    this.openedAt = this.clock.now();
     this.hasStore = options.save !== undefined;
   }
 

@@ -22,6 +22,8 @@ export interface PeerRecord {
   /** What befell the channels of earlier epochs. */
   loss: Loss | undefined;
   downSince: number | undefined;
+  /** The peer has seen steps that this agent's store has lost. They were in conversations begun before this time. */
+  lostBefore: number | undefined;
 }
 
 export function newPeerRecord(): PeerRecord {
@@ -34,6 +36,7 @@ export function newPeerRecord(): PeerRecord {
     failedBelow: 0,
     loss: undefined,
     downSince: undefined,
+    lostBefore: undefined,
   };
 }
 
@@ -54,6 +57,7 @@ export function encodePeer(record: PeerRecord): Uint8Array {
   for (const count of [record.epoch, record.commits, record.seen, record.failedBelow]) writer.uint(count);
   writeLoss(writer, record.loss);
   writeNumber(writer, record.downSince);
+  if (record.lostBefore !== undefined) writeNumber(writer, record.lostBefore);
   return writer.view();
 }
 
@@ -68,5 +72,6 @@ export function decodePeer(bytes: Uint8Array): PeerRecord {
     failedBelow: reader.uint(),
     loss: readLoss(reader),
     downSince: readOptionalNumber(reader),
+    lostBefore: reader.remaining > 0 ? readOptionalNumber(reader) : undefined,
   };
 }
