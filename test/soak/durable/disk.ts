@@ -72,14 +72,12 @@ export class Disk {
       this.backups.push({ commits: this.commits, snapshot: this.store.snapshot() });
     this.commits++;
     for (const { identity, summary, version } of pending.batch.rows) {
-      const { begun, open } = world.historyOf(identity.id);
+      const { open } = world.historyOf(identity.id);
       const { status, view, awake, waitingFor, checkAt, expiresAt } = summary;
       world.note(agent, "row", { conversation: identity.id, version, status, view, awake, waitingFor, checkAt, expiresAt });
-      if (version === 1 && begun.has(agent) && world.damage?.agent !== agent)
-        world.problems.push(`${agent} has begun ${identity.id} twice`);
+      if (version === 1) world.begin(agent, identity.id);
       if (version === 1 && identity.key !== undefined) this.onStart(identity.key, identity.id);
       if (!awake && status === "open") world.count("sleeps");
-      begun.add(agent);
       if (summary.settled) open.delete(agent);
       else open.add(agent);
     }

@@ -50,7 +50,10 @@ export async function runDurableEpisode(plan: DurablePlan, watch?: (event: objec
   await waitUntil(isCalm, HORIZON);
   if (isCalm()) await waitUntil(() => isCalm() && leftovers().length === 0, HORIZON + CLEARING);
   for (const site of sites) site.isSpared = true;
-  for (const [id, { open }] of histories) if (open.size > 0) problems.push(`hang: ${[...open].join(", ")} in ${id}`);
+  for (const [id, { open, isRejoined }] of histories) {
+    const note = isRejoined ? ", which an agent has forgotten and joined anew" : "";
+    if (open.size > 0) problems.push(`hang: ${[...open].join(", ")} in ${id}${note}`);
+  }
   for (const { name, isBusy } of sites) if (isBusy) problems.push(`hang: a start at ${name} never settled`);
   if (isCalm()) problems.push(...leftovers());
 

@@ -56,6 +56,8 @@ export class History {
   readonly told: Told[] = [];
   /** By agent, what `data` held when its last `end` was called. */
   readonly atEnd = new Map<string, readonly Entry[]>();
+  /** An agent that had forgotten it has been invited to it anew. */
+  isRejoined = false;
   /** That agent has forgotten its commits after `kept`, up to `last`. */
   forgotten: { readonly agent: string; readonly kept: number; readonly last: number } | undefined;
 }

@@ -189,10 +189,7 @@ export class Site {
     if (event.type === "link-opened" && !world.met.has(`${name} ${event.peer}`)) world.met.set(`${name} ${event.peer}`, event.time);
     if (event.type === "ended" || event.type === "abandoned") world.historyOf(event.conversation).open.delete(name);
     if (event.type !== "started") return;
-    const { begun, open } = world.historyOf(event.conversation);
-    if (begun.has(name) && world.damage?.agent !== name) world.problems.push(`${name} has begun ${event.conversation} twice`);
-    begun.add(name);
-    open.add(name);
+    world.begin(name, event.conversation);
     if (event.from === undefined) this.started(this.starts.find(({ asked, history }) => asked && !history), event.conversation);
   }
 }

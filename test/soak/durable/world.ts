@@ -37,6 +37,15 @@ export class World {
     return this.histories.get(id) ?? this.histories.set(id, new History()).get(id)!;
   }
 
+  /** Only an agent that has forgotten its part may begin it again. */
+  begin(agent: string, id: string): void {
+    const history = this.historyOf(id);
+    if (history.forgotten?.agent === agent) history.isRejoined = true;
+    else if (history.begun.has(agent)) this.problems.push(`${agent} has begun ${id} twice`);
+    history.begun.add(agent);
+    history.open.add(agent);
+  }
+
   record(trace: Trace, commit: number): void {
     const history = this.historyOf(trace.conversation);
     history.traces.push({ trace, commit });
