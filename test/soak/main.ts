@@ -10,11 +10,21 @@ function options(): { conversations?: number; from?: number; seed?: number; noti
   const text = { type: "string" } as const;
   try {
     const { notices, durable, ...values } = parseArgs({
-      options: { conversations: text, from: text, seed: text, notices: { type: "boolean" }, durable: { type: "boolean" } },
+      options: {
+        conversations: text,
+        from: text,
+        seed: text,
+        notices: { type: "boolean" },
+        durable: { type: "boolean" },
+      },
     }).values;
     for (const [name, value] of Object.entries(values))
       if (!/^[1-9]\d{0,11}$/.test(value)) throw new Error(`--${name} must be a whole number from 1, but is ${value}`);
-    return { ...Object.fromEntries(Object.entries(values).map(([name, value]) => [name, Number(value)])), notices, durable };
+    return {
+      ...Object.fromEntries(Object.entries(values).map(([name, value]) => [name, Number(value)])),
+      notices,
+      durable,
+    };
   } catch (error) {
     console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
     return process.exit(2);
@@ -47,7 +57,9 @@ if (only !== undefined) {
 }
 for (; seed < first + count; seed++) {
   const watch = only === undefined ? undefined : (event: object) => console.log(JSON.stringify(event));
-  const problems = await (totals instanceof DurableTotals ? durableSoak(seed, totals, watch, kind) : soak(seed, totals, watch, kind));
+  const problems = await (totals instanceof DurableTotals
+    ? durableSoak(seed, totals, watch, kind)
+    : soak(seed, totals, watch, kind));
   if (problems.length > 0) fail(problems);
   // The timers of an agent that hangs go on in virtual time, and would starve the other seeds.
   if (!durable && problems.some((problem) => problem.startsWith("hang"))) process.exit();

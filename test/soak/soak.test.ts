@@ -1,7 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { analyse } from "../../src/compiler/analyse.js";
+import { AbandonedError } from "../../src/runtime/abandonment.js";
 import type { AgentEvent } from "../../src/runtime/host/monitor.js";
+import { runDurableEpisode } from "./durable/episode.js";
+import type { Entry, History } from "./durable/history.js";
+import { judgeDurable } from "./durable/judge.js";
+import { durablePlanOf } from "./durable/plan.js";
+import { durableSoak, DurableTotals } from "./durable/soak.js";
 import { runEpisode, type Log } from "./episode.js";
 import { judge } from "./judge.js";
 import { specOf, type Spec } from "./library.js";
@@ -98,4 +104,48 @@ test("only a partition as long as the silence explains silence", async () => {
     "unexplained",
     "partition",
   ]);
+});
+
+test("a short soak with stores passes, and crashes agents at every kind of point", async () => {
+  const totals = new DurableTotals();
+  for (let seed = 1; seed <= 10; seed++)
+    expect(await durableSoak(seed, totals), `npm run soak -- --seed ${seed} --durable`).toEqual([]);
+  expect(totals.conversations).toBe(100);
+  const points = ["before store", "after store", "sent", "received", "observer", "handler", "time"];
+  expect(Object.keys(totals.counts)).toEqual(
+    expect.arrayContaining([...points.map((point) => `crashes (${point})`), "closings", "sleeps", "moves by handles"]),
+  );
+});
+
+test("a seed with stores replays exactly", async () => {
+  const [first, second]: object[][] = [[], []];
+  for (const events of [first!, second!]) await durableSoak(47, new DurableTotals(), (event) => events.push(event));
+  expect(second).toEqual(first);
+});
+
+/** The data of one agent, which is left with a single outcome. */
+function entriesIn({ told }: History): Entry[] {
+  told.splice(1, Infinity, ...told.filter(({ agent }) => agent !== told[0]!.agent));
+  return (told[0]!.result as { entries: Entry[] }).entries;
+}
+
+const silent = (id: string) =>
+  new AbandonedError(id, "conversation", { reason: "silent", agent: undefined, detail: "" }, false);
+
+test.each<[string, (history: History) => unknown, string]>([
+  ["an event that data lacks", (history) => entriesIn(history).splice(0), "not exactly once"],
+  ["an event that data holds twice", (history) => entriesIn(history).push(...entriesIn(history)), "not exactly once"],
+  ["half an observer", (history) => entriesIn(history).push({ kind: "begun", key: "" }), "half of an observer"],
+  ["an outcome that nobody is told", ({ told }) => told.splice(0), "never told"],
+  ["an abandonment", ({ told }) => told.push({ ...told[0]!, result: silent("") }), "unexplained"],
+  ["a shared key", ({ calls }) => calls.push({ ...calls[0]!, what: "another call" }), "share the idempotency key"],
+  ["a call that runs twice", ({ calls }) => calls.push(calls.at(-1)!), "with no crash or throw"],
+  ["a repeat with a new key", ({ calls }) => calls.push({ ...calls.at(-1)!, life: 99, key: "new" }), "its repeat had"],
+])("the judge of stores notices %s", async (_, spoil, problem) => {
+  const plan = durablePlanOf(47);
+  const world = await runDurableEpisode({ ...plan, conversations: plan.conversations.slice(0, 1), storeOutages: [] });
+  const [history] = world.histories.values();
+  expect(judgeDurable(world, history!)).toMatchObject({ ending: "finished", problems: [] });
+  spoil(history!);
+  expect(judgeDurable(world, history!).problems.join()).toContain(problem);
 });

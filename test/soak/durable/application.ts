@@ -57,7 +57,10 @@ export class Application {
     const { agent, life, world } = this;
     const machines = spec.roles.find(([own]) => cast.get(own!.role)?.includes(agent.name))!;
     const roles = Object.fromEntries(
-      spec.protocol.roles.map(({ name, least }) => [memberKey(name), least === undefined ? cast.get(name)![0] : cast.get(name)]),
+      spec.protocol.roles.map(({ name, least }) => [
+        memberKey(name),
+        least === undefined ? cast.get(name)![0] : cast.get(name),
+      ]),
     );
     world.note(agent.name, "start", { key });
     this.starting++;
@@ -88,7 +91,9 @@ export class Application {
     if (!life.alive) return;
     if (result instanceof AbandonedError) world.historyOf(result.conversation).told.push({ ...told, result });
     else if (result.data)
-      world.historyOf(result.data.id).told.push({ ...told, result: { final: result.final, entries: [...result.data.entries] } });
+      world
+        .historyOf(result.data.id)
+        .told.push({ ...told, result: { final: result.final, entries: [...result.data.entries] } });
   }
 
   private attach(machines: readonly Machine[], id: string): void {

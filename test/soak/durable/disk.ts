@@ -58,7 +58,9 @@ export class Disk {
   private fails(call: StoreCall): boolean {
     const { plan, clock, random } = this.world;
     const now = clock.now();
-    const outage = plan.storeOutages.find(({ agent, from, until }) => agent === this.agent && from <= now && now < until);
+    const outage = plan.storeOutages.find(
+      ({ agent, from, until }) => agent === this.agent && from <= now && now < until,
+    );
     if (!outage || call === "close" || random() >= outage.rate) return false;
     this.world.count("failed calls to stores");
     return true;
@@ -74,7 +76,16 @@ export class Disk {
     for (const { identity, summary, version } of pending.batch.rows) {
       const { open } = world.historyOf(identity.id);
       const { status, view, awake, waitingFor, checkAt, expiresAt } = summary;
-      world.note(agent, "row", { conversation: identity.id, version, status, view, awake, waitingFor, checkAt, expiresAt });
+      world.note(agent, "row", {
+        conversation: identity.id,
+        version,
+        status,
+        view,
+        awake,
+        waitingFor,
+        checkAt,
+        expiresAt,
+      });
       if (version === 1) world.begin(agent, identity.id);
       if (version === 1 && identity.key !== undefined) this.onStart(identity.key, identity.id);
       if (!awake && status === "open") world.count("sleeps");

@@ -39,7 +39,8 @@ export async function runDurableEpisode(plan: DurablePlan, watch?: (event: objec
     do await network.sleep(SILENCE);
     while (!isDone() && clock.now() < end);
   }
-  const isCalm = () => !sites.some(({ isBusy }) => isBusy) && [...histories.values()].every(({ open }) => open.size === 0);
+  const isCalm = () =>
+    !sites.some(({ isBusy }) => isBusy) && [...histories.values()].every(({ open }) => open.size === 0);
   const leftovers = () =>
     sites.flatMap(({ name, disk, application }) => [
       ...(disk?.rows ?? []).map(({ id }) => `left over: ${name} has a row for ${id}`),

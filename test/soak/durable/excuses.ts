@@ -10,13 +10,19 @@ export interface Abandonment {
   readonly error: AbandonedError;
 }
 
-export function excuseFor(world: World, history: History, all: readonly Abandonment[], one: Abandonment): string | undefined {
+export function excuseFor(
+  world: World,
+  history: History,
+  all: readonly Abandonment[],
+  one: Abandonment,
+): string | undefined {
   const { plan, damage, downtimes, met } = world;
   const { time, error } = one;
   const { reason, agent: blamed } = error;
   const members = [...history.planned!.cast.values()].flat();
   const unstored = members.filter((member) => !plan.stored.includes(member));
-  const overlaps = ({ from, until }: { from: number; until: number }) => from <= time && history.startedAt < until + SILENCE;
+  const overlaps = ({ from, until }: { from: number; until: number }) =>
+    from <= time && history.startedAt < until + SILENCE;
 
   if (reason === "aborted") return history.cut ? "too long" : undefined;
   if (damage && members.includes(damage.agent) && damage.from <= time) {
@@ -40,6 +46,9 @@ export function excuseFor(world: World, history: History, all: readonly Abandonm
   // An agent without a store cannot know that a peer has one before they have met.
   const isStranger = (agent: string) =>
     unstored.some((caller) => (met.get(`${caller} ${agent}`) ?? Infinity) > history.startedAt + SILENCE);
-  const wasDown = (agent: string) => downtimes.some((down) => down.agent === agent && down.until > 1000 && overlaps(down));
-  return members.some((agent) => (blamed ?? agent) === agent && isStranger(agent) && wasDown(agent)) ? "never met" : undefined;
+  const wasDown = (agent: string) =>
+    downtimes.some((down) => down.agent === agent && down.until > 1000 && overlaps(down));
+  return members.some((agent) => (blamed ?? agent) === agent && isStranger(agent) && wasDown(agent))
+    ? "never met"
+    : undefined;
 }

@@ -16,12 +16,20 @@ export function drivable(machines: readonly Machine[]): string[] {
   const moves = machines.flatMap(movesOf).filter(({ handler }) => handler);
   const isPlain = (move: Move) =>
     !payloadsOf(move).includes(undefined) &&
-    moves.every((one) => one.name !== move.name || JSON.stringify(payloadsOf(one)) === JSON.stringify(payloadsOf(move)));
+    moves.every(
+      (one) => one.name !== move.name || JSON.stringify(payloadsOf(one)) === JSON.stringify(payloadsOf(move)),
+    );
   const others = new Set(moves.filter((move) => !isPlain(move)).map(({ handler }) => handler));
   return [...new Set(moves.map(({ handler }) => handler!))].filter((handler) => !others.has(handler));
 }
 
-export function drive(world: World, life: Life, machines: readonly Machine[], handle: Handle, isClosing: () => boolean): void {
+export function drive(
+  world: World,
+  life: Life,
+  machines: readonly Machine[],
+  handle: Handle,
+  isClosing: () => boolean,
+): void {
   const { random } = world;
   const moves = machines.flatMap(movesOf).filter(({ handler }) => handler);
   const taken = new WeakSet<object>();
@@ -32,14 +40,16 @@ export function drive(world: World, life: Life, machines: readonly Machine[], ha
       life.ownClock.after(world.hesitate(handle.id, random() < 0.3), () => {
         if (!handle.snapshot().choices.includes(choice)) return;
         const name = choice.moves[Math.floor(random() * choice.moves.length)]!;
-        const values = payloadsOf(moves.find((move) => move.name === name)!).map((type) => randomPayload(type!, random));
+        const values = payloadsOf(moves.find((move) => move.name === name)!).map((type) =>
+          randomPayload(type!, random),
+        );
         const [member] = choice.members;
         world.note(life.agent, "handle", { conversation: handle.id, name, member });
         (member === undefined ? handle : handle.dialogue(member)).send[name]!(...values).then(
           () => world.count("moves by handles"),
           (error) => {
             if (!life.alive || isClosing()) return;
-            if (!(error instanceof MoveError || error instanceof RangeError && handle.snapshot().status !== "open"))
+            if (!(error instanceof MoveError || (error instanceof RangeError && handle.snapshot().status !== "open")))
               world.problems.push(`a handle's ${name} in ${handle.id} threw ${String(error)}`);
             taken.delete(choice);
             life.ownClock.after(1000, review);

@@ -14,7 +14,9 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
   const { traces, forgotten, told, ran } = history;
   const problems: string[] = [];
 
-  const abandonments = told.flatMap(({ result, ...rest }) => (result instanceof Error ? { ...rest, error: result } : []));
+  const abandonments = told.flatMap(({ result, ...rest }) =>
+    result instanceof Error ? { ...rest, error: result } : [],
+  );
   const causes = abandonments.map((one) => {
     const cause = excuseFor(world, history, abandonments, one);
     if (!cause) problems.push(`unexplained at ${one.agent}, at ${Math.round(one.time)} ms: ${one.error.message}`);
@@ -24,14 +26,20 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
 
   // An agent that has forgotten has two pasts. The run must hold with one of them.
   const without = (isLeftOut: (commit: number) => boolean) =>
-    traces.filter(({ trace, commit }) => trace.agent !== forgotten?.agent || !isLeftOut(commit)).map(({ trace }) => trace);
+    traces
+      .filter(({ trace, commit }) => trace.agent !== forgotten?.agent || !isLeftOut(commit))
+      .map(({ trace }) => trace);
   const pasts = forgotten
-    ? [without((commit) => commit > forgotten.last), without((commit) => commit > forgotten.kept && commit <= forgotten.last)]
+    ? [
+        without((commit) => commit > forgotten.last),
+        without((commit) => commit > forgotten.kept && commit <= forgotten.last),
+      ]
     : [without(() => false)];
   const logs = pasts.map((past) => logOf(history, past));
   const faults = logs.map((log) => faultsOfRun(log, ending));
   // A rollback is found only by a peer that has seen more, so until then each of the others may follow either past.
-  const mishears = (agent: string) => faults.every((list) => list.some((fault) => fault.includes(`: ${agent} was sent`)));
+  const mishears = (agent: string) =>
+    faults.every((list) => list.some((fault) => fault.includes(`: ${agent} was sent`)));
   const isSplit = forgotten && world.damage?.kind === "rollback" && ![...ran].some(mishears);
   if (faults.every(({ length }) => length > 0)) {
     if (isSplit) world.count("rollbacks that split a run");
@@ -41,10 +49,14 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
   for (const agent of ran) {
     if (agent === forgotten?.agent) continue;
     const own = pasts[0]!.filter((trace) => trace.agent === agent);
-    problems.push(...faultsOfData(history, agent, own), ...faultsOfKeys(history.calls.filter((call) => call.agent === agent)));
+    problems.push(
+      ...faultsOfData(history, agent, own),
+      ...faultsOfKeys(history.calls.filter((call) => call.agent === agent)),
+    );
   }
   const owners = new Map(history.calls.map(({ key, agent }) => [key, agent]));
-  if (history.calls.some(({ key, agent }) => owners.get(key) !== agent)) problems.push("two agents share an idempotency key");
+  if (history.calls.some(({ key, agent }) => owners.get(key) !== agent))
+    problems.push("two agents share an idempotency key");
   return { ending, problems, log: logs[0]! };
 }
 
@@ -72,7 +84,10 @@ function logOf(history: History, traces: readonly Trace[]): Log {
     if (agent === forgotten?.agent) continue;
     const heard = entriesOf(history, agent).filter(({ kind }) => kind === "on");
     const named = (key: string) => sends.find((message) => memberKey(message) === key) ?? key;
-    log.heard.set(agent, heard.map(({ from, name, payload }) => ({ from: from!, message: named(name!), payload })));
+    log.heard.set(
+      agent,
+      heard.map(({ from, name, payload }) => ({ from: from!, message: named(name!), payload })),
+    );
   }
   return log;
 }
@@ -113,7 +128,8 @@ function faultsOfKeys(calls: readonly Call[]): string[] {
     const { agent, key, what, place, life } = call;
     const [sameKey, samePlace] = [byKey.get(key), byPlace.get(place)];
     if (sameKey && sameKey.what !== what) problems.push(`${sameKey.what} and ${what} share the idempotency key ${key}`);
-    else if (sameKey?.life === life && !sameKey.threw) problems.push(`${agent} ran ${key} again, with no crash or throw`);
+    else if (sameKey?.life === life && !sameKey.threw)
+      problems.push(`${agent} ran ${key} again, with no crash or throw`);
     if (samePlace && (samePlace.life !== life || samePlace.threw) && samePlace.key !== key)
       problems.push(`${what} had the idempotency key ${samePlace.key}, and its repeat had ${key}`);
     byKey.set(key, call);

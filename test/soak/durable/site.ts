@@ -45,7 +45,11 @@ export class Site {
     private readonly surroundings: Surroundings,
   ) {
     const { stored, stops } = world.plan;
-    const onStart = (key: string, id: string) => this.started(this.starts.find((one) => one.key === key), id);
+    const onStart = (key: string, id: string) =>
+      this.started(
+        this.starts.find((one) => one.key === key),
+        id,
+      );
     this.disk = stored.includes(name) ? new Disk(world, name, onStart) : undefined;
     this.stops = stops.filter(({ agent }) => agent === name);
   }
@@ -67,7 +71,8 @@ export class Site {
     this.life = life;
     this.isStopping = false;
     let store: SurveyedStore | undefined;
-    while (disk && !store) store = await survey(disk.mount(life), name).catch(() => life.sleep(200).then(() => undefined));
+    while (disk && !store)
+      store = await survey(disk.mount(life), name).catch(() => life.sleep(200).then(() => undefined));
     if (!life.alive) return;
     const rows = disk?.rows ?? [];
     this.socket = world.socket(name);
@@ -92,7 +97,9 @@ export class Site {
     const application = (this.application = new Application(world, life, agent));
     // An agent that has not been given its roles keeps its peers' openings waiting, for a silence and only if its store is not new.
     const soonOrLate = (task: () => void): void =>
-      store && !store.store.isNew && random() < 0.4 ? void life.ownClock.after((SILENCE / 2) * random() ** 4, task) : task();
+      store && !store.store.isNew && random() < 0.4
+        ? void life.ownClock.after((SILENCE / 2) * random() ** 4, task)
+        : task();
     const tasks = [() => application.giveRoles(rows), () => this.startAgain()];
     for (const task of random() < 0.5 ? tasks : tasks.toReversed()) soonOrLate(task);
   }
@@ -177,19 +184,26 @@ export class Site {
 
   private started(start: Start | undefined, id: string): void {
     const { world } = this;
-    if (!start || start.history) return void world.problems.push(`${id} is a second conversation for the key ${start?.key}`);
+    if (!start || start.history)
+      return void world.problems.push(`${id} is a second conversation for the key ${start?.key}`);
     start.history = Object.assign(world.historyOf(id), { planned: start.planned, startedAt: world.clock.now() });
   }
 
   private hear(event: AgentEvent): void {
     const { world, name } = this;
     world.watch?.(event);
-    if (event.type === "parked" && event.reason === "threw") world.problems.push(`${name} has parked ${event.conversation}`);
+    if (event.type === "parked" && event.reason === "threw")
+      world.problems.push(`${name} has parked ${event.conversation}`);
     if (this.disk) return;
-    if (event.type === "link-opened" && !world.met.has(`${name} ${event.peer}`)) world.met.set(`${name} ${event.peer}`, event.time);
+    if (event.type === "link-opened" && !world.met.has(`${name} ${event.peer}`))
+      world.met.set(`${name} ${event.peer}`, event.time);
     if (event.type === "ended" || event.type === "abandoned") world.historyOf(event.conversation).open.delete(name);
     if (event.type !== "started") return;
     world.begin(name, event.conversation);
-    if (event.from === undefined) this.started(this.starts.find(({ asked, history }) => asked && !history), event.conversation);
+    if (event.from === undefined)
+      this.started(
+        this.starts.find(({ asked, history }) => asked && !history),
+        event.conversation,
+      );
   }
 }

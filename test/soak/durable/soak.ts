@@ -8,12 +8,20 @@ export class DurableTotals extends Totals {
   readonly counts: Record<string, number> = {};
 
   override toString(): string {
-    return Object.entries(this.counts).map(([what, count]) => `${what} ${count}`).toSorted().join(", ");
+    return Object.entries(this.counts)
+      .map(([what, count]) => `${what} ${count}`)
+      .toSorted()
+      .join(", ");
   }
 }
 
 /** Runs one seed, which depends on no other, and gives its problems. */
-export async function durableSoak(seed: number, totals: DurableTotals, watch?: (event: object) => void, only?: Only): Promise<string[]> {
+export async function durableSoak(
+  seed: number,
+  totals: DurableTotals,
+  watch?: (event: object) => void,
+  only?: Only,
+): Promise<string[]> {
   const plan = durablePlanOf(seed, only);
   // Agents tell the console of failing stores and parked conversations, which are all planned here.
   const { error } = console;
