@@ -15,6 +15,8 @@ const retry = { delay: 100 };
 
 export class Application {
   isClosing = false;
+  /** How many calls of `start` have not settled. */
+  starting = 0;
   private readonly players = new Map<readonly Machine[], { player: Player; hasOutside: boolean }>();
   private readonly attached = new Set<string>();
   /** A handle that came before its role's `serve` or `resume` would be told the outcome in their place. */
@@ -75,9 +77,6 @@ export class Application {
       )
       .finally(() => this.starting--);
   }
-
-  /** How many calls of `start` have not settled. */
-  starting = 0;
 
   // Small windows, so that short runs fill them.
   private termsOf(machines: readonly Machine[]) {

@@ -15,7 +15,18 @@ const CLEARING = 12 * PATIENCE;
 
 export async function runDurableEpisode(plan: DurablePlan, watch?: (event: object) => void): Promise<World> {
   const world = new World(plan, watch);
-  const { clock, network, random, problems, histories } = world;
+  const { error } = console;
+  // Agents tell the console of failing stores and of roles that they lack, which are both planned here.
+  console.error = (...parts) => {
+    const line = parts.map(String).join(" ");
+    if (!/releases nothing|has parked \d/.test(line)) world.problems.push(line);
+  };
+  await run(world).finally(() => (console.error = error));
+  return world;
+}
+
+async function run(world: World): Promise<void> {
+  const { plan, clock, network, random, problems, histories } = world;
   const keys = plan.keyed ? Object.fromEntries(plan.agents.map((name) => [name, generateKey()])) : undefined;
   const bytes = (length: number) => Uint8Array.from({ length }, () => random() * 256);
   const surroundings: Surroundings = {
@@ -66,7 +77,6 @@ export async function runDurableEpisode(plan: DurablePlan, watch?: (event: objec
     else if (site.life.clock.timers.size > 0) problems.push(`left over: ${site.name} has closed, and has timers`);
     site.kill();
   }
-  return world;
 }
 
 /** No public call tells this. */

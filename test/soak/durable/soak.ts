@@ -23,12 +23,8 @@ export async function durableSoak(
   only?: Only,
 ): Promise<string[]> {
   const plan = durablePlanOf(seed, only);
-  // Agents tell the console of failing stores and parked conversations, which are all planned here.
-  const { error } = console;
-  const logged: string[] = [];
-  console.error = (...parts) => logged.push(parts.map(String).join(" "));
-  const world = await runDurableEpisode(plan, watch).finally(() => (console.error = error));
-  const problems = [...world.problems, ...logged.filter((line) => !/releases nothing|has parked \d/.test(line))];
+  const world = await runDurableEpisode(plan, watch);
+  const { problems } = world;
   totals.datagrams += world.network.counters.sent;
   totals.lost += world.network.counters.lost;
   if (world.histories.size < plan.conversations.length) problems.push("a start has opened no conversation");
