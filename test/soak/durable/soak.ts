@@ -1,0 +1,38 @@
+import type { Only } from "../plan.js";
+import { Totals } from "../soak.js";
+import { runDurableEpisode } from "./episode.js";
+import { judgeDurable } from "./judge.js";
+import { durablePlanOf } from "./plan.js";
+
+export class DurableTotals extends Totals {
+  readonly counts: Record<string, number> = {};
+
+  override toString(): string {
+    return Object.entries(this.counts)
+      .map(([what, count]) => `${what} ${count}`)
+      .toSorted()
+      .join(", ");
+  }
+}
+
+/** Runs one seed, which depends on no other, and gives its problems. */
+export async function durableSoak(
+  seed: number,
+  totals: DurableTotals,
+  watch?: (event: object) => void,
+  only?: Only,
+): Promise<string[]> {
+  const plan = durablePlanOf(seed, only);
+  const world = await runDurableEpisode(plan, watch);
+  const { problems } = world;
+  totals.datagrams += world.network.counters.sent;
+  totals.lost += world.network.counters.lost;
+  if (world.histories.size < plan.conversations.length) problems.push("a start has opened no conversation");
+  for (const [id, history] of world.histories) {
+    const { ending, problems: faults, log } = judgeDurable(world, history);
+    problems.push(...faults.map((fault) => `${history.planned?.spec.name ?? "unknown"}, ${id}: ${fault}`));
+    totals.add(plan, log, ending);
+  }
+  for (const [what, count] of Object.entries(world.counts)) totals.counts[what] = (totals.counts[what] ?? 0) + count;
+  return problems;
+}
