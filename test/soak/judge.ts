@@ -12,7 +12,7 @@ export interface Verdict {
 
 export function judge(plan: Plan, log: Log): Verdict {
   if (!log.planned) return { ending: "unplanned", problems: ["nobody started this conversation"] };
-  const { spec, cast } = log.planned;
+  const { cast } = log.planned;
   const members = [...cast.values()].flat();
   const problems: string[] = [];
 

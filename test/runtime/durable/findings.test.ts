@@ -56,7 +56,10 @@ test("an agent that closes while it reads a row does not call the conversation o
   const result = ending(a.start(Ask.A({ Start: ask, Asked: later(2500, bye) }), { roles }));
   await run(2400);
   let closed;
-  stores.b.fault = (call) => void (call === "read" && (closed ??= b.close()));
+  stores.b.fault = (call) => {
+    if (call === "read") closed ??= b.close();
+    return undefined;
+  };
   await run(3 * SILENCE);
   expect(closed).toBeDefined();
   stores.b.fault = undefined;

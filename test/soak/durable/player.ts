@@ -55,7 +55,7 @@ export function playerOf(world: World, life: Life, machines: readonly Machine[],
     throw new Error("once");
   }
 
-  function write(context, entry: Omit<Entry, "key">): Promise<void> | undefined {
+  function write(context, entry: Omit<Entry, "key">): Promise<void> | void {
     if (!life.alive) return never();
     const { entries } = context.data as Data;
     const { idempotencyKey: key, conversation } = context;
@@ -73,7 +73,7 @@ export function playerOf(world: World, life: Life, machines: readonly Machine[],
       entries.push({ ...entry, key });
       if (hasStore) mayThrow(call);
     };
-    if (random() >= plan.slow) return void finish();
+    if (random() >= plan.slow) return finish();
     entries.push({ kind: "begun", key });
     life.pass("observer");
     // After an abort, the agent waits only a second for each call.
@@ -112,7 +112,7 @@ export function playerOf(world: World, life: Life, machines: readonly Machine[],
     return random() < plan.slow ? life.sleep(100 * random()).then(() => data) : data;
   }
 
-  function end(context): Promise<void> | undefined {
+  function end(context): Promise<void> | void {
     const { id, entries } = context.data as Data;
     if (life.alive) world.historyOf(id).atEnd.set(agent, [...entries]);
     return write(context, { kind: "end", name: "of a call" });
