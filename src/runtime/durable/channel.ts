@@ -18,6 +18,8 @@ export interface ChannelOwner {
   readonly isOver: boolean;
   /** The channel has changed, and nothing of that may show until it is committed. */
   change(channel: Channel): void;
+  /** The same, where the change is only that it has taken a package. */
+  took(channel: Channel): void;
   /** It has been lost, or has found its peer, outside a step. */
   review(): void;
   /** Has the debtor settle in a moment, unless a package has taken its word along by then. */
@@ -164,7 +166,7 @@ export class Channel implements Way, PeerUser, Debtor {
   /** Counts a package as taken. */
   take(): void {
     this.received++;
-    this.owner.change(this);
+    this.owner.took(this);
   }
 
   /** A package has come that is not taken, so the peer needs a receipt once more. */

@@ -10,11 +10,14 @@ export class Debts {
   private debtors: Debtor[] = [];
   private timer: Timer | undefined = undefined;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly delay = DELAY,
+  ) {}
 
   add(debtor: Debtor): void {
     this.debtors.push(debtor);
-    this.timer ??= this.clock.after(DELAY, () => this.settle());
+    this.timer ??= this.clock.after(this.delay, () => this.settle());
   }
 
   close(): void {

@@ -91,6 +91,10 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
     if (channel.loss) this.losses.push(channel);
   }
 
+  took(channel: Channel): void {
+    this.changes.add(channel);
+  }
+
   owe(debtor: Debtor): void {
     this.host.debts.add(debtor);
   }

@@ -10,13 +10,22 @@ const LEAST_PATCHED = 2048;
 export class Row {
   version = 0;
   awake = false;
+  /** It only waits to be deleted. */
+  isFinished = false;
   parked: Parked["reason"] | undefined = undefined;
   private record: Uint8Array = new Uint8Array(0);
   private patchBytes = 0;
 
-  static from({ version, awake, parked, pieces }: StoredRow, record: Uint8Array): Row {
+  static from({ version, awake, parked, pieces, expiresAt }: StoredRow, record: Uint8Array): Row {
     const patchBytes = pieces.slice(1).reduce((sum, { length }) => sum + length, 0);
-    return Object.assign(new Row(), { version, awake, parked: parked?.reason, record, patchBytes });
+    return Object.assign(new Row(), {
+      version,
+      awake,
+      isFinished: expiresAt !== undefined,
+      parked: parked?.reason,
+      record,
+      patchBytes,
+    });
   }
 
   holds(record: Writer): boolean {

@@ -10,6 +10,7 @@ import type { Trace, Tracer } from "../core/trace.js";
 import type { Agenda, Job } from "../host/agenda.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
 import { Retries } from "../host/retries.js";
+import type { Callback } from "../host/role.js";
 import type { Saver, Way } from "../host/supervisor.js";
 import type { Debtor } from "../link/link.js";
 import { readNumber, writeNumber } from "../store/fields.js";
@@ -17,8 +18,10 @@ import { readState, writeState } from "../store/state-codec.js";
 import type { Parked, Request, RowIdentity, RowSummary, RowWrite, StoredRow } from "../store/store.js";
 import { CatchUp, LONGEST_CATCH_UP, type CatchUps } from "./catch-up.js";
 import type { Channel } from "./channel.js";
+import type { Debts } from "./debts.js";
 import { imageOf, scopesIn, type SharedInput } from "./image.js";
 import type { KnownPeer } from "./known-peer.js";
+import type { LocalCode } from "./local-code.js";
 import type { Envelope } from "./packages.js";
 import { PatientConversation, type PatientHost } from "./patient-conversation.js";
 import { newHead, readHead, recordOf, writeHead, type Head, type Result } from "./record.js";
@@ -31,6 +34,8 @@ export interface StoredHost extends PatientHost {
   readonly backAt: number;
   readonly takesPackages: boolean;
   readonly catchUps: CatchUps;
+  readonly localCode: LocalCode;
+  readonly lateSaves: Debts;
   readonly retention: number;
   readonly trace: Tracer | undefined;
   /** Traces go with their commit as well. */
@@ -80,6 +85,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   /** The agent has closed in the middle of its work. */
   private isCut = false;
   private isDue = false;
+  private isPutOff = false;
   private isSaving = false;
   private jobs: Job[] = [];
   private traces: Trace[] = [];
@@ -223,11 +229,21 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     return this.channelTo(peer);
   }
 
-  hold(job: Job, serial = Infinity): void {
-    // Code that follows other code may use what that has left in the data.
-    if (serial <= this.savedSerial && this.head.image === this.savedImage) return this.host.agenda.add(job);
+  hold(job: Job): void {
     this.jobs.push(job);
     this.changed();
+  }
+
+  holdCall(job: Job, serial: number, callback: Callback): void {
+    const { host } = this;
+    // A side effect may use what earlier code has left in the data, and must find the same there if it is repeated.
+    const dataWillDo = this.head.image === this.savedImage || host.localCode.has(callback);
+    if (serial <= this.savedSerial && dataWillDo) host.agenda.add(job);
+    else this.hold(job);
+  }
+
+  called(callback: Callback, local: boolean): void {
+    this.host.localCode.note(callback, local);
   }
 
   noteData(): void {
@@ -249,6 +265,13 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   save(): void {
     if (!this.isDue) this.host.commit(this);
     this.isDue = true;
+  }
+
+  /** Nothing waits for this, so it may as well share a write with the next step. */
+  private saveLater(): void {
+    if (this.isDue || this.isPutOff) return;
+    this.isPutOff = true;
+    this.host.lateSaves.add({ settle: () => this.isPutOff && this.save() });
   }
 
   abandoned(cause: Cause, group: boolean): void {
@@ -310,7 +333,9 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   }
 
   override stepped(input: Input): void {
-    if (!IDLE_INPUTS.includes(input.type)) this.changed();
+    // What an acknowledgement sets off is committed at once anyway.
+    if (input.type === "package" && input.header.kind === PackageKind.ack) this.saveLater();
+    else if (!IDLE_INPUTS.includes(input.type)) this.changed();
     const isEvent = input.type === "package" && input.header.kind !== PackageKind.probe;
     if (isEvent || input.type === "answer" || input.type === "deadline") this.since = this.clock.now();
     super.stepped(input);
@@ -330,7 +355,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     const write = this.write(unserved);
     for (const channel of channels) channel.saving();
     this.changes.clear();
-    this.isDue = false;
+    this.isDue = this.isPutOff = false;
     this.isSaving = true;
     if (jobs.length > 0) this.jobs = [];
     if (traces.length > 0) this.traces = [];
@@ -387,7 +412,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
       this.catchUp = undefined;
       catchUp.finish(live, (channel, envelope) => this.receive(channel.known, envelope));
     }
-    if (this.isFinished && this.row.awake) this.save();
+    if (this.changes.size > 0 || (this.isFinished && this.row.awake)) this.saveLater();
     this.host.reviewed(this);
   }
 
@@ -488,6 +513,8 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
 
   private write(unserved: string | undefined): RowWrite | undefined {
     const { live, head, row, identity, answers, isFinished } = this;
+    // Nothing that can still happen to it is worth a write.
+    if (row.isFinished && !answers) return undefined;
     const awake = !((this.sleeps || isFinished) && this.canSleep);
     if (live?.retries) head.parked = live.retries.parked;
     const listings = awake || this.isDamaged ? [] : [...this.channels.values()].flatMap((one) => one.relist() ?? []);
@@ -515,6 +542,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     this.summary = summary;
     this.answers = undefined;
     row.awake = awake;
+    row.isFinished = summary.expiresAt !== undefined;
     return { identity, summary, ...row.next(record), answers, listings };
   }
 

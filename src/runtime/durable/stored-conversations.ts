@@ -16,6 +16,7 @@ import { DueRows } from "./due-rows.js";
 import { isSameKind, kindKey, kindOf } from "./kinds.js";
 import type { KnownPeer } from "./known-peer.js";
 import { KnownPeers, type PeerOptions } from "./known-peers.js";
+import { LocalCode } from "./local-code.js";
 import { Parking } from "./parking.js";
 import { decodePeer } from "./peer-record.js";
 import { resultOf, type Result } from "./record.js";
@@ -30,6 +31,8 @@ const DEFAULT_RETENTION = 7 * 24 * 3_600_000;
 const PARKING_DELAY = 1000;
 /** For so many, `close` lets user code run on. */
 const CLOSING_GRACE = 1000;
+/** A change for which nothing waits is committed within so many. */
+const LATE_SAVE = 50;
 
 export interface SurveyedStore {
   readonly store: OpenStore;
@@ -41,6 +44,7 @@ export type FoundStored = StoredConversation | "ended" | undefined;
 export class StoredConversations implements Conversations, StoredHost, QueueOwner, CommitOwner {
   readonly peers: KnownPeers;
   readonly debts: Debts;
+  readonly lateSaves: Debts;
   readonly catchUps: CatchUps;
   readonly agenda: Agenda;
   backAt: number;
@@ -49,6 +53,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
   readonly tracesBatches: boolean;
   readonly queue: StoreQueue;
   readonly takers = new Takers();
+  readonly localCode = new LocalCode();
   readonly watchers: Watchers;
   readonly parking: Parking;
   /** By tag. */
@@ -82,6 +87,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     this.tracesBatches = traceBatch !== undefined;
     this.trace = host.trace;
     this.debts = new Debts(clock);
+    this.lateSaves = new Debts(clock, LATE_SAVE);
     this.catchUps = new CatchUps(clock);
     this.queue = new StoreQueue(store, clock, this);
     this.commits = new Commits(this, traceBatch);
@@ -315,6 +321,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
       conversation.close(!this.isUntaken(conversation));
       this.stop(conversation, closed);
     }
+    this.lateSaves.close();
     await queue.close();
     this.debts.close();
     for (const stop of this.stops) stop();

@@ -1,5 +1,6 @@
 // Who has taken up each stored conversation: whose code runs it, and who is told its outcome.
 import type { Terms } from "../host/live-conversation.js";
+import type { RoleCode } from "../host/role.js";
 import type { Kind, RowIdentity } from "../store/store.js";
 import { isSameKind, kindKey, kindOf, roleKey } from "./kinds.js";
 
@@ -9,6 +10,7 @@ export class Takers {
   private readonly byRole = new Map<string, Terms>();
   /** From `start`, `begin` and `join`, by tag. */
   private readonly callers = new Map<number, readonly Terms[]>();
+  private readonly begun = new WeakMap<RoleCode, readonly Terms[]>();
   /** From `attach`, for a conversation that has no other. */
   private readonly attached = new Map<number, Terms>();
 
@@ -35,12 +37,11 @@ export class Takers {
 
   add({ tag, kind }: RowIdentity, terms: Terms): void {
     if (this.standing.get(kindKey(kind)) === terms) return;
-    // The input of a `start` is in the store, and a conversation that sleeps must not keep it in memory.
-    const kept = kind.opened && terms.input !== undefined ? { ...terms, input: undefined } : terms;
     const earlier = this.callers.get(tag);
-    // Further handles need nothing of their own.
-    if (!earlier) this.callers.set(tag, [kept]);
-    else if (terms.cancel) this.callers.set(tag, [...earlier, kept]);
+    // A `begin` waits for nothing here, so all that run the same code can share one entry.
+    if (!terms.cancel) return void this.callers.set(tag, earlier ?? this.sharedBy(terms));
+    // The input of a `start` is in the store, and a conversation that sleeps must not keep it in memory.
+    this.callers.set(tag, [...(earlier ?? []), kind.opened ? { ...terms, input: undefined } : terms]);
   }
 
   attach(identity: RowIdentity, terms: Terms): void {
@@ -81,5 +82,13 @@ export class Takers {
   cancel(error: Error): void {
     for (const callers of this.callers.values()) for (const terms of callers) terms.cancel?.(error);
     this.callers.clear();
+  }
+
+  private sharedBy(terms: Terms): readonly Terms[] {
+    const known = this.begun.get(terms.code);
+    if (known && JSON.stringify(known[0]?.retry) === JSON.stringify(terms.retry)) return known;
+    const entry = [{ ...terms, input: undefined }];
+    this.begun.set(terms.code, entry);
+    return entry;
   }
 }

@@ -32,7 +32,7 @@ import type { Callback, RoleCode } from "./role.js";
 import { Retries, type RetryPolicy } from "./retries.js";
 import { outcomeOf, Scopes } from "./scopes.js";
 import { isLink, type Saver, type Supervisor, type Way } from "./supervisor.js";
-import { grantCall, HandlerCall, TaskCall, type CodeOwner } from "./user-code.js";
+import { grantCall, HandlerCall, handlerOf, TaskCall, type CodeOwner } from "./user-code.js";
 
 /** What all of an agent's conversations share. */
 export interface Host {
@@ -207,12 +207,9 @@ export class LiveConversation implements Effects, CodeOwner {
     this.host.agenda.flush();
   }
 
-  /**
-   * All that user code sees of a step, it sees through such a job, which a store holds back until the commit.
-   * One with a `serial` needs only the step that has given out that number.
-   */
-  announce(job: Job, serial?: number): void {
-    if (this.saver) this.saver.hold(job, serial);
+  /** All that user code sees of a step, it sees through such a job, which a store holds back until the commit. */
+  announce(job: Job): void {
+    if (this.saver) this.saver.hold(job);
     else this.host.agenda.add(job);
   }
 
@@ -301,11 +298,18 @@ export class LiveConversation implements Effects, CodeOwner {
     const prompt = new LivePrompt(this, thread, id, at(this.program.views, top.view), moves, top.names);
     if (this.prompt) (this.otherPrompts ??= new Map()).set(id, prompt);
     else this.prompt = prompt;
-    this.announce(new HandlerCall(this, prompt, top.scope, last, groups), id);
+    const job = new HandlerCall(this, prompt, top.scope, last, groups);
+    if (this.saver) this.saver.holdCall(job, id, handlerOf(this, prompt));
+    else this.host.agenda.add(job);
   }
 
   call(task: Exclude<Task, { kind: "ask" }>): void {
-    this.announce((this.running = new TaskCall(this, task)), task.kind === "observe" ? task.id : undefined);
+    const job = (this.running = new TaskCall(this, task));
+    const callback = this.saver && this.callbacks[task.callback];
+    // Without a callback, it only keeps track of a call's data.
+    if (!callback) this.host.agenda.add(job);
+    else if (task.kind === "observe") this.saver?.holdCall(job, task.id, callback);
+    else this.saver?.hold(job);
   }
 
   decide(id: number, won: boolean): void {

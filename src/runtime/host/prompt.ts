@@ -29,6 +29,7 @@ export class LivePrompt {
   release: (() => void) | undefined = undefined;
   /** The handler has returned a promise that is pending. */
   thinking = false;
+  keyIsRead = false;
   private controller: AbortController | undefined = undefined;
   private outcome: { readonly promise: Promise<boolean>; resolve?: (won: boolean) => void } | undefined = undefined;
 
@@ -147,6 +148,7 @@ export class PromptContext {
   }
 
   get idempotencyKey(): string {
+    this.#prompt.keyIsRead = true;
     return this.#prompt.owner.keyOf(handlerCall(this.#prompt.id));
   }
 

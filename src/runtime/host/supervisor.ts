@@ -5,6 +5,7 @@ import type { Tracer } from "../core/trace.js";
 import type { Debtor, Link } from "../link/link.js";
 import type { Job } from "./agenda.js";
 import type { Outcome } from "./handlers.js";
+import type { Callback } from "./role.js";
 
 /** Carries a conversation's packages to one peer: a link, or a channel that outlives links. */
 export type Way = Pick<Link, "peer" | "begin" | "commit" | "owe">;
@@ -26,8 +27,12 @@ export interface Supervisor {
 
 export interface Saver {
   readonly trace: Tracer | undefined;
-  /** Puts the job on the agenda once what it rests on is committed. */
-  hold(job: Job, serial?: number): void;
+  /** Puts the job on the agenda once all that has happened so far is committed. */
+  hold(job: Job): void;
+  /** The same for a call of a handler or an observer, which may need only the step that gave out its `serial`. */
+  holdCall(job: Job, serial: number, callback: Callback): void;
+  /** `local`: the call has neither returned a promise nor read its idempotency key. */
+  called(callback: Callback, local: boolean): void;
   /** Has the debtor settle once the code that is held back has run, since a request may then take its word along. */
   oweAfterCode(debtor: Debtor): void;
   /** Takes the image of the data that the next commit will hold. Throws if it cannot be saved. */

@@ -41,6 +41,10 @@ function threw(owner: PromptOwner, error: unknown): void {
   owner.take({ type: "abort", cause: { reason, agent: owner.state.settings.self, detail: textOf(error), error } });
 }
 
+export function handlerOf({ program, callbacks }: CodeOwner, { offered }: LivePrompt): Callback {
+  return at(callbacks, at(program.moves, at(offered, 0)).handler ?? -1);
+}
+
 function askAgain(owner: CodeOwner, { thread, id }: LivePrompt): () => void {
   return () => owner.take({ type: "ask again", thread, prompt: id });
 }
@@ -80,13 +84,15 @@ export class HandlerCall implements Job {
       owner.withdraw(prompt.id);
       return owner.take(returned);
     }
-    const { handler = -1, forced } = at(owner.program.moves, at(prompt.offered, 0));
+    const handler = handlerOf(owner, prompt);
+    const { forced } = at(owner.program.moves, at(prompt.offered, 0));
     const data = owner.scopes.get(this.scope)?.data;
     const passable = !forced && prompt.view.offersPass;
     let value: unknown;
     try {
       const context = new PromptContext(prompt, data, this.last, this.groups, passable);
-      value = at(owner.callbacks, handler)(copyable(context));
+      value = handler(copyable(context));
+      owner.saver?.called(handler, !prompt.keyIsRead && !isThenable(value));
       if (!(value instanceof Chosen) && isThenable(value)) {
         think(owner, prompt, value);
         value = returned;
@@ -178,7 +184,9 @@ export class TaskCall implements Job {
       const knowledge = task.bytes === undefined ? undefined : (this.knowledge ??= owner.rounds?.next());
       const scope = scopes.get(task.scope);
       const context = { data: scope?.data, conversation, idempotencyKey, ...task.detail };
-      return scope?.ready && callback?.(knowledge ? Object.assign(context, { knowledge }) : context);
+      if (knowledge) Object.assign(context, { knowledge });
+      if (!scope?.ready || !callback) return undefined;
+      return owner.saver ? callWatched(owner.saver, callback, context) : callback(context);
     }
     if (task.kind === "end") {
       const error = task.final === undefined ? owner.error : undefined;
@@ -242,6 +250,16 @@ export class TaskCall implements Job {
     this.isWaiting = false;
     this.owner.announce(this);
   }
+}
+
+/** Calls an observer, and tells the saver whether it has shown any sign of a side effect. */
+function callWatched(saver: Saver, observer: Callback, context: { readonly idempotencyKey: string }): unknown {
+  const { idempotencyKey } = context;
+  let keyIsRead = false;
+  const get = (): string => ((keyIsRead = true), idempotencyKey);
+  const result = observer(Object.defineProperty(context, "idempotencyKey", { get }));
+  saver.called(observer, !keyIsRead && !isThenable(result));
+  return result;
 }
 
 export function grantCall(
