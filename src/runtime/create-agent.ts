@@ -1,5 +1,5 @@
 import type { Agent, AgentSettings } from "./host/agent.js";
-import { survey } from "./agent/in-store.js";
+import { survey } from "./store/survey.js";
 import { openAgent } from "./agent/live-agent.js";
 import type { AgentKey } from "./security/keys.js";
 import { credentialsOf, type Roster } from "./security/roster.js";

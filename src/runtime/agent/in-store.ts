@@ -3,7 +3,6 @@ import type { Agents } from "../../machine/agents.js";
 import { machineName } from "../../machine/step.js";
 import { textOf } from "../abandonment.js";
 import type { Reader } from "../bytes.js";
-import type { Clock } from "../clock.js";
 import { tagOf } from "../core/packages.js";
 import type { BatchTracer } from "../durable/commits.js";
 import { Dispatcher } from "../durable/dispatcher.js";
@@ -11,7 +10,7 @@ import { isSameKind, kindOf } from "../durable/kinds.js";
 import type { KnownPeers, PeerOptions } from "../durable/known-peers.js";
 import { resultOf } from "../durable/record.js";
 import type { StoredConversation } from "../durable/stored-conversation.js";
-import { StoredConversations, type FoundStored, type SurveyedStore } from "../durable/stored-conversations.js";
+import { StoredConversations, type FoundStored } from "../durable/stored-conversations.js";
 import type { AgentHost } from "../host/agent-host.js";
 import type { Handle } from "../host/handles/handle.js";
 import { openHandle } from "../host/handles/open-handle.js";
@@ -19,34 +18,9 @@ import type { Target } from "../host/handles/target.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
 import type { Way } from "../host/supervisor.js";
 import type { Link } from "../link/link.js";
-import type { OpenStore, Store } from "../store/store.js";
+import type { SurveyedStore } from "../store/survey.js";
 import type { Storage } from "./storage.js";
 import { abortedBy } from "./terms.js";
-
-export type { SurveyedStore };
-
-export async function survey(given: Store, agent: string): Promise<SurveyedStore> {
-  if (typeof given?.open !== "function") throw new TypeError('store must be a store, such as sqlite("agent.db")');
-  const store = await given.open(agent);
-  try {
-    return { store, survey: await store.survey() };
-  } catch (error) {
-    await store.close();
-    throw error;
-  }
-}
-
-/** The same clock, but that it counts from 1970 and so means the same to the next process. It never jumps. */
-export function calendarOf(clock: Clock): Clock {
-  const origin = clock.origin ?? Date.now() - clock.now();
-  return {
-    now: () => origin + clock.now(),
-    after: (delay, task, routine) => clock.after(delay, task, routine),
-    soon: (task) => clock.soon(task),
-    ...(clock.origin !== undefined && { origin: 0 }),
-    hold: clock.hold?.bind(clock),
-  };
-}
 
 export class InStore implements Storage {
   readonly peers: KnownPeers;
@@ -103,7 +77,7 @@ export class InStore implements Storage {
       tag = identity.tag;
       if (signal?.aborted) this.host.clock.soon(() => this.abort(identity.tag, signal));
       // One that has yet to tell its outcome tells these terms too.
-      if (!head.ended || this.stored.takers.isListening(identity, terms)) return;
+      if (!head.ended || this.stored.roles.takers.isListening(identity, terms)) return;
       conversation.hold({
         run() {
           const result = resultOf(identity, head, undefined);
@@ -142,8 +116,8 @@ export class InStore implements Storage {
             : `${host.name} has no conversation as ${machineName(machine)} with the key ${JSON.stringify(target.key)} in its store`,
         );
       checkKind(found, terms);
-      if (!found.head.reported && !found.reporting) stored.takers.attach(found.identity, terms);
-      stored.takeUp(found);
+      if (!found.head.reported && !found.reporting) stored.roles.takers.attach(found.identity, terms);
+      stored.roles.takeUp(found);
       return openHandle(stored.watchers.of(found), terms.code.program);
     };
     if (typeof target === "string")
@@ -154,7 +128,7 @@ export class InStore implements Storage {
   }
 
   give(terms: Terms, opened: boolean): void {
-    this.stored.give(terms, opened);
+    this.stored.roles.give(terms, opened);
   }
 
   join(given: Terms, signal: AbortSignal | undefined, take: () => boolean): void {
@@ -162,21 +136,21 @@ export class InStore implements Storage {
     const kind = kindOf(given.code, false);
     const offer = (found: FoundStored): void => {
       if (typeof found !== "object" || found.head.reported || !isSameKind(found.identity.kind, kind)) return;
-      if (!stored.isUntaken(found) || !take()) return;
-      stored.takers.add(
+      if (!found.isUntaken || !take()) return;
+      stored.roles.takers.add(
         found.identity,
         this.until(signal, given, () => found.tag),
       );
-      stored.takeUp(found);
+      stored.roles.takeUp(found);
     };
-    stored.askAgain();
-    stored.listUntaken(kind, (ids) => {
-      for (const conversation of [...stored.awake.values()]) offer(conversation);
+    stored.peers.askAgain();
+    stored.roles.listUntaken(kind, (ids) => {
+      for (const conversation of stored.awake.values()) offer(conversation);
       const next = (index: number): void => {
         const id = ids[index];
         if (id !== undefined)
           stored.find(tagOf(id), (found) =>
-            typeof found === "object" && stored.isUntaken(found) ? offer(found) : next(index + 1),
+            typeof found === "object" && found.isUntaken ? offer(found) : next(index + 1),
           );
       };
       next(0);
@@ -219,9 +193,9 @@ export class InStore implements Storage {
     const reuse = (found: FoundStored): { used: T | Promise<T> } | undefined => {
       if (typeof found !== "object") return undefined;
       checkKind(found, terms);
-      if (!found.head.reported && !found.reporting) stored.takers.add(found.identity, terms);
+      if (!found.head.reported && !found.reporting) stored.roles.takers.add(found.identity, terms);
       const used = use(found);
-      stored.takeUp(found);
+      stored.roles.takeUp(found);
       return { used };
     };
     const opened =
@@ -237,7 +211,7 @@ export class InStore implements Storage {
   private inTurn<T>({ code }: Terms, key: string, task: () => Promise<T>): Promise<T> {
     const name = `${machineName(code.root.machine)} ${key}`;
     const turn = this.turns.get(name)?.then(task, task) ?? task();
-    const end = (): void => void (this.turns.get(name) === turn && this.turns.delete(name));
+    const end = (): boolean => this.turns.get(name) === turn && this.turns.delete(name);
     this.turns.set(name, turn);
     turn.then(end, end);
     return turn;
@@ -245,9 +219,7 @@ export class InStore implements Storage {
 
   private findKey({ code }: Terms, key: string): Promise<number | undefined> {
     const { protocol, role } = code.root.machine;
-    return this.wait((resolve) =>
-      this.stored.queue.call((store: OpenStore) => store.findKey(protocol.name, role, key), resolve),
-    );
+    return this.wait((resolve) => this.stored.queue.call((store) => store.findKey(protocol.name, role, key), resolve));
   }
 
   /** `use` runs while the conversation is sure to be in memory. */

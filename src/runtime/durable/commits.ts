@@ -48,8 +48,9 @@ export class Commits {
     this.peers = new Map();
     this.wakes = [];
     const savings = conversations.map((conversation) => {
-      for (const { known } of conversation.changedChannels) if (known.greeted) peers.set(known.name, known);
-      return { conversation, saving: conversation.saving(owner.unserved(conversation)) };
+      const saving = conversation.saving(owner.unserved(conversation));
+      for (const { known } of saving.channels) if (known.greeted) peers.set(known.name, known);
+      return { conversation, saving };
     });
     const batch: Batch = {
       rows: savings.flatMap(({ saving }) => saving.write ?? []),

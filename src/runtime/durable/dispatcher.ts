@@ -7,17 +7,15 @@ import type { KnownPeer } from "./known-peer.js";
 import type { KnownPeers } from "./known-peers.js";
 import { Kind, readEnvelope, readGreeting, type Envelope } from "./packages.js";
 import { openingIn, type PatientConversation } from "./patient-conversation.js";
+import type { Found } from "./reads.js";
 import { refuse, sayOver } from "./replies.js";
-
-/** `ended`: there has been such a conversation, and all else of it is forgotten. */
-export type Found = PatientConversation | "ended" | undefined;
 
 /** An agent's conversations, in memory or in a store. */
 export interface Conversations {
   /** Whether packages can be taken now. Those that cannot are asked for again. */
   readonly takesPackages: boolean;
   /** Calls back now or later, and for one tag in the order asked. */
-  find(tag: number, then: (found: Found) => void): void;
+  find(tag: number, then: (found: Found<PatientConversation>) => void): void;
   /** Undefined: it is too early to say. */
   admit(opening: Opening, role: string, from: KnownPeer): PatientConversation | Cause | undefined;
 }
@@ -85,7 +83,10 @@ export class Dispatcher {
     const { name } = this.peers;
     const { kind, tag, number, content } = envelope;
     const opening = kind === Kind.numbered && number <= 1 && !found ? openingIn(content) : undefined;
-    if (!opening?.role || tagOf(opening.id) !== tag) return void sayOver(name, known, envelope);
+    if (!opening?.role || tagOf(opening.id) !== tag) {
+      sayOver(name, known, envelope);
+      return undefined;
+    }
     const admitted = this.conversations.admit(opening, opening.role, known);
     if (!admitted) known.missed = true;
     else if ("reason" in admitted) refuse(name, known, tag, admitted);

@@ -69,7 +69,7 @@ export class KnownPeers implements PeerHost {
   review(): void {
     this.timer?.cancel();
     this.timer = undefined;
-    for (const peer of [...this.watched]) {
+    for (const peer of Array.from(this.watched)) {
       if (peer.isNeeded) peer.watch();
       if (peer.isNeeded) this.watch(peer);
       else this.forget(peer);
@@ -90,6 +90,11 @@ export class KnownPeers implements PeerHost {
     if (peer.link || peer.users.size > 0 || peer.record.identity !== "") return;
     this.drop(peer);
     this.options.save?.(peer);
+  }
+
+  /** Has those whose packages it has had to drop send them again. */
+  askAgain(): void {
+    for (const peer of this.all.values()) peer.askAgain();
   }
 
   drop(peer: KnownPeer): void {

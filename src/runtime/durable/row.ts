@@ -1,7 +1,7 @@
 // A conversation's row as the store has it, and the next write to it: the whole record, or a patch if that is much less.
 import type { Writer } from "../bytes.js";
 import { makePatch } from "../store/patch.js";
-import type { Parked, RowWrite, StoredRow } from "../store/store.js";
+import type { Parked, RowIdentity, RowSummary, RowWrite, StoredRow } from "../store/store.js";
 import { sameBytes } from "./image.js";
 
 /** A smaller record fits in the page that a write dirties anyway. */
@@ -33,15 +33,27 @@ export class Row {
   }
 
   /** Without a record, the stored one stays as it is. */
-  next(written: Writer | undefined): Pick<RowWrite, "version" | "piece" | "isPatch"> {
+  write(
+    identity: RowIdentity,
+    summary: RowSummary,
+    record: Writer | undefined,
+    answers: RowWrite["answers"],
+    listings: RowWrite["listings"],
+  ): RowWrite {
     const version = ++this.version;
-    if (!written) return { version, piece: new Uint8Array(0), isPatch: true };
+    const piece = record ? this.pieceOf(record) : new Uint8Array(0);
+    this.awake = summary.awake;
+    this.isFinished = summary.expiresAt !== undefined;
+    return { identity, summary, version, piece, isPatch: piece !== this.record, answers, listings };
+  }
+
+  private pieceOf(written: Writer): Uint8Array {
     const before = this.record;
     const record = (this.record = written.transientCopy());
-    const patch = record.length >= LEAST_PATCHED && version > 1 ? makePatch(before, record) : undefined;
+    const patch = record.length >= LEAST_PATCHED && this.version > 1 ? makePatch(before, record) : undefined;
     // Patches never add up to more than the record, so no more than twice their bytes are written in all.
-    if (patch && (this.patchBytes += patch.length) < record.length) return { version, piece: patch, isPatch: true };
+    if (patch && (this.patchBytes += patch.length) < record.length) return patch;
     this.patchBytes = 0;
-    return { version, piece: record, isPatch: false };
+    return record;
   }
 }

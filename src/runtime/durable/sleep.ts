@@ -36,15 +36,15 @@ export class Sleep {
 
   private sweep(now: number): void {
     const { resting } = this;
-    for (const conversation of [...resting]) {
+    for (const conversation of Array.from(resting)) {
       if (conversation.activeAt + QUIET > now && resting.size <= MAX_RESTING / 2) continue;
-      const can = (): boolean => conversation.isSaved && conversation.canSleep && this.maySleep(conversation);
+      const can = (): boolean => conversation.gate.isSaved && conversation.canSleep && this.maySleep(conversation);
       if (can()) conversation.probeIfDue();
       // Whatever keeps it awake will add it again as it ends.
       resting.delete(conversation);
       if (!can()) continue;
       conversation.sleeps = true;
-      conversation.save();
+      conversation.gate.save();
     }
     if (resting.size > 0) this.timer.ringBy(now + QUIET / 2);
   }

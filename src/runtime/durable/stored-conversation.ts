@@ -1,5 +1,4 @@
 // A conversation of an agent with a store, while it is in memory. Nothing of a step shows until the step is committed.
-import { DROPPED } from "../../machine/ending.js";
 import { writeCause, type Cause } from "../abandonment.js";
 import { Malformed, Reader, Writer } from "../bytes.js";
 import { peerOf } from "../core/delivery.js";
@@ -7,7 +6,7 @@ import type { Input } from "../core/effects.js";
 import { Kind as PackageKind, writeHeader } from "../core/packages.js";
 import type { State } from "../core/state.js";
 import type { Trace, Tracer } from "../core/trace.js";
-import type { Agenda, Job } from "../host/agenda.js";
+import type { Job } from "../host/agenda.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
 import { Retries } from "../host/retries.js";
 import type { Callback } from "../host/role.js";
@@ -15,10 +14,10 @@ import type { Saver, Way } from "../host/supervisor.js";
 import type { Debtor } from "../link/link.js";
 import { readNumber, writeNumber } from "../store/fields.js";
 import { readState, writeState } from "../store/state-codec.js";
-import type { Parked, Request, RowIdentity, RowSummary, RowWrite, StoredRow } from "../store/store.js";
+import type { Request, RowIdentity, RowWrite, StoredRow } from "../store/store.js";
 import { CatchUp, LONGEST_CATCH_UP, type CatchUps } from "./catch-up.js";
 import type { Channel } from "./channel.js";
-import type { Debts } from "./debts.js";
+import { Gate, type GateHost, type GateOwner } from "./gate.js";
 import { imageOf, scopesIn, type SharedInput } from "./image.js";
 import type { KnownPeer } from "./known-peer.js";
 import type { LocalCode } from "./local-code.js";
@@ -26,23 +25,19 @@ import type { Envelope } from "./packages.js";
 import { PatientConversation, type PatientHost } from "./patient-conversation.js";
 import { newHead, readHead, recordOf, writeHead, type Head, type Result } from "./record.js";
 import { Row } from "./row.js";
-import { awaitedPeers, openHandlers, viewName } from "./whereabouts.js";
+import { isFinished, parkingOf, summaryOf, type Standing, type Summarised } from "./summary.js";
 
-export interface StoredHost extends PatientHost {
-  readonly agenda: Agenda;
+export interface StoredHost extends PatientHost, GateHost {
   /** When the agent was created, or its store last came back. */
   readonly backAt: number;
   readonly takesPackages: boolean;
   readonly catchUps: CatchUps;
   readonly localCode: LocalCode;
-  readonly lateSaves: Debts;
   readonly retention: number;
   readonly trace: Tracer | undefined;
   /** Traces go with their commit as well. */
   readonly tracesBatches: boolean;
   revive(terms: Terms, state: State): LiveConversation;
-  /** At the end of this instant, or for the next commit if that is sooner. */
-  settleSoon(debtor: Debtor): void;
   /** It is to be in the next commit. */
   commit(conversation: StoredConversation): void;
   /** It may have come to rest. */
@@ -55,18 +50,17 @@ export interface StoredHost extends PatientHost {
 /** A conversation's share of a commit. */
 export interface Saving {
   readonly write: RowWrite | undefined;
+  /** Those on which it releases anything. */
+  readonly channels: readonly Channel[];
   readonly traces: readonly Trace[];
   release(): void;
 }
 
 /** These change nothing that a crash would lose, or else they send a package or call user code. */
 const IDLE_INPUTS: readonly Input["type"][] = ["probe round", "read", "resume", "patience", "acknowledge"];
-/** Enough for `init`, an observer and a handler, each of which may need a commit of its own. */
-const CODE_COMMITS = 3;
-const DAMAGED = "its record in the store is damaged";
 const scratch = new Writer(4096);
 
-export class StoredConversation extends PatientConversation<StoredHost> implements Saver {
+export class StoredConversation extends PatientConversation<StoredHost> implements Saver, GateOwner, Summarised {
   row = new Row();
   /** When something last happened to it. */
   activeAt: number;
@@ -75,21 +69,16 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   /** Its outcome is being told. */
   reporting = false;
   isDamaged = false;
-  /** As of its last write. */
-  summary: Pick<RowSummary, "view" | "waitingFor" | "since" | "outside" | "deadline" | "checkAt">;
+  standing: Standing = { view: "", waitingFor: [], outside: "", deadline: undefined, checkAt: undefined };
+  /** When its last event happened. */
+  since: number;
+  readonly gate: Gate;
   readonly trace: Tracer | undefined;
   /** The core's state, while no role can run it. */
   private stateBytes: Uint8Array | undefined = undefined;
   private shared: SharedInput | undefined = undefined;
-  private since: number;
   /** The agent has closed in the middle of its work. */
   private isCut = false;
-  private isDue = false;
-  private isPutOff = false;
-  private isSaving = false;
-  private jobs: Job[] = [];
-  private traces: Trace[] = [];
-  private debts = 0;
   private savedSerial = -1;
   private savedImage: Uint8Array | undefined = undefined;
   private answers: Request["type"] | undefined = undefined;
@@ -99,16 +88,22 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     host: StoredHost,
     readonly identity: RowIdentity,
     public head: Head,
+    stored?: StoredRow,
   ) {
     super(host, identity.id);
-    const since = (this.since = this.activeAt = this.clock.now());
-    this.summary = { view: "", waitingFor: [], since, outside: "", deadline: undefined, checkAt: undefined };
+    this.since = this.activeAt = this.clock.now();
+    this.gate = new Gate(host, this);
     this.patience = host.peers.ownPatience;
     if (host.trace || host.tracesBatches)
       this.trace = (trace) => {
-        if (host.tracesBatches) this.traces.push(trace);
+        if (host.tracesBatches) this.gate.note(trace);
         this.hold({ run: () => host.trace?.(trace) });
       };
+    if (!stored) return;
+    this.standing = stored;
+    this.since = stored.since;
+    this.row = Row.from(stored, new Uint8Array(0));
+    this.unlessDamaged(() => this.restore(stored));
   }
 
   /** Throws if the input cannot be saved. */
@@ -123,21 +118,11 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   /** It has no role yet. */
   static load(host: StoredHost, stored: StoredRow): StoredConversation {
     const { tag, id, kind, key, startedAt } = stored;
-    const conversation = new this(host, { tag, id, kind, key, startedAt }, newHead(1, undefined));
-    conversation.summary = stored;
-    conversation.since = stored.since;
-    conversation.row = Row.from(stored, new Uint8Array(0));
-    conversation.unlessDamaged(() => conversation.restore(stored));
-    return conversation;
+    return new this(host, { tag, id, kind, key, startedAt }, newHead(1, undefined), stored);
   }
 
   get defersDeadline(): boolean {
     return this.catchUp !== undefined || !this.host.takesPackages;
-  }
-
-  get status(): RowSummary["status"] {
-    const { cause, ended } = this.head;
-    return !ended ? "open" : cause ? "abandoned" : "ended";
   }
 
   /** It has a state, and no role to run it. */
@@ -145,10 +130,16 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     return this.stateBytes !== undefined;
   }
 
+  /** It still has a use for its role's code, which the agent has not been given. */
+  get isUntaken(): boolean {
+    const { ended, reported } = this.head;
+    return !this.isDamaged && (this.lacksRole || (ended && !reported && !this.reporting));
+  }
+
   /** Whether all that it waits for would wake it from the store. */
   get canSleep(): boolean {
     const { live } = this;
-    if (this.isCut || this.jobs.length > 0 || this.debts > 0 || this.reporting || this.catchUp) return false;
+    if (this.isCut || !this.gate.isEmpty || this.reporting || this.catchUp) return false;
     if (!live) return true;
     if (live.isBusy || this.clock.now() < this.alertUntil) return false;
     // A peer of the first release needs its probes, and is lost with its link.
@@ -156,9 +147,11 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     return true;
   }
 
-  /** Its row says all that there is to say of it. */
-  get isSaved(): boolean {
-    return !this.isDue && !this.isSaving;
+  get checkAt(): number | undefined {
+    let time = this.isWaiting ? this.probeAt : Infinity;
+    if (!this.isOver && this.lingersUntil > 0) time = Math.min(time, this.lingersUntil);
+    for (const { repeatAt } of this.channels.values()) time = Math.min(time, repeatAt);
+    return time === Infinity ? undefined : Math.max(time, this.clock.now() + this.silence / 2);
   }
 
   /** Runs it with a role of its kind. */
@@ -203,14 +196,14 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   /** Does what an operator has asked. Says whether that has ended it without any role. */
   obey(request: Request): boolean {
     const { live, head } = this;
-    const ends = request.type === "abort" && this.status === "open" && !live;
+    const ends = request.type === "abort" && !head.ended && !live;
     this.answers = request.type;
     this.changed();
     if (request.type === "retry") {
       head.parked = [];
       live?.retries?.unpark();
     } else if (ends) this.abandon({ reason: "aborted", agent: this.host.peers.name, detail: request.reason });
-    else if (this.status === "open") live?.abort(request.reason);
+    else if (!head.ended) live?.abort(request.reason);
     return ends;
   }
 
@@ -230,8 +223,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   }
 
   hold(job: Job): void {
-    this.jobs.push(job);
-    this.changed();
+    this.gate.hold(job);
   }
 
   holdCall(job: Job, serial: number, callback: Callback): void {
@@ -258,20 +250,15 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   changed(): void {
     this.sleeps = false;
     this.activeAt = this.clock.now();
-    this.save();
+    this.gate.save();
   }
 
-  /** Puts it into the next commit. */
-  save(): void {
-    if (!this.isDue) this.host.commit(this);
-    this.isDue = true;
+  enterCommit(): void {
+    this.host.commit(this);
   }
 
-  /** Nothing waits for this, so it may as well share a write with the next step. */
-  private saveLater(): void {
-    if (this.isDue || this.isPutOff) return;
-    this.isPutOff = true;
-    this.host.lateSaves.add({ settle: () => this.isPutOff && this.save() });
+  eased(): void {
+    this.host.reviewed(this);
   }
 
   abandoned(cause: Cause, group: boolean): void {
@@ -281,11 +268,10 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
 
   ended(result: Result, started: boolean): void {
     const { head } = this;
-    Object.assign(
-      head,
-      { ended: true, started },
-      result instanceof Error || { final: result.final, early: !!result.early },
-    );
+    head.ended = true;
+    head.started = started;
+    head.final = result instanceof Error ? "" : result.final;
+    head.early = !(result instanceof Error) && result.early === true;
     this.since = this.clock.now();
     this.reporting = true;
     this.hold({ run: () => this.host.report(this, result) });
@@ -307,34 +293,17 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     this.changed();
   }
 
-  /** While a commit is under way, the package that can take a debt along may be just behind it. */
   override owe(debtor: Debtor): void {
-    const settle = (): void => {
-      if (!this.isSaved && !this.host.debts.isClosed) return super.owe({ settle });
-      this.debts--;
-      debtor.settle();
-      this.host.reviewed(this);
-    };
-    this.debts++;
-    super.owe({ settle });
+    this.gate.owe(debtor);
   }
 
   oweAfterCode(debtor: Debtor): void {
-    let commits = 0;
-    const run = (): void => this.host.settleSoon({ settle });
-    const settle = (): void => {
-      if (this.jobs.length > 0 && commits++ < CODE_COMMITS) return this.hold({ run });
-      this.debts--;
-      debtor.settle();
-      this.host.reviewed(this);
-    };
-    this.debts++;
-    run();
+    this.gate.oweAfterCode(debtor);
   }
 
   override stepped(input: Input): void {
     // What an acknowledgement sets off is committed at once anyway.
-    if (input.type === "package" && input.header.kind === PackageKind.ack) this.saveLater();
+    if (input.type === "package" && input.header.kind === PackageKind.ack) this.gate.saveLater();
     else if (!IDLE_INPUTS.includes(input.type)) this.changed();
     const isEvent = input.type === "package" && input.header.kind !== PackageKind.probe;
     if (isEvent || input.type === "answer" || input.type === "deadline") this.since = this.clock.now();
@@ -348,38 +317,28 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
 
   /** Gives its share of the commit that is being made. `unserved` is why no role can run it, if that is settled. */
   saving(unserved: string | undefined): Saving {
-    const { live, head, jobs, traces } = this;
+    const { live, head, gate } = this;
     const channels = [...this.changes];
     const { image } = head;
     const serial = live?.state.serial ?? -1;
     const write = this.write(unserved);
+    const held = gate.close();
     for (const channel of channels) channel.saving();
     this.changes.clear();
-    this.isDue = this.isPutOff = false;
-    this.isSaving = true;
-    if (jobs.length > 0) this.jobs = [];
-    if (traces.length > 0) this.traces = [];
-    const held = jobs === this.jobs ? [] : jobs;
     const release = (): void => {
-      this.isSaving = false;
       this.savedSerial = serial;
       this.savedImage = image;
+      gate.open(held);
       for (const channel of channels) channel.release();
-      for (const job of held) this.host.agenda.add(job);
     };
-    return { write, traces: traces === this.traces ? [] : traces, release };
-  }
-
-  /** The peers to which its next commit releases anything. */
-  get changedChannels(): ReadonlySet<Channel> {
-    return this.changes;
+    return { write, channels, traces: held.traces, release };
   }
 
   /** Its next commit is its last. If it is busy, its row stays awake, and so is read at the next start. */
   close(maySleep: boolean): void {
     this.sleeps = maySleep && this.canSleep;
     this.isCut = !this.sleeps;
-    this.save();
+    this.gate.save();
   }
 
   /** Stops it. `error` is for the code that is still running. */
@@ -398,7 +357,6 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   }
 
   protected override becomeOver(): void {
-    // What is left of it must not keep a timer, or a place among those that linger.
     this.catchUp?.cancel();
     this.catchUp = undefined;
     this.head.parked = [];
@@ -412,24 +370,8 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
       this.catchUp = undefined;
       catchUp.finish(live, (channel, envelope) => this.receive(channel.known, envelope));
     }
-    if (this.changes.size > 0 || (this.isFinished && this.row.awake)) this.saveLater();
+    if (this.changes.size > 0 || (this.row.awake && isFinished(this))) this.gate.saveLater();
     this.host.reviewed(this);
-  }
-
-  /** It only waits to be deleted. */
-  private get isFinished(): boolean {
-    if (!this.isOver || !this.head.reported) return false;
-    for (const { outbox } of this.channels.values()) if (outbox.length > 0) return false;
-    return true;
-  }
-
-  /** Whether a package that would begin it anew may still come. */
-  private get mayBeOpenedAgain(): boolean {
-    const { cause, early, final } = this.head;
-    // A part that was cut short has not heard from all who may send to it.
-    if (cause || early || final === DROPPED) return true;
-    // A peer that has committed a package of this agent's has committed the receipt in it, too.
-    return [...this.channels.values()].some((one) => one.received > 0 && one.receipted === 0);
   }
 
   private get isWaiting(): boolean {
@@ -512,51 +454,19 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   }
 
   private write(unserved: string | undefined): RowWrite | undefined {
-    const { live, head, row, identity, answers, isFinished } = this;
+    const { live, head, row, identity, answers, isDamaged } = this;
     // Nothing that can still happen to it is worth a write.
     if (row.isFinished && !answers) return undefined;
-    const awake = !((this.sleeps || isFinished) && this.canSleep);
+    const awake = !((this.sleeps || isFinished(this)) && this.canSleep);
     if (live?.retries) head.parked = live.retries.parked;
-    const listings = awake || this.isDamaged ? [] : [...this.channels.values()].flatMap((one) => one.relist() ?? []);
-    const parked = this.parking(unserved);
-    const record = this.isDamaged ? undefined : this.encode();
+    const listings = awake || isDamaged ? [] : [...this.channels.values()].flatMap((one) => one.relist() ?? []);
+    const parked = parkingOf(this, unserved);
+    const record = isDamaged ? undefined : this.encode();
     const same = !answers && parked?.reason === row.parked && (!record || row.holds(record));
     // A row that is asleep and has not changed can stay so.
     if (same && (awake ? row.awake || !this.isCut : !row.awake)) return undefined;
-    const { view, waitingFor, outside, deadline } = this.summary;
-    const open = this.status === "open";
-    const summary: RowSummary = {
-      status: this.status,
-      parked,
-      view: head.cause ? head.cause.reason : !open ? head.final : live ? viewName(live.program, live.state) : view,
-      waitingFor: !open ? [] : live ? awaitedPeers(live.state) : waitingFor,
-      since: this.since,
-      outside: !open ? "" : live ? openHandlers(live.program, live.state) : outside,
-      awake,
-      deadline: live ? live.state.wakeAt : this.lacksRole ? deadline : undefined,
-      checkAt: awake ? undefined : parked?.reason === "unserved" ? 0 : this.nextCheck(),
-      settled: head.reported,
-      expiresAt: isFinished && !awake ? Math.min(this.since + this.host.retention, Number.MAX_SAFE_INTEGER) : undefined,
-      leavesTombstone: isFinished && this.mayBeOpenedAgain,
-    };
-    this.summary = summary;
+    const summary = (this.standing = summaryOf(this, awake, parked, this.host.retention));
     this.answers = undefined;
-    row.awake = awake;
-    row.isFinished = summary.expiresAt !== undefined;
-    return { identity, summary, ...row.next(record), answers, listings };
-  }
-
-  private parking(unserved: string | undefined): Parked | undefined {
-    if (this.isDamaged) return { reason: "threw", detail: DAMAGED };
-    if (unserved !== undefined) return { reason: "unserved", detail: unserved };
-    const [first] = this.head.parked;
-    return first && { reason: "threw", detail: first.detail };
-  }
-
-  private nextCheck(): number | undefined {
-    let time = this.isWaiting ? this.probeAt : Infinity;
-    if (!this.isOver && this.lingersUntil > 0) time = Math.min(time, this.lingersUntil);
-    for (const { repeatAt } of this.channels.values()) time = Math.min(time, repeatAt);
-    return time === Infinity ? undefined : Math.max(time, this.clock.now() + this.silence / 2);
+    return row.write(identity, summary, record, answers, listings);
   }
 }

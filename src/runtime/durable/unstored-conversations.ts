@@ -8,10 +8,11 @@ import type { Way } from "../host/supervisor.js";
 import type { Link } from "../link/link.js";
 import { isStreamPackage } from "../stream/packages.js";
 import { Debts } from "./debts.js";
-import type { Conversations, Found } from "./dispatcher.js";
+import type { Conversations } from "./dispatcher.js";
 import type { KnownPeer } from "./known-peer.js";
 import type { KnownPeers } from "./known-peers.js";
 import { isDurablePackage, readHint } from "./packages.js";
+import type { Found } from "./reads.js";
 import { UnstoredConversation, type UnstoredHost } from "./unstored-conversation.js";
 
 export class UnstoredConversations implements Conversations, UnstoredHost {
@@ -35,7 +36,7 @@ export class UnstoredConversations implements Conversations, UnstoredHost {
     return durable ? this.adopt(conversation).wayTo(link.peer) : link;
   }
 
-  find(tag: number, then: (found: Found) => void): void {
+  find(tag: number, then: (found: Found<UnstoredConversation>) => void): void {
     const known = this.all.get(tag);
     const live = known ? undefined : this.registry.conversations.get(tag);
     then(known ?? (live ? this.adopt(live) : this.registry.hasEnded(tag) ? "ended" : undefined));

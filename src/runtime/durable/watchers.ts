@@ -2,10 +2,11 @@
 import { tagOf } from "../core/packages.js";
 import type { Agenda } from "../host/agenda.js";
 import { Watcher, type Port } from "../host/handles/watcher.js";
+import type { Found } from "./reads.js";
 import { resultOf } from "./record.js";
 import type { StoredConversation } from "./stored-conversation.js";
 
-type Find = (tag: number, then: (found: StoredConversation | "ended" | undefined) => void) => void;
+type Find = (tag: number, then: (found: Found<StoredConversation>) => void) => void;
 
 export interface WatcherHost {
   readonly agenda: Agenda;
@@ -31,7 +32,7 @@ export class Watchers {
 
   of(conversation: StoredConversation): Watcher {
     const { id, tag, identity, head, live } = conversation;
-    if (head.ended && conversation.isSaved && !this.get(tag))
+    if (head.ended && conversation.gate.isSaved && !this.get(tag))
       return Watcher.over(id, resultOf(identity, head, this.host.inputOf(conversation)));
     const watcher = this.get(tag) ?? this.add(id);
     if (live) live.watcher = watcher;
@@ -46,7 +47,10 @@ export class Watchers {
   private add(id: string): Watcher {
     const tag = tagOf(id);
     const watcher = new Watcher(id, this.portTo(id));
-    watcher.onAwaitedChange = () => void (watcher.isAwaited ? this.awaited.add(watcher) : this.awaited.delete(watcher));
+    watcher.onAwaitedChange = () => {
+      if (watcher.isAwaited) this.awaited.add(watcher);
+      else this.awaited.delete(watcher);
+    };
     this.known.set(tag, new WeakRef(watcher));
     this.collected.register(watcher, tag);
     return watcher;

@@ -1,6 +1,6 @@
 // The agent under test when it has a store: counts its steps, crashes it at some, and starts it again.
 import { textOf } from "../abandonment.js";
-import { survey } from "../agent/in-store.js";
+import { survey } from "../store/survey.js";
 import { concludePart, openAgent } from "../agent/live-agent.js";
 import type { Clock } from "../clock.js";
 import type { Trace } from "../core/trace.js";

@@ -1,6 +1,6 @@
 // Faults that the soak with stores has found.
 import { expect, test } from "vitest";
-import { survey } from "../../../src/runtime/agent/in-store.js";
+import { survey } from "../../../src/runtime/store/survey.js";
 import { openAgent } from "../../../src/runtime/agent/live-agent.js";
 import { seeded } from "../../../src/runtime/random.js";
 import { MemoryStore } from "../../../src/runtime/store/memory.js";

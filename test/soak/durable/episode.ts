@@ -85,7 +85,7 @@ function heldBy(agent: Agent): string[] {
   const { stored, patient, peers } = storage;
   const sizes = {
     conversations: host.registry.conversations.size + host.ending.size + (stored ? stored.awake : patient.all).size,
-    callers: stored?.takers.single.length ?? 0,
+    callers: stored?.roles.takers.single.length ?? 0,
     channels: [...peers.all.values()].reduce((sum, { users }) => sum + users.size, 0),
     listings: [...peers.all.values()].reduce((sum, { listed }) => sum + Math.abs(listed), 0),
     "counted as open": agent.stats().conversations.open,

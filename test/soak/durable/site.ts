@@ -1,5 +1,5 @@
 // One agent across its processes: starts each, and stops it where the plan says.
-import { survey, type SurveyedStore } from "../../../src/runtime/agent/in-store.js";
+import { survey, type SurveyedStore } from "../../../src/runtime/store/survey.js";
 import { openAgent, type Instruments } from "../../../src/runtime/agent/live-agent.js";
 import type { Socket } from "../../../src/runtime/link/socket.js";
 import type { AgentEvent } from "../../../src/runtime/host/monitor.js";

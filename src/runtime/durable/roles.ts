@@ -1,0 +1,135 @@
+// Gives stored conversations the roles that the agent is given, tells their outcomes, and parks those that have none.
+import { tagOf } from "../core/packages.js";
+import type { Terms } from "../host/live-conversation.js";
+import type { Kind, Survey } from "../store/store.js";
+import { isSameKind, kindKey, kindOf } from "./kinds.js";
+import type { Parking } from "./parking.js";
+import { resultOf, type Result } from "./record.js";
+import type { StoreQueue } from "./store-queue.js";
+import type { StoredConversation } from "./stored-conversation.js";
+import { Takers } from "./takers.js";
+import type { Watchers } from "./watchers.js";
+
+export interface RolesOwner {
+  readonly queue: StoreQueue;
+  readonly awake: ReadonlyMap<number, StoredConversation>;
+  readonly parking: Parking;
+  readonly watchers: Watchers;
+  readonly closed: Error | undefined;
+  /** Rows of the kind can be run now. Those that wait for one of the `stale` lists of handlers are to be woken. */
+  given(kind: Kind, stale: readonly string[]): void;
+}
+
+export class Roles {
+  readonly takers = new Takers();
+  /** The agent has had its time to be given its roles. */
+  private parks = false;
+  /** The kinds whose rows may be parked in the store. */
+  private readonly parked = new Set<string>();
+
+  constructor(
+    private readonly owner: RolesOwner,
+    private readonly groups: Survey["groups"],
+  ) {}
+
+  /** Has the terms run all conversations of their kind. */
+  give(terms: Terms, opened: boolean): void {
+    const { owner } = this;
+    const kind = kindOf(terms.code, opened);
+    const { callbacks, outside: numbers } = terms.code.program;
+    const outside = new Set(Array.from(numbers ?? [], (number) => callbacks[number]?.key));
+    // A choice that was left to a handle may have a handler now.
+    const stale = this.groups
+      .filter((group) => isSameKind(group.kind, kind))
+      .map((group) => group.outside)
+      .filter((names) => names.split(",").some((name) => name && !outside.has(name)));
+    this.takers.give(kind, terms);
+    // The caller's next lines come first, as they may give more roles, or attach.
+    owner.queue.call(
+      (store) => (this.parked.has(kindKey(kind)) ? store.unpark(kind) : Promise.resolve()),
+      () => {
+        this.parked.delete(kindKey(kind));
+        owner.parking.clear(kind);
+        for (const conversation of owner.awake.values()) this.takeUp(conversation);
+        owner.given(kind, stale);
+      },
+    );
+  }
+
+  /** Gives the conversation its role, or tells its outcome, if anybody has taken it up. */
+  takeUp(conversation: StoredConversation): void {
+    const { owner, takers } = this;
+    const { identity, head, lacksRole } = conversation;
+    const relay = lacksRole && head.reported ? takers.relayOf(identity) : undefined;
+    const terms = lacksRole && !owner.closed ? (takers.runnerOf(identity) ?? relay) : undefined;
+    if (terms) {
+      owner.parking.remove(identity);
+      conversation.resume(terms);
+      if (conversation.live) conversation.live.watcher = owner.watchers.get(identity.tag);
+      for (const { known } of conversation.channels.values()) known.askAgain();
+    } else if (lacksRole && head.reported && this.parks && !owner.closed) conversation.stopLingering();
+    if (head.ended && !head.reported && !conversation.reporting) this.report(conversation);
+    conversation.review();
+  }
+
+  /** `known` is the result as it is in memory. */
+  report(conversation: StoredConversation, known?: Result): void {
+    const { identity, head } = conversation;
+    const listeners = this.takers.listenersOf(identity);
+    conversation.reporting = listeners.length > 0;
+    if (!conversation.reporting) return;
+    this.takers.delete(identity);
+    const result = known ?? resultOf(identity, head, listeners[0]?.input);
+    if (!known) this.owner.watchers.get(identity.tag)?.finish(result);
+    const told = listeners
+      .filter(({ onlyIfStarted }) => head.started || !onlyIfStarted)
+      .map((terms) => (result instanceof Error ? terms.reject(result) : terms.resolve(result)));
+    void Promise.all(told).then(() => conversation.reported());
+  }
+
+  /** One that has no role stays in memory for as long as it may yet be given one without being parked. */
+  maySleep(conversation: StoredConversation): boolean {
+    return this.parks || !conversation.isUntaken;
+  }
+
+  /** Why no role can run the conversation, if it is time to say so. */
+  unserved({ head, identity: { kind }, isUntaken }: StoredConversation): string | undefined {
+    if (!this.parks || head.reported || !isUntaken) return undefined;
+    this.parked.add(kindKey(kind));
+    return this.whyUnserved(kind);
+  }
+
+  /** Gives the ids of the sleeping conversations of the kind that nobody has taken up. It does not count them as parked. */
+  listUntaken(kind: Kind, then: (ids: readonly string[]) => void): void {
+    const { owner, takers } = this;
+    if (takers.hasStanding(kind) || !this.groups.some((group) => isSameKind(group.kind, kind))) return;
+    this.parked.add(kindKey(kind));
+    owner.queue.call(
+      (store) => store.park(kind, this.whyUnserved(kind), [...takers.single, ...owner.awake.keys()]),
+      then,
+    );
+  }
+
+  parkUntaken(): void {
+    const { awake, parking } = this.owner;
+    this.parks = true;
+    for (const conversation of awake.values()) {
+      this.takeUp(conversation);
+      if (conversation.isUntaken) conversation.gate.save();
+    }
+    for (const kind of new Map(this.groups.map((group) => [kindKey(group.kind), group.kind])).values())
+      this.listUntaken(kind, (ids) => {
+        const untaken = ids.filter((id) => !this.takers.runnerOf({ tag: tagOf(id), kind }));
+        // Those in memory are parked by their own commits, which are too late for the one line in the log.
+        for (const { id, head, isUntaken, identity } of awake.values())
+          if (!head.ended && isUntaken && isSameKind(identity.kind, kind)) untaken.push(id);
+        parking.addUnserved(kind, untaken, this.whyUnserved(kind));
+      });
+  }
+
+  private whyUnserved(kind: Kind): string {
+    return this.takers.hasOtherVersion(kind)
+      ? `it needs the version of the protocol with the fingerprint ${kind.fingerprint}`
+      : `the agent does not ${kind.opened ? "resume" : "serve"} that role`;
+  }
+}

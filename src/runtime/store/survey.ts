@@ -1,0 +1,18 @@
+import type { OpenStore, Store, Survey } from "./store.js";
+
+/** An open store, with what an agent must know of it before its first step. */
+export interface SurveyedStore {
+  readonly store: OpenStore;
+  readonly survey: Survey;
+}
+
+export async function survey(given: Store, agent: string): Promise<SurveyedStore> {
+  if (typeof given?.open !== "function") throw new TypeError('store must be a store, such as sqlite("agent.db")');
+  const store = await given.open(agent);
+  try {
+    return { store, survey: await store.survey() };
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
