@@ -67,7 +67,7 @@ export class Roles {
       conversation.resume(terms);
       if (conversation.live) conversation.live.watcher = owner.watchers.get(identity.tag);
       for (const { known } of conversation.channels.values()) known.askAgain();
-    } else if (lacksRole && head.reported && this.parks && !owner.closed) conversation.stopLingering();
+    } else if (lacksRole && head.reported && conversation.hasAwaitedRole && !owner.closed) conversation.stopLingering();
     if (head.ended && !head.reported && !conversation.reporting) this.report(conversation);
     conversation.review();
   }

@@ -136,6 +136,16 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     return !this.isDamaged && (this.lacksRole || (ended && !reported && !this.reporting));
   }
 
+  /** It has told its outcome, and has waited long enough for the role with which it could serve its peers. */
+  get hasAwaitedRole(): boolean {
+    return this.clock.now() >= this.awaitsRoleUntil;
+  }
+
+  /** If it does not only linger, it holds a floor that a peer still wants. */
+  private get awaitsRoleUntil(): number {
+    return this.lingersUntil > 0 ? this.host.peers.openedAt + this.silence : this.since + 2 * this.patience;
+  }
+
   /** Whether all that it waits for would wake it from the store. */
   get canSleep(): boolean {
     const { live } = this;
@@ -150,6 +160,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   get checkAt(): number | undefined {
     let time = this.isWaiting ? this.probeAt : Infinity;
     if (!this.isOver && this.lingersUntil > 0) time = Math.min(time, this.lingersUntil);
+    if (this.lacksRole && this.head.reported) time = Math.min(time, this.awaitsRoleUntil);
     for (const { repeatAt } of this.channels.values()) time = Math.min(time, repeatAt);
     return time === Infinity ? undefined : Math.max(time, this.clock.now() + this.silence / 2);
   }
