@@ -9,11 +9,18 @@ import { VirtualClock } from "../../../src/runtime/transports/virtual-clock.js";
 import { Life } from "../../soak/durable/life.js";
 import { ending, load, never, SILENCE } from "../host/support.js";
 
-const { Ask } = await load(`
+const { Ask, Pass } = await load(`
 protocol Ask(A, B) {
   message ask; message bye
   initial state Start { A ask to B -> Asked }
   state Asked { A bye to B -> Done }
+  final Done
+}
+protocol Pass(A, B) {
+  message ask; message bye
+  initial state Start { A ask to B -> Asked }
+  state Asked { B bye to A -> Left }
+  state Left { A decides stop -> Done }
   final Done
 }`);
 const roles = { B: "b" };
@@ -103,4 +110,21 @@ test("a store that is rolled back does not open a conversation again at a peer t
   await run(3 * SILENCE);
   expect([await fresh, reasons]).toEqual(["Done", ["restarted"]]);
   expect(heard).toEqual([...new Set(heard)]);
+});
+
+test("an ended part that holds the floor waits for a role that is given late", async () => {
+  const { open, later, run } = setUp();
+  const [a, b] = [await open("a"), await open("b")];
+  const outcomes: string[] = [];
+  b.serve(Pass.B({ Asked: bye }), { onOutcome: ({ final }) => outcomes.push(final) });
+  const stop = later(SILENCE, ({ send }) => send.stop());
+  const result = ending(a.start(Pass.A({ Start: ask, Left: stop }), { roles }));
+  await run(1500);
+  expect(outcomes).toEqual(["Done"]);
+  b.crash();
+  const next = await open("b");
+  await run(2 * SILENCE);
+  next.serve(Pass.B({ Asked: bye }));
+  await run(3 * SILENCE);
+  expect(await Promise.race([result, "open"])).toBe("Done");
 });

@@ -28,6 +28,8 @@ export function excuseFor(
   if (damage && members.includes(damage.agent) && damage.from <= time) {
     // A peer learns of the damage only when it next sends, which may be in a later conversation.
     if (reason === "restarted" && damage.kind !== "absence") return damage.kind;
+    // A peer that has seen none of the lost steps sends what the agent has forgotten that it may.
+    if (reason === "protocol" && history.forgotten && damage.kind === "rollback") return damage.kind;
     if (overlaps(damage) && ["silent", "ended", "restarted"].includes(reason)) return damage.kind;
   }
   if (reason === "ended") {

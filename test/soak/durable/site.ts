@@ -78,7 +78,7 @@ export class Site {
     this.socket = world.socket(name);
     world.note(name, "up");
     for (const time of [...world.downtimes.filter(({ agent }) => agent === name), world.damage])
-      if (time?.agent === name && time.until === Infinity) time.until = clock.now();
+      if (time?.agent === name && time.until === Infinity && !this.isStopping) time.until = clock.now();
 
     const instruments: Instruments = {
       reportsAll: true,
