@@ -16,11 +16,11 @@ protocol Ask(A, B) {
   state Asked { A bye to B -> Done }
   final Done
 }
-protocol Pass(A, B) {
+protocol Pass(A, B, C) {
   message ask; message bye
   initial state Start { A ask to B -> Asked }
-  state Asked { B bye to A -> Left }
-  state Left { A decides stop -> Done }
+  state Asked { B bye to {A, C} -> Left }
+  state Left { A ask to C -> Done }
   final Done
 }`);
 const roles = { B: "b" };
@@ -31,8 +31,8 @@ function setUp() {
   const clock = new VirtualClock("stepped");
   const { network, socket } = networkOn(clock, 1, {});
   const random = seeded(1);
-  const stores = { a: new MemoryStore({ random }), b: new MemoryStore({ random }) };
-  async function open(name: "a" | "b") {
+  const stores = { a: new MemoryStore({ random }), b: new MemoryStore({ random }), c: new MemoryStore({ random }) };
+  async function open(name: keyof typeof stores) {
     const life = new Life(name, 1, clock, undefined, () => {});
     const settings = { name, silence: SILENCE, retention: 0 };
     const agent: any = openAgent(life.confine(socket(name)), settings, {}, await survey(stores[name], name));
@@ -117,8 +117,8 @@ test("an ended part that holds the floor waits for a role that is given late", a
   const [a, b] = [await open("a"), await open("b")];
   const outcomes: string[] = [];
   b.serve(Pass.B({ Asked: bye }), { onOutcome: ({ final }) => outcomes.push(final) });
-  const stop = later(SILENCE, ({ send }) => send.stop());
-  const result = ending(a.start(Pass.A({ Start: ask, Left: stop }), { roles }));
+  (await open("c")).serve(Pass.C({}));
+  const result = ending(a.start(Pass.A({ Start: ask, Left: later(SILENCE, ask) }), { roles: { ...roles, C: "c" } }));
   await run(1500);
   expect(outcomes).toEqual(["Done"]);
   b.crash();
