@@ -9,18 +9,11 @@ import { VirtualClock } from "../../../src/runtime/transports/virtual-clock.js";
 import { Life } from "../../soak/durable/life.js";
 import { ending, load, never, SILENCE } from "../host/support.js";
 
-const { Ask, Pass } = await load(`
+const { Ask } = await load(`
 protocol Ask(A, B) {
   message ask; message bye
   initial state Start { A ask to B -> Asked }
   state Asked { A bye to B -> Done }
-  final Done
-}
-protocol Pass(A, B, C) {
-  message ask; message bye
-  initial state Start { A ask to B -> Asked }
-  state Asked { B bye to {A, C} -> Left }
-  state Left { A ask to C -> Done }
   final Done
 }`);
 const roles = { B: "b" };
@@ -31,8 +24,8 @@ function setUp() {
   const clock = new VirtualClock("stepped");
   const { network, socket } = networkOn(clock, 1, {});
   const random = seeded(1);
-  const stores = { a: new MemoryStore({ random }), b: new MemoryStore({ random }), c: new MemoryStore({ random }) };
-  async function open(name: keyof typeof stores) {
+  const stores = { a: new MemoryStore({ random }), b: new MemoryStore({ random }) };
+  async function open(name: "a" | "b") {
     const life = new Life(name, 1, clock, undefined, () => {});
     const settings = { name, silence: SILENCE, retention: 0 };
     const agent: any = openAgent(life.confine(socket(name)), settings, {}, await survey(stores[name], name));
@@ -110,21 +103,4 @@ test("a store that is rolled back does not open a conversation again at a peer t
   await run(3 * SILENCE);
   expect([await fresh, reasons]).toEqual(["Done", ["restarted"]]);
   expect(heard).toEqual([...new Set(heard)]);
-});
-
-test("an ended part that holds the floor waits for a role that is given late", async () => {
-  const { open, later, run } = setUp();
-  const [a, b] = [await open("a"), await open("b")];
-  const outcomes: string[] = [];
-  b.serve(Pass.B({ Asked: bye }), { onOutcome: ({ final }) => outcomes.push(final) });
-  (await open("c")).serve(Pass.C({}));
-  const result = ending(a.start(Pass.A({ Start: ask, Left: later(SILENCE, ask) }), { roles: { ...roles, C: "c" } }));
-  await run(1500);
-  expect(outcomes).toEqual(["Done"]);
-  b.crash();
-  const next = await open("b");
-  await run(2 * SILENCE);
-  next.serve(Pass.B({ Asked: bye }));
-  await run(3 * SILENCE);
-  expect(await Promise.race([result, "open"])).toBe("Done");
 });

@@ -1,7 +1,7 @@
 // Holds a conversation among agents that crash against the reference semantics, and against the promises of a store.
 import { isDeepStrictEqual } from "node:util";
 import { memberKey } from "../../../src/machine/keys.js";
-import type { Trace } from "../../../src/runtime/core/trace.js";
+import { reachedBy, type Trace } from "../../../src/runtime/core/trace.js";
 import { recorder } from "../../../src/runtime/testing/recorder.js";
 import { Log } from "../episode.js";
 import { faultsOfRun, type Verdict } from "../judge.js";
@@ -72,8 +72,15 @@ function logOf(history: History, traces: readonly Trace[]): Log {
   const hubs = traces.flatMap(({ type, agent }) => (type === "dropped" ? agent : []));
   const log = Object.assign(new Log(), { planned });
   if (!forgotten) Object.assign(log, { ran: new Set([...ran].filter((agent) => !hubs.includes(agent))), shown });
+  // Until it hears of its drop, a member can take a proposal that its hub has given up. The hub never accepts that.
+  const astray = new Set<string>();
   const record = recorder((happening) => {
-    if (happening.type === "sent") log.add(happening.agent, happening.event);
+    if (happening.type === "sent") {
+      const { agent, event, proposed } = happening;
+      const [to = ""] = reachedBy(event);
+      if (proposed && hubs.includes(agent) && log.dropped.has(to)) astray.add(to);
+      else if (!astray.has(agent)) log.add(agent, event);
+    }
     if (happening.type !== "dropped") return;
     log.dropped.add(happening.member);
     log.transcript.drop(happening.member);
@@ -81,7 +88,7 @@ function logOf(history: History, traces: readonly Trace[]): Log {
   for (const trace of traces) record(trace);
   const sends = traces.flatMap((trace) => (trace.type === "received" ? trace.message : []));
   for (const agent of ran) {
-    if (agent === forgotten?.agent) continue;
+    if (agent === forgotten?.agent || astray.has(agent)) continue;
     const heard = entriesOf(history, agent).filter(({ kind }) => kind === "on");
     const named = (key: string) => sends.find((message) => memberKey(message) === key) ?? key;
     log.heard.set(
