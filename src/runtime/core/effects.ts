@@ -54,7 +54,14 @@ export type Input =
   | { readonly type: "resume" }
   /** A handler has thrown, and is to be called once more. */
   | { readonly type: "ask again"; readonly thread: number; readonly prompt: number }
-  | { readonly type: "lost"; readonly peer: number; readonly cause: Cause; readonly inGoodOrder: boolean }
+  /** `forgot`: the peer's store, or this agent's, has lost steps. That matters even if nothing is expected of the peer. */
+  | {
+      readonly type: "lost";
+      readonly peer: number;
+      readonly cause: Cause;
+      readonly inGoodOrder: boolean;
+      readonly forgot?: boolean;
+    }
   /** User code has thrown, or has aborted the conversation. */
   | { readonly type: "abort"; readonly cause: Cause }
   /** A service that rests is to end its part now, since its place is needed. */

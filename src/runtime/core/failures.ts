@@ -24,7 +24,7 @@ export function fault(cx: StepContext, peer: Peer, cause: Cause, knows = false):
 }
 
 /** The peer is out of reach. That matters at once only if something is expected of it. */
-export function lose(cx: StepContext, peer: Peer, cause: Cause, inGoodOrder: boolean): void {
+export function lose(cx: StepContext, peer: Peer, cause: Cause, inGoodOrder: boolean, forgot = false): void {
   const { state } = cx;
   const thread = threadOf(state, peer);
   const { floor } = thread;
@@ -34,7 +34,9 @@ export function lose(cx: StepContext, peer: Peer, cause: Cause, inGoodOrder: boo
   const owes = peer.acknowledged < peer.sent || (awaited && (floor.held || floor.stage === "proposed"));
   const waiting = state.phase === "open" ? !state.resting : isRelaying(state);
   const excused = inGoodOrder || (peer.droppable && mayHaveMissedDrop(thread));
-  if (owes || thread.deadlineThread !== NONE || (!excused && waiting && awaited)) fault(cx, peer, cause);
+  // An agent that has forgotten could be invited anew by a third, and then never make the move that all wait for.
+  const needed = (waiting && awaited) || (forgot && state.phase !== "finishing");
+  if (owes || thread.deadlineThread !== NONE || (!excused && needed)) fault(cx, peer, cause);
   else if (excused) peer.goneAt ??= cx.now;
 }
 

@@ -122,7 +122,7 @@ function take(cx: StepContext, input: Input): void {
       return thread && prompt && !prompt.given ? askAgain(cx, thread, prompt) : undefined;
     }
     case "lost":
-      return over ? undefined : lose(cx, at(state.peers, input.peer), input.cause, input.inGoodOrder);
+      return over ? undefined : lose(cx, at(state.peers, input.peer), input.cause, input.inGoodOrder, input.forgot);
     case "abort":
       return abort(cx, input.cause);
     case "idle":

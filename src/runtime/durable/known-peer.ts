@@ -133,13 +133,14 @@ export class KnownPeer {
     if (!greeting || this.greeted) return;
     const { epoch, forgetful } = agree(greeting, theirs);
     const broken = epoch !== record.epoch;
+    const forgot = forgetful === "self" ? host.hasStore : this.hasStore;
     record.identity = theirs.identity;
     record.patience = theirs.patience;
     if (broken) {
       record.epoch = epoch;
       record.seen = 0;
       record.loss = forgetful
-        ? lossBy("restarted", forgetful === "self" ? host.name : this.name)
+        ? { ...lossBy("restarted", forgetful === "self" ? host.name : this.name), forgot }
         : lossBy("silent", this.name, "it has given up on this agent");
     }
     if (forgetful === "self") {

@@ -13,6 +13,7 @@ export class Parking {
   private threw: number;
   /** By kind. */
   private readonly unserved = new Map<string, Unserved>();
+  private readonly warned = new Set<string>();
 
   constructor(
     private readonly agent: string,
@@ -41,6 +42,16 @@ export class Parking {
     group.logged = true;
     const what = `${conversations(group.tags.size)} as ${kind.protocol}.${kind.role}`;
     console.error(`${this.agent} has parked ${what}: ${detail}. ${this.advice("list")}`);
+  }
+
+  /** A conversation that is listed as ended keeps its peers waiting. */
+  warnOfFloor(kind: Kind): void {
+    if (this.warned.has(kindKey(kind))) return;
+    this.warned.add(kindKey(kind));
+    const how = `${kind.opened ? "resume" : "serve"} ${kind.protocol}.${kind.role}`;
+    console.error(
+      `${this.agent} must ${how}: its part in a conversation is over, but a peer still needs the floor of it.`,
+    );
   }
 
   /** They have been given a role. */

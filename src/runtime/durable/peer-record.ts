@@ -8,6 +8,8 @@ import { readSavedCause, writeSavedCause } from "../store/state-codec.js";
 export interface Loss {
   readonly cause: Cause;
   readonly inGoodOrder: boolean;
+  /** A store has been wiped or rolled back. */
+  readonly forgot?: boolean;
 }
 
 export interface PeerRecord {
@@ -41,13 +43,13 @@ export function newPeerRecord(): PeerRecord {
 }
 
 export function writeLoss(writer: Writer, loss: Loss | undefined): void {
-  writer.byte(loss ? 1 + Number(loss.inGoodOrder) : 0);
+  writer.byte(!loss ? 0 : loss.forgot ? 3 : 1 + Number(loss.inGoodOrder));
   if (loss) writeSavedCause(writer, loss.cause);
 }
 
 export function readLoss(reader: Reader): Loss | undefined {
   const kind = reader.byte();
-  return kind === 0 ? undefined : { cause: readSavedCause(reader), inGoodOrder: kind === 2 };
+  return kind === 0 ? undefined : { cause: readSavedCause(reader), inGoodOrder: kind === 2, forgot: kind === 3 };
 }
 
 export function encodePeer(record: PeerRecord): Uint8Array {
@@ -57,7 +59,7 @@ export function encodePeer(record: PeerRecord): Uint8Array {
   for (const count of [record.epoch, record.commits, record.seen, record.failedBelow]) writer.uint(count);
   writeLoss(writer, record.loss);
   writeNumber(writer, record.downSince);
-  if (record.lostBefore !== undefined) writeNumber(writer, record.lostBefore);
+  writeNumber(writer, record.lostBefore);
   return writer.view();
 }
 
@@ -72,6 +74,6 @@ export function decodePeer(bytes: Uint8Array): PeerRecord {
     failedBelow: reader.uint(),
     loss: readLoss(reader),
     downSince: readOptionalNumber(reader),
-    lostBefore: reader.remaining > 0 ? readOptionalNumber(reader) : undefined,
+    lostBefore: readOptionalNumber(reader),
   };
 }

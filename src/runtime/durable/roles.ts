@@ -68,6 +68,7 @@ export class Roles {
       if (conversation.live) conversation.live.watcher = owner.watchers.get(identity.tag);
       for (const { known } of conversation.channels.values()) known.askAgain();
     } else if (lacksRole && head.reported && conversation.hasAwaitedRole && !owner.closed) conversation.stopLingering();
+    else if (conversation.holdsFloorWithoutRole && this.parks) owner.parking.warnOfFloor(identity.kind);
     if (head.ended && !head.reported && !conversation.reporting) this.report(conversation);
     conversation.review();
   }

@@ -141,9 +141,13 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     return this.clock.now() >= this.awaitsRoleUntil;
   }
 
-  /** If it does not only linger, it holds a floor that a peer still wants. */
+  /** Its part is over, and if it does not only linger, a peer still wants the floor of it. */
+  get holdsFloorWithoutRole(): boolean {
+    return this.lacksRole && this.head.reported && this.lingersUntil === 0;
+  }
+
   private get awaitsRoleUntil(): number {
-    return this.lingersUntil > 0 ? this.host.peers.openedAt + this.silence : this.since + 2 * this.patience;
+    return this.holdsFloorWithoutRole ? this.since + 2 * this.patience : this.host.peers.openedAt + this.silence;
   }
 
   /** Whether all that it waits for would wake it from the store. */

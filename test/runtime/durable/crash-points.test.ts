@@ -372,6 +372,20 @@ describe("a store that is full, down, wiped or rolled back", () => {
       });
     },
   );
+
+  test("a wipe ends the conversation also for a peer that expects nothing of that agent yet", async () => {
+    const world = new World();
+    const store = world.newStore();
+    const empty = store.snapshot();
+    const { buyer, shop } = await order(world, { shop: { Ordered: never } }, { buyer: { store } });
+    await world.run(SILENCE);
+    expect(await shop.rows()).toMatchObject([{ status: "open", waitingFor: [] }]);
+    buyer.crash();
+    store.restore(empty);
+    buyer.program = () => {};
+    await buyer.restart();
+    expect(await world.outcomes([shop], 3 * SILENCE)).toEqual({ shop: "restarted by buyer" });
+  });
 });
 
 describe("a peer with no store that restarts", () => {
