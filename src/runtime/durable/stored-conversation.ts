@@ -296,6 +296,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   reported(): void {
     this.reporting = false;
     this.head.reported = true;
+    this.gate.saveLater();
     this.review();
   }
 

@@ -14,6 +14,7 @@ async function afterManyOrders(Charging, onCharge = () => {}) {
   });
   await world.outcomes();
   bank.program = serving(role, { onOutcome: ({ data }) => outcomes.push(data) });
+  await world.run(100);
   await bank.restart();
   const place = () => world.settle(buyer.agent.start(orderRoles(world).buyer, { roles: ORDER_CAST }));
   for (let count = 0; count < 20; count++) await place();
