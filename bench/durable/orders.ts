@@ -10,7 +10,7 @@ import { withScratch } from "./scratch.js";
 import type { Turn } from "./turn.js";
 
 const TURNS = 5;
-const WARM_UP = 3000;
+const WARM_UP = 8000;
 /** Its default. Pools of 32 and 64 were no faster on two cores. */
 const POOL_SIZE = Number(process.env.DBOS_POOL_SIZE ?? 10);
 

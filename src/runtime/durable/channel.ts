@@ -74,6 +74,8 @@ export class Channel implements Way, PeerUser, Debtor {
   listing: "waiting" | "owed" | undefined = undefined;
   /** This end has asked the peer for what it sent meanwhile, and has had no answer. */
   asking = false;
+  /** Its owner has it down for the next commit. */
+  hasChanged = false;
   private epoch: number;
   private fresh = true;
   private pending: Saved | undefined = undefined;
@@ -128,7 +130,7 @@ export class Channel implements Way, PeerUser, Debtor {
 
   commit(): void {
     if (this.loss) return;
-    const bytes = scratch.copy();
+    const bytes = scratch.transientCopy();
     if (!this.peerIsOver) {
       this.sent++;
       this.outbox.push({ at: this.owner.clock.now(), bytes });

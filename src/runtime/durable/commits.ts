@@ -47,13 +47,15 @@ export class Commits {
     this.conversations = [];
     this.peers = new Map();
     this.wakes = [];
+    const rows: RowWrite[] = [];
     const savings = conversations.map((conversation) => {
       const saving = conversation.saving(owner.unserved(conversation));
       for (const { known } of saving.channels) if (known.greeted) peers.set(known.name, known);
+      if (saving.write) rows.push(saving.write);
       return { conversation, saving };
     });
     const batch: Batch = {
-      rows: savings.flatMap(({ saving }) => saving.write ?? []),
+      rows,
       peers: Array.from(peers.values(), (peer) => {
         const current = owner.peers.all.get(peer.name);
         peer.saving();

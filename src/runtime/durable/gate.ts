@@ -1,4 +1,5 @@
 // Holds back what one conversation's steps have called for until they are committed, and asks for that commit.
+import { EMPTY } from "../core/state.js";
 import type { Trace } from "../core/trace.js";
 import type { Agenda, Job } from "../host/agenda.js";
 import type { Debtor } from "../link/link.js";
@@ -32,7 +33,8 @@ export interface Held {
 }
 
 export class Gate {
-  private isDue = false;
+  /** It will be in the next commit. */
+  isDue = false;
   private isPutOff = false;
   private isSaving = false;
   private jobs: Job[] = [];
@@ -97,9 +99,9 @@ export class Gate {
     const { jobs, traces } = this;
     this.isDue = this.isPutOff = false;
     this.isSaving = true;
-    this.jobs = [];
-    this.traces = [];
-    return { jobs, traces };
+    if (jobs.length > 0) this.jobs = [];
+    if (traces.length > 0) this.traces = [];
+    return { jobs: jobs.length > 0 ? jobs : EMPTY, traces: traces.length > 0 ? traces : EMPTY };
   }
 
   /** The store has that commit. */

@@ -33,7 +33,7 @@ export function imageOf(scopes: ScopeList, shared: SharedInput | undefined, befo
     roots.push([name, masked(data, false)], ["input", masked(input, id === ROOT)]);
   }
   writeValues(scratch, roots, standIn);
-  return sameBytes(scratch, before) ? before : scratch.copy();
+  return sameBytes(scratch, before) ? before : scratch.transientCopy();
 }
 
 export function scopesIn(image: Uint8Array, input: unknown): ScopeList {

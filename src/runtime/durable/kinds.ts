@@ -20,8 +20,12 @@ export function roleKey({ protocol, role, opened }: Kind): string {
   return `${protocol}.${role} ${opened}`;
 }
 
+const keys = new WeakMap<Kind, string>();
+
 export function kindKey(kind: Kind): string {
-  return `${roleKey(kind)} ${kind.fingerprint} ${kind.layout}`;
+  let key = keys.get(kind);
+  if (key === undefined) keys.set(kind, (key = `${roleKey(kind)} ${kind.fingerprint} ${kind.layout}`));
+  return key;
 }
 
 export function isSameKind(a: Kind, b: Kind): boolean {

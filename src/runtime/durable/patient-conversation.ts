@@ -5,7 +5,7 @@ import { findPeer, peerOf } from "../core/delivery.js";
 import type { Input } from "../core/effects.js";
 import { isRelaying } from "../core/failures.js";
 import { Flag as PackageFlag, Kind as PackageKind, readHeader, readOpening, tagOf } from "../core/packages.js";
-import type { Peer } from "../core/state.js";
+import { EMPTY, type Peer } from "../core/state.js";
 import type { Job } from "../host/agenda.js";
 import type { LiveConversation } from "../host/live-conversation.js";
 import type { Supervisor, Way } from "../host/supervisor.js";
@@ -50,7 +50,7 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
   protected lingersUntil = 0;
   protected alertUntil = 0;
   /** The channels that have changed since the last commit. */
-  protected readonly changes = new Set<Channel>();
+  private changes: Channel[] = [];
   private losses: Channel[] = [];
   private reviewing = false;
   private unreviewed = false;
@@ -75,7 +75,7 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
   abstract wayTo(peer: string): Way;
   /** Runs the job once all that has happened so far is committed. */
   abstract hold(job: Job): void;
-  /** Follows a review, and sees that the `changes` are committed. */
+  /** Follows a review, and sees that the changes are committed. */
   protected abstract proceed(): void;
 
   routed(_peer: number): void {}
@@ -87,12 +87,13 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
   }
 
   change(channel: Channel): void {
-    this.changes.add(channel);
+    this.took(channel);
     if (channel.loss) this.losses.push(channel);
   }
 
   took(channel: Channel): void {
-    this.changes.add(channel);
+    if (!channel.hasChanged) this.changes.push(channel);
+    channel.hasChanged = true;
   }
 
   owe(debtor: Debtor): void {
@@ -162,6 +163,18 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
   /** Whether it would relay a probe, or act on one, in its next round. */
   protected get isAsked(): boolean {
     return this.live !== undefined && isRelaying(this.live.state);
+  }
+
+  protected get hasChanges(): boolean {
+    return this.changes.length > 0;
+  }
+
+  protected takeChanges(): readonly Channel[] {
+    const { changes } = this;
+    if (changes.length === 0) return EMPTY;
+    this.changes = [];
+    for (const channel of changes) channel.hasChanged = false;
+    return changes;
   }
 
   protected addChannel(name: string): Channel {

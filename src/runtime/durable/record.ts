@@ -1,7 +1,7 @@
 // The part of a conversation's record that can be read without its role. docs/store-format.md gives the order.
 import { abandonmentOf, type AbandonedError, type Cause } from "../abandonment.js";
 import { Reader, type Writer } from "../bytes.js";
-import type { Settings } from "../core/state.js";
+import { EMPTY, type Settings } from "../core/state.js";
 import type { Outcome } from "../host/handlers.js";
 import type { ParkedCall } from "../host/retries.js";
 import { outcomeOf } from "../host/scopes.js";
@@ -39,9 +39,22 @@ export interface Head {
   image: Uint8Array;
 }
 
+const NO_IMAGE = new Uint8Array(0);
+
 export function newHead(window: number, durations: Settings["durations"]): Head {
-  const flags = { ended: false, reported: false, started: false, early: false, group: false };
-  return { ...flags, final: "", cause: undefined, window, durations, parked: [], image: new Uint8Array(0) };
+  return {
+    ended: false,
+    reported: false,
+    started: false,
+    final: "",
+    early: false,
+    cause: undefined,
+    group: false,
+    window,
+    durations,
+    parked: EMPTY,
+    image: NO_IMAGE,
+  };
 }
 
 export function writeHead(writer: Writer, head: Head): void {
@@ -50,7 +63,7 @@ export function writeHead(writer: Writer, head: Head): void {
   writer.string(head.final);
   if (cause) writeSavedCause(writer, cause);
   writer.uint(head.window);
-  const given = durations ? Object.entries(durations).filter(([, duration]) => duration !== undefined) : [];
+  const given = durations ? Object.entries(durations).filter(([, duration]) => duration !== undefined) : EMPTY;
   writer.uint(given.length);
   for (const [name, duration] of given) {
     writer.string(name);

@@ -7,13 +7,15 @@ import { sameBytes } from "./image.js";
 /** A smaller record fits in the page that a write dirties anyway. */
 const LEAST_PATCHED = 2048;
 
+const NOTHING = new Uint8Array(0);
+
 export class Row {
   version = 0;
   awake = false;
   /** It only waits to be deleted. */
   isFinished = false;
   parked: Parked["reason"] | undefined = undefined;
-  private record: Uint8Array = new Uint8Array(0);
+  private record: Uint8Array = NOTHING;
   private patchBytes = 0;
 
   static from({ version, awake, parked, pieces, expiresAt }: StoredRow, record: Uint8Array): Row {
@@ -41,10 +43,10 @@ export class Row {
     listings: RowWrite["listings"],
   ): RowWrite {
     const version = ++this.version;
-    const piece = record ? this.pieceOf(record) : new Uint8Array(0);
+    const piece = record ? this.pieceOf(record) : NOTHING;
     this.awake = summary.awake;
     this.isFinished = summary.expiresAt !== undefined;
-    return { identity, summary, version, piece, isPatch: piece !== this.record, answers, listings };
+    return { identity, summary, version, piece, isPatch: !record || piece !== this.record, answers, listings };
   }
 
   private pieceOf(written: Writer): Uint8Array {

@@ -15,6 +15,7 @@ export class Sleep {
   constructor(
     private readonly clock: Clock,
     private readonly maySleep: (conversation: StoredConversation) => boolean,
+    private readonly evict: (conversation: StoredConversation) => void,
   ) {
     this.timer = new EarliestTimer(clock, true, (now) => this.sweep(now));
   }
@@ -44,7 +45,8 @@ export class Sleep {
       resting.delete(conversation);
       if (!can()) continue;
       conversation.sleeps = true;
-      conversation.gate.save();
+      if (conversation.row.isFinished) this.evict(conversation);
+      else conversation.gate.save();
     }
     if (resting.size > 0) this.timer.ringBy(now + QUIET / 2);
   }

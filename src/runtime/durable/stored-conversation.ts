@@ -4,7 +4,7 @@ import { Malformed, Reader, Writer } from "../bytes.js";
 import { peerOf } from "../core/delivery.js";
 import type { Input } from "../core/effects.js";
 import { Kind as PackageKind, writeHeader } from "../core/packages.js";
-import type { State } from "../core/state.js";
+import { EMPTY, type State } from "../core/state.js";
 import type { Trace, Tracer } from "../core/trace.js";
 import type { Job } from "../host/agenda.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
@@ -264,7 +264,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
 
   changed(): void {
     this.sleeps = false;
-    this.activeAt = this.clock.now();
+    if (!this.gate.isDue) this.activeAt = this.clock.now();
     this.gate.save();
   }
 
@@ -287,7 +287,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     head.started = started;
     head.final = result instanceof Error ? "" : result.final;
     head.early = !(result instanceof Error) && result.early === true;
-    this.since = this.clock.now();
+    this.since = Math.floor(this.clock.now());
     this.reporting = true;
     this.hold({ run: () => this.host.report(this, result) });
   }
@@ -322,7 +322,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     if (input.type === "package" && input.header.kind === PackageKind.ack) this.gate.saveLater();
     else if (!IDLE_INPUTS.includes(input.type)) this.changed();
     const isEvent = input.type === "package" && input.header.kind !== PackageKind.probe;
-    if (isEvent || input.type === "answer" || input.type === "deadline") this.since = this.clock.now();
+    if (isEvent || input.type === "answer" || input.type === "deadline") this.since = Math.floor(this.activeAt);
     super.stepped(input);
   }
 
@@ -334,13 +334,12 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   /** Gives its share of the commit that is being made. `unserved` is why no role can run it, if that is settled. */
   saving(unserved: string | undefined): Saving {
     const { live, head, gate } = this;
-    const channels = [...this.changes];
+    const channels = this.takeChanges();
     const { image } = head;
     const serial = live?.state.serial ?? -1;
     const write = this.write(unserved);
     const held = gate.close();
     for (const channel of channels) channel.saving();
-    this.changes.clear();
     const release = (): void => {
       this.savedSerial = serial;
       this.savedImage = image;
@@ -386,7 +385,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
       this.catchUp = undefined;
       catchUp.finish(live, (channel, envelope) => this.receive(channel.known, envelope));
     }
-    if (this.changes.size > 0 || (this.row.awake && isFinished(this))) this.gate.saveLater();
+    if (this.hasChanges || (this.row.awake && isFinished(this))) this.gate.saveLater();
     this.host.reviewed(this);
   }
 
@@ -421,7 +420,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
       channel.commit();
     }
     Object.assign(this.head, { cause, ended: true, reported: true });
-    this.since = this.clock.now();
+    this.since = Math.floor(this.clock.now());
     this.isDamaged = false;
     this.stopLingering();
   }
@@ -458,7 +457,9 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     scratch.reset();
     writeHead(scratch, head);
     scratch.byte(Number(this.isOver));
-    for (const number of [this.patience, this.probedAt, this.lingersUntil]) writeNumber(scratch, number);
+    writeNumber(scratch, this.patience);
+    writeNumber(scratch, this.probedAt);
+    writeNumber(scratch, this.lingersUntil);
     scratch.uint(this.channels.size);
     for (const channel of this.channels.values()) {
       scratch.string(channel.peer);
@@ -475,7 +476,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     if (row.isFinished && !answers) return undefined;
     const awake = !((this.sleeps || isFinished(this)) && this.canSleep);
     if (live?.retries) head.parked = live.retries.parked;
-    const listings = awake || isDamaged ? [] : [...this.channels.values()].flatMap((one) => one.relist() ?? []);
+    const listings = awake || isDamaged ? EMPTY : [...this.channels.values()].flatMap((one) => one.relist() ?? []);
     const parked = parkingOf(this, unserved);
     const record = isDamaged ? undefined : this.encode();
     const same = !answers && parked?.reason === row.parked && (!record || row.holds(record));

@@ -88,7 +88,11 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     this.roles = new Roles(this, survey.groups);
     this.reads = new Reads(this.queue, this.awake, (row) => this.closed || this.load(row));
     this.closing = new BoundedWait(clock);
-    this.sleep = new Sleep(clock, (conversation) => this.roles.maySleep(conversation));
+    this.sleep = new Sleep(
+      clock,
+      (conversation) => this.roles.maySleep(conversation),
+      (conversation) => this.evict(conversation),
+    );
     this.due = new DueRows(this.queue, clock, retention, this.awake, (row) => this.claimed(row));
     this.peers = new KnownPeers({
       ...options,

@@ -84,7 +84,7 @@ export class UnstoredConversation extends PatientConversation<UnstoredHost> {
         link.commit(false, this.tag);
       }
       this.removeChannel(channel);
-      this.changes.delete(channel);
+      channel.close();
       const peer = this.live && findPeer(this.live.state, link.peer);
       if (peer && this.live) this.live.route(peer.index).link = link;
       if (peer) this.routed(peer.index);
@@ -118,11 +118,10 @@ export class UnstoredConversation extends PatientConversation<UnstoredHost> {
     if (this.hinted < this.patience) this.unhinted = this.live?.state.peers.map(({ index }) => index) ?? [];
     this.hinted = this.patience;
     if (this.patience > 0) for (const peer of this.unhinted.splice(0)) this.hintOverLink(peer, 0);
-    for (const channel of this.changes) {
+    for (const channel of this.takeChanges()) {
       channel.saving();
       channel.release();
     }
-    this.changes.clear();
     this.host.progressed(this);
   }
 

@@ -253,11 +253,13 @@ export class TaskCall implements Job {
 }
 
 /** Calls an observer, and tells the saver whether it has shown any sign of a side effect. */
-function callWatched(saver: Saver, observer: Callback, context: { readonly idempotencyKey: string }): unknown {
-  const { idempotencyKey } = context;
+function callWatched(saver: Saver, observer: Callback, context: object): unknown {
   let keyIsRead = false;
-  const get = (): string => ((keyIsRead = true), idempotencyKey);
-  const result = observer(Object.defineProperty(context, "idempotencyKey", { get }));
+  const get = (target: object, name: string | symbol): unknown => {
+    keyIsRead ||= name === "idempotencyKey";
+    return Reflect.get(target, name);
+  };
+  const result = observer(new Proxy(context, { get }));
   saver.called(observer, !keyIsRead && !isThenable(result));
   return result;
 }

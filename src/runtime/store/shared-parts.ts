@@ -35,7 +35,7 @@ export function writeValue(writer: Writer, name: string, value: unknown): void {
   if (!bytes) {
     valueWriter.reset();
     writeValues(valueWriter, [[name, value]]);
-    bytes = valueWriter.copy();
+    bytes = valueWriter.transientCopy();
     if (isObject) valueBytes.set(value, bytes);
   }
   writer.bytes(bytes);
@@ -130,7 +130,7 @@ export class PartWriter {
     if (image) return image;
     partWriter.reset();
     encode(partWriter, part);
-    images.set(part, (image = imageOf(partWriter.copy())));
+    images.set(part, (image = imageOf(partWriter.transientCopy())));
     return image;
   }
 

@@ -84,13 +84,17 @@ export class OpenSqlite implements OpenStore {
   }
 
   read(tags: readonly number[]): Promise<(StoredRow | "tombstone" | undefined)[]> {
-    return this.call("reading", (connection) =>
-      tags.map(
-        (tag) =>
-          readRow(connection, this.kinds, tag) ??
-          (connection.number("SELECT 1 FROM tombstones WHERE tag = ?", [tag]) ? "tombstone" : undefined),
-      ),
-    );
+    return this.call("reading", (connection) => {
+      // Most are of new conversations, and one query finds that out for all.
+      const known = new Set(
+        connection.numbers(
+          `SELECT CAST(value AS REAL) FROM json_each(?) WHERE EXISTS (SELECT 1 FROM conversations WHERE tag = value)
+            OR EXISTS (SELECT 1 FROM tombstones WHERE tag = value)`,
+          [JSON.stringify(tags)],
+        ),
+      );
+      return tags.map((tag) => (known.has(tag) ? (readRow(connection, this.kinds, tag) ?? "tombstone") : undefined));
+    });
   }
 
   findKey(protocol: string, role: string, key: string): Promise<number | undefined> {

@@ -12,6 +12,7 @@ import { OpenSqlite } from "./open-store.js";
 const SETTINGS = `
   PRAGMA store.cache_size = -8192;
   PRAGMA store.journal_size_limit = ${16 * 2 ** 20};
+  PRAGMA wal_autocheckpoint = 3000;
   PRAGMA busy_timeout = 50`;
 
 /** Keeps an agent's conversations in one file on a local disk, which it makes if need be. Needs the package `libsql`. */

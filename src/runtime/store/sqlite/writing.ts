@@ -1,5 +1,5 @@
 // Applies a batch, inside a transaction. OR FAIL spares SQLite a journal for each statement: any error undoes them all.
-import type { Batch, PeerRow, RowWrite, Wake } from "../store.js";
+import type { Batch, PeerRow, RowSummary, RowWrite, Wake } from "../store.js";
 import type { Connection, Value } from "./connection.js";
 import type { Kinds } from "./kinds.js";
 import { addPiece, checksum, deletePieces, MAX_INLINE_BYTES } from "./pieces.js";
@@ -14,6 +14,10 @@ const INSERT = `INSERT OR FAIL INTO conversations (${COLUMNS}, tag, checksum, re
   VALUES (${VALUES}, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20) ON CONFLICT (tag) DO NOTHING`;
 const REPLACE_SMALL = `${UPDATE}, checksum = ?14, record = ?15 WHERE tag = ?13 AND version = ?1 - 1 AND pieces = 0`;
 const REPLACE = `${UPDATE}, checksum = ?14, record = ?15, pieces = ?16 WHERE tag = ?13`;
+/** A step of a conversation that is awake and stays so sets no column that has an index. */
+const STEP = `UPDATE OR FAIL conversations SET version = ?1, summary = ?2, checksum = ?3, record = ?4
+  WHERE tag = ?5 AND version = ?1 - 1 AND pieces = 0 AND deadline IS ?6 AND outside = ?7 AND awake = 1 AND status = 'open'
+    AND settled = 0 AND leaves_tombstone = 0 AND coalesce(parked, check_at, expires_at) IS NULL`;
 const PATCH = `${UPDATE}, pieces = pieces + 1 WHERE tag = ?13`;
 const FIND = `SELECT number, CAST(version AS REAL), CAST(pieces AS REAL), record IS NOT NULL, id IS ?
   FROM conversations WHERE tag = ?`;
@@ -38,11 +42,15 @@ function writeRow(connection: Connection, kinds: Kinds, write: RowWrite): boolea
   const { tag, id, kind, key } = identity;
   const isPatch = write.isPatch && version > 1;
   const isInline = !isPatch && piece.length <= MAX_INLINE_BYTES;
+  if (isInline && isStep(write)) {
+    const { summary } = write;
+    const values = [version, summaryText(summary), checksum(piece, tag), piece, tag, summary.deadline, summary.outside];
+    if (connection.run(STEP, values) > 0) return true;
+  }
   const values = valuesOf(write);
   if (isInline) values.push(checksum(piece, tag), piece);
   else if (!isPatch) values.push(undefined, undefined);
 
-  // Most writes are done by this one statement.
   let isWritten = false;
   if (version === 1) {
     const text = key === undefined ? undefined : keyText(kind.protocol, kind.role, key);
@@ -77,6 +85,16 @@ function writeRow(connection: Connection, kinds: Kinds, write: RowWrite): boolea
   return true;
 }
 
+function isStep({ version, summary, answers, listings }: RowWrite): boolean {
+  const { status, awake, settled, leavesTombstone, parked, checkAt, expiresAt } = summary;
+  const isOrdinary = status === "open" && awake && !settled && !leavesTombstone;
+  return version > 1 && isOrdinary && (parked ?? checkAt ?? expiresAt ?? answers ?? listings[0]) === undefined;
+}
+
+function summaryText({ view, waitingFor, since }: RowSummary): string {
+  return JSON.stringify([view, waitingFor, since]);
+}
+
 function valuesOf({ identity, summary, version }: RowWrite): Value[] {
   return [
     version,
@@ -90,7 +108,7 @@ function valuesOf({ identity, summary, version }: RowWrite): Value[] {
     summary.expiresAt,
     +summary.leavesTombstone,
     summary.outside,
-    JSON.stringify([summary.view, summary.waitingFor, summary.since]),
+    summaryText(summary),
     identity.tag,
   ];
 }
