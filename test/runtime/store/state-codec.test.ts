@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { Malformed, Reader, Writer } from "../../../src/runtime/bytes.js";
 import type { Seen, State } from "../../../src/runtime/core/state.js";
-import { openAgent } from "../../../src/runtime/host/live-agent.js";
+import { openAgent } from "../../../src/runtime/agent/live-agent.js";
 import type { Program } from "../../../src/runtime/program/program.js";
 import { applyPatch, makePatch } from "../../../src/runtime/store/patch.js";
 import { readSavedCause, readState, writeSavedCause } from "../../../src/runtime/store/state-codec.js";
