@@ -1,5 +1,6 @@
 // An agent without a store.
 import type { Agents } from "../../machine/agents.js";
+import { machineName } from "../../machine/step.js";
 import { textOf } from "../abandonment.js";
 import type { Reader } from "../bytes.js";
 import { tagOf } from "../core/packages.js";
@@ -25,6 +26,8 @@ export class InMemory implements Storage {
   readonly parked = undefined;
   private readonly patient: UnstoredConversations;
   private readonly directory: Directory;
+  /** By role. With no store there is nothing to take up, but a `resume` still hears of each outcome. */
+  private readonly resumed = new Map<string, Terms>();
 
   constructor(
     private readonly host: AgentHost,
@@ -60,7 +63,7 @@ export class InMemory implements Storage {
     const { host } = this;
     if (key === undefined) {
       const until = signal && abortedBy(signal, terms, () => conversation.abort(textOf(signal.reason), signal.reason));
-      const conversation: LiveConversation = host.create(until ?? terms, host.freeId(), undefined);
+      const conversation: LiveConversation = host.create(this.withResume(until ?? terms), host.freeId(), undefined);
       conversation.apply({ type: "begin", cast });
     } else {
       const watcher = this.watched({ ...terms, resolve: ignore, reject: ignore }, cast, key, signal);
@@ -84,7 +87,9 @@ export class InMemory implements Storage {
     return openHandle(this.directory.find(code.root.machine, target), code.program);
   }
 
-  give(): void {}
+  give(terms: Terms, opened: boolean): void {
+    if (opened) this.resumed.set(machineName(terms.code.root.machine), terms);
+  }
 
   join(): void {}
 
@@ -102,12 +107,22 @@ export class InMemory implements Storage {
     const { host, directory } = this;
     let watcher = key === undefined ? undefined : directory.withKey(terms.code.root.machine, key);
     if (!watcher) {
-      const conversation = host.create(terms, host.freeId(), undefined);
+      const conversation = host.create(this.withResume(terms), host.freeId(), undefined);
       watcher = directory.watch(conversation, key);
       conversation.apply({ type: "begin", cast });
     }
     if (signal) watcher.abortOn(signal);
     return watcher;
+  }
+
+  private withResume(terms: Terms): Terms {
+    const resumed = this.resumed.size > 0 && this.resumed.get(machineName(terms.code.root.machine));
+    if (!resumed) return terms;
+    return {
+      ...terms,
+      resolve: (outcome) => (terms.resolve(outcome), resumed.resolve(outcome)),
+      reject: (error) => (terms.reject(error), resumed.reject(error)),
+    };
   }
 
   private playing(id: string): LiveConversation | undefined {

@@ -173,7 +173,10 @@ class LiveAgent {
 
   serve(role: AnyRole, options: Options = {}): Service {
     this.checkOpen();
-    const terms = { ...standingTermsOf(role, options, this.settings), onlyIfStarted: !this.instruments.reportsAll };
+    const terms = {
+      ...standingTermsOf(role, options, this.settings, this.host.clock),
+      onlyIfStarted: !this.instruments.reportsAll,
+    };
     const { machine } = terms.code.root;
     const served: ServedRole = { machine, once: false, take: (id, from) => this.play(terms, id, from) };
     this.host.served.add(served);
@@ -183,7 +186,7 @@ class LiveAgent {
 
   resume(role: AnyRole, options: Options = {}): void {
     this.checkOpen();
-    const terms = standingTermsOf(role, options, this.settings);
+    const terms = standingTermsOf(role, options, this.settings, this.host.clock);
     checkOpener(terms);
     this.storage.give(terms, true);
   }

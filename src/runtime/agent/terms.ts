@@ -3,11 +3,12 @@ import type { Agents } from "../../machine/agents.js";
 import { machineName } from "../../machine/step.js";
 import { DEFAULT_WINDOW } from "../../machine/window.js";
 import type { AbandonedError } from "../abandonment.js";
+import type { Clock } from "../clock.js";
 import type { Settings } from "../core/state.js";
 import { castOf } from "../host/cast.js";
 import type { Outcome } from "../host/handlers.js";
 import type { Terms } from "../host/live-conversation.js";
-import { policyOf, type Retry } from "../host/retries.js";
+import { delayAfter, policyOf, type Retry } from "../host/retries.js";
 import { codeOf, type AnyRole } from "../host/role.js";
 import { checkWindow, shown } from "../quantities.js";
 import { onAbort } from "../signals.js";
@@ -50,13 +51,18 @@ export function termsOf(
 }
 
 /** The terms of a `serve` or a `resume`. */
-export function standingTermsOf(role: AnyRole, options: Options, settings: Settings): Terms {
+export function standingTermsOf(role: AnyRole, options: Options, settings: Settings, clock: Clock): Terms {
   const { self } = settings;
+  const retry = policyOf(options.retry);
   // They run after the step, and what they throw must end neither the service nor the process.
-  const report = (name: string, call: () => unknown): Promise<unknown> =>
+  const report = (name: string, call: () => unknown, attempt = 1): Promise<unknown> =>
     Promise.resolve()
       .then(call)
-      .catch((error: unknown) => console.error(`The ${name} of ${self} threw.`, error));
+      .catch(async (error: unknown) => {
+        if (!retry || attempt >= retry.attempts) return console.error(`The ${name} of ${self} threw.`, error);
+        await new Promise<void>((resolve) => clock.after(delayAfter(attempt, retry), resolve));
+        return report(name, call, attempt + 1);
+      });
   const resolve = (outcome: Outcome<string, unknown>): unknown =>
     options.onOutcome && report("onOutcome", () => options.onOutcome?.(outcome));
   const reject = (error: AbandonedError): unknown => {

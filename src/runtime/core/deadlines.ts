@@ -1,7 +1,7 @@
 // All of a conversation's timers, of which the host is given only the next.
 import { retime, type StepContext } from "./effects.js";
 import { endPause } from "./floor.js";
-import { finishResting, overdue } from "./lifecycle.js";
+import { overdue, passIdleAt } from "./lifecycle.js";
 import { fireTimer } from "./prompts.js";
 import { dropLate } from "./split.js";
 import type { State } from "./state.js";
@@ -40,7 +40,7 @@ export function passDeadline(cx: StepContext): void {
   retime(cx);
   if (time > now) return;
   if (state.overdueAt === time) return overdue(cx);
-  if (state.idleAt === time) return finishResting(cx, false);
+  if (state.idleAt === time) return passIdleAt(cx);
   let until = now;
   for (const thread of state.threads) {
     if (thread?.split?.deadline === time) dropLate(cx, thread.split);

@@ -52,11 +52,20 @@ export function useFloor(cx: StepContext, thread: Thread): void {
     cx.effects.rounds?.completed(thread.id, 0);
     if (view.split) beginSplit(cx, thread, view, view.split);
     else endBranch(cx, thread, view.end?.outcome);
-  } else if (floor.requests > 0) arbitrate(cx, thread, floor);
+  } else if (floor.requests > 0 && !timerGoesFirst(cx, thread, floor)) arbitrate(cx, thread, floor);
   else {
     const outgoing = outgoingOf(cx, thread);
     if (outgoing) send(cx, thread, floor, outgoing);
   }
+}
+
+/**
+ * An agent with a store may acknowledge days late, with a request that would then beat a timer long due.
+ * A request that has already had to wait still goes first, so a timer starves nobody.
+ */
+function timerGoesFirst(cx: StepContext, thread: Thread, floor: Held): boolean {
+  const chosen = cx.state.patience > 0 ? chosenPrompt(thread) : undefined;
+  return chosen !== undefined && !!firstMove(cx, chosen).after && requestsOf(cx, floor)[0]?.request?.waited === 0;
 }
 
 /** Asks the audience for the acknowledgements that it may be holding back. A request brings its sender's along. */

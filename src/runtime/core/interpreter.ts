@@ -16,7 +16,7 @@ import {
   recipientsOf,
   type Delivery,
 } from "./events.js";
-import { finish, rest } from "./lifecycle.js";
+import { finish, limitFinishing, rest } from "./lifecycle.js";
 import { bind, bindOne } from "./names.js";
 import { pickedIn } from "./picks.js";
 import { promptWon, updatePrompts } from "./prompts.js";
@@ -96,6 +96,7 @@ export function sent(cx: StepContext, thread: Thread, outgoing: Outgoing, window
     index++;
   }
   resume(cx, thread, move.to, byNotice);
+  if (move.after) limitFinishing(cx);
 }
 
 /**

@@ -34,7 +34,7 @@ function setResting(cx: StepContext, resting: boolean): void {
 
 export function setPatience(cx: StepContext, patience: number): void {
   const { state } = cx;
-  if (state.idleAt !== undefined) retime(cx, (state.idleAt += patience - state.patience));
+  if (state.resting && state.idleAt !== undefined) retime(cx, (state.idleAt += patience - state.patience));
   state.patience = patience;
 }
 
@@ -48,6 +48,18 @@ export function finish(cx: StepContext, final: string): void {
   cx.effects.rounds?.left(ROOT, 0);
   stopWithholding(cx);
   acknowledgeSoon(cx);
+}
+
+/** A timer has sent the last event. It is there to bound a wait, so the outcome must not wait days for a peer that is down. */
+export function limitFinishing(cx: StepContext): void {
+  const { state } = cx;
+  if (state.phase === "finishing" && state.patience > 0) retime(cx, (state.idleAt = cx.now + state.settings.silence));
+}
+
+/** The time has come at which the part ends with no further word from any peer. */
+export function passIdleAt(cx: StepContext): void {
+  if (cx.state.resting) finishResting(cx, false);
+  else endPart(cx);
 }
 
 /** Ends the part of a service that rests. Unless the run is known to be `complete`, it claims only what is sure. */
@@ -164,7 +176,8 @@ function endPart(cx: StepContext): void {
   const { state } = cx;
   if (state.part !== "playing") return;
   state.part = "ending";
-  setResting(cx, false);
+  state.resting = false;
+  state.idleAt = undefined;
   stopWithholding(cx);
   stopThread(cx, rootOf(state), undefined);
   // A hub with many threads may have left the host a deadline that has since been cleared.

@@ -67,6 +67,7 @@ export interface State {
   /** After an abandonment or a close: how long each task is waited for. */
   grace: number | undefined;
 
+  /** When the part ends if no peer says more. */
   idleAt: number | undefined;
   /** When the running task is given up. */
   overdueAt: number | undefined;

@@ -4,7 +4,7 @@ import type { Clock } from "../clock.js";
 import { Kind as PackageKind } from "../core/packages.js";
 import type { Way } from "../host/supervisor.js";
 import type { Debtor, Link } from "../link/link.js";
-import type { KnownPeer, PeerUser } from "./known-peer.js";
+import { FORGOT, type KnownPeer, type PeerUser } from "./known-peer.js";
 import { Flag, Kind, writeEnvelope, type Envelope } from "./packages.js";
 import { readLoss, writeLoss, type Loss } from "./peer-record.js";
 
@@ -197,7 +197,7 @@ export class Channel implements Way, PeerUser, Debtor {
     if (this.bound ? this.epoch !== epoch : this.epoch < failedBelow)
       this.lose(loss ?? { cause: { reason: "restarted", agent: known.name, detail: "" }, inGoodOrder: false });
     else if (!this.bound && known.mayKnowMoreOf(this.owner.identity?.startedAt ?? Infinity))
-      this.lose({ cause: { reason: "restarted", agent: known.self, detail: "" }, inGoodOrder: false });
+      this.lose({ cause: { reason: "restarted", agent: known.self, detail: FORGOT }, inGoodOrder: false });
     else if (!this.bound && known.greeted) {
       this.bound = true;
       this.epoch = epoch;

@@ -11,6 +11,8 @@ export const DEFAULT_PATIENCE = 7 * 24 * 3_600_000;
 const PAUSE = 1 / 20;
 const LONGEST_PAUSE = 10;
 
+export const FORGOT = "its store has been wiped or rolled back";
+
 export interface PeerHost {
   readonly name: string;
   readonly identity: string;
@@ -140,8 +142,8 @@ export class KnownPeer {
       record.epoch = epoch;
       record.seen = 0;
       record.loss = forgetful
-        ? { ...lossBy("restarted", forgetful === "self" ? host.name : this.name), forgot }
-        : lossBy("silent", this.name, "it has given up on this agent");
+        ? { ...lossBy("restarted", forgetful === "self" ? host.name : this.name, forgot ? FORGOT : undefined), forgot }
+        : lossBy("silent", this.name, "one of the two has given the other up");
     }
     if (forgetful === "self") {
       // An opening that seems never to have left may have, in the time that the store has lost.
@@ -253,6 +255,6 @@ export class KnownPeer {
   }
 }
 
-function lossBy(reason: Cause["reason"], agent: string, note?: string): Loss {
-  return { cause: { reason, agent, detail: "", note }, inGoodOrder: false };
+function lossBy(reason: Cause["reason"], agent: string, detail = ""): Loss {
+  return { cause: { reason, agent, detail }, inGoodOrder: false };
 }

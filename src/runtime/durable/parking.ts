@@ -73,7 +73,7 @@ export class Parking {
     this.threw++;
     this.emit(id, kind, now);
     const what = `the conversation ${id}, as ${kind.protocol}.${kind.role}`;
-    console.error(`${this.agent} has parked ${what}. ${this.advice(`retry ${id}`)}`, thrown ?? now.detail);
+    console.error(`${this.agent} has parked ${what}. ${this.advice(`retry ${id}`)}\n`, thrown ?? now.detail);
   }
 
   private emit(conversation: string, { protocol, role }: Kind, { reason, detail }: Parked): void {

@@ -471,7 +471,9 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   }
 
   private write(unserved: string | undefined): RowWrite | undefined {
-    const { live, head, row, identity, answers, isDamaged } = this;
+    const { live, head, row, identity, isDamaged } = this;
+    // An abort is answered once it has had its effect, which may wait for the last code.
+    const answers = this.answers === "abort" && !head.ended ? undefined : this.answers;
     // Nothing that can still happen to it is worth a write.
     if (row.isFinished && !answers) return undefined;
     const awake = !((this.sleeps || isFinished(this)) && this.canSleep);
@@ -483,7 +485,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     // A row that is asleep and has not changed can stay so.
     if (same && (awake ? row.awake || !this.isCut : !row.awake)) return undefined;
     const summary = (this.standing = summaryOf(this, awake, parked, this.host.retention));
-    this.answers = undefined;
+    if (answers) this.answers = undefined;
     return row.write(identity, summary, record, answers, listings);
   }
 }

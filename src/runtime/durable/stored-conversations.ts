@@ -243,7 +243,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
   /** Lets running code finish, saves everything, and closes the store. */
   async close(): Promise<void> {
     const { host, queue, awake } = this;
-    const closed = (this.closed = new Error(`${host.name} has closed. The conversation goes on when it is back.`));
+    const closed = (this.closed = new Error(`${host.name} has closed. What it has saved goes on when it is back.`));
     queue.beginClosing();
     this.sleep.stop();
     this.due.stop();
@@ -255,6 +255,10 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     }
     this.lateSaves.close();
     await queue.close();
+    if (queue.isFailing) {
+      closed.message = `${host.name} has closed while its store failed. What it had not saved is lost, as in a crash.`;
+      console.error(closed.message);
+    }
     this.debts.close();
     for (const stop of this.stops) stop();
     this.roles.takers.cancel(closed);

@@ -31,6 +31,10 @@ export function policyOf(retry: Retry | undefined): RetryPolicy | undefined {
   return { attempts, delay, maxDelay };
 }
 
+export function delayAfter(attempt: number, { delay, maxDelay }: RetryPolicy): number {
+  return Math.min(delay * 2 ** Math.min(attempt - 1, 64), maxDelay);
+}
+
 export interface ParkedCall {
   readonly call: string;
   /** The message of what it threw last. */
@@ -74,13 +78,13 @@ export class Retries {
   }
 
   /** Says whether the call will be made `again`. Only a store can park it, and only in a conversation that can go on. */
-  add(call: string, { attempts, delay, maxDelay }: RetryPolicy, error: unknown, again: () => void): boolean {
+  add(call: string, policy: RetryPolicy, error: unknown, again: () => void): boolean {
     const { clock, agenda, saver } = this.owner;
     const failed = this.failed.get(call) ?? { attempts: 0, timer: undefined, detail: undefined, again };
     this.failed.set(call, failed);
     failed.again = again;
-    if (++failed.attempts < attempts) {
-      failed.timer = clock.after(Math.min(delay * 2 ** Math.min(failed.attempts - 1, 64), maxDelay), () => {
+    if (++failed.attempts < policy.attempts) {
+      failed.timer = clock.after(delayAfter(failed.attempts, policy), () => {
         failed.timer = undefined;
         again();
         agenda.flush();

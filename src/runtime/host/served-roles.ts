@@ -27,7 +27,9 @@ export class ServedRoles {
     const roles = this.protocols.get(protocol.name) ?? new Map<string, ServedRole[]>();
     const queue = roles.get(role) ?? [];
     const standing = queue.at(-1)?.once === false;
-    if (standing && !served.once) throw new Error(`${this.agent} already serves ${name}`);
+    const differs = queue.at(-1)?.machine.protocol.fingerprint !== protocol.fingerprint;
+    const advice = differs ? ", in another version; stop that service first, and its conversations will go on" : "";
+    if (standing && !served.once) throw new Error(`${this.agent} already serves ${name}${advice}`);
     queue.splice(queue.length - Number(standing), 0, served);
     this.protocols.set(protocol.name, roles.set(role, queue));
   }

@@ -1,9 +1,7 @@
 // Says which part of a value cannot be saved, and why.
 
 /** A value holds something that would not come back as it was. The message gives its path. */
-export class UnsavableError extends TypeError {
-  override readonly name = "UnsavableError";
-}
+export class UnsavableError extends TypeError {}
 
 /** Of a longer path, only the two ends are shown. */
 const MAX_STEPS = 24;

@@ -212,7 +212,7 @@ describe("close", () => {
     );
     for (const node of [buyer, shop, bank]) await node.close();
     for (const error of await world.settle(Promise.all(waiting))) {
-      expect(error.message).toBe("buyer has closed. The conversation goes on when it is back.");
+      expect(error.message).toBe("buyer has closed. What it has saved goes on when it is back.");
       expect(error).not.toBeInstanceOf(AbandonedError);
     }
     expect([await shop.rows(), await bank.rows()]).toMatchObject([

@@ -30,9 +30,13 @@ export function explain(name: string, error: unknown): StoreError {
   if (code.startsWith("SQLITE_IOERR"))
     return say(`cannot be read or written (${code}); see whether its disk is full, over a limit or failing`);
   if (/^(SQLITE_READONLY|SQLITE_PERM|EACCES|EPERM|EROFS)/.test(code))
-    return say("is read-only or not permitted; let this user read and write both the file and its folder");
+    return say(
+      "is read-only or not permitted; let this user read and write the file, its -shm and -wal files, and its folder",
+    );
   if (code.startsWith("SQLITE_CANTOPEN"))
-    return say("cannot be opened; see that this user may read and write both the file and its folder");
+    return say(
+      "cannot be opened; see that this user may read and write the file, its -shm and -wal files, and its folder",
+    );
   if (code === "ENOENT" || code === "ENOTDIR") return say("is in a folder that does not exist; make the folder first");
   if (code === "SQLITE_CONSTRAINT_UNIQUE") return say("already has a conversation with that key");
   return say(`has failed: ${detail}`);

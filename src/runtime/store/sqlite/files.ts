@@ -31,6 +31,12 @@ export function removeLog(file: string): void {
   rmSync(`${file}-wal`, { force: true });
 }
 
+/** Gives a test of whether the path still leads to the same file. */
+export function watchPlace(file: string): () => boolean {
+  const { ino } = statSync(file);
+  return () => statSync(file, { throwIfNoEntry: false })?.ino === ino;
+}
+
 export function checkWritable(file: string): void {
   accessSync(file, constants.R_OK | constants.W_OK);
   accessSync(dirname(file), constants.W_OK);

@@ -4,6 +4,7 @@ import type { Batch, Due, Kind, OpenStore, StoredRow, Survey } from "../store.js
 import type { Connection } from "./connection.js";
 import { damaged, explain, refusal } from "./errors.js";
 import { CLAIMABLE, parse } from "./format.js";
+import { watchPlace } from "./files.js";
 import { Kinds } from "./kinds.js";
 import { checksum, deletePieces, plain, type Checked } from "./pieces.js";
 import { readRow } from "./reading.js";
@@ -26,6 +27,7 @@ export interface Opening {
   readonly isNew: boolean;
   readonly connection: Connection;
   readonly lock: Connection;
+  readonly file: string;
 }
 
 export class OpenSqlite implements OpenStore {
@@ -36,12 +38,14 @@ export class OpenSqlite implements OpenStore {
   private readonly connection: Connection;
   private readonly lock: Connection;
   private readonly kinds: Kinds;
+  private readonly isInPlace: () => boolean;
   private isClosed = false;
   private poll: NodeJS.Timeout | undefined;
   /** Changes whenever another connection has written. */
   private dataVersion: number | undefined;
 
-  constructor({ name, id, isNew, connection, lock }: Opening) {
+  constructor({ name, id, isNew, connection, lock, file }: Opening) {
+    this.isInPlace = watchPlace(file);
     this.name = name;
     this.id = id;
     this.isNew = isNew;
@@ -200,6 +204,9 @@ export class OpenSqlite implements OpenStore {
   private async call<T>(mode: "reading" | "writing", work: (connection: Connection) => T): Promise<T> {
     if (this.isClosed) throw refusal(this.name, "has been closed");
     try {
+      // SQLite would go on writing to a file that no later process can find.
+      if (mode === "writing" && !this.isInPlace())
+        throw refusal(this.name, "has been deleted or moved while in use; put it back, or restart the agent");
       return this.connection[mode](() => work(this.connection));
     } catch (error) {
       this.kinds.forget();

@@ -60,7 +60,7 @@ function open(driver: Driver, name: string, path: string, agent: string): OpenSt
     connection.exec(DURABLY);
     const { id } = owner ?? create(connection, agent);
     connection.exec("PRAGMA store.journal_mode = WAL");
-    const store = new OpenSqlite({ name, id, isNew: !owner, connection, lock });
+    const store = new OpenSqlite({ name, id, isNew: !owner, connection, lock, file });
     connection.exec(SETTINGS);
     return store;
   } catch (error) {
