@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createAgent, udp, type Store } from "psc-lang/runtime";
 import { sqlite } from "psc-lang/sqlite";
+import type { StoreSource } from "../../src/runtime/store/store.js";
 import { Tender } from "./generated/orders.js";
 import { offer } from "./remote.js";
 
@@ -24,10 +25,10 @@ const hub = Tender.Hub({
   },
 });
 
-function counted(store: Store): Store {
+function counted(store: Store): StoreSource {
   return {
     async open(agent) {
-      const open = await store.open(agent);
+      const open = await (store as StoreSource).open(agent);
       const commit = open.commit.bind(open);
       open.commit = (batch) => {
         written.commits++;

@@ -5,7 +5,7 @@ import type { AgentKey } from "./security/keys.js";
 import { credentialsOf, type Roster } from "./security/roster.js";
 import { SecureSocket } from "./security/secure-socket.js";
 import type { Store } from "./store/store.js";
-import { memoryNetwork } from "./transports/memory.js";
+import { defaultNetwork } from "./transports/default-network.js";
 import type { Socket, Transport } from "./transports/transport.js";
 
 export interface AgentOptions extends AgentSettings {
@@ -18,13 +18,10 @@ export interface AgentOptions extends AgentSettings {
   readonly store?: Store;
 }
 
-let shared: Transport | undefined;
-
 export async function createAgent(options: AgentOptions): Promise<Agent> {
   const { name, key, roster } = options;
   const credentials = key === undefined && roster === undefined ? undefined : credentialsOf(name, key, roster);
-  // Stores outlive the process, so the next one must not draw the same ids.
-  const transport = options.transport ?? (shared ??= memoryNetwork({ patient: true, seed: Math.random() }));
+  const transport = options.transport ?? defaultNetwork(options.store !== undefined);
   // It comes first, so that a second process of one agent is refused before any peer hears of it.
   const store = options.store === undefined ? undefined : await survey(options.store, name);
   let socket: Socket | undefined;

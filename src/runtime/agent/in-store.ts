@@ -71,11 +71,13 @@ export class InStore implements Storage {
     fail: (error: unknown) => void,
   ): void {
     let tag: number | undefined;
-    const terms = this.until(signal, { ...given, cancel: fail }, () => tag);
-    this.open(terms, cast, key, (conversation) => {
+    const own = { ...given, cancel: fail };
+    // Until the store has answered there is nothing to abort, and the caller need not wait for it.
+    const abort = (): void => (tag === undefined ? terms.cancel?.(signal?.reason) : this.abort(tag, signal));
+    const terms: Terms = signal ? abortedBy(signal, own, abort) : own;
+    this.open(terms, cast, key, signal, (conversation) => {
       const { identity, head } = conversation;
       tag = identity.tag;
-      if (signal?.aborted) this.host.clock.soon(() => this.abort(identity.tag, signal));
       // One that has yet to tell its outcome tells these terms too.
       if (!head.ended || this.stored.roles.takers.isListening(identity, terms)) return;
       conversation.hold({
@@ -93,7 +95,7 @@ export class InStore implements Storage {
     key: string | undefined,
     signal: AbortSignal | undefined,
   ): Promise<Handle> {
-    return this.open(terms, cast, key, (conversation) => {
+    return this.open(terms, cast, key, signal, (conversation) => {
       const watcher = this.stored.watchers.of(conversation);
       // The handle's first visit must come after the conversation's first step.
       return later(this.host, () => {
@@ -116,6 +118,10 @@ export class InStore implements Storage {
             : `${host.name} has no conversation as ${machineName(machine)} with the key ${JSON.stringify(target.key)} in its store`,
         );
       checkKind(found, terms);
+      if (!stored.roles.takers.runnerOf(found.identity) && found.needsInput)
+        throw new Error(
+          `serve ${machineName(machine)} first: the data of the conversation ${found.id} refers to its input`,
+        );
       if (!found.head.reported && !found.reporting) stored.roles.takers.attach(found.identity, terms);
       stored.roles.takeUp(found);
       return openHandle(stored.watchers.of(found), terms.code.program);
@@ -137,10 +143,8 @@ export class InStore implements Storage {
     const offer = (found: FoundStored): void => {
       if (typeof found !== "object" || found.head.reported || !isSameKind(found.identity.kind, kind)) return;
       if (!found.isUntaken || !take()) return;
-      stored.roles.takers.add(
-        found.identity,
-        this.until(signal, given, () => found.tag),
-      );
+      const { identity, tag } = found;
+      stored.roles.takers.add(identity, signal ? abortedBy(signal, given, () => this.abort(tag, signal)) : given);
       stored.roles.takeUp(found);
     };
     stored.peers.askAgain();
@@ -175,12 +179,14 @@ export class InStore implements Storage {
     terms: Terms,
     cast: readonly Agents[],
     key: string | undefined,
+    signal: AbortSignal | undefined,
     use: (conversation: StoredConversation) => T | Promise<T>,
   ): Promise<T> {
     const { host, stored } = this;
     const create = async (): Promise<{ used: T | Promise<T> }> => {
       const id = host.freeId();
       const made = await this.find(tagOf(id), (found) => {
+        signal?.throwIfAborted();
         if (found) return undefined;
         const live = host.create(terms, id, undefined, key);
         const conversation = stored.awake.get(live.tag);
@@ -191,6 +197,7 @@ export class InStore implements Storage {
       return made ?? create();
     };
     const reuse = (found: FoundStored): { used: T | Promise<T> } | undefined => {
+      signal?.throwIfAborted();
       if (typeof found !== "object") return undefined;
       checkKind(found, terms);
       if (!found.head.reported && !found.reporting) stored.roles.takers.add(found.identity, terms);
@@ -253,12 +260,8 @@ export class InStore implements Storage {
     });
   }
 
-  private until(signal: AbortSignal | undefined, terms: Terms, tag: () => number | undefined): Terms {
-    return signal ? abortedBy(signal, terms, () => this.abort(tag(), signal)) : terms;
-  }
-
-  private abort(tag: number | undefined, { reason }: AbortSignal): void {
-    if (tag !== undefined) this.stored.visit(tag, (live) => live.abort(textOf(reason), reason));
+  private abort(tag: number, signal: AbortSignal | undefined): void {
+    this.stored.visit(tag, (live) => live.abort(textOf(signal?.reason), signal?.reason));
   }
 }
 

@@ -79,8 +79,8 @@ export interface Effects {
   /** The peer has been dropped, and may well be dead. */
   dropped(peer: number): void;
 
-  /** Calls a handler. The host follows with `answer` or `returned`. */
-  ask(thread: Thread, prompt: Prompt, last: Seen | undefined, groups: Groups): void;
+  /** Calls a handler. The host follows with `answer` or `returned`. `again`: it has had this prompt before. */
+  ask(thread: Thread, prompt: Prompt, last: Seen | undefined, groups: Groups, again: boolean): void;
   /** Calls an observer or a hook. The host follows with `returned`. */
   call(task: Exclude<Task, { kind: "ask" }>): void;
   /** The choice of a handler that was asked has happened, or never will. */

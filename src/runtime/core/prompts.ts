@@ -90,14 +90,24 @@ function schedule(cx: StepContext, thread: Thread, prompt: Prompt, atOnce: boole
 /** Says whether a handler is being called. A move without one is chosen at once. */
 export function ask(cx: StepContext, thread: Thread, prompt: Prompt): boolean {
   const { handler, key } = firstMove(cx, prompt);
+  const again = prompt.asked;
+  if (again && prompt.handedOn) {
+    // This is a call of another handler, so it must not have the same idempotency key.
+    remove(thread, prompt);
+    promptLost(cx, prompt);
+    queuePrompt(cx, thread, prompt.moves);
+    return false;
+  }
   prompt.asked = true;
+  prompt.since = "nothing";
+  prompt.shown = undefined;
   if (handler === undefined) {
     answer(cx, thread, prompt, { key, given: EMPTY, reconsiders: false });
     return false;
   }
   thread.unasked = 0;
   if (cx.program.outside?.has(handler)) return false;
-  cx.effects.ask(thread, prompt, lastOf(cx, thread), groupsOf(cx, thread));
+  cx.effects.ask(thread, prompt, lastOf(cx, thread), groupsOf(cx, thread), again);
   return true;
 }
 
@@ -188,6 +198,7 @@ function keep(cx: StepContext, thread: Thread, prompt: Prompt, enabled: Enabled,
     promptLost(cx, prompt);
     return false;
   }
+  prompt.handedOn ||= firstMove(cx, prompt).handler !== at(cx.program.moves, at(moves, 0)).handler;
   prompt.moves = moves;
   return true;
 }
@@ -236,6 +247,7 @@ function addPrompt({ state }: StepContext, thread: Thread, moves: readonly numbe
     moves,
     asked: false,
     since: "nothing",
+    handedOn: false,
     given: undefined,
     reconsiders: false,
     shown: undefined,

@@ -7,8 +7,6 @@ import { pushTask } from "./tasks.js";
 
 /** The prompt keeps its number, so the handler is given the same idempotency key. */
 export function askAgain(cx: StepContext, thread: Thread, prompt: Prompt): void {
-  prompt.since = "nothing";
-  prompt.shown = undefined;
   pushTask(cx, { kind: "ask", thread: thread.id, prompt: prompt.id });
 }
 

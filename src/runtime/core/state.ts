@@ -284,6 +284,8 @@ export interface Prompt {
   asked: boolean;
   /** What has happened since then. `notices` are events that brought this agent nothing else. */
   since: "nothing" | "notices" | "events";
+  /** It has outlived an event, into a view that has another handler. */
+  handedOn: boolean;
   given: Arguments | undefined;
   reconsiders: boolean;
   /** By slot, the bound names that the handler has read, with what it was shown. */

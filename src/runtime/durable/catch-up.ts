@@ -2,7 +2,7 @@
 import type { Clock, Timer } from "../clock.js";
 import type { LiveConversation } from "../host/live-conversation.js";
 import type { Channel } from "./channel.js";
-import { Kind, type Envelope } from "./packages.js";
+import { ignoringMalformed, Kind, type Envelope } from "./packages.js";
 
 /** A peer that is down delays the deadline by this many milliseconds, or one silence if that is less. */
 export const LONGEST_CATCH_UP = 3000;
@@ -91,7 +91,7 @@ export class CatchUp {
     };
     for (const { channel, envelope, sentAt } of this.held) {
       passUntil(sentAt);
-      receive(channel, envelope);
+      ignoringMalformed(() => receive(channel, envelope));
     }
     live.wakeAt(live.state.wakeAt);
   }

@@ -56,7 +56,6 @@ interface Saved {
 }
 
 export class Channel implements Way, PeerUser, Debtor {
-  readonly ended = undefined;
   sent = 0;
   received = 0;
   /** How many of those sent the peer has committed. */

@@ -1,11 +1,11 @@
 // Takes what comes over the links to and from agents with stores, and finds each package's conversation.
 import type { Cause } from "../abandonment.js";
-import { Malformed, Reader } from "../bytes.js";
+import { Reader } from "../bytes.js";
 import { tagOf, type Opening } from "../core/packages.js";
 import type { Link, LinkEnd } from "../link/link.js";
 import type { KnownPeer } from "./known-peer.js";
 import type { KnownPeers } from "./known-peers.js";
-import { Kind, readEnvelope, readGreeting, type Envelope } from "./packages.js";
+import { ignoringMalformed, Kind, readEnvelope, readGreeting, type Envelope } from "./packages.js";
 import { openingIn, type PatientConversation } from "./patient-conversation.js";
 import type { Found } from "./reads.js";
 import { refuse, sayOver } from "./replies.js";
@@ -70,9 +70,8 @@ export class Dispatcher {
     this.conversations.find(envelope.tag, (found) => {
       // The next link brings it again, if it is still good.
       if (!link || this.peers.on(link) !== known) return;
-      // An agent that has begun to close reads no more rows, so it cannot say that it has none.
-      if (typeof found !== "object" && !this.conversations.takesPackages && !known.isOld)
-        return void (known.missed = true);
+      // An agent that has begun to close reads no more rows, and its conversations may have stopped.
+      if (!this.conversations.takesPackages && !known.isOld) return void (known.missed = true);
       ignoringMalformed(() =>
         (typeof found === "object" ? found : this.admit(known, envelope, found))?.receive(known, envelope),
       );
@@ -92,14 +91,5 @@ export class Dispatcher {
     else if ("reason" in admitted) refuse(name, known, tag, admitted);
     else return admitted;
     return undefined;
-  }
-}
-
-/** A package that cannot be read names no conversation to end. */
-function ignoringMalformed(task: () => void): void {
-  try {
-    task();
-  } catch (error) {
-    if (!(error instanceof Malformed)) throw error;
   }
 }

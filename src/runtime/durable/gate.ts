@@ -40,6 +40,8 @@ export class Gate {
   private jobs: Job[] = [];
   private traces: Trace[] = [];
   private debts = 0;
+  /** Debts that have come due during a commit. */
+  private readonly late: Debtor[] = [];
 
   constructor(
     private readonly host: GateHost,
@@ -80,7 +82,7 @@ export class Gate {
   /** While a commit is under way, the package that can take a debt along may be just behind it. */
   owe(debtor: Debtor): void {
     const { debts } = this.host;
-    const settle = (): void => (this.isSaved || debts.isClosed ? this.pay(debtor) : debts.add({ settle }));
+    const settle = (): void => (this.isSaved || debts.isClosed ? this.pay(debtor) : void this.late.push({ settle }));
     this.debts++;
     debts.add({ settle });
   }
@@ -108,6 +110,7 @@ export class Gate {
   open({ jobs }: Held): void {
     this.isSaving = false;
     for (const job of jobs) this.host.agenda.add(job);
+    for (let debtor; (debtor = this.late.pop());) this.host.debts.add(debtor);
   }
 
   private pay(debtor: Debtor): void {

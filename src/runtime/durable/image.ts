@@ -3,7 +3,7 @@ import { Reader, Writer } from "../bytes.js";
 import { ROOT } from "../core/state.js";
 import type { Scope } from "../host/scopes.js";
 import { readList } from "../store/fields.js";
-import { readValues, writeValues } from "../store/values.js";
+import { readValues, UnsavableError, writeValues } from "../store/values.js";
 
 export type ScopeList = readonly (readonly [number, Scope])[];
 
@@ -44,6 +44,19 @@ export function scopesIn(image: Uint8Array, input: unknown): ScopeList {
     Math.floor(head / 2),
     { data: values[2 * index], input: values[2 * index + 1], ready: head % 2 === 1 },
   ]);
+}
+
+/** Whether any call's data holds the shared input somewhere inside. */
+export function refersToInput(image: Uint8Array): boolean {
+  const input = (): void => {};
+  const inner = scopesIn(image, input).flatMap(([, { data }]) => (data === input ? [] : [["data", data] as const]));
+  try {
+    writeValues(new Writer(), inner);
+    return false;
+  } catch (error) {
+    if (error instanceof UnsavableError) return true;
+    throw error;
+  }
 }
 
 export function sameBytes({ storage, length }: Writer, bytes: Uint8Array): boolean {

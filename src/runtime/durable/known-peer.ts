@@ -194,7 +194,7 @@ export class KnownPeer {
     const cause = causeOfEnd(link, why);
     this.link = this.greeting = undefined;
     this.greeted = this.ready = this.isOld = false;
-    if (failed && record.downSince === undefined) {
+    if (failed && record.downSince === undefined && this.isNeeded) {
       record.downSince = now - (link.timedOut ? host.silence : 0);
       host.save(this);
     }

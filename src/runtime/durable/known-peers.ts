@@ -72,7 +72,10 @@ export class KnownPeers implements PeerHost {
     for (const peer of Array.from(this.watched)) {
       if (peer.isNeeded) peer.watch();
       if (peer.isNeeded) this.watch(peer);
-      else this.forget(peer);
+      else {
+        this.watched.delete(peer);
+        this.forget(peer);
+      }
     }
     this.options.flush();
   }
@@ -85,8 +88,13 @@ export class KnownPeers implements PeerHost {
 
   /** Of a peer that nothing needs, only an identity is worth keeping. */
   forget(peer: KnownPeer): void {
-    if (peer.isNeeded) return;
+    if (peer.isNeeded || this.all.get(peer.name) !== peer) return;
     this.watched.delete(peer);
+    // It may come back unseen, and is then owed its whole patience anew.
+    if (peer.record.downSince !== undefined) {
+      peer.record.downSince = undefined;
+      this.options.save?.(peer);
+    }
     if (peer.link || peer.users.size > 0 || peer.record.identity !== "") return;
     this.drop(peer);
     this.options.save?.(peer);

@@ -1,5 +1,5 @@
 // The packages between two agents of which one has a store. docs/wire-packages.md describes them.
-import type { Reader, Writer } from "../bytes.js";
+import { Malformed, type Reader, type Writer } from "../bytes.js";
 import { writeHeader } from "../core/packages.js";
 
 /** A package's first byte. Its low four bits are no conversation's kind, so an agent of the first release ignores it. */
@@ -44,6 +44,8 @@ export function writeGreeting(writer: Writer, { identity, patience, epoch, commi
 
 export function readGreeting(reader: Reader): Greeting {
   const [identity, patience, epoch, commits] = [reader.string(), reader.uint(), reader.uint(), reader.uint()];
+  // Both are added to, and must stay whole numbers.
+  if (epoch > 2 ** 50 || patience > 2 ** 50) throw new Malformed("a greeting is out of range");
   return { identity, patience, epoch, commits, knows: reader.string(), seen: reader.uint() };
 }
 
@@ -120,4 +122,13 @@ export function readHint(reader: Reader): { flags: number; tag: number; patience
   reader.uint();
   reader.uint();
   return { flags, tag, patience: reader.uint() };
+}
+
+/** A package that cannot be read names no conversation to end. */
+export function ignoringMalformed(task: () => void): void {
+  try {
+    task();
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error;
+  }
 }

@@ -186,10 +186,9 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
     return channel;
   }
 
-  protected removeChannel({ peer }: Channel): void {
-    const channel = this.channels.get(peer);
-    if (channel) channel.known.users.delete(channel);
-    this.channels.delete(peer);
+  protected leavePeer(channel: Channel): void {
+    const { known } = channel;
+    if (known.users.delete(channel) && known.users.size === 0) this.host.peers.forget(known);
   }
 
   /** Whether the conversation is known to be over at the peer. */

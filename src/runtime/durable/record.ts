@@ -1,8 +1,8 @@
 // The part of a conversation's record that can be read without its role. docs/store-format.md gives the order.
-import { abandonmentOf, type AbandonedError, type Cause } from "../abandonment.js";
+import { abandonmentOf, type Cause } from "../abandonment.js";
 import { Reader, type Writer } from "../bytes.js";
 import { EMPTY, type Settings } from "../core/state.js";
-import type { Outcome } from "../host/handlers.js";
+import type { Result } from "../host/handles/display.js";
 import type { ParkedCall } from "../host/retries.js";
 import { outcomeOf } from "../host/scopes.js";
 import {
@@ -18,8 +18,6 @@ import { applyPatch } from "../store/patch.js";
 import { readSavedCause, writeSavedCause } from "../store/state-codec.js";
 import type { RowIdentity } from "../store/store.js";
 import { scopesIn } from "./image.js";
-
-export type Result = Outcome<string, unknown> | AbandonedError;
 
 export interface Head {
   /** It has its outcome, and that has been told to the application. */

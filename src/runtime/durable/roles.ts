@@ -1,10 +1,11 @@
 // Gives stored conversations the roles that the agent is given, tells their outcomes, and parks those that have none.
 import { tagOf } from "../core/packages.js";
+import type { Result } from "../host/handles/display.js";
 import type { Terms } from "../host/live-conversation.js";
 import type { Kind, Survey } from "../store/store.js";
 import { isSameKind, kindKey, kindOf } from "./kinds.js";
 import type { Parking } from "./parking.js";
-import { resultOf, type Result } from "./record.js";
+import { resultOf } from "./record.js";
 import type { StoreQueue } from "./store-queue.js";
 import type { StoredConversation } from "./stored-conversation.js";
 import { Takers } from "./takers.js";
@@ -18,6 +19,7 @@ export interface RolesOwner {
   readonly closed: Error | undefined;
   /** Rows of the kind can be run now. Those that wait for one of the `stale` lists of handlers are to be woken. */
   given(kind: Kind, stale: readonly string[]): void;
+  abortedWithoutRole(conversation: StoredConversation): void;
 }
 
 export class Roles {
@@ -50,7 +52,10 @@ export class Roles {
       () => {
         this.parked.delete(kindKey(kind));
         owner.parking.clear(kind);
-        for (const conversation of owner.awake.values()) this.takeUp(conversation);
+        for (const conversation of owner.awake.values()) {
+          if (this.takers.isOnlyAttached(conversation.identity, kind)) conversation.shareInput(terms.input);
+          this.takeUp(conversation);
+        }
         owner.given(kind, stale);
       },
     );
@@ -69,6 +74,7 @@ export class Roles {
       for (const { known } of conversation.channels.values()) known.askAgain();
     } else if (lacksRole && head.reported && conversation.hasAwaitedRole && !owner.closed) conversation.stopLingering();
     else if (conversation.holdsFloorWithoutRole && this.parks) owner.parking.warnOfFloor(identity.kind);
+    if (this.maySleep(conversation)) this.obey(conversation);
     if (head.ended && !head.reported && !conversation.reporting) this.report(conversation);
     conversation.review();
   }
@@ -77,7 +83,9 @@ export class Roles {
   report(conversation: StoredConversation, known?: Result): void {
     const { identity, head } = conversation;
     const listeners = this.takers.listenersOf(identity);
-    conversation.reporting = listeners.length > 0;
+    // A handle is no reason to keep the outcome from a `serve` or a `resume` that is about to come.
+    conversation.reporting = this.takers.hasWaiter(identity) || (listeners.length > 0 && this.parks);
+    if (!conversation.reporting) conversation.review();
     if (!conversation.reporting) return;
     this.takers.delete(identity);
     const result = known ?? resultOf(identity, head, listeners[0]?.input);
@@ -126,6 +134,16 @@ export class Roles {
           if (!head.ended && isUntaken && isSameKind(identity.kind, kind)) untaken.push(id);
         parking.addUnserved(kind, untaken, this.whyUnserved(kind));
       });
+  }
+
+  private obey(conversation: StoredConversation): void {
+    const { request, identity } = conversation;
+    conversation.request = undefined;
+    if (!request || !conversation.obey(request)) return;
+    this.owner.abortedWithoutRole(conversation);
+    // It may have callers that took it up before its record was found damaged.
+    const told = this.takers.listenersOf(identity).length > 0;
+    if (told) conversation.hold({ run: () => this.report(conversation) });
   }
 
   private whyUnserved(kind: Kind): string {

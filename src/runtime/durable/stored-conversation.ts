@@ -7,23 +7,26 @@ import { Kind as PackageKind, writeHeader } from "../core/packages.js";
 import { EMPTY, type State } from "../core/state.js";
 import type { Trace, Tracer } from "../core/trace.js";
 import type { Job } from "../host/agenda.js";
+import type { Result } from "../host/handles/display.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
 import { Retries } from "../host/retries.js";
 import type { Callback } from "../host/role.js";
 import type { Saver, Way } from "../host/supervisor.js";
 import type { Debtor } from "../link/link.js";
 import { readNumber, writeNumber } from "../store/fields.js";
+import { savedBytes } from "../store/shared-parts.js";
 import { readState, writeState } from "../store/state-codec.js";
 import type { Request, RowIdentity, RowWrite, StoredRow } from "../store/store.js";
+import { readValues } from "../store/values.js";
 import { CatchUp, LONGEST_CATCH_UP, type CatchUps } from "./catch-up.js";
 import type { Channel } from "./channel.js";
 import { Gate, type GateHost, type GateOwner } from "./gate.js";
-import { imageOf, scopesIn, type SharedInput } from "./image.js";
+import { imageOf, refersToInput, scopesIn, type SharedInput } from "./image.js";
 import type { KnownPeer } from "./known-peer.js";
 import type { LocalCode } from "./local-code.js";
 import type { Envelope } from "./packages.js";
 import { PatientConversation, type PatientHost } from "./patient-conversation.js";
-import { newHead, readHead, recordOf, writeHead, type Head, type Result } from "./record.js";
+import { newHead, readHead, recordOf, writeHead, type Head } from "./record.js";
 import { Row } from "./row.js";
 import { isFinished, parkingOf, summaryOf, type Standing, type Summarised } from "./summary.js";
 
@@ -69,6 +72,8 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   /** Its outcome is being told. */
   reporting = false;
   isDamaged = false;
+  /** An operator's, which waits for the conversation's role. */
+  request: Request | undefined = undefined;
   standing: Standing = { view: "", waitingFor: [], outside: "", deadline: undefined, checkAt: undefined };
   /** When its last event happened. */
   since: number;
@@ -258,6 +263,28 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     if (live && !head.ended) head.image = imageOf(live.scopes.all(), this.shared, head.image);
   }
 
+  /** Whether its data refers to the input of a `serve`, without which it cannot run. */
+  get needsInput(): boolean {
+    return !this.identity.kind.opened && !this.head.ended && refersToInput(this.head.image);
+  }
+
+  /** It has been running for a handle, and now has its `serve`. */
+  shareInput(input: unknown): void {
+    const { live, shared } = this;
+    if (!live || !shared || this.head.ended) return;
+    this.shared = { ...shared, input };
+    live.scopes.input = input;
+    if (shared.isData) live.scopes.data = input;
+  }
+
+  preserve(payload: unknown): void {
+    savedBytes("payload", payload);
+  }
+
+  original(detail: object): object {
+    return Object(readValues(new Reader(savedBytes("detail", detail)))[0]);
+  }
+
   restoreData(): void {
     this.live?.scopes.restore(scopesIn(this.head.image, this.shared?.input));
   }
@@ -296,7 +323,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   reported(): void {
     this.reporting = false;
     this.head.reported = true;
-    this.gate.saveLater();
+    this.saveLater();
     this.review();
   }
 
@@ -319,7 +346,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
 
   override stepped(input: Input): void {
     // What an acknowledgement sets off is committed at once anyway.
-    if (input.type === "package" && input.header.kind === PackageKind.ack) this.gate.saveLater();
+    if (input.type === "package" && input.header.kind === PackageKind.ack) this.saveLater();
     else if (!IDLE_INPUTS.includes(input.type)) this.changed();
     const isEvent = input.type === "package" && input.header.kind !== PackageKind.probe;
     if (isEvent || input.type === "answer" || input.type === "deadline") this.since = Math.floor(this.activeAt);
@@ -364,7 +391,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   }
 
   leave(): void {
-    for (const channel of this.channels.values()) channel.known.users.delete(channel);
+    for (const channel of this.channels.values()) this.leavePeer(channel);
   }
 
   protected override receiveOn(channel: Channel, envelope: Envelope): void {
@@ -385,8 +412,13 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
       this.catchUp = undefined;
       catchUp.finish(live, (channel, envelope) => this.receive(channel.known, envelope));
     }
-    if (this.hasChanges || (this.row.awake && isFinished(this))) this.gate.saveLater();
+    if (this.hasChanges || (this.row.awake && isFinished(this))) this.saveLater();
     this.host.reviewed(this);
+  }
+
+  private saveLater(): void {
+    this.sleeps &&= this.gate.isDue;
+    this.gate.saveLater();
   }
 
   private get isWaiting(): boolean {

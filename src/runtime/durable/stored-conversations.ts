@@ -5,6 +5,7 @@ import type { State } from "../core/state.js";
 import type { Tracer } from "../core/trace.js";
 import type { Agenda } from "../host/agenda.js";
 import type { AgentHost } from "../host/agent-host.js";
+import type { Result } from "../host/handles/display.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
 import type { Debtor } from "../link/link.js";
 import type { Kind, OpenStore, RowWrite, StoredRow } from "../store/store.js";
@@ -22,7 +23,7 @@ import { LocalCode } from "./local-code.js";
 import { Parking } from "./parking.js";
 import { decodePeer } from "./peer-record.js";
 import { Reads, type Found } from "./reads.js";
-import { resultOf, type Result } from "./record.js";
+import { resultOf } from "./record.js";
 import { Roles, type RolesOwner } from "./roles.js";
 import { Sleep } from "./sleep.js";
 import { StoreQueue, type Commit, type QueueOwner } from "./store-queue.js";
@@ -105,6 +106,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
       known.listed = listed;
       if (listed > 0) this.peers.watch(known);
       if (listed > 0) known.call();
+      else known.record.downSince = undefined;
     }
     const after = (delay: number, task: () => void): void => {
       const timer = clock.after(delay, () => (task(), this.flush()), true);
@@ -236,6 +238,12 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     else this.reviewed(conversation);
   }
 
+  abortedWithoutRole({ id, identity, head }: StoredConversation): void {
+    const error = resultOf(identity, head, undefined);
+    this.host.totals.abandoned++;
+    if (error instanceof Error) this.host.monitor?.abandoned(id, error);
+  }
+
   woken(): void {
     this.due.claim();
   }
@@ -254,7 +262,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
       this.stop(conversation, closed);
     }
     this.lateSaves.close();
-    await queue.close();
+    await queue.close().catch((error: unknown) => console.error(`${host.name} could not close its store.`, error));
     if (queue.isFailing) {
       closed.message = `${host.name} has closed while its store failed. What it had not saved is lost, as in a crash.`;
       console.error(closed.message);
@@ -269,16 +277,9 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
   private load(row: StoredRow): StoredConversation {
     const conversation = StoredConversation.load(this, row);
     this.awake.set(row.tag, conversation);
+    conversation.request = row.request;
     this.roles.takeUp(conversation);
-    this.obey(conversation, row);
     return conversation;
-  }
-
-  private obey(conversation: StoredConversation, { request }: StoredRow): void {
-    if (!request || !conversation.obey(request)) return;
-    const error = resultOf(conversation.identity, conversation.head, undefined);
-    this.host.totals.abandoned++;
-    if (error instanceof Error) this.host.monitor?.abandoned(conversation.id, error);
   }
 
   private claimed(row: StoredRow): void {
@@ -296,7 +297,8 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
         for (const row of this.closed ? [] : rows) {
           if (typeof row !== "object") continue;
           const awake = this.awake.get(row.tag);
-          if (awake) this.obey(awake, row);
+          if (awake) awake.request = row.request;
+          if (awake) this.roles.takeUp(awake);
           else this.load(row);
         }
       },
@@ -312,6 +314,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
   }
 
   private evict(conversation: StoredConversation): void {
+    if (this.awake.get(conversation.tag) !== conversation) return;
     this.stop(conversation);
     conversation.leave();
     this.awake.delete(conversation.tag);

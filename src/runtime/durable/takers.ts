@@ -66,6 +66,16 @@ export class Takers {
     return standing && kind.opened ? [...callers, standing] : callers;
   }
 
+  /** Whether the outcome would reach more than a handle. */
+  hasWaiter({ tag, kind }: RowIdentity): boolean {
+    return this.byRole.has(roleKey(kind)) || this.callers.get(tag)?.some(({ cancel }) => cancel) === true;
+  }
+
+  /** Whether it is of that served kind, and has so far been run only for a handle. */
+  isOnlyAttached({ tag, kind }: RowIdentity, served: Kind): boolean {
+    return !kind.opened && isSameKind(kind, served) && this.attached.has(tag);
+  }
+
   relayOf({ kind }: RowIdentity): Terms | undefined {
     return this.relays.get(kindKey(kind));
   }

@@ -83,7 +83,8 @@ export class UnstoredConversation extends PatientConversation<UnstoredHost> {
         link.begin().raw(bytes);
         link.commit(false, this.tag);
       }
-      this.removeChannel(channel);
+      this.leavePeer(channel);
+      this.channels.delete(link.peer);
       channel.close();
       const peer = this.live && findPeer(this.live.state, link.peer);
       if (peer && this.live) this.live.route(peer.index).link = link;
@@ -93,7 +94,8 @@ export class UnstoredConversation extends PatientConversation<UnstoredHost> {
   }
 
   release(): void {
-    for (const channel of this.channels.values()) this.removeChannel(channel);
+    for (const channel of this.channels.values()) this.leavePeer(channel);
+    this.channels.clear();
   }
 
   protected override isOverAt(peer: Peer): boolean {

@@ -1,6 +1,6 @@
 // How an agent without a store takes part in conversations with agents that have one. It costs the others nothing.
 import type { Cause } from "../abandonment.js";
-import { Malformed, Reader } from "../bytes.js";
+import { Reader } from "../bytes.js";
 import { tagOf, type Opening } from "../core/packages.js";
 import type { LiveConversation } from "../host/live-conversation.js";
 import type { Registry } from "../host/registry.js";
@@ -11,7 +11,7 @@ import { Debts } from "./debts.js";
 import type { Conversations } from "./dispatcher.js";
 import type { KnownPeer } from "./known-peer.js";
 import type { KnownPeers } from "./known-peers.js";
-import { isDurablePackage, readHint } from "./packages.js";
+import { ignoringMalformed, isDurablePackage, readHint } from "./packages.js";
 import type { Found } from "./reads.js";
 import { UnstoredConversation, type UnstoredHost } from "./unstored-conversation.js";
 
@@ -69,14 +69,12 @@ export class UnstoredConversations implements Conversations, UnstoredHost {
   }
 
   receiveHint(link: Link, reader: Reader): void {
-    try {
+    ignoringMalformed(() => {
       const { flags, tag, patience } = readHint(reader);
       const live = this.registry.conversations.get(tag);
       const peer = live?.peerOn(link);
       if (live && peer !== undefined) this.adopt(live).hearOverLink(peer, flags, patience);
-    } catch (error) {
-      if (!(error instanceof Malformed)) throw error;
-    }
+    });
   }
 
   progressed(conversation: UnstoredConversation): void {

@@ -294,13 +294,21 @@ export class LiveConversation implements Effects, CodeOwner {
     this.host.doubt((route.link = link));
   }
 
-  ask({ id: thread, top }: Thread, { id, moves }: Prompt, last: Seen | undefined, groups: Groups): void {
+  ask(
+    { id: thread, top }: Thread,
+    { id, moves }: Prompt,
+    last: Seen | undefined,
+    groups: Groups,
+    again: boolean,
+  ): void {
     const prompt = new LivePrompt(this, thread, id, at(this.program.views, top.view), moves, top.names);
     if (this.prompt) (this.otherPrompts ??= new Map()).set(id, prompt);
     else this.prompt = prompt;
     const job = new HandlerCall(this, prompt, top.scope, last, groups);
-    if (this.saver) this.saver.holdCall(job, id, handlerOf(this, prompt));
-    else this.host.agenda.add(job);
+    this.saver?.preserve(last?.payload);
+    // An old prompt may by now show what later steps have brought.
+    if (this.saver && !again) this.saver.holdCall(job, id, handlerOf(this, prompt));
+    else this.announce(job);
   }
 
   call(task: Exclude<Task, { kind: "ask" }>): void {
@@ -360,7 +368,9 @@ export class LiveConversation implements Effects, CodeOwner {
     const shown = { ...cause, role: role?.name };
     this.error = abandonmentOf(this.state.id, name, shown, role?.least !== undefined);
     this.saver?.abandoned(shown, role?.least !== undefined);
-    if (this.madeContext) ConversationContext.abandon(this.madeContext, this.error);
+    const { madeContext, error } = this;
+    if (madeContext && this.saver) this.announce({ run: () => ConversationContext.abandon(madeContext, error) });
+    else if (madeContext) ConversationContext.abandon(madeContext, error);
   }
 
   ended(): void {

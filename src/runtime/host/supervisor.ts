@@ -37,6 +37,10 @@ export interface Saver {
   oweAfterCode(debtor: Debtor): void;
   /** Takes the image of the data that the next commit will hold. Throws if it cannot be saved. */
   noteData(): void;
+  /** Fixes how a payload is saved, before user code can change it. */
+  preserve(payload: unknown): void;
+  /** A copy of an observer's detail as it was saved. */
+  original(detail: object): object;
   /** Goes back to the last image. */
   restoreData(): void;
   /** A call has been parked, or is no longer. */

@@ -142,7 +142,7 @@ export class TaskCall implements Job {
 
   constructor(
     private readonly owner: CodeOwner,
-    private readonly task: Exclude<Task, { kind: "ask" }>,
+    private task: Exclude<Task, { kind: "ask" }>,
   ) {}
 
   get isParked(): boolean {
@@ -239,6 +239,7 @@ export class TaskCall implements Job {
     this.release?.();
     if (!this.givenUp && owner.willRetry(this.name, error, () => this.runAgain())) {
       owner.saver?.restoreData();
+      if (owner.saver && task.kind === "observe") this.task = { ...task, detail: owner.saver.original(task.detail) };
       return this.beginWaiting();
     }
     if (task.kind === "end") owner.scopes.close(task.scope);

@@ -2,7 +2,7 @@
 import type { Random } from "../random.js";
 import { accepts, type Entry, type Inspection } from "./inspection.js";
 import { MemoryTables } from "./memory-tables.js";
-import { StoreError, type OpenStore, type Store, type StoredRow } from "./store.js";
+import { StoreError, type OpenStore, type StoredRow, type StoreSource } from "./store.js";
 
 export type StoreCall = "open" | Exclude<keyof OpenStore, "name" | "id" | "salt" | "isNew" | "onRequest">;
 
@@ -36,7 +36,7 @@ function entryOf(row: StoredRow): Entry {
   return entry;
 }
 
-export class MemoryStore implements Store {
+export class MemoryStore implements StoreSource {
   fault: StoreFault | undefined;
   /** The bytes of all pieces and peers' records that commits have written. */
   bytesWritten = 0;

@@ -17,10 +17,13 @@ function slotsOf({ program, layout }: Writing | Reading, move: number): Numberin
   return at(layout.machines, at(program.moves, move).to.id).slots;
 }
 
-export function writePrompt(cx: Writing, { id, scope, moves, asked, since, given, reconsiders, shown }: Prompt): void {
+export function writePrompt(cx: Writing, prompt: Prompt): void {
+  const { id, scope, moves, asked, since, handedOn, given, reconsiders, shown } = prompt;
   const { writer, layout } = cx;
   const first = at(moves, 0);
-  writer.byte(bit(0, asked) | bit(1, reconsiders) | bit(2, given) | bit(3, shown) | (SINCE[since] << 4));
+  writer.byte(
+    bit(0, asked) | bit(1, reconsiders) | bit(2, given) | bit(3, shown) | (SINCE[since] << 4) | bit(6, handedOn),
+  );
   writer.uint(moves.length);
   for (const move of moves) writeId(writer, layout.moves, move);
   writer.uint(id);
@@ -44,7 +47,8 @@ export function readPrompt(cx: Reading): Whole<Prompt> {
     scope: reader.uint(),
     moves,
     asked: hasBit(bits, 0),
-    since: entryOf(sinces, bits >> 4),
+    since: entryOf(sinces, (bits >> 4) & 3),
+    handedOn: hasBit(bits, 6),
     given: hasBit(bits, 2) ? readArguments(cx, at(layout.acts, first)) : undefined,
     reconsiders: hasBit(bits, 1),
     shown: hasBit(bits, 3)

@@ -29,16 +29,20 @@ function imageOf(bytes: Uint8Array): Image {
   return { bytes, checksum: crc32(bytes, bytes.length) & 0x3fffffff };
 }
 
-export function writeValue(writer: Writer, name: string, value: unknown): void {
+/** The bytes that a value had when it was first asked for them. */
+export function savedBytes(name: string, value: unknown): Uint8Array {
   const isObject = typeof value === "object" && value !== null;
   let bytes = isObject ? valueBytes.get(value) : undefined;
-  if (!bytes) {
-    valueWriter.reset();
-    writeValues(valueWriter, [[name, value]]);
-    bytes = valueWriter.transientCopy();
-    if (isObject) valueBytes.set(value, bytes);
-  }
-  writer.bytes(bytes);
+  if (bytes) return bytes;
+  valueWriter.reset();
+  writeValues(valueWriter, [[name, value]]);
+  bytes = valueWriter.transientCopy();
+  if (isObject) valueBytes.set(value, bytes);
+  return bytes;
+}
+
+export function writeValue(writer: Writer, name: string, value: unknown): void {
+  writer.bytes(savedBytes(name, value));
 }
 
 export function readValue(reader: Reader): unknown {

@@ -1,7 +1,14 @@
 // What an agent needs of the place that keeps its conversations. Times are milliseconds since 1970.
 
-/** Where an agent keeps its conversations, such as `sqlite("shop.db")`. */
+declare const kept: unique symbol;
+
+/** Where an agent keeps its conversations, such as `sqlite("shop.db")`. Programs cannot make their own. */
 export interface Store {
+  readonly [kept]?: true;
+}
+
+/** What a `Store` is inside. It may change from one release to the next. */
+export interface StoreSource extends Store {
   /** Makes it if there is none. Rejects with a `StoreError` if it is damaged, too new, in use or another agent's. */
   open(agent: string): Promise<OpenStore>;
 }

@@ -1,4 +1,4 @@
-import type { OpenStore, Store, Survey } from "./store.js";
+import type { OpenStore, Store, StoreSource, Survey } from "./store.js";
 
 /** An open store, with what an agent must know of it before its first step. */
 export interface SurveyedStore {
@@ -6,8 +6,12 @@ export interface SurveyedStore {
   readonly survey: Survey;
 }
 
-export async function survey(given: Store, agent: string): Promise<SurveyedStore> {
-  if (typeof given?.open !== "function") throw new TypeError('store must be a store, such as sqlite("agent.db")');
+function isSource(store: object): store is StoreSource {
+  return typeof Reflect.get(Object(store), "open") === "function";
+}
+
+export async function survey(given: Store | StoreSource, agent: string): Promise<SurveyedStore> {
+  if (!isSource(given)) throw new TypeError('store must be a store, such as sqlite("agent.db")');
   const store = await given.open(agent);
   try {
     return { store, survey: await store.survey() };

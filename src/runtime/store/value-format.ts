@@ -34,8 +34,8 @@ export const Tag = {
   error: 25,
 } as const;
 
-/** How many objects may lie inside one another. It leaves most of the stack to the caller. */
-export const MAX_DEPTH = 1000;
+/** How many objects may lie inside one another. It holds any payload, and leaves most of the stack to the caller. */
+export const MAX_DEPTH = 1100;
 
 export const VIEWS: readonly {
   readonly name: string;

@@ -36,7 +36,7 @@ test.each([
 
 test("a crash among calls that share a commit leaves each event in the data once", async () => {
   let calls = 0;
-  const { world, bank, outcomes, place } = await afterManyOrders(local, () => void calls++);
+  const { world, bank, outcomes, place } = await afterManyOrders(local, () => calls++);
   const before = calls;
   const point = bank.atCommit(
     "before",

@@ -178,3 +178,14 @@ test("many conversations that nobody serves are each reported, logged together o
   await expectAllFinished(world);
   expect([a.told, b.agent.stats().conversations.parked]).toEqual([Array(6).fill("Answered:"), 0]);
 });
+
+test("`onOutcome` is tried again too", async () => {
+  const world = new World();
+  const finals: string[] = [];
+  const onOutcome = ({ final }) => {
+    if (finals.push(final) < 3) throw new Error("the database is down");
+  };
+  await order(world, {}, {}, { shop: { retry: true, onOutcome } });
+  await world.run(3 * SILENCE);
+  expect([finals, world.logged]).toEqual([["Shipped", "Shipped", "Shipped"], []]);
+});

@@ -252,3 +252,30 @@ describe("a hub that comes back after its `within` first takes the answers that 
     expect(await world.outcomes()).toMatchObject(expected);
   });
 });
+
+describe("a timer whose peer is down", () => {
+  test.each([
+    ["a store", {}],
+    ["no store", NO_STORE],
+  ])("ends the part of an agent with %s within a silence, and the peer hears of it later", async (_, options) => {
+    const world = new World();
+    const b = await world.add("b", serving(Ask.B(world.handlers({ Asked: never }))));
+    const a = await world.add("a", starting(Ask.A(world.handlers({ Start: "ask" })), { B: "b" }), options);
+    await world.run(SILENCE);
+    b.crash();
+    await world.run(MINUTE + 100);
+    expect(a.told).toEqual([EXPIRED.a]);
+    await b.restart(10 * MINUTE);
+    expect(await world.outcomes()).toEqual(EXPIRED);
+    await expectAllFinished(world);
+  });
+
+  test("goes before the move of a peer that acknowledges only after the deadline", async () => {
+    const world = new World();
+    const b = await world.add("b", serving(Ask.B(world.handlers({ Asked: "answer" }))));
+    b.crash();
+    await world.add("a", starting(Ask.A(world.handlers({ Start: "ask" })), { B: "b" }));
+    await b.restart(2 * MINUTE);
+    expect(await world.outcomes()).toEqual(EXPIRED);
+  });
+});

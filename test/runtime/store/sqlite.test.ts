@@ -257,3 +257,13 @@ test("a copy made with VACUUM INTO while the agent runs is a store", async () =>
   const restored = await opened(sqlite(copy));
   expect([restored.id, await restored.read([1])]).toEqual([open.id, await open.read([1])]);
 });
+
+test("a store that is moved away while in use takes no write until it is back", async () => {
+  const path = newPath();
+  const store = await opened(sqlite(path));
+  const batch = { rows: [], peers: [{ name: "bank", record: Uint8Array.of(1) }], wakes: [] };
+  fs.renameSync(path, `${path}.away`);
+  await expect(store.commit(batch)).rejects.toThrow(/deleted or moved/);
+  fs.renameSync(`${path}.away`, path);
+  expect(await store.commit(batch)).toEqual([]);
+});

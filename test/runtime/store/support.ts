@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import type { OpenStore, Store } from "../../../src/runtime/store/store.js";
+import type { OpenStore, StoreSource } from "../../../src/runtime/store/store.js";
 
 export * from "./rows.js";
 
@@ -14,7 +14,7 @@ export function scratch(): string {
 }
 
 /** For the length of one test. */
-export async function opened(store: Store, agent = "shop"): Promise<OpenStore> {
+export async function opened(store: StoreSource, agent = "shop"): Promise<OpenStore> {
   const open = await store.open(agent);
   onTestFinished(() => open.close());
   return open;

@@ -109,9 +109,9 @@ test.each<(next: unknown) => unknown>([
   (next) => Object.assign([], { next }),
 ])("nesting works up to a stated limit (%#)", (wrap) => {
   const nested = (depth: number) => Array.from({ length: depth }).reduce(wrap, 0);
-  expect(bytesOf(saved(nested(1000)))).toEqual(bytesOf(nested(1000)));
-  for (const depth of [1001, 100_000])
-    expect(() => bytesOf(nested(depth))).toThrow(/^.{0,200} more than 1000 objects deep/);
+  expect(bytesOf(saved(nested(1100)))).toEqual(bytesOf(nested(1100)));
+  for (const depth of [1101, 100_000])
+    expect(() => bytesOf(nested(depth))).toThrow(/^.{0,200} more than 1100 objects deep/);
 });
 
 test("appending to a list leaves the other bytes alone", () => {

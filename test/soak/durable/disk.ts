@@ -1,7 +1,7 @@
 // An agent's store: slow, failing at times, and the place where the soak learns which steps have happened.
 import type { Trace } from "../../../src/runtime/core/trace.js";
 import { MemoryStore, type MemorySnapshot, type StoreCall } from "../../../src/runtime/store/memory.js";
-import type { Batch, Store } from "../../../src/runtime/store/store.js";
+import type { Batch, StoreSource } from "../../../src/runtime/store/store.js";
 import type { Life } from "./life.js";
 import type { World } from "./world.js";
 
@@ -29,7 +29,7 @@ export class Disk {
   }
 
   /** The store as one process has it. */
-  mount(life: Life): Store {
+  mount(life: Life): StoreSource {
     this.pending = undefined;
     this.store.fault = (call, moment) => {
       if (!life.pass(`${moment} store`)) return undefined;

@@ -47,7 +47,9 @@ export function excuseFor(
   if (reason !== "silent") return undefined;
   // An agent without a store cannot know that a peer has one before they have met.
   const isStranger = (agent: string) =>
-    unstored.some((caller) => (met.get(`${caller} ${agent}`) ?? Infinity) > history.startedAt + SILENCE);
+    unstored.some(
+      (caller) => (met.get(`${caller} ${agent}`) ?? Infinity) > Math.min(time, history.startedAt + SILENCE),
+    );
   const wasDown = (agent: string) =>
     downtimes.some((down) => down.agent === agent && down.until > 1000 && overlaps(down));
   return members.some((agent) => (blamed ?? agent) === agent && isStranger(agent) && wasDown(agent))

@@ -154,7 +154,8 @@ export class Site {
     const [kept, last] = disk ? [disk.lose(kind === "wipe"), disk.commits] : [0, this.life.number];
     const rows = disk?.rows ?? [];
     for (const [id, history] of world.histories) {
-      if (history.begun.has(agent)) history.forgotten = { agent, kept, last };
+      // Its code can run, and crash it, before the event that says that its part has begun.
+      if (history.begun.has(agent) || history.ran.has(agent)) history.forgotten = { agent, kept, last };
       if (rows.some((row) => row.id === id && !row.settled)) history.open.add(agent);
       else history.open.delete(agent);
     }

@@ -1,6 +1,6 @@
 // Opens a SQLite file for an agent. Nothing is written to it until it has passed every check.
 import { resolve } from "node:path";
-import type { OpenStore, Store } from "../store.js";
+import type { OpenStore, Store, StoreSource } from "../store.js";
 import { Connection, loadDriver, type Driver } from "./connection.js";
 import { explain, refusal } from "./errors.js";
 import { checkWritable, isUrl, locate, makeEmpty, removeLog } from "./files.js";
@@ -21,7 +21,7 @@ export function sqlite(path: string): Store {
   if (path === "" || path === ":memory:" || path.includes("\0") || isUrl(path))
     throw new RangeError(`sqlite takes the path of a file, such as "shop.db", and not a URL or ":memory:"`);
   const absolute = resolve(path);
-  return {
+  const source: StoreSource = {
     async open(agent) {
       const driver = await loadDriver(path);
       try {
@@ -31,6 +31,7 @@ export function sqlite(path: string): Store {
       }
     },
   };
+  return source;
 }
 
 function open(driver: Driver, name: string, path: string, agent: string): OpenStore {
