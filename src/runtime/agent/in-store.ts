@@ -171,7 +171,9 @@ export class InStore implements Storage {
     for (const reject of this.waiting) reject(this.stored.closed);
     await this.host.registry.close();
     // All that a peer may lack is in the store. Only one of the first release cannot wait for it.
-    return new Set([...this.peers.all.values()].flatMap(({ link, isOld }) => (link && !isOld ? link : [])));
+    return new Set(
+      [...this.peers.all.values()].flatMap(({ link, isFirstRelease }) => (link && !isFirstRelease ? link : [])),
+    );
   }
 
   /** Finds the conversation that has the key, or opens one. `use` is called before a new one takes its first step. */

@@ -200,7 +200,7 @@ export class Channel implements Way, PeerUser, Debtor {
     else if (!this.bound && known.greeted) {
       this.bound = true;
       this.epoch = epoch;
-      this.plain = known.isOld;
+      this.plain = known.isFirstRelease;
       this.owner.change(this);
     } else return false;
     return true;

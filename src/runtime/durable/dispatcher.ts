@@ -44,7 +44,7 @@ export class Dispatcher {
   /** A peer that knows channels sends these only before the handshake, and then sends them again with numbers. */
   receivePlain(link: Link, reader: Reader): void {
     const known = this.peers.on(link);
-    if (!known?.isOld) return;
+    if (!known?.isFirstRelease) return;
     known.hear();
     ignoringMalformed(() => {
       const content = reader.copy(reader.remaining);
@@ -71,7 +71,7 @@ export class Dispatcher {
       // The next link brings it again, if it is still good.
       if (!link || this.peers.on(link) !== known) return;
       // An agent that has begun to close reads no more rows, and its conversations may have stopped.
-      if (!this.conversations.takesPackages && !known.isOld) return void (known.missed = true);
+      if (!this.conversations.takesPackages && !known.isFirstRelease) return void (known.missed = true);
       ignoringMalformed(() =>
         (typeof found === "object" ? found : this.admit(known, envelope, found))?.receive(known, envelope),
       );

@@ -22,8 +22,8 @@ export interface GateOwner {
   enterCommit(): void;
   /** Something has happened that must be committed. */
   changed(): void;
-  /** It may have come to rest. */
-  eased(): void;
+  /** With that, it may have come to rest. */
+  debtSettled(): void;
 }
 
 /** What one commit releases. */
@@ -116,6 +116,6 @@ export class Gate {
   private pay(debtor: Debtor): void {
     this.debts--;
     debtor.settle();
-    this.owner.eased();
+    this.owner.debtSettled();
   }
 }

@@ -54,8 +54,8 @@ export class KnownPeer {
   greeted = false;
   /** And that is committed, so packages may leave. */
   ready = false;
-  /** It is of the first release: its packages have no numbers, and its conversations last as long as the link. */
-  isOld = false;
+  /** Then its packages have no numbers, and its conversations last as long as the link. */
+  isFirstRelease = false;
   /** A package of its has been dropped. */
   missed = false;
   /** The `commits` of the last record that is committed. */
@@ -114,7 +114,7 @@ export class KnownPeer {
     const { host, record } = this;
     this.link = link;
     if (!link.traits?.extended) {
-      this.isOld = true;
+      this.isFirstRelease = true;
       record.identity = "";
       record.patience = 0;
       record.epoch++;
@@ -187,19 +187,19 @@ export class KnownPeer {
 
   /** `undelivered` are the tags of the conversations whose first package has surely not arrived. */
   ended(link: Link, why: LinkEnd, undelivered: ReadonlySet<number>): void {
-    const { host, record, isOld } = this;
+    const { host, record, isFirstRelease } = this;
     const now = host.clock.now();
     const failed = link.timedOut || why === "unknown-peer";
     const recalled = failed ? [] : [...this.users].filter((user) => user.recall(link, undelivered));
     const cause = causeOfEnd(link, why);
     this.link = this.greeting = undefined;
-    this.greeted = this.ready = this.isOld = false;
+    this.greeted = this.ready = this.isFirstRelease = false;
     if (failed && record.downSince === undefined && this.isNeeded) {
       record.downSince = now - (link.timedOut ? host.silence : 0);
       host.save(this);
     }
     this.unanswered = failed ? cause : undefined;
-    const gone = isOld || why === "misbehaved" || (link.left && !link.traits?.durable);
+    const gone = isFirstRelease || why === "misbehaved" || (link.left && !link.traits?.durable);
     if (gone || this.isOverdue(now)) this.giveUp({ cause, inGoodOrder: why === "closed" }, recalled);
     const pause = Math.min(PAUSE * (now - (record.downSince ?? now)), LONGEST_PAUSE * host.silence);
     this.callAt = now + pause;

@@ -7,9 +7,9 @@ import type { KnownPeer } from "./known-peer.js";
 import { Flag, Kind, writeEnvelope, type Envelope } from "./packages.js";
 
 function reply(known: KnownPeer, kind: number, flags: number, tag: number, content: Writer): void {
-  const { link, greeted, isOld, committed: commits } = known;
+  const { link, greeted, isFirstRelease, committed: commits } = known;
   if (!link || !greeted) return;
-  if (isOld) link.begin().raw(content.view());
+  if (isFirstRelease) link.begin().raw(content.view());
   else
     writeEnvelope(link.begin(), { kind, tag, flags, commits, receipt: 0, number: 0, age: 0, content: content.view() });
   link.commit(false, tag);
@@ -31,7 +31,7 @@ export function wantsAnswer({ kind, flags, number, content }: Envelope): boolean
 export function sayOver(self: string, known: KnownPeer, envelope: Envelope): void {
   const { kind, tag, flags, number, content } = envelope;
   if (!wantsAnswer(envelope)) return;
-  if (!known.isOld) {
+  if (!known.isFirstRelease) {
     // The channel's first package decides, and this agent may have put it off.
     const first = kind === Kind.numbered && number === 1;
     if (first || !(flags & Flag.fresh)) reply(known, Kind.receipt, Flag.over, tag, new Writer(0));

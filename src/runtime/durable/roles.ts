@@ -85,8 +85,7 @@ export class Roles {
     const listeners = this.takers.listenersOf(identity);
     // A handle is no reason to keep the outcome from a `serve` or a `resume` that is about to come.
     conversation.reporting = this.takers.hasWaiter(identity) || (listeners.length > 0 && this.parks);
-    if (!conversation.reporting) conversation.review();
-    if (!conversation.reporting) return;
+    if (!conversation.reporting) return conversation.review();
     this.takers.delete(identity);
     const result = known ?? resultOf(identity, head, listeners[0]?.input);
     if (!known) this.owner.watchers.get(identity.tag)?.finish(result);

@@ -299,7 +299,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     this.host.commit(this);
   }
 
-  eased(): void {
+  debtSettled(): void {
     this.host.reviewed(this);
   }
 

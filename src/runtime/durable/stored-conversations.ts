@@ -133,8 +133,9 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
   admit(opening: Opening, role: string, from: KnownPeer): StoredConversation | Cause | undefined {
     const { host, peers } = this;
     // Peers repeat their openings as soon as the agent is back, which may be before it has been given its roles.
-    const starting = !this.store.isNew && !from.isOld && host.clock.now() < peers.openedAt + peers.silence;
-    if ((this.closed && !from.isOld) || (starting && !host.served.has(opening.protocol, role))) return undefined;
+    const starting = !this.store.isNew && !from.isFirstRelease && host.clock.now() < peers.openedAt + peers.silence;
+    if ((this.closed && !from.isFirstRelease) || (starting && !host.served.has(opening.protocol, role)))
+      return undefined;
     const admitted = host.admit(opening, role, from.name);
     return "reason" in admitted ? admitted : this.awake.get(admitted.tag);
   }
@@ -255,7 +256,7 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     queue.beginClosing();
     this.sleep.stop();
     this.due.stop();
-    await this.closing.until(() => queue.isFailing || [...awake.values()].every(isCalm), CLOSING_GRACE);
+    await this.closing.until(() => queue.isFailing || [...awake.values()].every(isReadyToClose), CLOSING_GRACE);
     this.debts.close();
     for (const conversation of awake.values()) {
       conversation.close(!conversation.isUntaken);
@@ -324,6 +325,6 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
 }
 
 /** Code that waits for its next attempt is not worth waiting for. */
-function isCalm({ gate, reporting, live }: StoredConversation): boolean {
+function isReadyToClose({ gate, reporting, live }: StoredConversation): boolean {
   return gate.isSaved && !reporting && (!live?.isWaiting || live.retries?.isBackingOff === true || !live.isBusy);
 }

@@ -437,6 +437,33 @@ test("a version that nobody serves", async () => {
   expect(shop.agent.stats().conversations.parked).toBe(0);
 });
 
+test("two versions served together: the old one ends what is open, and the current one takes what is new", async () => {
+  const world = new World();
+  const { Order: Current } = await load(SPEC.replace("message charge;", "message charge(tip?: int);"));
+  const Charging = gate("paid");
+  const { buyer, shop, bank, roles } = await order(world, { bank: { Charging } });
+  await world.run(SILENCE);
+  const current = {
+    buyer: Current.Buyer(world.handlers({ Start: ({ send }) => send.order({ item: "lamp" }) })),
+    shop: Current.Shop(world.handlers({ Ordered: ({ send }) => send.charge({ tip: 1 }), Paid: "ship" })),
+    bank: Current.Bank(world.handlers({ Charging: "paid" })),
+  };
+  for (const node of [shop, bank]) {
+    node.program = (agent) => {
+      agent.serve(roles[node.name], node.report).stop();
+      agent.serve(current[node.name]);
+    };
+    await node.restart();
+  }
+  Charging.open();
+  expect(await world.outcomes()).toEqual(SHIPPED);
+  const begin = (role) => world.settle(buyer.agent.start(role, { roles: ORDER_CAST }));
+  expect(await begin(current.buyer)).toMatchObject({ final: "Shipped" });
+  await expect(begin(roles.buyer)).rejects.toMatchObject({ agent: "shop" });
+  expect(world.events.filter(({ type }) => type === "parked")).toEqual([]);
+  await expectAllFinished(world);
+});
+
 describe.each(["buyer", "shop", "bank"])("the five promises hold at a crash of the %s", (victim) => {
   async function sweep(arm: (world: World, count: number) => { hits: number }, options = {}) {
     for (let count = 1; ; count++) {
