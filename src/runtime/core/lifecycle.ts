@@ -58,8 +58,11 @@ export function limitFinishing(cx: StepContext): void {
 
 /** The time has come at which the part ends with no further word from any peer. */
 export function passIdleAt(cx: StepContext): void {
-  if (cx.state.resting) finishResting(cx, false);
-  else endPart(cx);
+  const { state } = cx;
+  if (state.resting) finishResting(cx, false);
+  else if (state.patience > 0) endPart(cx);
+  // A peer without a store is soon given up, and the outcome must say so.
+  else retime(cx, (state.idleAt = cx.now + state.settings.silence / 2));
 }
 
 /** Ends the part of a service that rests. Unless the run is known to be `complete`, it claims only what is sure. */

@@ -118,7 +118,8 @@ export class Channel implements Way, PeerUser, Debtor {
   /** The wait doubles each time, since a package that a link has delivered is dropped only on purpose. */
   get repeatAt(): number {
     const [oldest] = this.outbox;
-    if (!oldest || !this.known.ready) return Infinity;
+    // A later greeting wakes the row, but one that is only waiting for its commit does not.
+    if (!oldest || !this.known.greeted) return Infinity;
     return this.transmittedAt + Math.max(this.owner.silence, this.transmittedAt - oldest.at);
   }
 

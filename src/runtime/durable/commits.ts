@@ -52,6 +52,9 @@ export class Commits {
       const saving = conversation.saving(owner.unserved(conversation));
       for (const { known } of saving.channels) if (known.greeted) peers.set(known.name, known);
       if (saving.write) rows.push(saving.write);
+      // Once the row is deleted, only what has been seen of a peer can show that its store was rolled back to reopen it.
+      if (saving.write?.summary.expiresAt !== undefined)
+        for (const { known } of conversation.channels.values()) if (known.hasStore) peers.set(known.name, known);
       return { conversation, saving };
     });
     const batch: Batch = {

@@ -136,11 +136,13 @@ export class KnownPeer {
     const { epoch, forgetful } = agree(greeting, theirs);
     const broken = epoch !== record.epoch;
     const forgot = forgetful === "self" ? host.hasStore : this.hasStore;
+    // The peer may crash before it has committed that it is rolled back, and must then be found out again.
+    const isRolledBack = forgetful === "peer" && record.identity === theirs.identity;
     record.identity = theirs.identity;
     record.patience = theirs.patience;
     if (broken) {
       record.epoch = epoch;
-      record.seen = 0;
+      if (!isRolledBack) record.seen = 0;
       record.loss = forgetful
         ? { ...lossBy("restarted", forgetful === "self" ? host.name : this.name, forgot ? FORGOT : undefined), forgot }
         : lossBy("silent", this.name, "one of the two has given the other up");
@@ -149,6 +151,7 @@ export class KnownPeer {
       // An opening that seems never to have left may have, in the time that the store has lost.
       record.failedBelow = epoch;
       record.lostBefore = host.openedAt;
+      if (theirs.knows === host.identity) record.commits = Math.max(record.commits, theirs.seen);
       for (const user of this.users) user.renew();
     }
     this.proceed(broken ? "all" : "owed");

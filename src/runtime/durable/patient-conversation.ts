@@ -5,7 +5,7 @@ import { findPeer, peerOf } from "../core/delivery.js";
 import type { Input } from "../core/effects.js";
 import { isRelaying } from "../core/failures.js";
 import { Flag as PackageFlag, Kind as PackageKind, readHeader, readOpening, tagOf } from "../core/packages.js";
-import { EMPTY, type Peer } from "../core/state.js";
+import { EMPTY, type Peer, type State } from "../core/state.js";
 import type { Job } from "../host/agenda.js";
 import type { LiveConversation } from "../host/live-conversation.js";
 import type { Supervisor, Way } from "../host/supervisor.js";
@@ -274,8 +274,7 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
       if (loss && peer && !peer.broken) live.apply({ type: "lost", peer: peer.index, ...loss });
     }
     const { state } = live;
-    // A service that cannot be asked again need not outlast anyone's absence.
-    const patience = state.resting && isRunOver(state, this.hasLeft) ? 0 : this.patience;
+    const patience = this.needsPatience(state) ? this.patience : 0;
     if (state.patience !== patience) live.apply({ type: "patience", patience });
     else if (state.phase === "lingering") {
       if (this.lingersUntil === 0) this.probed();
@@ -287,6 +286,16 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
         if (met && told < received) live.apply({ type: "acknowledge", peer: index });
       this.becomeOver();
     }
+  }
+
+  /** Whether what it waits for may be an agent with a store that is down. */
+  private needsPatience(state: State): boolean {
+    if (state.resting) return !isRunOver(state, this.hasLeft);
+    if (state.phase !== "finishing" || state.idleAt === undefined) return true;
+    return state.peers.every(({ name, sent, acknowledged }) => {
+      const channel = this.channels.get(name);
+      return acknowledged === sent || (channel !== undefined && channel.known.record.patience !== 0);
+    });
   }
 
   /** A follower may be down for one patience, and then waits up to half of another to probe. */

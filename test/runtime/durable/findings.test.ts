@@ -84,23 +84,58 @@ test("a crash before an abandoned part's end leaves the counts right, and its ro
   expect(stores.a.snapshot().tables.read(tag!)).toBe("tombstone");
 });
 
-test("a store that is rolled back does not open a conversation again at a peer that has deleted it", async () => {
-  const { stores, open, later, run } = setUp();
+test.each([0, 1, 2])(
+  "a rolled-back store opens no conversation again at a peer, after %i crashes in the handshake",
+  async (crashes) => {
+    const { stores, open, later, run } = setUp();
+    const [a, b] = [await open("a"), await open("b")];
+    const heard: string[] = [];
+    b.serve(Ask.B({ on: { ask: ({ conversation }) => void heard.push(conversation.id) } }));
+    void a.start(Ask.A({ Start: later(500, ask), Asked: bye }), { roles });
+    await run(100);
+    const backup = stores.a.snapshot();
+    await run(SILENCE);
+    a.crash();
+    stores.a.restore(backup);
+    // The peer commits what the greetings have shown, and this agent does not.
+    for (let crash = 0; crash < crashes; crash++) {
+      stores.a.fault = (call) => (call === "commit" ? new Error("down") : undefined);
+      const brief = await open("a");
+      void ending(b.start(Ask.A({ Start: ask, Asked: bye }), { roles: { B: "a" } }));
+      await run(500);
+      brief.crash();
+      stores.a.fault = undefined;
+    }
+
+    const next = await open("a");
+    const reasons: string[] = [];
+    next.resume(Ask.A({ Start: later(SILENCE, ask), Asked: bye }), {
+      onAbandoned: ({ reason }) => reasons.push(reason),
+    });
+    const fresh = ending(next.start(Ask.A({ Start: ask, Asked: bye }), { roles }));
+    await run(3 * SILENCE);
+    expect([await fresh, reasons]).toEqual(["Done", ["restarted"]]);
+    expect(heard).toEqual([...new Set(heard)]);
+  },
+);
+
+test("a store rolled back to just after its opening is found out by a peer that has deleted the row and crashed", async () => {
+  const { Tell } = await load(
+    "protocol Tell(A, B) { message tell; initial state S { A tell to B -> Told } final Told }",
+  );
+  const { stores, open, run } = setUp();
   const [a, b] = [await open("a"), await open("b")];
-  const heard: string[] = [];
-  b.serve(Ask.B({ on: { ask: ({ conversation }) => void heard.push(conversation.id) } }));
-  void a.start(Ask.A({ Start: later(500, ask), Asked: bye }), { roles });
-  await run(100);
-  const backup = stores.a.snapshot();
+  let [heard, backup] = [0, stores.a.snapshot()];
+  const listener = Tell.B({ on: { tell: () => void (heard++ === 0 && (backup = stores.a.snapshot())) } });
+  const teller = Tell.A({ S: ({ send }) => send.tell() });
+  b.serve(listener);
+  void a.start(teller, { roles });
   await run(SILENCE);
   a.crash();
+  b.crash();
   stores.a.restore(backup);
-
-  const next = await open("a");
-  const reasons: string[] = [];
-  next.resume(Ask.A({ Start: later(SILENCE, ask), Asked: bye }), { onAbandoned: ({ reason }) => reasons.push(reason) });
-  const fresh = ending(next.start(Ask.A({ Start: ask, Asked: bye }), { roles }));
+  (await open("b")).serve(listener);
+  (await open("a")).resume(teller, { onAbandoned() {} });
   await run(3 * SILENCE);
-  expect([await fresh, reasons]).toEqual(["Done", ["restarted"]]);
-  expect(heard).toEqual([...new Set(heard)]);
+  expect(heard).toBe(1);
 });

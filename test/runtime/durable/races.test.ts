@@ -372,3 +372,24 @@ test.each(["a crash", "a throw"])(
     expect((await world.outcomes()).b).toBe("Seen: first");
   },
 );
+
+test("a row that falls asleep in the commit of a greeting is woken to repeat what has no receipt", async () => {
+  const world = new World();
+  const near = slowStore(world);
+  const editor = await world.add("editor", serving(Review.Editor(world.handlers({ Reviewing: outside }))));
+  const writer = await world.add("author", starting(author(world), { Editor: "editor" }), { store: near.store });
+  const lost = editor.atCommit("before", { status: "open" }, () => editor.crash());
+  await world.until(() => lost.hits);
+  await world.run(200);
+  // A read keeps the store busy until both the greeting and the time to sleep have come.
+  near.shut();
+  writer.agent.attach(author(world), "0".repeat(32)).catch(() => {});
+  await editor.start();
+  await world.run(SILENCE);
+  const sleeping = writer.atCommit("after", { awake: false }, () => {});
+  near.open();
+  await world.until(() => sleeping.hits);
+  const { rows, peers } = writer.batches.at(-1)!;
+  expect(peers).toMatchObject([{ name: "editor" }]);
+  expect(rows[0]!.summary.checkAt! - world.origin - world.now).toBeLessThanOrEqual(2 * SILENCE);
+});

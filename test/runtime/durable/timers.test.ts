@@ -270,6 +270,24 @@ describe("a timer whose peer is down", () => {
     await expectAllFinished(world);
   });
 
+  test("does not end the part if the peer has no store, and so will never hear of it", async () => {
+    const { Ring } = await load(
+      "protocol Ring(A, B) { message ring; initial state Set { after 1s: A ring to B -> Rung } final Rung }",
+    );
+    const world = new World();
+    const b = await world.add("b", serving(Ring.B({})), NO_STORE);
+    // The event leaves only after its commit, so the peer's silence runs out later than the timer's.
+    let commitTakes = 0;
+    const store = world.newStore(async () => void (commitTakes && (await world.network.sleep(commitTakes))));
+    const a = await world.add("a", undefined, { store });
+    commitTakes = 10;
+    const ring = () => world.settle(a.agent.start(Ring.A({}), { roles: { B: "b" } }));
+    expect(await ring()).toMatchObject({ final: "Rung" });
+    await world.run(2 * SILENCE);
+    b.crash();
+    await expect(ring()).rejects.toMatchObject({ reason: "silent", agent: "b" });
+  });
+
   test("goes before the move of a peer that acknowledges only after the deadline", async () => {
     const world = new World();
     const b = await world.add("b", serving(Ask.B(world.handlers({ Asked: "answer" }))));

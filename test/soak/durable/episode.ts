@@ -19,7 +19,8 @@ export async function runDurableEpisode(plan: DurablePlan, watch?: (event: objec
   // Agents tell the console of failing stores and of roles that they lack, which are both planned here.
   console.error = (...parts) => {
     const line = parts.map(String).join(" ");
-    if (!/releases nothing|has closed while its store failed|has parked \d/.test(line)) world.problems.push(line);
+    if (!/releases nothing|has closed while its store failed|has parked \d|still needs the floor/.test(line))
+      world.problems.push(line);
   };
   await run(world).finally(() => (console.error = error));
   return world;

@@ -1,5 +1,6 @@
 // Which abandonments the plan explains. No crash or outage of an agent with a store does, short of a bad day.
 import type { AbandonedError } from "../../../src/runtime/abandonment.js";
+import { reachedBy } from "../../../src/runtime/core/trace.js";
 import { SILENCE } from "../plan.js";
 import type { History } from "./history.js";
 import type { World } from "./world.js";
@@ -55,4 +56,12 @@ export function excuseFor(
   return members.some((agent) => (blamed ?? agent) === agent && isStranger(agent) && wasDown(agent))
     ? "never met"
     : undefined;
+}
+
+/** A part that a timer ends does not wait for a peer with a store, which never gets that event if it stays away for too long. */
+export function mayLoseTimedEnd({ damage }: World, { traces }: History): boolean {
+  if (damage?.kind !== "absence") return false;
+  const sends = traces.flatMap(({ trace }) => (trace.type === "sent" ? trace : []));
+  const lastEvents = new Map(sends.map(({ agent, event }) => [agent, event]));
+  return [...lastEvents.values()].some((event) => event.move.after && reachedBy(event).includes(damage.agent));
 }

@@ -198,6 +198,9 @@ export class Site {
     if (this.disk) return;
     if (event.type === "link-opened" && !world.met.has(`${name} ${event.peer}`))
       world.met.set(`${name} ${event.peer}`, event.time);
+    // A peer that is closing ends the link in place of a greeting.
+    if (event.type === "link-ended" && world.met.get(`${name} ${event.peer}`) === event.time)
+      world.met.delete(`${name} ${event.peer}`);
     if (event.type === "ended" || event.type === "abandoned") world.historyOf(event.conversation).open.delete(name);
     if (event.type !== "started") return;
     world.begin(name, event.conversation);
