@@ -285,6 +285,7 @@ describe("a timer whose peer is down", () => {
     expect(await ring()).toMatchObject({ final: "Rung" });
     await world.run(2 * SILENCE);
     b.crash();
+    world.clock.after(2000, () => (commitTakes = 0));
     await expect(ring()).rejects.toMatchObject({ reason: "silent", agent: "b" });
   });
 
