@@ -126,7 +126,10 @@ test("a store rolled back to just after its opening is found out by a peer that 
   const { stores, open, run } = setUp();
   const [a, b] = [await open("a"), await open("b")];
   let [heard, backup] = [0, stores.a.snapshot()];
-  const listener = Tell.B({ on: { tell: () => void (heard++ === 0 && (backup = stores.a.snapshot())) } });
+  const tell = () => {
+    if (heard++ === 0) backup = stores.a.snapshot();
+  };
+  const listener = Tell.B({ on: { tell } });
   const teller = Tell.A({ S: ({ send }) => send.tell() });
   b.serve(listener);
   void a.start(teller, { roles });

@@ -278,7 +278,9 @@ describe("a timer whose peer is down", () => {
     const b = await world.add("b", serving(Ring.B({})), NO_STORE);
     // The event leaves only after its commit, so the peer's silence runs out later than the timer's.
     let commitTakes = 0;
-    const store = world.newStore(async () => void (commitTakes && (await world.network.sleep(commitTakes))));
+    const store = world.newStore(async () => {
+      if (commitTakes > 0) await world.network.sleep(commitTakes);
+    });
     const a = await world.add("a", undefined, { store });
     commitTakes = 10;
     const ring = () => world.settle(a.agent.start(Ring.A({}), { roles: { B: "b" } }));
