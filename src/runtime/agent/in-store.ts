@@ -14,7 +14,7 @@ import { StoredConversations, type FoundStored } from "../durable/stored-convers
 import type { AgentHost } from "../host/agent-host.js";
 import type { Handle } from "../host/handles/handle.js";
 import { openHandle } from "../host/handles/open-handle.js";
-import type { Target } from "../host/handles/target.js";
+import { keyWithRole, type Target } from "../host/handles/target.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
 import type { Way } from "../host/supervisor.js";
 import type { Link } from "../link/link.js";
@@ -218,7 +218,7 @@ export class InStore implements Storage {
   }
 
   private inTurn<T>({ code }: Terms, key: string, task: () => Promise<T>): Promise<T> {
-    const name = `${machineName(code.root.machine)} ${key}`;
+    const name = keyWithRole(code.root.machine, key);
     const turn = this.turns.get(name)?.then(task, task) ?? task();
     const end = (): boolean => this.turns.get(name) === turn && this.turns.delete(name);
     this.turns.set(name, turn);

@@ -4,6 +4,7 @@ import type { Clock } from "../clock.js";
 import { Kind as PackageKind } from "../core/packages.js";
 import type { Way } from "../host/supervisor.js";
 import type { Debtor, Link } from "../link/link.js";
+import { bit, hasBit } from "../store/fields.js";
 import { FORGOT, type KnownPeer, type PeerUser } from "./known-peer.js";
 import { Flag, Kind, writeEnvelope, type Envelope } from "./packages.js";
 import { readLoss, writeLoss, type Loss } from "./peer-record.js";
@@ -286,10 +287,7 @@ export class Channel implements Way, PeerUser, Debtor {
 
   save(writer: Writer): void {
     writer.byte(
-      Number(this.bound) |
-        (Number(this.plain) << 1) |
-        (Number(this.peerIsOver) << 2) |
-        (LISTINGS.indexOf(this.listing) << 3),
+      bit(0, this.bound) | bit(1, this.plain) | bit(2, this.peerIsOver) | (LISTINGS.indexOf(this.listing) << 3),
     );
     writer.uint(this.epoch);
     writer.uint(this.sent);
@@ -305,9 +303,9 @@ export class Channel implements Way, PeerUser, Debtor {
 
   restore(reader: Reader, isOver: boolean): void {
     const bits = reader.byte();
-    this.bound = (bits & 1) !== 0;
-    this.plain = (bits & 2) !== 0;
-    this.peerIsOver = (bits & 4) !== 0;
+    this.bound = hasBit(bits, 0);
+    this.plain = hasBit(bits, 1);
+    this.peerIsOver = hasBit(bits, 2);
     this.listing = LISTINGS[bits >> 3];
     this.epoch = reader.uint();
     this.sent = reader.uint();

@@ -1,6 +1,6 @@
 // Makes an agent's calls to its store one at a time, commits many steps together, and tries again while the store fails.
 import type { Clock, Timer } from "../clock.js";
-import type { Batch, OpenStore } from "../store/store.js";
+import { isEmptyBatch, type Batch, type OpenStore } from "../store/store.js";
 
 const FIRST_PAUSE = 50;
 const LONGEST_PAUSE = 1000;
@@ -82,10 +82,9 @@ export class StoreQueue {
   private commit(): Promise<void> {
     const commit = this.owner.collect();
     const { batch } = commit;
-    const isEmpty = batch.rows.length + batch.peers.length + batch.wakes.length === 0;
     this.commitIsDue = false;
     return this.attempt(
-      (store) => (isEmpty ? Promise.resolve([]) : store.commit(batch)),
+      (store) => (isEmptyBatch(batch) ? Promise.resolve([]) : store.commit(batch)),
       (stale) => commit.release(stale),
     );
   }

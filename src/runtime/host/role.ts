@@ -95,10 +95,6 @@ export class RoleCode {
     );
   }
 
-  isOutside(callback: number): boolean {
-    return this.program.outside?.has(callback) ?? false;
-  }
-
   of(machine: Machine): MachineCode {
     const code = this.codes.get(machineName(machine));
     if (!code) throw new Error(`the generated code lacks the machine ${machineName(machine)}; generate it again`);

@@ -1,5 +1,7 @@
 // The contents of a store in memory, and what each call does to them. Rows are replaced, never changed in place.
 import {
+  keyText,
+  kindText,
   StoreError,
   type Batch,
   type Due,
@@ -12,9 +14,6 @@ import {
 
 type Listings = ReadonlyMap<string, "waiting" | "owed">;
 
-const kindText = ({ protocol, role, fingerprint, layout, opened }: Kind): string =>
-  JSON.stringify([protocol, role, fingerprint, layout, opened]);
-const keyText = (protocol: string, role: string, key: string): string => JSON.stringify([protocol, role, key]);
 // Not `slice`, which for a Buffer shares the bytes.
 const copy = (bytes: Uint8Array): Uint8Array => new Uint8Array(bytes);
 const handOut = (row: StoredRow): StoredRow => ({ ...row, pieces: row.pieces.map(copy) });

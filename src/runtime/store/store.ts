@@ -76,6 +76,15 @@ export interface Kind {
   readonly opened: boolean;
 }
 
+/** SQLite files hold this text and that of `keyText`, so neither can change. */
+export function kindText({ protocol, role, fingerprint, layout, opened }: Kind): string {
+  return JSON.stringify([protocol, role, fingerprint, layout, opened]);
+}
+
+export function keyText(protocol: string, role: string, key: string): string {
+  return JSON.stringify([protocol, role, key]);
+}
+
 export interface Parked {
   /** `unserved`: no role that the agent was given can run it. `threw`: its code has used up its attempts. */
   readonly reason: "unserved" | "threw";
@@ -153,6 +162,10 @@ export interface Batch {
   readonly rows: readonly RowWrite[];
   readonly peers: readonly PeerRow[];
   readonly wakes: readonly Wake[];
+}
+
+export function isEmptyBatch({ rows, peers, wakes }: Batch): boolean {
+  return rows.length + peers.length + wakes.length === 0;
 }
 
 export interface Due {

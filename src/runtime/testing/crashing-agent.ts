@@ -10,7 +10,7 @@ import { isThenable } from "../host/thenable.js";
 import type { Socket } from "../link/socket.js";
 import { seeded } from "../random.js";
 import { MemoryStore } from "../store/memory.js";
-import type { Batch } from "../store/store.js";
+import { isEmptyBatch, type Batch } from "../store/store.js";
 import type { Around } from "./assemble.js";
 import type { Crash } from "./crash-plan.js";
 import { Life } from "./life.js";
@@ -90,7 +90,7 @@ export class CrashingAgent implements Restarter {
     const traceBatch = (batch: Batch, traces: readonly Trace[]): void => {
       if (life.isOver) return;
       // An empty batch never reaches the store.
-      if (batch.rows.length + batch.peers.length + batch.wakes.length === 0) this.happened(traces);
+      if (isEmptyBatch(batch)) this.happened(traces);
       else this.commit = { batch, traces };
     };
     const surveyed = await survey(this.store, this.name);

@@ -4,7 +4,7 @@ import { machineName } from "../../../machine/step.js";
 import type { Agenda } from "../agenda.js";
 import type { LiveConversation } from "../live-conversation.js";
 import type { Result } from "./display.js";
-import { checkRole, type Target } from "./target.js";
+import { checkRole, keyWithRole, type Target } from "./target.js";
 import { Watcher, type Port } from "./watcher.js";
 
 interface Keyed {
@@ -25,7 +25,7 @@ export class Directory {
   ) {}
 
   withKey(machine: Machine, key: string): Watcher | undefined {
-    const entry = this.keyed.get(nameOf(machine, key));
+    const entry = this.keyed.get(keyWithRole(machine, key));
     if (!entry) return undefined;
     checkRole(entry.id, entry.machine, machine);
     return entry.now instanceof Watcher ? entry.now : Watcher.over(entry.id, entry.now);
@@ -54,13 +54,9 @@ export class Directory {
 
   private remember(watcher: Watcher, machine: Machine, key: string): void {
     const entry: Keyed = { id: watcher.id, machine, now: watcher };
-    this.keyed.set(nameOf(machine, key), entry);
+    this.keyed.set(keyWithRole(machine, key), entry);
     watcher.onFinish = (result) => void (entry.now = result);
   }
-}
-
-function nameOf(machine: Machine, key: string): string {
-  return `${machineName(machine)} ${key}`;
 }
 
 /** The caller may be a handler or an observer, and then the task waits for it to return. */

@@ -52,6 +52,11 @@ export function offersOf(program: Program, state: State, before: readonly Offer[
   return offers.length === before.length && offers.every((offer, index) => offer === before[index]) ? before : offers;
 }
 
+/** Those of the dialogue with the member, or without one all. */
+export function offersTo(offers: readonly Offer[], member: string | undefined): readonly Offer[] {
+  return member === undefined ? offers : offers.filter(({ choice }) => choice.members.includes(member));
+}
+
 export function movesIn(offers: readonly Offer[]): readonly string[] {
   const names = new Set<string>();
   for (const { choice } of offers) for (const name of choice.moves) names.add(name);

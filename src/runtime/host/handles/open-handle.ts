@@ -5,7 +5,7 @@ import { textOf } from "../../abandonment.js";
 import type { Program } from "../../program/program.js";
 import type { Shape } from "../role.js";
 import type { Choices, Handle } from "./handle.js";
-import { movesIn, type Offer } from "./open-choices.js";
+import { movesIn, offersTo } from "./open-choices.js";
 import type { Watcher } from "./watcher.js";
 
 /** The handle hears of every event that is announced after this call. The program gives `send` its names. */
@@ -25,7 +25,7 @@ export async function openHandle(watcher: Watcher, program: Program): Promise<Ha
       if (typeof member !== "string") throw new TypeError("dialogue takes an agent's name");
       return {
         get moves() {
-          return movesIn(offersTo(watcher, member));
+          return movesIn(offersTo(watcher.display.offers, member));
         },
         send: sendOf(watcher, program, member),
       };
@@ -38,15 +38,11 @@ export async function openHandle(watcher: Watcher, program: Program): Promise<Ha
   return handle;
 }
 
-function offersTo({ display: { offers } }: Watcher, member: string | undefined): readonly Offer[] {
-  return member === undefined ? offers : offers.filter(({ choice }) => choice.members.includes(member));
-}
-
 function sendOf(watcher: Watcher, program: Program, member: string | undefined): Choices<Shape>["send"] {
   const methods = [...picksByMove(program)].map(([move, picks]) => {
     const method = (...values: unknown[]): Promise<void> => watcher.send(move, values, member);
     const get = (): Record<string, Agents> => {
-      const [only, other] = offersTo(watcher, member).filter(({ candidates }) => candidates.has(move));
+      const [only, other] = offersTo(watcher.display.offers, member).filter(({ candidates }) => candidates.has(move));
       const open = other ? undefined : only?.candidates.get(move);
       // The lists are the conversation's own.
       return Object.fromEntries([...picks].map((pick) => [pick, [...(open?.[pick] ?? [])]]));

@@ -7,7 +7,7 @@ import { at, type LoadedMove } from "../../program/program.js";
 import { choose, type Chosen } from "../choice.js";
 import type { LiveConversation } from "../live-conversation.js";
 import { endedBefore, MoveError } from "./move-error.js";
-import { awaitsHandle, movesIn, offersOf } from "./open-choices.js";
+import { awaitsHandle, movesIn, offersOf, offersTo } from "./open-choices.js";
 
 export interface Waiter {
   resolve(): void;
@@ -162,8 +162,7 @@ function refusal({ program, state, error }: LiveConversation, { move, member }: 
   if (state.phase !== "open" || state.part !== "playing") return endedBefore(move, error);
   if (places > 1)
     return new MoveError(move, "ambiguous", `it is open in ${places} dialogues, so use dialogue(member).send`);
-  const offers = offersOf(program, state, []);
-  const open = movesIn(offers.filter(({ choice }) => member === undefined || choice.members.includes(member)));
+  const open = movesIn(offersTo(offersOf(program, state, []), member));
   const where = member === undefined ? "" : ` in a dialogue with ${JSON.stringify(member)}`;
   const others = open.length > 0 ? `the open moves are ${open.join(", ")}` : "no move is";
   return new MoveError(move, "not-open", `it is not open${where}; ${others}`);

@@ -14,6 +14,11 @@ export function checkKey(key: unknown): asserts key is string {
   if (!key.isWellFormed() || key.includes("\0")) throw new RangeError("key must be well-formed text with no NUL");
 }
 
+/** Each role has keys of its own. */
+export function keyWithRole(machine: Machine, key: string): string {
+  return `${machineName(machine)} ${key}`;
+}
+
 export function checkTarget(target: unknown): asserts target is Target {
   if (typeof target === "string") return;
   if (typeof target !== "object" || !target || !("key" in target))

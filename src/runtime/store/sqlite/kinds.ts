@@ -1,10 +1,7 @@
 // Rows refer to their kind by number, since it is long and many share it.
-import type { Kind } from "../store.js";
+import { kindText, type Kind } from "../store.js";
 import type { Connection } from "./connection.js";
 import { parse } from "./format.js";
-
-const textOf = ({ protocol, role, fingerprint, layout, opened }: Kind): string =>
-  JSON.stringify([protocol, role, fingerprint, layout, opened]);
 
 /** Stands for a kind that cannot be read. No role has it. */
 export const UNREADABLE_KIND: Kind = { protocol: "", role: "", fingerprint: "", layout: "", opened: false };
@@ -20,7 +17,7 @@ export class Kinds {
 
   /** Undefined if no row has ever had it. */
   find(kind: Kind): number | undefined {
-    const text = textOf(kind);
+    const text = kindText(kind);
     const number = this.numbers.get(text) ?? this.connection.number("SELECT number FROM kinds WHERE kind = ?", [text]);
     if (number !== undefined) this.numbers.set(text, number);
     return number;
@@ -29,7 +26,7 @@ export class Kinds {
   add(kind: Kind): number | undefined {
     const known = this.find(kind);
     if (known !== undefined) return known;
-    this.connection.run("INSERT INTO kinds (kind) VALUES (?)", [textOf(kind)]);
+    this.connection.run("INSERT INTO kinds (kind) VALUES (?)", [kindText(kind)]);
     return this.find(kind);
   }
 

@@ -1,6 +1,6 @@
 // The agent's calls on a SQLite file. Each does all its work before it returns, in one transaction.
 import { randomBytes } from "node:crypto";
-import type { Batch, Due, Kind, OpenStore, StoredRow, Survey } from "../store.js";
+import { keyText, type Batch, type Due, type Kind, type OpenStore, type StoredRow, type Survey } from "../store.js";
 import type { Connection } from "./connection.js";
 import { damaged, explain, refusal } from "./errors.js";
 import { CLAIMABLE, parse } from "./format.js";
@@ -8,7 +8,7 @@ import { watchPlace } from "./files.js";
 import { Kinds } from "./kinds.js";
 import { checksum, deletePieces, plain, type Checked } from "./pieces.js";
 import { readRow } from "./reading.js";
-import { apply, keyText } from "./writing.js";
+import { apply } from "./writing.js";
 
 /** How often to look for an operator's writes, in milliseconds. */
 const POLL_INTERVAL = 200;

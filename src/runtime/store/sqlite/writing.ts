@@ -1,5 +1,5 @@
 // Applies a batch, inside a transaction. OR FAIL spares SQLite a journal for each statement: any error undoes them all.
-import type { Batch, PeerRow, RowSummary, RowWrite, Wake } from "../store.js";
+import { keyText, type Batch, type PeerRow, type RowSummary, type RowWrite, type Wake } from "../store.js";
 import type { Connection, Value } from "./connection.js";
 import type { Kinds } from "./kinds.js";
 import { addPiece, checksum, deletePieces, MAX_INLINE_BYTES } from "./pieces.js";
@@ -23,10 +23,6 @@ const FIND = `SELECT number, CAST(version AS REAL), CAST(pieces AS REAL), record
   FROM conversations WHERE tag = ?`;
 
 type Found = [number: number, version: number, pieces: number, inline: number, sameId: number];
-
-export function keyText(protocol: string, role: string, key: string): string {
-  return JSON.stringify([protocol, role, key]);
-}
 
 /** Gives the tags of the writes that were left out. */
 export function apply(connection: Connection, kinds: Kinds, batch: Batch): number[] {
