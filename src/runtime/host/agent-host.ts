@@ -91,7 +91,7 @@ export class AgentHost implements Host {
 
   ended(conversation: LiveConversation): void {
     if (this.ending.size > 0) this.ending.delete(conversation);
-    if (conversation.saver) conversation.announce({ run: () => this.count(conversation) });
+    if (conversation.saver) conversation.announce({ run: this.count.bind(this, conversation) });
     else this.count(conversation);
   }
 
@@ -104,19 +104,13 @@ export class AgentHost implements Host {
 
   /** A conversation before its first step. One that has reached this agent is `from` a peer. */
   create(terms: Terms, id: string, from: string | undefined, key?: string): LiveConversation {
-    const { monitor } = this;
     const seed = 1 + Math.floor(this.random() * 2 ** 30);
     const state = initialState(terms.code.program, terms.settings, id, from === undefined, seed);
     const conversation = new LiveConversation(this, terms, state, this.totals.started);
     this.options.created(conversation, terms, key);
     this.totals.started++;
     this.registry.add(conversation);
-    if (!monitor) return conversation;
-    const { protocol, role } = terms.code.root.machine;
-    const event = { conversation: id, protocol: protocol.name, role, ...(from !== undefined && { from }) };
-    const run = (): void => monitor.emit({ type: "started", ...event });
-    if (conversation.saver) conversation.announce({ run });
-    else run();
+    if (this.monitor) reportStart(this.monitor, conversation, terms, from);
     return conversation;
   }
 
@@ -155,4 +149,12 @@ export class AgentHost implements Host {
     if (error) this.monitor?.abandoned(id, error);
     else this.monitor?.emit({ type: "ended", conversation: id, final, ...(early && { early }) });
   }
+}
+
+function reportStart(monitor: Monitor, conversation: LiveConversation, terms: Terms, from: string | undefined): void {
+  const { protocol, role } = terms.code.root.machine;
+  const event = { conversation: conversation.state.id, protocol: protocol.name, role };
+  const run = (): void => monitor.emit({ type: "started", ...event, ...(from !== undefined && { from }) });
+  if (conversation.saver) conversation.announce({ run });
+  else run();
 }

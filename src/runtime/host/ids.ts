@@ -17,18 +17,22 @@ export class Ids {
   ) {}
 
   next(): string {
-    if (this.used === this.bytes.length) {
-      this.bytes = new Uint8Array(Math.min(2 * this.used + ID_BYTES, 256 * ID_BYTES));
-      this.socket.random(this.bytes);
-      const { salt } = this;
-      if (salt) this.bytes = this.bytes.map((byte) => byte ^ (salt() * 256));
-      this.used = 0;
-    }
-    for (let at = 0; at < codes.length;) {
-      const byte = this.bytes[this.used++] ?? 0;
-      codes[at++] = DIGITS.charCodeAt(byte >> 4);
-      codes[at++] = DIGITS.charCodeAt(byte & 15);
+    if (this.used === this.bytes.length) this.draw();
+    const { bytes, used } = this;
+    this.used += ID_BYTES;
+    for (let at = 0; at < ID_BYTES; at++) {
+      const byte = bytes[used + at] ?? 0;
+      codes[2 * at] = DIGITS.charCodeAt(byte >> 4);
+      codes[2 * at + 1] = DIGITS.charCodeAt(byte & 15);
     }
     return String.fromCharCode.apply(null, codes);
+  }
+
+  private draw(): void {
+    const { salt } = this;
+    const bytes = new Uint8Array(Math.min(2 * this.used + ID_BYTES, 256 * ID_BYTES));
+    this.socket.random(bytes);
+    this.bytes = salt ? bytes.map((byte) => byte ^ (salt() * 256)) : bytes;
+    this.used = 0;
   }
 }

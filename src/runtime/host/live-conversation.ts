@@ -327,7 +327,7 @@ export class LiveConversation implements Effects, CodeOwner {
     const prompt = this.withdraw(id);
     if (!prompt || !this.saver) return prompt?.decide(won);
     prompt.result = won;
-    if (prompt.isAwaited) this.announce({ run: () => prompt.decide(won) });
+    if (prompt.isAwaited) this.announce({ run: prompt.decide.bind(prompt, won) });
   }
 
   withdraw(id: number): LivePrompt | undefined {

@@ -64,10 +64,10 @@ export class Scopes implements Scope {
     return scope;
   }
 
-  /** Calls the `end` hook, if there is one. */
+  /** Calls the `end` hook. */
   end(
     id: number,
-    hook: Callback | undefined,
+    hook: Callback,
     conversation: Conversation,
     idempotencyKey: string,
     how: Ending<string> | AbandonedError,
@@ -75,7 +75,7 @@ export class Scopes implements Scope {
     const scope = this.get(id);
     if (!scope?.ready) return undefined;
     const ending = how instanceof Error ? { final: undefined, finals: [], error: how } : { ...how, error: undefined };
-    return hook?.({ data: scope.data, conversation, idempotencyKey, input: scope.input, ...ending });
+    return hook({ data: scope.data, conversation, idempotencyKey, input: scope.input, ...ending });
   }
 
   /** Whom the `grant` hook chooses. It is promised the call's data, and the floor does not wait for `init`. */

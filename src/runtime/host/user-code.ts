@@ -34,6 +34,8 @@ export interface CodeOwner extends PromptOwner {
   withdraw(prompt: number): unknown;
 }
 
+type TaskOf<Kind extends Task["kind"]> = Extract<Task, { kind: Kind }>;
+
 const returned = { type: "returned" } as const;
 
 function threw(owner: PromptOwner, error: unknown): void {
@@ -152,7 +154,7 @@ export class TaskCall implements Job {
   run(): void {
     const { owner } = this;
     if (this.givenUp) return;
-    if (owner.retries?.isParked(this.name, () => this.runAgain())) return this.beginWaiting();
+    if (owner.retries?.isParked(this.name, this.runAgain.bind(this))) return this.beginWaiting();
     try {
       const result = this.call();
       if (isThenable(result)) return this.wait(result);
@@ -176,31 +178,43 @@ export class TaskCall implements Job {
   }
 
   private call(): unknown {
-    const { owner, task } = this;
-    const { scopes, state, context: conversation } = owner;
-    const callback = owner.callbacks[task.callback];
+    const { task } = this;
+    const callback = this.owner.callbacks[task.callback];
+    if (task.kind === "observe") return this.observe(task, callback);
+    return task.kind === "end" ? this.end(task, callback) : this.init(task, callback);
+  }
+
+  private observe(task: TaskOf<"observe">, observer: Callback | undefined): unknown {
+    const { owner } = this;
+    const knowledge = task.bytes === undefined ? undefined : (this.knowledge ??= owner.rounds?.next());
+    const scope = owner.scopes.get(task.scope);
+    if (!scope?.ready || !observer) return undefined;
     const idempotencyKey = owner.keyOf(this.name);
-    if (task.kind === "observe") {
-      const knowledge = task.bytes === undefined ? undefined : (this.knowledge ??= owner.rounds?.next());
-      const scope = scopes.get(task.scope);
-      const context = { data: scope?.data, conversation, idempotencyKey, ...task.detail };
-      if (knowledge) Object.assign(context, { knowledge });
-      if (!scope?.ready || !callback) return undefined;
-      return owner.saver ? callWatched(owner.saver, callback, context) : callback(context);
-    }
-    if (task.kind === "end") {
-      const error = task.final === undefined ? owner.error : undefined;
-      const ending = error ?? endingOf(task.final ?? state.final ?? "", task.early);
-      return scopes.end(task.scope, callback, conversation, idempotencyKey, ending);
-    }
-    const scope = scopes.open(task);
+    const context = { data: scope.data, conversation: owner.context, idempotencyKey, ...task.detail };
+    if (knowledge) Object.assign(context, { knowledge });
+    return owner.saver ? callWatched(owner.saver, observer, context) : observer(context);
+  }
+
+  private end(task: TaskOf<"end">, hook: Callback | undefined): unknown {
+    const { owner } = this;
+    if (!hook) return undefined;
+    const error = task.final === undefined ? owner.error : undefined;
+    const ending = error ?? endingOf(task.final ?? owner.state.final ?? "", task.early);
+    return owner.scopes.end(task.scope, hook, owner.context, owner.keyOf(this.name), ending);
+  }
+
+  private init(task: TaskOf<"init">, hook: Callback | undefined): unknown {
+    const { owner } = this;
+    const scope = owner.scopes.open(task);
     if (!scope) return undefined;
     const begin = (data: unknown): void => {
       scope.data = data;
       scope.ready = !this.givenUp;
     };
-    if (!callback) return begin(scope.input);
-    const data = callback(scope.input, { event: task.event, last: task.event?.payload, conversation, idempotencyKey });
+    if (!hook) return begin(scope.input);
+    const { event } = task;
+    const idempotencyKey = owner.keyOf(this.name);
+    const data = hook(scope.input, { event, last: event?.payload, conversation: owner.context, idempotencyKey });
     return isThenable(data) ? data.then(begin) : begin(data);
   }
 
