@@ -14,8 +14,8 @@ import type { Length, ServiceCommands } from "./service-process.js";
 const BASELINE = process.env.BASELINE ?? "2ea03c4";
 const TARGET = 0.95;
 /** Two processes with the same code can differ by more than the target allows, so each round has new ones. */
-const ROUNDS = 3;
-const [WARM_UP, TURNS, TURN] = [1500, 8, 200];
+const ROUNDS = 8;
+const [WARM_UP, TURNS, TURN] = [1500, 30, 50];
 
 interface Workload {
   readonly work: string;
