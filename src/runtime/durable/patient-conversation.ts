@@ -46,8 +46,8 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
   /** The longest that any participant is known to be waited for. */
   patience = 0;
   /** Links are watched for all conversations at once, so a channel is probed only to keep its peer relaying. */
-  protected probedAt: number;
-  protected lingersUntil = 0;
+  probedAt: number;
+  lingersUntil = 0;
   protected alertUntil = 0;
   /** The channels that have changed since the last commit. */
   private changes: Channel[] = [];
@@ -177,7 +177,7 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
     return changes;
   }
 
-  protected addChannel(name: string): Channel {
+  addChannel(name: string): Channel {
     const { peers } = this.host;
     const channel = new Channel(this, peers.get(name));
     this.channels.set(name, channel);

@@ -1,8 +1,9 @@
-// The part of a conversation's record that can be read without its role. docs/store-format.md gives the order.
+// A conversation's record, as bytes. docs/store-format.md gives the order.
 import { abandonmentOf, type Cause } from "../abandonment.js";
-import { Reader, type Writer } from "../bytes.js";
+import { Reader, Writer } from "../bytes.js";
 import { EMPTY, type Settings } from "../core/state.js";
 import type { Result } from "../host/handles/display.js";
+import type { LiveConversation } from "../host/live-conversation.js";
 import type { ParkedCall } from "../host/retries.js";
 import { outcomeOf } from "../host/scopes.js";
 import {
@@ -15,10 +16,26 @@ import {
   writeOptionalText,
 } from "../store/fields.js";
 import { applyPatch } from "../store/patch.js";
-import { readSavedCause, writeSavedCause } from "../store/state-codec.js";
+import { readSavedCause, writeSavedCause, writeState } from "../store/state-codec.js";
 import type { RowIdentity } from "../store/store.js";
+import type { Channel } from "./channel.js";
 import { scopesIn } from "./image.js";
 
+/** What a record holds of its conversation. */
+export interface Recorded {
+  head: Head;
+  isOver: boolean;
+  patience: number;
+  probedAt: number;
+  lingersUntil: number;
+  readonly channels: ReadonlyMap<string, Channel>;
+  readonly live: LiveConversation | undefined;
+  /** The core's state, while no role can run it. */
+  stateBytes: Uint8Array | undefined;
+  addChannel(peer: string): Channel;
+}
+
+/** The first part of a record, which can be read without a role. */
 export interface Head {
   /** It has its outcome, and that has been told to the application. */
   ended: boolean;
@@ -38,6 +55,38 @@ export interface Head {
 }
 
 const NO_IMAGE = new Uint8Array(0);
+const scratch = new Writer(4096);
+
+/** The result is valid until the next call. */
+export function writeRecord(conversation: Recorded): Writer {
+  const { channels, live, stateBytes } = conversation;
+  scratch.reset();
+  writeHead(scratch, conversation.head);
+  scratch.byte(Number(conversation.isOver));
+  writeNumber(scratch, conversation.patience);
+  writeNumber(scratch, conversation.probedAt);
+  writeNumber(scratch, conversation.lingersUntil);
+  scratch.uint(channels.size);
+  for (const channel of channels.values()) {
+    scratch.string(channel.peer);
+    channel.save(scratch);
+  }
+  if (live) writeState(scratch, live.program, live.state);
+  else if (stateBytes) scratch.raw(stateBytes);
+  return scratch;
+}
+
+/** If it throws `Malformed`, the conversation keeps what could be read. */
+export function readRecord(record: Uint8Array, conversation: Recorded): void {
+  const reader = new Reader(record);
+  conversation.head = readHead(reader);
+  const isOver = (conversation.isOver = reader.byte() === 1);
+  conversation.patience = Math.max(conversation.patience, readNumber(reader));
+  conversation.probedAt = readNumber(reader);
+  conversation.lingersUntil = readNumber(reader);
+  for (let count = reader.uint(); count > 0; count--) conversation.addChannel(reader.string()).restore(reader, isOver);
+  conversation.stateBytes = isOver ? undefined : reader.rest();
+}
 
 export function newHead(window: number, durations: Settings["durations"]): Head {
   return {
@@ -55,7 +104,7 @@ export function newHead(window: number, durations: Settings["durations"]): Head 
   };
 }
 
-export function writeHead(writer: Writer, head: Head): void {
+function writeHead(writer: Writer, head: Head): void {
   const { ended, reported, started, early, group, cause, durations, parked } = head;
   writer.byte(bit(0, ended) | bit(1, reported) | bit(2, started) | bit(3, early) | bit(4, group) | bit(5, cause));
   writer.string(head.final);
@@ -75,7 +124,7 @@ export function writeHead(writer: Writer, head: Head): void {
   writer.bytes(head.image);
 }
 
-export function readHead(reader: Reader): Head {
+function readHead(reader: Reader): Head {
   const bits = reader.byte();
   const final = reader.string();
   const cause = hasBit(bits, 5) ? readSavedCause(reader) : undefined;

@@ -1,6 +1,6 @@
 // A conversation of an agent with a store, while it is in memory. Nothing of a step shows until the step is committed.
 import { writeCause, type Cause } from "../abandonment.js";
-import { Malformed, Reader, Writer } from "../bytes.js";
+import { Malformed, Reader } from "../bytes.js";
 import { peerOf } from "../core/delivery.js";
 import type { Input } from "../core/effects.js";
 import { Kind as PackageKind, writeHeader } from "../core/packages.js";
@@ -13,9 +13,8 @@ import { Retries } from "../host/retries.js";
 import type { Callback } from "../host/role.js";
 import type { Saver, Way } from "../host/supervisor.js";
 import type { Debtor } from "../link/link.js";
-import { readNumber, writeNumber } from "../store/fields.js";
 import { savedBytes } from "../store/shared-parts.js";
-import { readState, writeState } from "../store/state-codec.js";
+import { readState } from "../store/state-codec.js";
 import type { Request, RowIdentity, RowWrite, StoredRow } from "../store/store.js";
 import { readValues } from "../store/values.js";
 import { CatchUp, LONGEST_CATCH_UP, type CatchUps } from "./catch-up.js";
@@ -26,7 +25,7 @@ import type { KnownPeer } from "./known-peer.js";
 import type { LocalCode } from "./local-code.js";
 import type { Envelope } from "./packages.js";
 import { PatientConversation, type PatientHost } from "./patient-conversation.js";
-import { newHead, readHead, recordOf, writeHead, type Head } from "./record.js";
+import { newHead, readRecord, recordOf, writeRecord, type Head, type Recorded } from "./record.js";
 import { Row } from "./row.js";
 import { isFinished, parkingOf, summaryOf, type Standing, type Summarised } from "./summary.js";
 
@@ -61,9 +60,11 @@ export interface Saving {
 
 /** These change nothing that a crash would lose, or else they send a package or call user code. */
 const IDLE_INPUTS: readonly Input["type"][] = ["probe round", "read", "resume", "patience", "acknowledge"];
-const scratch = new Writer(4096);
 
-export class StoredConversation extends PatientConversation<StoredHost> implements Saver, GateOwner, Summarised {
+export class StoredConversation
+  extends PatientConversation<StoredHost>
+  implements Saver, GateOwner, Recorded, Summarised
+{
   row = new Row();
   /** When something last happened to it. */
   activeAt: number;
@@ -79,8 +80,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
   since: number;
   readonly gate: Gate;
   readonly trace: Tracer | undefined;
-  /** The core's state, while no role can run it. */
-  private stateBytes: Uint8Array | undefined = undefined;
+  stateBytes: Uint8Array | undefined = undefined;
   private shared: SharedInput | undefined = undefined;
   /** The agent has closed in the middle of its work. */
   private isCut = false;
@@ -471,35 +471,10 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
 
   private restore(stored: StoredRow): void {
     const record = recordOf(stored.pieces);
-    const reader = new Reader(record);
     this.row = Row.from(stored, record);
-    this.head = readHead(reader);
+    readRecord(record, this);
     this.savedImage = this.head.image;
-    this.isOver = reader.byte() === 1;
-    this.patience = Math.max(this.patience, readNumber(reader));
-    this.probedAt = readNumber(reader);
-    this.lingersUntil = readNumber(reader);
-    for (let count = reader.uint(); count > 0; count--) this.addChannel(reader.string()).restore(reader, this.isOver);
-    this.stateBytes = this.isOver ? undefined : reader.rest();
     for (const channel of this.channels.values()) channel.resume();
-  }
-
-  private encode(): Writer {
-    const { live, head, stateBytes } = this;
-    scratch.reset();
-    writeHead(scratch, head);
-    scratch.byte(Number(this.isOver));
-    writeNumber(scratch, this.patience);
-    writeNumber(scratch, this.probedAt);
-    writeNumber(scratch, this.lingersUntil);
-    scratch.uint(this.channels.size);
-    for (const channel of this.channels.values()) {
-      scratch.string(channel.peer);
-      channel.save(scratch);
-    }
-    if (live) writeState(scratch, live.program, live.state);
-    else if (stateBytes) scratch.raw(stateBytes);
-    return scratch;
   }
 
   private write(unserved: string | undefined): RowWrite | undefined {
@@ -512,7 +487,7 @@ export class StoredConversation extends PatientConversation<StoredHost> implemen
     if (live?.retries) head.parked = live.retries.parked;
     const listings = awake || isDamaged ? EMPTY : [...this.channels.values()].flatMap((one) => one.relist() ?? []);
     const parked = parkingOf(this, unserved);
-    const record = isDamaged ? undefined : this.encode();
+    const record = isDamaged ? undefined : writeRecord(this);
     const same = !answers && parked?.reason === row.parked && (!record || row.holds(record));
     // A row that is asleep and has not changed can stay so.
     if (same && (awake ? row.awake || !this.isCut : !row.awake)) return undefined;
