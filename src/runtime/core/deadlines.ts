@@ -1,7 +1,7 @@
 // All of a conversation's timers, of which the host is given only the next.
 import { retime, type StepContext } from "./effects.js";
 import { endPause } from "./floor.js";
-import { overdue, passIdleAt } from "./lifecycle.js";
+import { idleDeadline, overdue, passIdleAt } from "./lifecycle.js";
 import { fireTimer } from "./prompts.js";
 import { dropLate } from "./split.js";
 import type { State } from "./state.js";
@@ -9,8 +9,9 @@ import type { State } from "./state.js";
 /** With more threads, finding the exact next deadline at every step would cost more than waking too early. */
 const FEW_THREADS = 16;
 
-function nextDeadline({ idleAt = Infinity, overdueAt = Infinity, threads, phase }: State): number {
-  let next = Math.min(idleAt, overdueAt);
+function nextDeadline(state: State): number {
+  const { overdueAt = Infinity, threads, phase } = state;
+  let next = Math.min(idleDeadline(state), overdueAt);
   if (phase !== "open") return next;
   for (const thread of threads) {
     if (!thread) continue;
@@ -40,7 +41,7 @@ export function passDeadline(cx: StepContext): void {
   retime(cx);
   if (time > now) return;
   if (state.overdueAt === time) return overdue(cx);
-  if (state.idleAt === time) return passIdleAt(cx);
+  if (idleDeadline(state) === time) return passIdleAt(cx);
   let until = now;
   for (const thread of state.threads) {
     if (thread?.split?.deadline === time) dropLate(cx, thread.split);

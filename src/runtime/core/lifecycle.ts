@@ -34,8 +34,9 @@ function setResting(cx: StepContext, resting: boolean): void {
 
 export function setPatience(cx: StepContext, patience: number): void {
   const { state } = cx;
-  if (state.resting && state.idleAt !== undefined) retime(cx, (state.idleAt += patience - state.patience));
+  if (state.resting && state.idleAt !== undefined) state.idleAt += patience - state.patience;
   state.patience = patience;
+  if (state.idleAt !== undefined) retime(cx, state.idleAt);
 }
 
 /** The part is over, but for the acknowledgements of its last events. */
@@ -53,16 +54,17 @@ export function finish(cx: StepContext, final: string): void {
 /** A timer has sent the last event. It is there to bound a wait, so the outcome must not wait days for a peer that is down. */
 export function limitFinishing(cx: StepContext): void {
   const { state } = cx;
-  if (state.phase === "finishing" && state.patience > 0) retime(cx, (state.idleAt = cx.now + state.settings.silence));
+  if (state.phase === "finishing") retime(cx, (state.idleAt = cx.now + state.settings.silence));
 }
 
-/** The time has come at which the part ends with no further word from any peer. */
+/** When the part ends with no further word from any peer. A peer without a store is soon given up, and the outcome must say so. */
+export function idleDeadline({ resting, patience, idleAt }: State): number {
+  return (resting || patience > 0 ? idleAt : undefined) ?? Infinity;
+}
+
 export function passIdleAt(cx: StepContext): void {
-  const { state } = cx;
-  if (state.resting) finishResting(cx, false);
-  else if (state.patience > 0) endPart(cx);
-  // A peer without a store is soon given up, and the outcome must say so.
-  else retime(cx, (state.idleAt = cx.now + state.settings.silence / 2));
+  if (cx.state.resting) finishResting(cx, false);
+  else endPart(cx);
 }
 
 /** Ends the part of a service that rests. Unless the run is known to be `complete`, it claims only what is sure. */
