@@ -25,8 +25,8 @@ export function judge(plan: Plan, log: Log): Verdict {
   return { ending, problems: [...problems, ...faultsOfRun(log, ending)] };
 }
 
-/** Unless its `ending` is "finished", the run and what each agent has heard of it may stop early. */
-export function faultsOfRun(log: Log, ending: string): string[] {
+/** Unless its `ending` is "finished", the run and what each agent has heard of it may stop early. So may what the `absent` has. */
+export function faultsOfRun(log: Log, ending: string, absent?: string): string[] {
   const { spec, cast } = log.planned!;
   const members = [...cast.values()].flat();
   const problems: string[] = [];
@@ -49,7 +49,7 @@ export function faultsOfRun(log: Log, ending: string): string[] {
     );
     const heard = (log.heard.get(agent) ?? []).map((one) => ({ ...one, payload: plain(one.payload) }));
     // Only the end of what was sent may be missing, and only if the agent's part was cut short.
-    const whole = ending === "finished" && !log.dropped.has(agent);
+    const whole = ending === "finished" && !log.dropped.has(agent) && agent !== absent;
     const streams = spec.concurrent ? members.map((sender) => [sender]) : [members];
     for (const senders of streams) {
       const [due = [], got = []] = [sent, heard].map((list) => list.filter(({ from }) => senders.includes(from)));

@@ -3,6 +3,7 @@ import type { AbandonedError } from "../../../src/runtime/abandonment.js";
 import { reachedBy } from "../../../src/runtime/core/trace.js";
 import { SILENCE } from "../plan.js";
 import type { History } from "./history.js";
+import { PATIENCE } from "./plan.js";
 import type { World } from "./world.js";
 
 export interface Abandonment {
@@ -58,10 +59,18 @@ export function excuseFor(
     : undefined;
 }
 
-/** A part that a timer ends does not wait for a peer with a store, which never gets that event if it stays away for too long. */
-export function mayLoseTimedEnd({ damage }: World, { traces }: History): boolean {
-  if (damage?.kind !== "absence") return false;
+/**
+ * A part that a timer ends does not wait for a peer with a store, which never gets that event if it stays away for too long.
+ * Gives that peer, if there is one.
+ */
+export function absentForTimedEnd({ damage }: World, { traces, told }: History): string | undefined {
+  if (damage?.kind !== "absence") return undefined;
   const sends = traces.flatMap(({ trace }) => (trace.type === "sent" ? trace : []));
   const lastEvents = new Map(sends.map(({ agent, event }) => [agent, event]));
-  return [...lastEvents.values()].some((event) => event.move.after && reachedBy(event).includes(damage.agent));
+  const isMissed = told.some(({ agent, time }) => {
+    const event = lastEvents.get(agent);
+    // The peer may have been down for another reason just before its absence.
+    return event?.move.after && reachedBy(event).includes(damage.agent) && damage.from < time + PATIENCE;
+  });
+  return isMissed ? damage.agent : undefined;
 }

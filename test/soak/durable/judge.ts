@@ -5,7 +5,7 @@ import { reachedBy, type Trace } from "../../../src/runtime/core/trace.js";
 import { recorder } from "../../../src/runtime/testing/recorder.js";
 import { Log } from "../episode.js";
 import { faultsOfRun, type Verdict } from "../judge.js";
-import { excuseFor, mayLoseTimedEnd } from "./excuses.js";
+import { absentForTimedEnd, excuseFor } from "./excuses.js";
 import type { Call, Entry, History } from "./history.js";
 import type { World } from "./world.js";
 
@@ -22,7 +22,7 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
     if (!cause) problems.push(`unexplained at ${one.agent}, at ${Math.round(one.time)} ms: ${one.error.message}`);
     return cause ?? "unexplained";
   });
-  const ending = causes[0] ?? (forgotten || mayLoseTimedEnd(world, history) ? world.damage!.kind : "finished");
+  const ending = causes[0] ?? (forgotten ? world.damage!.kind : "finished");
 
   // An agent that has forgotten has two pasts. The run must hold with one of them.
   const without = (isLeftOut: (commit: number) => boolean) =>
@@ -36,7 +36,7 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
       ]
     : [without(() => false)];
   const logs = pasts.map((past) => logOf(history, past));
-  const faults = logs.map((log) => faultsOfRun(log, ending));
+  const faults = logs.map((log) => faultsOfRun(log, ending, absentForTimedEnd(world, history)));
   // A rollback is found only by a peer that has seen more, so until then each of the others may follow either past.
   const mishears = (agent: string) =>
     faults.every((list) => list.some((fault) => fault.includes(`: ${agent} was sent`)));
