@@ -52,11 +52,13 @@ export class Commits {
       const saving = conversation.saving(owner.unserved(conversation));
       for (const { known } of saving.channels) if (known.greeted) peers.set(known.name, known);
       if (saving.write) rows.push(saving.write);
-      // Once the row is deleted, only what has been seen of a peer can show that its store was rolled back to reopen it.
-      if (saving.write?.summary.expiresAt !== undefined)
-        for (const { known } of conversation.channels.values()) if (known.hasStore) peers.set(known.name, known);
       return { conversation, saving };
     });
+    if (rows.length > 0) {
+      // A row may rest on a peer's word, and only `seen` can show that the peer has forgotten giving it.
+      for (const peer of owner.peers.seenAnew) peers.set(peer.name, peer);
+      owner.peers.seenAnew.clear();
+    }
     const batch: Batch = {
       rows,
       peers: Array.from(peers.values(), (peer) => {

@@ -1,4 +1,4 @@
-// Whether two agents can go on from where they were. Both come to the same answer from the two greetings.
+// Whether two agents can go on from where they were. Both come to the same epoch from the two greetings.
 import type { Greeting } from "./packages.js";
 
 export interface Agreement {
@@ -7,11 +7,24 @@ export interface Agreement {
   readonly forgetful: "self" | "peer" | undefined;
 }
 
+/** Either end may crash before it has committed the result, so a loss that is found again must give the same epoch. */
 export function agree(own: Greeting, theirs: Greeting): Agreement {
-  const latest = Math.max(own.epoch, theirs.epoch);
-  // An end that is an epoch behind remembers a time that the other has already put behind them.
-  const accuses = (one: Greeting, other: Greeting): boolean =>
-    one.epoch === latest && ((one.knows !== "" && one.knows !== other.identity) || one.seen > other.commits);
-  const forgetful = accuses(theirs, own) ? "self" : accuses(own, theirs) ? "peer" : undefined;
-  return { epoch: forgetful ? latest + 1 : latest, forgetful };
+  const epoch = Math.max(leastEpoch(own, theirs), leastEpoch(theirs, own));
+  if (isRolledBack(own, theirs) || (isReplaced(own, theirs) && epoch > own.epoch)) return { epoch, forgetful: "self" };
+  const hasForgotten = isRolledBack(theirs, own) || isReplaced(theirs, own) || own.epoch < theirs.forgotBelow;
+  return { epoch, forgetful: hasForgotten ? "peer" : undefined };
+}
+
+/** An end leaves its epoch if it has forgotten steps, or if its channels may rest on steps that the other has. */
+function leastEpoch(end: Greeting, other: Greeting): number {
+  const isMisled = isReplaced(other, end) || (isRolledBack(other, end) && end.seenIn === end.epoch);
+  return isRolledBack(end, other) || isMisled ? end.epoch + 1 : end.epoch;
+}
+
+function isReplaced(end: Greeting, witness: Greeting): boolean {
+  return witness.knows !== "" && witness.knows !== end.identity;
+}
+
+function isRolledBack(end: Greeting, witness: Greeting): boolean {
+  return witness.knows === end.identity && witness.seen > end.commits;
 }

@@ -29,6 +29,8 @@ export interface PeerHost {
   link(peer: string): Link;
   /** Commits the peer's record, and wakes the sleeping conversations with it: all, or those that owe it packages. */
   save(peer: KnownPeer, wake?: "all" | "owed"): void;
+  /** Its record is to go with the next row that is written. */
+  sawMoreOf(peer: KnownPeer): void;
   forget(peer: KnownPeer): void;
 }
 
@@ -123,9 +125,9 @@ export class KnownPeer {
     }
     // A link that has changed partners still holds its greeting.
     if (this.greeting) return;
-    const { epoch, commits, identity: knows, seen } = record;
+    const { epoch, commits, identity: knows, seen, seenIn, forgotBelow } = record;
     const patience = host.hasStore ? (host.patience ?? DEFAULT_PATIENCE) : 0;
-    this.greeting = { identity: host.identity, patience, epoch, commits, knows, seen };
+    this.greeting = { identity: host.identity, patience, epoch, commits, knows, seen, seenIn, forgotBelow };
     writeGreeting(link.begin(), this.greeting);
     link.commit(false, 0);
   }
@@ -136,20 +138,18 @@ export class KnownPeer {
     const { epoch, forgetful } = agree(greeting, theirs);
     const broken = epoch !== record.epoch;
     const forgot = forgetful === "self" ? host.hasStore : this.hasStore;
-    // The peer may crash before it has committed that it is rolled back, and must then be found out again.
-    const isRolledBack = forgetful === "peer" && record.identity === theirs.identity;
+    if (record.identity !== theirs.identity) record.seen = 0;
     record.identity = theirs.identity;
     record.patience = theirs.patience;
     if (broken) {
       record.epoch = epoch;
-      if (!isRolledBack) record.seen = 0;
       record.loss = forgetful
         ? { ...lossBy("restarted", forgetful === "self" ? host.name : this.name, forgot ? FORGOT : undefined), forgot }
         : lossBy("silent", this.name, "one of the two has given the other up");
     }
     if (forgetful === "self") {
       // An opening that seems never to have left may have, in the time that the store has lost.
-      record.failedBelow = epoch;
+      record.failedBelow = record.forgotBelow = epoch;
       record.lostBefore = host.openedAt;
       if (theirs.knows === host.identity) record.commits = Math.max(record.commits, theirs.seen);
       for (const user of this.users) user.renew();
@@ -160,8 +160,12 @@ export class KnownPeer {
 
   /** Something has come from it, after so many of its commits. */
   hear(commits = 0): void {
+    const { record } = this;
     this.heard = true;
-    if (commits > this.record.seen) this.record.seen = commits;
+    if (commits <= record.seen) return;
+    record.seen = commits;
+    record.seenIn = record.epoch;
+    this.host.sawMoreOf(this);
   }
 
   askAgain(): void {

@@ -28,6 +28,8 @@ export class KnownPeers implements PeerHost {
   closing = false;
   stopped = false;
   readonly all = new Map<string, KnownPeer>();
+  /** With a store: those whose `seen` has risen since a row was last written. */
+  readonly seenAnew = new Set<KnownPeer>();
   private readonly watched = new Set<KnownPeer>();
   private timer: Timer | undefined = undefined;
 
@@ -84,6 +86,10 @@ export class KnownPeers implements PeerHost {
     if (this.options.save) return this.options.save(peer, wake);
     peer.saving();
     peer.saved();
+  }
+
+  sawMoreOf(peer: KnownPeer): void {
+    if (this.hasStore) this.seenAnew.add(peer);
   }
 
   /** Of a peer that nothing needs, only an identity is worth keeping. */

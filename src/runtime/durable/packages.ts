@@ -30,23 +30,27 @@ export interface Greeting {
   /** The receiver's `identity` as it knows it, or empty, and the most `commits` that it has seen of it. */
   readonly knows: string;
   readonly seen: number;
+  /** The epoch in which `seen` last rose. */
+  readonly seenIn: number;
+  /** The epoch that began when the sender last learnt that it had forgotten, or 0. */
+  readonly forgotBelow: number;
 }
 
-export function writeGreeting(writer: Writer, { identity, patience, epoch, commits, knows, seen }: Greeting): void {
+export function writeGreeting(writer: Writer, greeting: Greeting): void {
+  const { identity, patience, epoch, commits, knows, seen, seenIn, forgotBelow } = greeting;
   writer.byte(Kind.greeting);
   writer.string(identity);
-  writer.uint(Math.ceil(patience));
-  writer.uint(epoch);
-  writer.uint(commits);
+  for (const count of [Math.ceil(patience), epoch, commits]) writer.uint(count);
   writer.string(knows);
-  writer.uint(seen);
+  for (const count of [seen, seenIn, forgotBelow]) writer.uint(count);
 }
 
 export function readGreeting(reader: Reader): Greeting {
   const [identity, patience, epoch, commits] = [reader.string(), reader.uint(), reader.uint(), reader.uint()];
-  // Both are added to, and must stay whole numbers.
-  if (epoch > 2 ** 50 || patience > 2 ** 50) throw new Malformed("a greeting is out of range");
-  return { identity, patience, epoch, commits, knows: reader.string(), seen: reader.uint() };
+  const [knows, seen, seenIn, forgotBelow] = [reader.string(), reader.uint(), reader.uint(), reader.uint()];
+  // These are added to, and must stay whole numbers.
+  if (Math.max(epoch, patience, seen) > 2 ** 50) throw new Malformed("a greeting is out of range");
+  return { identity, patience, epoch, commits, knows, seen, seenIn, forgotBelow };
 }
 
 export const Flag = {

@@ -19,6 +19,8 @@ export interface PeerRecord {
   epoch: number;
   commits: number;
   seen: number;
+  seenIn: number;
+  forgotBelow: number;
   /** A channel from before this epoch is lost even if it has carried nothing. */
   failedBelow: number;
   /** What befell the channels of earlier epochs. */
@@ -35,6 +37,8 @@ export function newPeerRecord(): PeerRecord {
     epoch: 0,
     commits: 0,
     seen: 0,
+    seenIn: 0,
+    forgotBelow: 0,
     failedBelow: 0,
     loss: undefined,
     downSince: undefined,
@@ -56,7 +60,8 @@ export function encodePeer(record: PeerRecord): Uint8Array {
   const writer = new Writer();
   writer.string(record.identity);
   writeNumber(writer, record.patience);
-  for (const count of [record.epoch, record.commits, record.seen, record.failedBelow]) writer.uint(count);
+  const { epoch, commits, seen, seenIn, forgotBelow, failedBelow } = record;
+  for (const count of [epoch, commits, seen, seenIn, forgotBelow, failedBelow]) writer.uint(count);
   writeLoss(writer, record.loss);
   writeNumber(writer, record.downSince);
   writeNumber(writer, record.lostBefore);
@@ -71,6 +76,8 @@ export function decodePeer(bytes: Uint8Array): PeerRecord {
     epoch: reader.uint(),
     commits: reader.uint(),
     seen: reader.uint(),
+    seenIn: reader.uint(),
+    forgotBelow: reader.uint(),
     failedBelow: reader.uint(),
     loss: readLoss(reader),
     downSince: readOptionalNumber(reader),

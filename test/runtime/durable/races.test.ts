@@ -214,7 +214,16 @@ test("a greeting with the largest epoch does not keep the agent from starting ag
   const b = await world.add("b", serving(Ask.B(world.handlers({ Asked: "answer" }))));
   const a = await world.add("a", () => {}, NO_STORE);
   const link = a.agent.endpoint.link("b");
-  writeGreeting(link.begin(), { identity: "x", patience: 0, epoch: 2 ** 53 - 1, commits: 0, knows: "other", seen: 0 });
+  writeGreeting(link.begin(), {
+    identity: "x",
+    patience: 0,
+    epoch: 2 ** 53 - 1,
+    commits: 0,
+    knows: "other",
+    seen: 0,
+    seenIn: 0,
+    forgotBelow: 0,
+  });
   link.commit(false, 0);
   await world.run(100);
   await b.restart();
