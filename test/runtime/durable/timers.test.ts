@@ -1,5 +1,6 @@
 // Timers count real time through a crash, and race fairly with what peers have sent meanwhile.
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { outside } from "../../../src/runtime/index.js";
 import {
   Ask,
   DAY,
@@ -299,4 +300,42 @@ describe("a timer whose peer is down", () => {
     await b.restart(2 * MINUTE);
     expect(await world.outcomes()).toEqual(EXPIRED);
   });
+});
+
+const { Offer } = await load(`
+protocol Offer(Asker, Desk) {
+  message ask; message grant; message expire; message lapse(why: string); message long
+  initial state Start { Asker ask to Desk -> Plain; Asker long to Desk -> Worded }
+  state Plain { Desk grant to Asker -> Granted; after 1m: Desk expire to Asker -> Expired }
+  state Worded { Desk grant to Asker -> Granted; after 1m: Desk lapse to Asker -> Expired }
+  final Granted, Expired
+}`);
+
+test.each([
+  ["ask", false, 2 * MINUTE, "Expired: ask expire"],
+  ["ask", true, 2 * MINUTE, "Expired: ask expire"],
+  ["long", false, 2 * MINUTE, "Expired: long lapse"],
+  ["long", true, 2 * MINUTE, "Expired: long lapse"],
+  ["ask", true, MINUTE / 2, "Granted: ask grant"],
+])("a handle's move after a restart follows a timer that is overdue: %s, %s, %d", async (Start, away, down, told) => {
+  const world = new World();
+  const role = Offer.Desk(
+    world.handlers({ Plain: outside, Worded: outside, lapse: ({ send }) => send.lapse({ why: "" }) }),
+  );
+  const desk = await world.add("desk", serving(role));
+  const asker = await world.add("asker", starting(Offer.Asker(world.handlers({ Start })), { Desk: "desk" }));
+  await world.run(5000);
+  const [{ id }] = await desk.rows();
+  if (away) asker.crash();
+  await desk.restart(down);
+  const sent = desk.agent.attach(role, id).then(({ send }) => send.grant());
+  const made = await world.settle(
+    sent.then(
+      () => true,
+      () => false,
+    ),
+  );
+  if (away) await asker.start();
+  expect(await world.outcomes()).toEqual({ desk: told, asker: told });
+  expect(made).toBe(told.startsWith("Granted"));
 });

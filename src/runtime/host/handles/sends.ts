@@ -2,6 +2,7 @@
 import { findPeer } from "../../core/delivery.js";
 import { byName } from "../../core/names.js";
 import { faultInPicks } from "../../core/picks.js";
+import { findPrompt } from "../../core/prompts.js";
 import { ROOT, type Prompt, type State, type Thread } from "../../core/state.js";
 import { at, type LoadedMove } from "../../program/program.js";
 import { choose, type Chosen } from "../choice.js";
@@ -19,6 +20,8 @@ export interface Send extends Waiter {
   readonly values: readonly unknown[];
   /** It is for the dialogue with this agent. */
   readonly member: string | undefined;
+  /** When it first reached the conversation. */
+  reachedAt?: number;
 }
 
 export type Verdict = { readonly send: Send } & (
@@ -53,7 +56,7 @@ export class Sends {
   /** Whether `advance` has anything to do. */
   canAdvance(conversation: LiveConversation): boolean {
     for (const { sends, given } of this.queues.values())
-      if (!given && !isQueued(placesOf(conversation, at(sends, 0)))) return true;
+      if (!given && !mustWait(conversation, at(sends, 0))) return true;
     return false;
   }
 
@@ -61,9 +64,9 @@ export class Sends {
   advance(conversation: LiveConversation): void {
     for (const queue of this.queues.values()) {
       for (let send; !queue.given && (send = queue.sends[0]);) {
-        const places = placesOf(conversation, send);
-        if (isQueued(places)) break;
-        this.give(conversation, queue, send, places);
+        send.reachedAt ??= conversation.clock.now();
+        if (mustWait(conversation, send)) break;
+        this.give(conversation, queue, send, placesOf(conversation, send));
       }
     }
   }
@@ -145,8 +148,18 @@ function dialogueWith(state: State, member: string): Thread | undefined {
   return thread === ROOT ? undefined : state.threads[thread];
 }
 
-function isQueued(places: readonly Place[]): boolean {
+/** Its choice is about to open, or a timer that was due before it has yet to fire. */
+function mustWait(conversation: LiveConversation, send: Send): boolean {
+  if ((conversation.state.wakeAt ?? Infinity) < (send.reachedAt ?? -Infinity) || asksForTimedMove(conversation))
+    return true;
+  const places = placesOf(conversation, send);
   return places.length === 1 && !at(places, 0).prompt.asked;
+}
+
+/** Whether the next code to run is the handler of a move that a timer has picked. */
+function asksForTimedMove({ program, state: { task, threads } }: LiveConversation): boolean {
+  const prompt = task?.kind === "ask" ? findPrompt(threads[task.thread], task.prompt) : undefined;
+  return prompt !== undefined && at(program.moves, at(prompt.moves, 0)).after !== undefined;
 }
 
 /** The core abandons the conversation for a choice that is invalid, so it must never be given one. */
