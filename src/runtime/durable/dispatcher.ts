@@ -34,6 +34,7 @@ export class Dispatcher {
       const kind = reader.byte();
       if (kind === Kind.greeting) known.greet(readGreeting(reader));
       else if (kind === Kind.again) known.repeat();
+      else if (kind === Kind.unfinished) known.leavesUnfinished = true;
       else if (kind === Kind.numbered || kind === Kind.receipt || kind === Kind.refusal) {
         if (known.greeted && this.conversations.takesPackages) this.deliver(known, readEnvelope(kind, reader));
         else known.missed = true;

@@ -60,6 +60,8 @@ export class KnownPeer {
   isFirstRelease = false;
   /** A package of its has been dropped. */
   missed = false;
+  /** It has said that it will not leave in good order. */
+  leavesUnfinished = false;
   /** The `commits` of the last record that is committed. */
   committed: number;
   /** How many stored rows are listed under it. */
@@ -174,6 +176,11 @@ export class KnownPeer {
     this.send(Kind.again);
   }
 
+  /** Otherwise the end of the link would tell the peer that nothing is missing, and it would wait. */
+  sayUnfinished(): void {
+    this.send(Kind.unfinished);
+  }
+
   repeat(): void {
     for (const user of this.users) user.repeat();
     if (this.listed > 0) this.host.save(this, "owed");
@@ -199,15 +206,16 @@ export class KnownPeer {
     const failed = link.timedOut || why === "unknown-peer";
     const recalled = failed ? [] : [...this.users].filter((user) => user.recall(link, undelivered));
     const cause = causeOfEnd(link, why);
+    const inGoodOrder = why === "closed" && !this.leavesUnfinished;
     this.link = this.greeting = undefined;
-    this.greeted = this.ready = this.isFirstRelease = false;
+    this.greeted = this.ready = this.isFirstRelease = this.leavesUnfinished = false;
     if (failed && record.downSince === undefined && this.isNeeded) {
       record.downSince = now - (link.timedOut ? host.silence : 0);
       host.save(this);
     }
     this.unanswered = failed ? cause : undefined;
     const gone = isFirstRelease || why === "misbehaved" || (link.left && !link.traits?.durable);
-    if (gone || this.isOverdue(now)) this.giveUp({ cause, inGoodOrder: why === "closed" }, recalled);
+    if (gone || this.isOverdue(now)) this.giveUp({ cause, inGoodOrder }, recalled);
     const pause = Math.min(PAUSE * (now - (record.downSince ?? now)), LONGEST_PAUSE * host.silence);
     this.callAt = now + pause;
     if (this.isNeeded && why !== "unknown-peer" && (!failed || pause < host.silence / 2)) this.call();

@@ -11,6 +11,8 @@ export const Kind = {
   numbered: 0x3e,
   receipt: 0x4e,
   refusal: 0x5e,
+  /** The sender has no store, and closes though a conversation with the receiver still needs it. */
+  unfinished: 0x6e,
 } as const;
 
 export function isDurablePackage(first: number): boolean {

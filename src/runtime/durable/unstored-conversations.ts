@@ -93,8 +93,10 @@ export class UnstoredConversations implements Conversations, UnstoredHost {
     if (this.all.size === 0 && peers.all.size === 0) return quiet();
     peers.closing = true;
     peers.review();
-    // A peer whose store has failed keeps its link up.
+    // A peer keeps its link up while its store fails, and while it leaves the floor with this agent.
     const limit = peers.clock.after(2 * peers.silence, () => {
+      const needing = [...this.all.values()].flatMap((conversation) => conversation.neededBy);
+      for (const peer of new Set(needing)) peer.sayUnfinished();
       for (const peer of peers.all.values())
         peer.giveUp({ cause: { reason: "silent", agent: peer.name, detail: "" }, inGoodOrder: false });
       this.registry.agenda.flush();
