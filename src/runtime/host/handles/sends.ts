@@ -22,6 +22,8 @@ export interface Send extends Waiter {
   readonly member: string | undefined;
   /** When it first reached the conversation. */
   reachedAt?: number;
+  /** The conversation's serial once the timers that were due by then had fired. */
+  firedUpTo?: number;
 }
 
 export type Verdict = { readonly send: Send } & (
@@ -148,18 +150,21 @@ function dialogueWith(state: State, member: string): Thread | undefined {
   return thread === ROOT ? undefined : state.threads[thread];
 }
 
-/** Its choice is about to open, or a timer that was due before it has yet to fire. */
+/** Its choice is about to open, or a timer goes first. */
 function mustWait(conversation: LiveConversation, send: Send): boolean {
-  if ((conversation.state.wakeAt ?? Infinity) < (send.reachedAt ?? -Infinity) || asksForTimedMove(conversation))
-    return true;
+  if (followsTimer(conversation, send)) return true;
   const places = placesOf(conversation, send);
   return places.length === 1 && !at(places, 0).prompt.asked;
 }
 
-/** Whether the next code to run is the handler of a move that a timer has picked. */
-function asksForTimedMove({ program, state: { task, threads } }: LiveConversation): boolean {
+/** A timer that was due before it has yet to fire, or its handler is the next code to run. Later timers do not count. */
+function followsTimer({ program, state }: LiveConversation, send: Send): boolean {
+  const { task, threads, wakeAt = Infinity } = state;
+  if (send.reachedAt === undefined) return false;
+  if (send.firedUpTo === undefined && wakeAt < send.reachedAt) return true;
+  send.firedUpTo ??= state.serial;
   const prompt = task?.kind === "ask" ? findPrompt(threads[task.thread], task.prompt) : undefined;
-  return prompt !== undefined && at(program.moves, at(prompt.moves, 0)).after !== undefined;
+  return prompt !== undefined && prompt.id <= send.firedUpTo && !!at(program.moves, at(prompt.moves, 0)).after;
 }
 
 /** The core abandons the conversation for a choice that is invalid, so it must never be given one. */
