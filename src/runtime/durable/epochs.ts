@@ -10,7 +10,8 @@ export interface Agreement {
 /** Either end may crash before it has committed the result, so a loss that is found again must give the same epoch. */
 export function agree(own: Greeting, theirs: Greeting): Agreement {
   const epoch = Math.max(leastEpoch(own, theirs), leastEpoch(theirs, own));
-  if (isRolledBack(own, theirs) || (isReplaced(own, theirs) && epoch > own.epoch)) return { epoch, forgetful: "self" };
+  const isKnown = theirs.epoch < own.forgotBelow;
+  if (isRolledBack(own, theirs) || (isReplaced(own, theirs) && !isKnown)) return { epoch, forgetful: "self" };
   const hasForgotten = isRolledBack(theirs, own) || isReplaced(theirs, own) || own.epoch < theirs.forgotBelow;
   return { epoch, forgetful: hasForgotten ? "peer" : undefined };
 }

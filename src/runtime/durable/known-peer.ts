@@ -150,11 +150,10 @@ export class KnownPeer {
         : lossBy("silent", this.name, "one of the two has given the other up");
     }
     if (forgetful === "self") {
+      record.forgotBelow = epoch;
       // An opening that seems never to have left may have, in the time that the store has lost.
-      record.failedBelow = record.forgotBelow = epoch;
       record.lostBefore = host.openedAt;
       if (theirs.knows === host.identity) record.commits = Math.max(record.commits, theirs.seen);
-      for (const user of this.users) user.renew();
     }
     this.proceed(broken ? "all" : "owed");
     this.askAgain();

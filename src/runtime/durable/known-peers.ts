@@ -112,6 +112,7 @@ export class KnownPeers implements PeerHost {
   }
 
   drop(peer: KnownPeer): void {
+    this.seenAnew.delete(peer);
     this.watched.delete(peer);
     if (this.all.get(peer.name) === peer) this.all.delete(peer.name);
   }

@@ -77,6 +77,7 @@ test("two agents find every loss that matters, and each only once", () => {
         if (agreed !== undefined) expect(epoch, `seed ${seed}`).toBe(agreed);
         if (misled.some((heard) => heard.epoch === before)) {
           found++;
+          expect(second.known.record.lostBefore, `seed ${seed}`).toBeDefined();
           expect(epoch, `seed ${seed}`).toBeGreaterThan(before);
           expect(loss, `seed ${seed}`).toMatchObject({ cause: { reason: "restarted" }, forgot: true });
         }
