@@ -50,6 +50,8 @@ export type Input =
   | { readonly type: "patience"; readonly patience: number }
   /** Nobody needs the lingering agent any more. */
   | { readonly type: "unneeded" }
+  /** The agent is closing, and waits no longer for its last events to arrive or for the floor to be asked of it. */
+  | { readonly type: "stop finishing" }
   /** The state has come from a store, and the code that was running is gone. */
   | { readonly type: "resume" }
   /** A handler has thrown, and is to be called once more. */

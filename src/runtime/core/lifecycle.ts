@@ -154,6 +154,11 @@ export function close(cx: StepContext, complete: boolean): void {
   limitTasks(cx, state.abandoned ? GRACE : state.settings.silence);
 }
 
+/** The others cannot go on without this agent, so they are told that it has gone. */
+export function stopFinishing(cx: StepContext): void {
+  if (cx.state.phase === "finishing") abandon(cx, closed(cx.state));
+}
+
 /** The running task has outlasted the grace. */
 export function overdue(cx: StepContext): void {
   // The application was not told of everything, so the outcome cannot be a final.

@@ -10,7 +10,16 @@ import { timeOfEvent, type Effects, type Input, type StepContext } from "./effec
 import { lose } from "./failures.js";
 import { grant, useFloor } from "./floor.js";
 import { arrive } from "./interpreter.js";
-import { abort, close, finishResting, giveOutcome, reviewFinishing, rootOf, setPatience } from "./lifecycle.js";
+import {
+  abort,
+  close,
+  finishResting,
+  giveOutcome,
+  reviewFinishing,
+  rootOf,
+  setPatience,
+  stopFinishing,
+} from "./lifecycle.js";
 import { ownNames, withName } from "./names.js";
 import { tagOf } from "./packages.js";
 import { probeRound, stopLingering } from "./probes.js";
@@ -114,6 +123,8 @@ function take(cx: StepContext, input: Input): void {
       return setPatience(cx, input.patience);
     case "unneeded":
       return state.phase === "lingering" ? stopLingering(cx) : undefined;
+    case "stop finishing":
+      return stopFinishing(cx);
     case "resume":
       return resumeCode(cx);
     case "ask again": {

@@ -93,20 +93,29 @@ export class UnstoredConversations implements Conversations, UnstoredHost {
     if (this.all.size === 0 && peers.all.size === 0) return quiet();
     peers.closing = true;
     peers.review();
-    // A peer keeps its link up while its store fails, and while it leaves the floor with this agent.
-    const limit = peers.clock.after(2 * peers.silence, () => {
-      const needing = [...this.all.values()].flatMap((conversation) => conversation.neededBy);
-      for (const peer of new Set(needing)) peer.sayUnfinished();
-      for (const peer of peers.all.values())
-        peer.giveUp({ cause: { reason: "silent", agent: peer.name, detail: "" }, inGoodOrder: false });
-      this.registry.agenda.flush();
+    // This comes first, so that the word of it can have its receipts.
+    const floorLimit = peers.clock.after(peers.silence, () => {
+      for (const { live } of this.all.values())
+        if (live?.state.outstanding === 0) live.take({ type: "stop finishing" });
     });
+    // A peer whose store has failed keeps its link up.
+    const limit = peers.clock.after(2 * peers.silence, () => this.giveUp());
     await quiet();
     this.debts.settle();
     const owing = new Set([...this.all.values()].filter(({ isOwing }) => isOwing));
     if (owing.size > 0) await new Promise<void>((done) => (this.closing = { owing, done }));
+    floorLimit.cancel();
     limit.cancel();
     this.debts.settle();
+  }
+
+  private giveUp(): void {
+    const all = [...this.all.values()];
+    for (const peer of new Set(all.flatMap(({ neededBy }) => neededBy))) peer.sayUnfinished();
+    for (const peer of this.peers.all.values())
+      peer.giveUp({ cause: { reason: "silent", agent: peer.name, detail: "" }, inGoodOrder: false });
+    for (const { live } of all) live?.apply({ type: "stop finishing" });
+    this.registry.agenda.flush();
   }
 
   private adopt(live: LiveConversation): UnstoredConversation {
