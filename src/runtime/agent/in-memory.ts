@@ -49,8 +49,9 @@ export class InMemory implements Storage {
   }
 
   receive(link: Link, reader: Reader): void {
-    if (isHint(reader.peek())) this.patient.receiveHint(link, reader);
-    else this.host.registry.receive(link, reader);
+    if (!isHint(reader.peek())) return this.host.registry.receive(link, reader);
+    this.patient.receiveHint(link, reader);
+    this.host.agenda.flush();
   }
 
   wayTo(conversation: LiveConversation, peer: string): Way {

@@ -53,6 +53,7 @@ export class InStore implements Storage {
 
   receive(link: Link, reader: Reader): void {
     this.dispatcher.receivePlain(link, reader);
+    this.host.agenda.flush();
   }
 
   wayTo({ state }: LiveConversation): Way {

@@ -247,8 +247,8 @@ class LiveAgent {
       receive: (link, reader) => {
         const first = reader.peek();
         if (isStreamPackage(first)) return streams.receive(link, reader);
-        if (isDurablePackage(first)) this.storage.dispatcher.receive(link, reader);
-        else this.storage.receive(link, reader);
+        if (!isDurablePackage(first)) return this.storage.receive(link, reader);
+        this.storage.dispatcher.receive(link, reader);
         agenda.flush();
       },
       needs: (link) => this.storage.peers.on(link)?.isNeeded === true || registry.needs(link) || streams.needs(link),

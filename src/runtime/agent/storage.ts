@@ -18,7 +18,7 @@ export interface Storage {
   opened(link: Link, queued: () => readonly Uint8Array[]): void;
   /** Only without a store, since with one all packages go on channels. */
   unanswered?(link: Link, queued: () => readonly Uint8Array[]): void;
-  /** Takes a conversation's package that has come outside any channel. */
+  /** Takes a conversation's package that has come outside any channel, and runs the code that it calls for. */
   receive(link: Link, reader: Reader): void;
   wayTo(conversation: LiveConversation, peer: string): Way;
   created(conversation: LiveConversation, terms: Terms, key: string | undefined): void;

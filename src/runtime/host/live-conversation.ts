@@ -102,6 +102,7 @@ class Route implements Debtor {
 export class LiveConversation implements Effects, CodeOwner {
   state: State;
   readonly program: Program;
+  readonly callbacks: readonly (Callback | undefined)[];
   readonly scopes: Scopes;
   readonly rounds: Ledger | undefined;
   error: AbandonedError | undefined = undefined;
@@ -131,9 +132,10 @@ export class LiveConversation implements Effects, CodeOwner {
     /** How many the agent has had before it. */
     readonly number: number,
   ) {
-    const { program, observesMessages } = terms.code;
+    const { program, callbacks, observesMessages } = terms.code;
     this.state = state;
     this.program = program;
+    this.callbacks = callbacks;
     this.scopes = new Scopes(terms.input, !program.has[program.root.hooks.init]);
     this.rounds = observesMessages ? new Ledger() : undefined;
   }
@@ -152,10 +154,6 @@ export class LiveConversation implements Effects, CodeOwner {
 
   get agenda(): Agenda {
     return this.host.agenda;
-  }
-
-  get callbacks(): readonly (Callback | undefined)[] {
-    return this.terms.code.callbacks;
   }
 
   get context(): ConversationContext {

@@ -86,8 +86,8 @@ export class HandlerCall implements Job {
       owner.withdraw(prompt.id);
       return owner.take(returned);
     }
-    const handler = handlerOf(owner, prompt);
-    const { forced } = at(owner.program.moves, at(prompt.offered, 0));
+    const { handler: number = -1, forced } = at(owner.program.moves, at(prompt.offered, 0));
+    const handler = at(owner.callbacks, number);
     const data = owner.scopes.get(this.scope)?.data;
     const passable = !forced && prompt.view.offersPass;
     let value: unknown;
