@@ -9,6 +9,8 @@ const COUNT = Number(process.env.SLEEPERS ?? 100_000);
 const [MEGABYTES, SECONDS] = [150, 2];
 /** Long enough for idle conversations to be put to sleep, and for what a start puts off to show. */
 const REST = 5000;
+/** V8 keeps the garbage of a busy spell until the process has been idle for about half a minute. */
+const LONG_REST = 60_000;
 
 async function memoryOf(party: PartyProcess, work: string): Promise<Result> {
   const { resident, peak } = await party.call("memory");
@@ -29,9 +31,12 @@ export function measureSleeping(): Promise<void> {
     const results: Result[] = [
       { work: "making them", figure: `${whole((1000 * COUNT) / (performance.now() - began))} a second` },
     ];
-    await sleep(REST);
-    results.push(await memoryOf(customer, "the customer that began them"));
-    results.push(await memoryOf(shop, "the shop that took them"));
+    const ended = performance.now();
+    for (const rest of [REST, LONG_REST]) {
+      await sleep(ended + rest - performance.now());
+      results.push(await memoryOf(customer, `the customer, ${rest / 1000} s after it began them`));
+      results.push(await memoryOf(shop, `the shop, ${rest / 1000} s after it took them`));
+    }
     await shop.kill();
 
     const spawned = performance.now();
