@@ -101,8 +101,6 @@ class Route implements Debtor {
 
 export class LiveConversation implements Effects, CodeOwner {
   state: State;
-  readonly program: Program;
-  readonly callbacks: readonly (Callback | undefined)[];
   readonly scopes: Scopes;
   readonly rounds: Ledger | undefined;
   error: AbandonedError | undefined = undefined;
@@ -113,6 +111,7 @@ export class LiveConversation implements Effects, CodeOwner {
   supervisor: Supervisor | undefined = undefined;
   saver: Saver | undefined = undefined;
   retries: Retries | undefined = undefined;
+  private readonly code: RoleCode;
   /** It has gone back to the store. Whatever still holds this object can do nothing with it. */
   private asleep = false;
   /** By peer. Most conversations have only the first, and need no list. */
@@ -132,10 +131,9 @@ export class LiveConversation implements Effects, CodeOwner {
     /** How many the agent has had before it. */
     readonly number: number,
   ) {
-    const { program, callbacks, observesMessages } = terms.code;
+    const { program, observesMessages } = terms.code;
     this.state = state;
-    this.program = program;
-    this.callbacks = callbacks;
+    this.code = terms.code;
     this.scopes = new Scopes(terms.input, !program.has[program.root.hooks.init]);
     this.rounds = observesMessages ? new Ledger() : undefined;
   }
@@ -154,6 +152,14 @@ export class LiveConversation implements Effects, CodeOwner {
 
   get agenda(): Agenda {
     return this.host.agenda;
+  }
+
+  get program(): Program {
+    return this.code.program;
+  }
+
+  get callbacks(): readonly (Callback | undefined)[] {
+    return this.code.callbacks;
   }
 
   get context(): ConversationContext {

@@ -22,7 +22,7 @@ export function handlerCall(prompt: number): string {
 }
 
 /** The host's side of a prompt whose handler is called. */
-export class LivePrompt {
+export class LivePrompt<Owner extends PromptOwner = PromptOwner> {
   /** Whether the choice has happened, once that is certain. */
   result: boolean | undefined = undefined;
   /** Ends the hold on the clock. A handler that has lost is not waited for, since it may never return. */
@@ -34,7 +34,7 @@ export class LivePrompt {
   private outcome: { readonly promise: Promise<boolean>; resolve?: (won: boolean) => void } | undefined = undefined;
 
   constructor(
-    readonly owner: PromptOwner,
+    readonly owner: Owner,
     readonly thread: number,
     readonly id: number,
     readonly view: LoadedView,

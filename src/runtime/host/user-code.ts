@@ -73,7 +73,7 @@ function answer(owner: CodeOwner, { thread, id }: LivePrompt, value: unknown): v
 export class HandlerCall implements Job {
   constructor(
     private readonly owner: CodeOwner,
-    private readonly prompt: LivePrompt,
+    private readonly prompt: LivePrompt<CodeOwner>,
     private readonly scope: number,
     private readonly last: Seen | undefined,
     private readonly groups: Groups,
@@ -96,7 +96,7 @@ export class HandlerCall implements Job {
       value = handler(copyable(context));
       owner.saver?.called(handler, !prompt.keyIsRead && !isThenable(value));
       if (!(value instanceof Chosen) && isThenable(value)) {
-        think(owner, prompt, value);
+        think(prompt, value);
         value = returned;
       } else noteData(owner);
     } catch (error) {
@@ -108,14 +108,15 @@ export class HandlerCall implements Job {
   }
 }
 
-function think(owner: CodeOwner, prompt: LivePrompt, promise: PromiseLike<unknown>): void {
-  if (prompt.result === undefined) prompt.release = owner.clock.hold?.();
+function think(prompt: LivePrompt<CodeOwner>, promise: PromiseLike<unknown>): void {
+  if (prompt.result === undefined) prompt.release = prompt.owner.clock.hold?.();
   prompt.thinking = true;
   // A handler may think for days, and bound functions take half the memory of closures.
-  Promise.resolve(promise).then(answered.bind(prompt, owner), failed.bind(prompt, owner));
+  Promise.resolve(promise).then(answered.bind(prompt), failed.bind(prompt));
 }
 
-function answered(this: LivePrompt, owner: CodeOwner, value: unknown): void {
+function answered(this: LivePrompt<CodeOwner>, value: unknown): void {
+  const { owner } = this;
   this.thinking = false;
   this.release?.();
   if (this.result !== undefined) return;
@@ -127,11 +128,11 @@ function answered(this: LivePrompt, owner: CodeOwner, value: unknown): void {
   answer(owner, this, value);
 }
 
-function failed(this: LivePrompt, owner: CodeOwner, error: unknown): void {
+function failed(this: LivePrompt<CodeOwner>, error: unknown): void {
   this.thinking = false;
   this.release?.();
   // A handler that has lost may well throw, as its signal tells it to.
-  if (this.result === undefined) handlerThrew(owner, this, error);
+  if (this.result === undefined) handlerThrew(this.owner, this, error);
 }
 
 /** An observer, `init` or `end`. The next task waits for a promise that it returns. */
