@@ -57,8 +57,10 @@ export class Sends {
 
   /** Whether `advance` has anything to do. */
   canAdvance(conversation: LiveConversation): boolean {
-    for (const { sends, given } of this.queues.values())
-      if (!given && !mustWait(conversation, at(sends, 0))) return true;
+    for (const { sends, given } of this.queues.values()) {
+      const send = at(sends, 0);
+      if (!given && !followsTimer(conversation, send) && !isQueued(placesOf(conversation, send))) return true;
+    }
     return false;
   }
 
@@ -67,8 +69,9 @@ export class Sends {
     for (const queue of this.queues.values()) {
       for (let send; !queue.given && (send = queue.sends[0]);) {
         send.reachedAt ??= conversation.clock.now();
-        if (mustWait(conversation, send)) break;
-        this.give(conversation, queue, send, placesOf(conversation, send));
+        const places = placesOf(conversation, send);
+        if (followsTimer(conversation, send) || isQueued(places)) break;
+        this.give(conversation, queue, send, places);
       }
     }
   }
@@ -150,10 +153,7 @@ function dialogueWith(state: State, member: string): Thread | undefined {
   return thread === ROOT ? undefined : state.threads[thread];
 }
 
-/** Its choice is about to open, or a timer goes first. */
-function mustWait(conversation: LiveConversation, send: Send): boolean {
-  if (followsTimer(conversation, send)) return true;
-  const places = placesOf(conversation, send);
+function isQueued(places: readonly Place[]): boolean {
   return places.length === 1 && !at(places, 0).prompt.asked;
 }
 
