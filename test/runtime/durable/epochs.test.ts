@@ -35,7 +35,7 @@ class Disk {
       this.commits.push({ mark: {}, record: encodePeer(known.record), heard });
       known.saved();
     };
-    return { disk: this, known, commit, greeting: readGreeting(new Reader(greeting.view(), 1)) };
+    return { known, commit, greeting: readGreeting(new Reader(greeting.view(), 1)) };
   }
 
   /** The epochs in which it has relied on commits that the other no longer has. */

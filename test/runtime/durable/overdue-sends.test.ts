@@ -31,7 +31,7 @@ test.each([2, 20])("a handle can stop a timed loop of 10 ms where a commit takes
   await world.run(500);
   const { conversation: id } = world.events.find(({ type }) => type === "started");
   const handle = await world.settle(sensor.agent.attach(role, id));
-  await world.settle(handle.send.stop(), 10_000);
+  await expect(world.settle(handle.send.stop(), 10_000)).resolves.toBeUndefined();
 });
 
 test.each([

@@ -172,3 +172,41 @@ test.each([false, true])(
     });
   },
 );
+
+test.each([0, 2])("a backup that replaces an empty store is found after giving its peer up %d times", async (times) => {
+  const world = new World();
+  const options = { patience: 4 * SILENCE, retention: 0 };
+  const b = await world.add("b", serving(Tell.B(world.handlers())), options);
+  const Start = gate("tell");
+  let handler = Start;
+  const teller = Tell.A(world.handlers({ Start: (prompt) => handler(prompt) }));
+  const a = await world.add("a", resuming(teller), options);
+  const { Other } = await load("protocol Other(A, B) { message m; initial state S { A m to B -> E } final E }");
+  const other = () =>
+    world.settle(a.agent.start(Other.A({ S: ({ send }) => send.m() }), { roles: { B: "b" } })).catch(() => {});
+  await other();
+  a.tell(a.agent.start(teller, { roles: { B: "b" } }));
+  await world.run(100);
+  const { store } = a;
+  const backup = store.snapshot();
+  Start.open();
+  await world.run(3 * SILENCE);
+
+  a.crash();
+  a.options.store = world.newStore();
+  await a.start();
+  await other();
+  await world.run(SILENCE);
+  a.crash();
+  b.crash();
+  (a.options.store = store).restore(backup);
+  handler = gate("tell");
+  await a.start();
+  for (let count = 0; count < times; count++) await other();
+  await b.start();
+  await world.run(2 * SILENCE);
+  await other();
+  handler.open();
+  await world.run(3 * SILENCE);
+  expect(world.keys("b", "on tell")).toHaveLength(1);
+});
