@@ -45,12 +45,22 @@ export class Draft {
       nodes: this.nodes,
       finals: this.finals,
       states: this.states,
+      interrupts: new Map(),
     };
   }
 
   /** What every kind of node has, for the node that is added next. */
   place(span: Span, state: State | undefined, named: boolean, owner?: Node["owner"]) {
-    return { protocol: this.protocol, index: this.nodes.length, span, state, named, owner, names: noNames };
+    return {
+      protocol: this.protocol,
+      index: this.nodes.length,
+      span,
+      state,
+      region: undefined,
+      named,
+      owner,
+      names: noNames,
+    };
   }
 
   add<Added extends Node>(node: Added): Writable<Added> {

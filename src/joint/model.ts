@@ -32,6 +32,8 @@ export interface Protocol {
   readonly finals: readonly FinalNode[];
   /** The named states at every depth, in the order written. */
   readonly states: readonly State[];
+  /** For each region, the node whose transitions are its interrupts. Every node in the region leads there. */
+  readonly interrupts: ReadonlyMap<Region, ChoiceNode>;
 }
 
 export interface Role {
@@ -61,11 +63,23 @@ export interface State {
   readonly among: AgentSet | undefined;
 }
 
+/** A state with interrupts. */
+export interface Region {
+  readonly state: State;
+  readonly parent: Region | undefined;
+  /** The name after `with`, or else the only interrupter. */
+  readonly keeper: tree.Word;
+  /** From 1 in each protocol. It depends on no duration, on no state's name and on no order of declaration. */
+  readonly number: number;
+}
+
 /** A way into a node. */
 export interface Arrow {
   readonly to: Node;
   /** The timers of the states that it enters, which start again. */
   readonly starts: readonly Timer[];
+  /** The outermost region that holds both of its ends, and that it leaves and enters afresh all the same. */
+  readonly renews?: Region | undefined;
 }
 
 /** One `after` as written, shared by the nodes that inherit its transition. */
@@ -84,6 +98,8 @@ interface Place {
   readonly span: Span;
   /** The innermost named state around the node, whose `among` and whose ancestors' apply. */
   readonly state: State | undefined;
+  /** The innermost region around the node, in this protocol. */
+  readonly region: Region | undefined;
   /** Whether the node is `state` itself, rather than a step of `then` or a part of a dialogue. */
   readonly named: boolean;
   /** The `each` or parallel call, in this protocol, that the node is a part of. */
@@ -98,6 +114,8 @@ export interface ChoiceNode extends Place {
   readonly kind: "choice";
   /** Its own, then those that it inherits and does not override, nearest first. */
   readonly transitions: readonly Transition[];
+  /** Its transitions are the interrupts of its `region`. No run rests here, and no transition leads here. */
+  readonly interrupts?: boolean;
 }
 
 export interface CallNode extends Place {
@@ -173,7 +191,8 @@ export interface Notice {
 export type Trigger =
   | { readonly kind: "after"; readonly timer: Timer }
   | { readonly kind: "when"; readonly tests: readonly Test[]; readonly span: Span }
-  | { readonly kind: "otherwise"; readonly span: Span };
+  | { readonly kind: "otherwise"; readonly span: Span }
+  | { readonly kind: "failed"; readonly agents: AgentSet; readonly span: Span };
 
 /** One object per event as written. One with no acts is not written: it carries notices next to a call or an `each`. */
 export interface Event {

@@ -29,6 +29,11 @@ export function noticesIn(text: string): number[] {
   return Array.from(text.matchAll(/ \+ notice (\d+) to /g), ([, number]) => Number(number));
 }
 
+/** What a member sees of the end of regions of one call. It is a label by itself, or is appended to the event's. */
+export function mark(protocol: string, regions: readonly number[], interrupted: boolean): string {
+  return ` + ${protocol} ${interrupted ? "interrupts" : "ends"} ${regions.toSorted((a, b) => a - b).join(", ")}`;
+}
+
 function list(terms: readonly string[]): string {
   return [...new Set(terms)].sort().join(", ");
 }
@@ -36,9 +41,12 @@ function list(terms: readonly string[]): string {
 /** No label may have this code, which says that a fingerprint follows. */
 export const VERSION_CODE = 0;
 
-/** What travels in place of a label: its FNV-1a hash. The checker refuses a file in which two labels share one. */
-export function labelCode(text: string): number {
-  let hash = 0x811c9dc5;
+/**
+ * What travels in place of a label: its FNV-1a hash. The checker refuses a file in which two labels share one.
+ * Given the code of a text that comes `before`, it is the code of the two together.
+ */
+export function labelCode(text: string, before = 0x811c9dc5): number {
+  let hash = before;
   for (const byte of new TextEncoder().encode(text)) hash = Math.imul(hash ^ byte, 0x01000193);
   return hash >>> 0;
 }

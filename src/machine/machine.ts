@@ -11,6 +11,8 @@ export interface Protocol {
   readonly outline?: string;
   /** All that can be sent in a conversation, by the protocol that sends it. */
   readonly messages?: Readonly<Record<string, readonly Message[]>>;
+  /** It can be started, and it or a protocol that it can call has a region. */
+  readonly regions?: boolean;
 }
 
 export interface Role {
@@ -54,7 +56,15 @@ export interface View {
   readonly self?: readonly string[];
   /** The names that the agent is sure to know, and that its handlers may read. */
   readonly knows?: readonly { readonly name: string; readonly group?: boolean }[];
+  /** The regions that are over on arrival, of those that the agent keeps or may interrupt. By number, innermost first. */
+  readonly leaves?: readonly number[];
+  /** Likewise those that then begin, outermost first. Each is named by the view that holds its interrupts. */
+  readonly enters?: readonly string[];
+  /** Set in such a view, which the agent is in beside its own. Its moves and receptions are the region's interrupts. */
+  readonly region?: Region;
   readonly receives?: Readonly<Record<string, Receive>>;
+  /** By label, what can come with the mark of an interrupt. The agent never waits for these alone, so they allow no `pass`. */
+  readonly interrupts?: Readonly<Record<string, Receive>>;
   /** The finals, as an ending, that the call may reach with nothing more for the agent to see. */
   readonly ending?: string;
   /** Another agent's `each … within` can begin before this agent sees its next event. */
@@ -67,9 +77,20 @@ export interface View {
   readonly end?: { readonly outcome?: string };
 }
 
+export interface Region {
+  readonly number: number;
+  /** The agent is its keeper, and not only an interrupter. */
+  readonly keeps?: boolean;
+  /** If the call begins in it: the roles that can be in the event before. Nobody else in that event is a member. */
+  readonly roles?: readonly string[];
+  /** The interrupters without whom the run could never leave it. The keeper watches them. */
+  readonly awaits?: readonly string[];
+}
+
 export interface Receive {
-  readonly from: string;
-  /** A notice that comes alone has none. */
+  /** A mark that comes alone has none. */
+  readonly from?: string;
+  /** Nor has it a message, and nor has a notice that comes alone. */
   readonly message?: Message;
   readonly circle?: Circle;
   /** The slots that the message fills. */
@@ -85,6 +106,8 @@ export interface Call {
   readonly callee: string;
   /** The caller's next view, by the callee's ending. */
   readonly returns: Readonly<Record<string, string>>;
+  /** As a view's, for the caller's regions around the call. They lead to views of the caller. */
+  readonly interrupts?: Readonly<Record<string, Receive>>;
 }
 
 export interface Enter {
@@ -124,13 +147,15 @@ export interface Move {
   readonly name: string;
   /** The handler that is asked. A guard or a timer whose move takes no argument has none. */
   readonly handler?: string;
-  /** Set if a guard or a timer chooses the move, so that the handler only fills it in. */
+  /** Set if a guard, a timer or a failure chooses the move, so that the handler only fills it in. */
   readonly forced?: boolean;
   readonly sender: string;
   readonly when?: readonly Test[];
   /** The move is enabled if none of these, by index in the view, is. */
   readonly otherwise?: readonly number[];
   readonly after?: Duration & { readonly timer: string };
+  /** The move is an interrupt that is made when one of these agents fails. */
+  readonly failed?: AgentSet;
   /** None if the event only carries notices. It is then forced, and has no handler. */
   readonly acts: readonly Act[];
   readonly notices?: readonly Notice[];

@@ -50,7 +50,16 @@ export abstract class StateGrammar extends EventGrammar {
     });
     const parts: StateParts = { states: [], transitions: [], composites: [] };
     this.nested(() => this.block(inState, among ? "`{`" : "`among` or `{`", () => this.sub(this.stateItem, parts)));
-    return { name, initial, endless, among, body: this.body(parts), doc: first.doc, span: this.from(first) };
+    return {
+      name,
+      initial,
+      endless,
+      among,
+      keeper: undefined,
+      body: this.body(parts),
+      doc: first.doc,
+      span: this.from(first),
+    };
   });
 
   protected atState(): boolean {
@@ -71,7 +80,7 @@ export abstract class StateGrammar extends EventGrammar {
 
   private body({ states, transitions, composites }: StateParts): tree.State["body"] {
     const composite = composites.at(-1);
-    if (!composite) return { kind: "choice", states, transitions };
+    if (!composite) return { kind: "choice", states, transitions, interrupts: [] };
     if (states.length + transitions.length + composites.length > 1) {
       this.log.report(
         composite.span.start,

@@ -64,6 +64,8 @@ export interface State extends Documented {
   readonly endless: boolean;
   /** The braces after `among`, as a union. */
   readonly among: AgentSet | undefined;
+  /** The name after `with`. */
+  readonly keeper: Word | undefined;
   readonly body: Choice | Call | Each;
 }
 
@@ -71,6 +73,8 @@ export interface Choice {
   readonly kind: "choice";
   readonly states: readonly State[];
   readonly transitions: readonly Transition[];
+  /** Their spans begin at the word `interrupt`. A trigger is `after` or `failed`. */
+  readonly interrupts: readonly Transition[];
 }
 
 export interface Transition extends Documented {
@@ -89,6 +93,7 @@ export type Trigger = Located &
     | { readonly kind: "after"; readonly duration: Duration }
     | { readonly kind: "when"; readonly tests: readonly Test[] }
     | { readonly kind: "otherwise" }
+    | { readonly kind: "failed"; readonly agents: AgentSet }
   );
 
 export interface Test extends Located {
