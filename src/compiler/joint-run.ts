@@ -120,6 +120,9 @@ export class JointRun implements Onlooker {
         this.dropped.add(happening.member);
         return (dialogue.dropped = true);
       }
+      case "failed":
+        this.dropped.add(happening.member);
+        return true;
       case "joined": {
         if (!split || split.threads.some(isOpen)) return false;
         const ended = split.threads.filter(({ dropped }) => !dropped);
@@ -170,7 +173,7 @@ export class JointRun implements Onlooker {
 
   private describe(happening: Happening): string {
     if (happening.type === "joined") return "ended its dialogues";
-    if (happening.type === "dropped") return `dropped ${happening.member}`;
+    if (happening.type === "dropped" || happening.type === "failed") return `dropped ${happening.member}`;
     if (happening.type === "split") return `began dialogues with {${happening.branches.flat().join(", ")}}`;
     const { move, sends, picks } = happening.event;
     const origin = this.origins.get(move);
