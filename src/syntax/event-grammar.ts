@@ -1,6 +1,17 @@
 import { FormulaGrammar } from "./formula-grammar.js";
-import { compositeAsEvent, newWithSize, triggerAfterThen, triggerInDialogue, twoTriggers } from "./misuse.js";
-import { Duration, Integer, Name, isUnreserved, millisecondsPer } from "./tokens.js";
+import {
+  compositeAsEvent,
+  failedAndMore,
+  failedOutsideInterrupt,
+  guardedInterrupt,
+  interruptAfterTrigger,
+  newWithSize,
+  triggerAfterThen,
+  triggerInDialogue,
+  twoInterruptTriggers,
+  twoTriggers,
+} from "./misuse.js";
+import { Duration, Integer, Name, isUnreserved, isWord, millisecondsPer, type Token } from "./tokens.js";
 import type * as tree from "./tree.js";
 
 const triggerKeywords = ["after", "when", "otherwise"] as const;
@@ -11,7 +22,31 @@ export abstract class EventGrammar extends FormulaGrammar {
   protected readonly transition = this.RULE("transition", (): tree.Transition => {
     const first = this.peek();
     const [trigger, second] = this.triggers();
-    if (trigger && second) this.log.report(second.span.start, second.span.end, twoTriggers(trigger, second));
+    if (trigger && this.atInterrupt()) this.refuse(this.peek(), interruptAfterTrigger);
+    const failed = [trigger, second].find((one) => one?.kind === "failed");
+    if (failed) this.log.report(failed.span.start, failed.span.end, failedOutsideInterrupt(first, this.log.source));
+    else if (trigger && second) this.log.report(second.span.start, second.span.end, twoTriggers(trigger, second));
+    return this.afterTrigger(first, trigger);
+  });
+
+  protected readonly interrupt = this.RULE("interrupt", (): tree.Transition => {
+    const first = this.take(Name);
+    const triggers = this.triggers();
+    const [trigger, second] = triggers;
+    const wrong = triggers.find(({ kind }) => kind === "when" || kind === "otherwise");
+    if (wrong) this.log.report(wrong.span.start, wrong.span.end, guardedInterrupt);
+    else if (second) this.log.report(second.span.start, second.span.end, twoInterruptTriggers);
+    return this.afterTrigger(first, trigger);
+  });
+
+  /** `interrupt go to B` and `interrupt decides go` are events, whose sender is called `interrupt`. */
+  protected atInterrupt(): boolean {
+    if (!isUnreserved(this.peek(), "interrupt") || !isWord(this.peek(2))) return false;
+    if (this.at("picks", 2) || this.at("decides", 2) || this.at("into", 2)) return false;
+    return !this.at("to", 3) || this.at("to", 4);
+  }
+
+  private afterTrigger(first: Token, trigger: tree.Trigger | undefined): tree.Transition {
     const events = [this.sub(this.event)];
     this.MANY(() => {
       this.take("then");
@@ -20,7 +55,7 @@ export abstract class EventGrammar extends FormulaGrammar {
     });
     const target = this.target();
     return { trigger, events, target, doc: first.doc, span: this.from(first) };
-  });
+  }
 
   /** The trigger of a line of a dialogue. */
   protected timer(): tree.Duration | undefined {
@@ -60,6 +95,7 @@ export abstract class EventGrammar extends FormulaGrammar {
       {
         ALT: () => {
           this.take("when");
+          if (isUnreserved(this.peek(), "failed")) return this.failure(first);
           const tests = [this.sub(this.test)];
           this.MANY({
             GATE: () => !this.atTrigger(2),
@@ -78,8 +114,19 @@ export abstract class EventGrammar extends FormulaGrammar {
     return trigger;
   });
 
+  private failure(first: Token): tree.Trigger {
+    this.take(Name);
+    this.take("(", "`(` and the agents that may fail");
+    const agents = this.sub(this.set);
+    if (this.at(",")) this.refuse(this.peek(), failedAndMore);
+    this.take(")");
+    if ((this.at("and") || this.at("or")) && !this.atTrigger(2)) this.refuse(this.peek(), failedAndMore);
+    return { kind: "failed", agents, span: this.from(first) };
+  }
+
   private readonly test = this.RULE("test", (): tree.Test => {
     const first = this.peek();
+    if (isUnreserved(first, "failed")) this.refuse(first, failedAndMore);
     const left = this.sub(this.amount);
     const operator = this.OR<tree.Test["operator"]>({
       ERR_MSG: "`==`, `!=`, `<`, `<=`, `>` or `>=`",

@@ -1,21 +1,29 @@
 // The errors for what authors expect the language to have, and what to write instead.
+import type { Source } from "../diagnostics/source.js";
 import { clip, type Wording } from "./errors.js";
 import type { Token } from "./tokens.js";
 import type * as tree from "./tree.js";
 
-// A parent's transitions do not apply during a call or an `each`, so no advice may lead to nesting them.
+// A parent's ordinary transitions do not apply during a call or an `each`, so no advice may lead to nesting them.
+function around(kind: "call" | "each"): string {
+  return `\`state Outer { interrupt … -> Next  initial state Inner { ${kind} … } }\``;
+}
+
 const insteadOfInterrupting = {
   call:
-    "Write the transition in the protocol that is called, leading to a final of its own, and continue from that " +
-    "final here. In a parent state it would not apply during the call either.",
+    `To end the call early, make it an \`interrupt\` of a state around this one: ${around("call")}. ` +
+    "Or write the transition in the protocol that is called, leading to a final of its own, and continue from that " +
+    "final here.",
   each:
-    "For a deadline, write `within 30s` after the hub; for another way to end a dialogue, add a line to it. " +
-    "In a parent state the transition would not apply during the `each` either.",
+    `To end all the dialogues at once, make it an \`interrupt\` of a state around this one: ${around("each")}. ` +
+    "For a deadline that keeps the answers so far, write `within 30s` after the hub; for another way to end one " +
+    "dialogue, add a line to it.",
 };
 
 export function besideComposite(
   { kind }: tree.Call | tree.Each,
   transitions: readonly tree.Transition[],
+  interrupts: readonly tree.Transition[],
   states: readonly tree.State[],
 ): Wording {
   const rule = `\`${kind}\` must be the only thing in its state.`;
@@ -25,6 +33,14 @@ export function besideComposite(
       message: `An ordinary transition cannot interrupt ${kind === "call" ? "a call" : "an `each`"}, so this ${rule}`,
       related: [{ span: transition.span, message: "this transition could never be taken" }],
       help: insteadOfInterrupting[kind],
+    };
+  }
+  const [interrupt] = interrupts;
+  if (interrupt) {
+    return {
+      message: `This ${rule}`,
+      related: [{ span: interrupt.span, message: "this interrupt belongs to a state around it" }],
+      help: `Move the \`${kind}\` into a child state: ${around(kind)}.`,
     };
   }
   return {
@@ -39,6 +55,53 @@ export function besideComposite(
 export const transitionInContinuations: Wording = {
   message: "An ordinary transition cannot interrupt a call: these braces hold only lines such as `Final -> NextState`.",
   help: insteadOfInterrupting.call,
+};
+
+export function interruptInside(kind: "call" | "each"): Wording {
+  return {
+    message: `An interrupt belongs to a state, so it cannot stand in the braces of ${kind === "call" ? "a call" : "an `each`"}.`,
+    help:
+      `Write it in a state around this one: ${around(kind)}.` +
+      (kind === "each" ? " To interrupt one dialogue alone, write it in a subprotocol, and `call` that here." : ""),
+  };
+}
+
+export function failedOutsideInterrupt({ startOffset: start }: Token, source: Source): Wording {
+  return {
+    message: "Only an interrupt can be taken `when failed(…)`.",
+    help: "Write `interrupt` before it.",
+    fix: { title: "Make it an interrupt", span: { source, start, end: start }, text: "interrupt " },
+  };
+}
+
+export const failedAndMore: Wording = {
+  message: "`failed` takes one set of agents, and stands alone after `when`.",
+  help: "For the failure of any of several, write `interrupt when failed({A, B}):`. Test counts in the state that it leads to.",
+};
+
+export const guardedInterrupt: Wording = {
+  message: "An interrupt cannot have a guard: its trigger is `after 30s` or `when failed(Agent)`, if it has one.",
+  help: "Remove the guard, and test the counts in the state that the interrupt leads to, or before this one is entered.",
+};
+
+export const twoInterruptTriggers: Wording = {
+  message: "An interrupt has only one trigger, and this is a second.",
+  help: "Write one interrupt for each trigger.",
+};
+
+export const interruptAfterTrigger: Wording = {
+  message: "`interrupt` stands before the trigger.",
+  help: "Write `interrupt after 30s: …` or `interrupt when failed(Agent): …`.",
+};
+
+export const amongAfterKeeper: Wording = {
+  message: "`among` stands before `with`.",
+  help: "Write `state Name among {A, B} with Keeper { … }`.",
+};
+
+export const keeperInBraces: Wording = {
+  message: "`with` takes the name of one agent, the keeper of the state's interrupts.",
+  help: "Write `with Keeper`, with no braces. To say who takes part in the state, write `among {A, B}`.",
 };
 
 export function compositeAsEvent(keyword: string): Wording {
@@ -73,7 +136,9 @@ export function triggerInDialogue(triggers: readonly tree.Trigger[]): Wording {
     message: "A line of a dialogue has only one trigger, which must be `after`.",
     help: triggers.every(({ kind }) => kind === "after")
       ? "Remove one."
-      : "Put `when` and `otherwise` on the transitions that lead to the `each`.",
+      : triggers.some(({ kind }) => kind === "failed")
+        ? "Write `within 30s` after the hub, which drops a member that fails, or `interrupt when failed(…):` in a state around the `each`."
+        : "Put `when` and `otherwise` on the transitions that lead to the `each`.",
   };
 }
 

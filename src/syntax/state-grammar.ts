@@ -1,10 +1,13 @@
 import type { Contents } from "./block-parser.js";
 import { EventGrammar } from "./event-grammar.js";
 import {
+  amongAfterKeeper,
   besideComposite,
   endlessAfterState,
   endlessBeforeInitial,
   endlessFinal,
+  interruptInside,
+  keeperInBraces,
   transitionInContinuations,
 } from "./misuse.js";
 import { Name, isUnreserved, type Token } from "./tokens.js";
@@ -17,6 +20,7 @@ const inDialogue: Contents = { names: true, keywords: ["after", "when", "otherwi
 interface StateParts {
   readonly states: tree.State[];
   readonly transitions: tree.Transition[];
+  readonly interrupts: tree.Transition[];
   readonly composites: (tree.Call | tree.Each)[];
 }
 
@@ -40,22 +44,30 @@ export abstract class StateGrammar extends EventGrammar {
     this.take("state", !endless && this.at("state", 2) ? "`endless` or `state`" : undefined);
     if (isMarked() && this.peek(2).tokenType === Name && !this.peek(2).startsLine) this.passOver(endlessAfterState);
     const name = this.name("the name of a state");
-    if (isMarked() && (this.at("{", 2) || this.at("among", 2))) this.passOver(endlessAfterState);
+    if (isMarked() && (this.at("{", 2) || this.at("among", 2) || this.at("with", 2))) this.passOver(endlessAfterState);
     let among: tree.AgentSet | undefined;
+    let keeper: tree.Word | undefined;
     this.header(() => {
       among = this.OPTION1(() => {
         this.take("among");
         return this.sub(this.union);
       });
+      keeper = this.OPTION3(() => {
+        this.take("with");
+        if (this.at("{") && !this.peek(2).startsLine) this.refuse(this.peek(), keeperInBraces);
+        return this.name("the name of the keeper");
+      });
+      if (keeper && !among && this.at("among")) this.refuse(this.peek(), amongAfterKeeper);
     });
-    const parts: StateParts = { states: [], transitions: [], composites: [] };
-    this.nested(() => this.block(inState, among ? "`{`" : "`among` or `{`", () => this.sub(this.stateItem, parts)));
+    const parts: StateParts = { states: [], transitions: [], interrupts: [], composites: [] };
+    const expected = keeper ? "`{`" : among ? "`with` or `{`" : "`among`, `with` or `{`";
+    this.nested(() => this.block(inState, expected, () => this.sub(this.stateItem, parts)));
     return {
       name,
       initial,
       endless,
       among,
-      keeper: undefined,
+      keeper,
       body: this.body(parts),
       doc: first.doc,
       span: this.from(first),
@@ -71,6 +83,11 @@ export abstract class StateGrammar extends EventGrammar {
       ERR_MSG: "a transition, a `state` or `}`",
       DEF: [
         { GATE: () => this.atState(), ALT: () => this.keep(this.sub(this.state), parts?.states) },
+        {
+          GATE: () => this.atInterrupt(),
+          IGNORE_AMBIGUITIES: true,
+          ALT: () => this.keep(this.sub(this.interrupt), parts?.interrupts),
+        },
         { ALT: () => this.keep(this.sub(this.transition), parts?.transitions) },
         { ALT: () => this.keep(this.sub(this.call), parts?.composites) },
         { ALT: () => this.keep(this.sub(this.each), parts?.composites) },
@@ -78,14 +95,14 @@ export abstract class StateGrammar extends EventGrammar {
     });
   });
 
-  private body({ states, transitions, composites }: StateParts): tree.State["body"] {
+  private body({ states, transitions, interrupts, composites }: StateParts): tree.State["body"] {
     const composite = composites.at(-1);
-    if (!composite) return { kind: "choice", states, transitions, interrupts: [] };
-    if (states.length + transitions.length + composites.length > 1) {
+    if (!composite) return { kind: "choice", states, transitions, interrupts };
+    if (states.length + transitions.length + interrupts.length + composites.length > 1) {
       this.log.report(
         composite.span.start,
         composite.span.start + composite.kind.length,
-        besideComposite(composite, transitions, states),
+        besideComposite(composite, transitions, interrupts, states),
       );
     }
     return composite;
@@ -103,6 +120,7 @@ export abstract class StateGrammar extends EventGrammar {
       const lines: tree.Continuation[] = (continuations = []);
       this.block(inCall, "`{`", () => {
         const start = this.peek();
+        if (this.atInterrupt()) this.refuse(start, interruptInside("call"));
         if (this.atTransition()) this.refuse(start, transitionInContinuations);
         lines.push({ ending: this.sub(this.ending), target: this.target(), span: this.from(start) });
       });
@@ -199,6 +217,7 @@ export abstract class StateGrammar extends EventGrammar {
 
   private readonly branch = this.RULE("branch", (): tree.Branch => {
     const first = this.peek();
+    if (this.atInterrupt()) this.refuse(first, interruptInside("each"));
     const after = this.timer();
     const event = this.sub(this.event);
     const into = this.OPTION1(() => {
@@ -210,6 +229,7 @@ export abstract class StateGrammar extends EventGrammar {
 
   private readonly sort = this.RULE("sort", (): tree.Sort => {
     const first = this.peek();
+    if (this.atInterrupt()) this.refuse(first, interruptInside("each"));
     const final = this.name("the name of a final");
     this.take("into");
     return { final, into: this.name("the name of a group"), span: this.from(first) };

@@ -75,8 +75,10 @@ export function isStream(token: IToken): boolean {
   return isUnreserved(token, "stream");
 }
 
+type Unreserved = "stream" | "endless" | "notices" | "late" | "new" | "interrupt" | "failed";
+
 /** These words mean something in one place each, and are names everywhere else. */
-export function isUnreserved(token: IToken, word: "stream" | "endless" | "notices" | "late" | "new"): boolean {
+export function isUnreserved(token: IToken, word: Unreserved): boolean {
   return token.tokenType === Name && token.image === word;
 }
 

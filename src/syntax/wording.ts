@@ -18,11 +18,13 @@ const forms: Readonly<Record<string, string>> = {
   protocol: "A protocol reads `protocol Name(Role, Other) { … }`, and may have `with notices` before the `{`.",
   protocolItem: "A protocol holds types, messages, states, finals and properties. Transitions go inside a state.",
   size: "A size reads `[2..]`, for two or more. It has no upper bound.",
-  state: "A state reads `state Name { … }` or `initial state Name among {A, B} { … }`.",
-  stateItem: "A state holds transitions and states, or else one `call` or one `each` and nothing more.",
+  state: "A state reads `state Name { … }` or `initial state Name among {A, B} with Keeper { … }`.",
+  stateItem: "A state holds transitions, interrupts and states, or else one `call` or one `each` and nothing more.",
   final: "Finals read `final Done, Failed`.",
   transition: "A transition reads `Sender message to Recipient -> NextState`.",
-  trigger: "A trigger reads `after 30s:`, `when count(Group) >= 1:` or `otherwise:`.",
+  interrupt: "An interrupt reads `interrupt Sender message to Recipient -> NextState`.",
+  trigger:
+    "A trigger reads `after 30s:`, `when count(Group) >= 1:` or `otherwise:`; an interrupt's, `after 30s:` or `when failed(Agent):`.",
   pick: "A pick reads `one name in Group` or `some Names[1..] in Group`.",
   union: "Several agents are written `{A, B}`.",
   call: "A call reads `call Protocol(A, B) { Final -> NextState }`.",
@@ -43,7 +45,7 @@ export function unexpected(expected: string, found: Token, rules: readonly strin
   const meant = found.tokenType === Name ? suggest(found.image, wanted) : undefined;
   if (meant) return { message, help: `Did you mean \`${meant}\`?` };
   const rule = rules.findLast((name) => name in forms);
-  if (rule === "transition" && is(found, ",")) {
+  if ((rule === "transition" || rule === "interrupt") && is(found, ",")) {
     return { message, help: "Several recipients go in braces, `to {A, B}`; several acts are joined by `and`." };
   }
   return { message, help: forms[rule ?? "fileItem"] };

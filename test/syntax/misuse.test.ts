@@ -20,7 +20,7 @@ const composites = { call: "call Q(A, B) { Done -> T }", each: "each b in B with
 test.each(Object.entries(composites))("a transition before or after a %s", (keyword, composite) => {
   for (const transition of ["after 1m: A m to B -> T", "A m to B -> T"])
     for (const body of [`${composite}\n    ${transition}`, `${transition}; ${composite}`])
-      expectOneError(inState(body), keyword, /cannot interrupt(?!.*state of its own).*parent state.*not apply/);
+      expectOneError(inState(body), keyword, /cannot interrupt(?!.*state of its own).*`interrupt` of a state around/);
 });
 
 const triggers = ["after 5s", "when count(B) > 1", "otherwise"];

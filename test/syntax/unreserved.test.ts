@@ -63,7 +63,6 @@ test.each([
   [headed("with notices protocol P(A, B)"), "with", /stands after its roles/],
   [`${headed("protocol P(A, B)")} with notices`, "with", /stands after its roles/],
   [inProtocol("with notices"), "with", /stands after its roles/],
-  [inProtocol("state S with notices {}"), "with", /stands after its roles/],
   [inProtocol("state S { A m to B with notices -> S }"), "with", /stands after its roles/],
   [headed("endless protocol P(A, B)"), "endless", /Only a state/],
   [inProtocol("endless initial state S {}"), "endless", /Write `initial endless state`/],
