@@ -9,6 +9,7 @@ export const levels = {
   "ambiguous-call": "error",
   "unknown-recipient": "error",
   "dropped-recipient": "error",
+  "bypassed-keeper": "error",
   outsider: "error",
   nondeterministic: "error",
   overlap: "error",

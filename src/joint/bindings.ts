@@ -3,9 +3,10 @@ import type { RunStep } from "../diagnostics/diagnostic.js";
 import type { Word } from "../syntax/tree.js";
 import { intosOf } from "./calls.js";
 import type { Draft } from "./draft.js";
-import { arrowsOf, bindersOf, dialogueEvents, isTransition, solve } from "./graph.js";
-import type { Arrow, Node } from "./model.js";
-import { shorten, stepOf } from "./steps.js";
+import { arrowsOf, bindersOf, dialogueEvents, holdsInterrupts, isTransition, solve } from "./graph.js";
+import type { Arrow, Node, Region } from "./model.js";
+import { namesLostAt } from "./regions.js";
+import { shorten, stepsAlong } from "./steps.js";
 
 export type Kind = "one" | "group";
 
@@ -107,8 +108,8 @@ export class Bindings {
     }
   }
 
-  /** A shortest path to `goal` at whose end `name` is not bound. */
-  pathWithout(name: string, goal: Node): readonly RunStep[] {
+  /** A shortest path to `goal` at whose end `name` is not bound, and the last region on it whose interrupt unbinds it. */
+  pathWithout(name: string, goal: Node): { steps: readonly RunStep[]; lostIn: Region | undefined } {
     interface Visit {
       readonly node: Node;
       readonly bound: boolean;
@@ -119,9 +120,10 @@ export class Bindings {
     const seen = new Set<number>();
     for (const from of queue) {
       if (from.node === goal && !from.bound) {
-        const steps: RunStep[] = [];
-        for (let { came } = from; came; came = came.from.came) steps.push(stepOf(came.from.node, came.arrow, 0));
-        return shorten(steps.reverse());
+        const arrows: Arrow[] = [];
+        for (let { came } = from; came; came = came.from.came) arrows.push(came.arrow);
+        const lostIn = arrows.find(({ to }) => namesLostAt(to).has(name))?.to.region;
+        return { steps: shorten(stepsAlong(this.draft.protocol.entry.to, arrows.reverse())), lostIn };
       }
       for (const arrow of arrowsOf(from.node)) {
         const effect = this.effect(arrow, from.node);
@@ -131,7 +133,7 @@ export class Bindings {
         seen.add(key);
       }
     }
-    return [];
+    return { steps: [], lostIn: undefined };
   }
 
   private declareBinders(): void {
@@ -181,7 +183,11 @@ export class Bindings {
   }
 
   private effect(arrow: Arrow, from: Node): Effect | undefined {
-    const key = isTransition(arrow) ? arrow.event : from.kind === "each" ? arrow : undefined;
+    const key = isTransition(arrow)
+      ? arrow.event
+      : from.kind === "each" || holdsInterrupts(arrow.to)
+        ? arrow
+        : undefined;
     if (!key) return undefined;
     const known = this.effects.get(key);
     if (known) return known;
@@ -194,7 +200,8 @@ export class Bindings {
     };
     if (isTransition(arrow)) {
       for (const { word, size } of bindersOf(arrow.event)) set(word.text, size === undefined ? "one" : "group");
-    } else if (from.kind === "each" && arrow === from.dialogue) set(from.member, "one");
+    } else if (holdsInterrupts(arrow.to)) for (const name of namesLostAt(arrow.to)) set(name, undefined);
+    else if (from.kind === "each" && arrow === from.dialogue) set(from.member, "one");
     else if (from.kind === "each") {
       set(from.member, undefined);
       for (const { word } of dialogueEvents(from.dialogue.to).flatMap(bindersOf)) set(word.text, undefined);

@@ -1,6 +1,7 @@
-// Copies the charts of protocols. Events, states and timers are shared with the originals.
+// Copies the charts of protocols. Events, states, regions and timers are shared with the originals.
 import type { Writable } from "./draft.js";
 import type { Arrow, Node, Notice, Protocol, Transition } from "./model.js";
+import { regionsOf } from "./regions.js";
 
 export interface Changes {
   /** In place of the transition's own. An event that this leaves with neither acts nor notices is taken out. */
@@ -33,9 +34,11 @@ function copyChart(
     return copy;
   });
   const copyOf = <Kind extends Node>(node: Kind): Kind => byIndex[node.index] as Kind;
-  const follow = ({ to, starts }: Arrow): Arrow => {
+  const follow = ({ to, starts, renews }: Arrow): Arrow => {
     const onward = bypasses.get(to);
-    return onward ? follow({ to: onward.to, starts: [...starts, ...onward.starts] }) : { to: copyOf(to), starts };
+    if (!onward) return { to: copyOf(to), starts, renews };
+    const outermost = regionsOf(onward.to).find((region) => region === renews || region === onward.renews);
+    return follow({ to: onward.to, starts: [...starts, ...onward.starts], renews: outermost });
   };
 
   for (const node of nodes) {
@@ -43,9 +46,9 @@ function copyChart(
     if (node.kind === "choice") {
       node.transitions = node.transitions.map((transition) => {
         const { declaration, trigger, event, staysIn } = transition;
-        const { to, starts } = follow(transition);
+        const { to, starts, renews } = follow(transition);
         const notices = change ? change(transition) : transition.notices;
-        return { to, starts, from: node, declaration, trigger, event, staysIn, notices };
+        return { to, starts, renews, from: node, declaration, trigger, event, staysIn, notices };
       });
     } else if (node.kind === "call") {
       node.callee = calleeOf(node.callee);
@@ -62,5 +65,6 @@ function copyChart(
   }
   protocol.entry = follow(protocol.entry);
   protocol.finals = protocol.finals.map(copyOf);
+  protocol.interrupts = new Map(Array.from(protocol.interrupts, ([region, node]) => [region, copyOf(node)]));
   protocol.nodes = nodes;
 }

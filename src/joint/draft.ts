@@ -1,7 +1,7 @@
 // A protocol while it is being lowered. Nodes point at one another, so they are made first and linked afterwards.
 import type { Span } from "../diagnostics/source.js";
 import type * as tree from "../syntax/tree.js";
-import type { Arrow, Event, FinalNode, Node, Protocol, State } from "./model.js";
+import type { Arrow, ChoiceNode, Event, FinalNode, Node, Protocol, Region, State } from "./model.js";
 import type { Scope } from "./scope.js";
 
 export type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
@@ -20,6 +20,9 @@ export class Draft {
   readonly nodes: Writable<Node>[] = [];
   readonly finals: FinalNode[] = [];
   readonly states: State[] = [];
+  /** The innermost region around each state that is in one, or is one. */
+  regions: ReadonlyMap<State | undefined, Region> = new Map();
+  readonly interrupts = new Map<Region, ChoiceNode>();
   readonly protocol: Writable<Protocol>;
   /** Every event as written, even one that no node offers. */
   readonly events: Event[] = [];
@@ -45,7 +48,7 @@ export class Draft {
       nodes: this.nodes,
       finals: this.finals,
       states: this.states,
-      interrupts: new Map(),
+      interrupts: this.interrupts,
     };
   }
 
@@ -56,7 +59,7 @@ export class Draft {
       index: this.nodes.length,
       span,
       state,
-      region: undefined,
+      region: this.regions.get(state),
       named,
       owner,
       names: noNames,

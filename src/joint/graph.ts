@@ -1,5 +1,5 @@
 // The graph of one protocol as written, whether or not its calls can return, and dataflow over it.
-import type { AgentSet, Arrow, Event, Node, Protocol, Transition } from "./model.js";
+import type { AgentSet, Arrow, ChoiceNode, Event, Node, Protocol, Region, Transition } from "./model.js";
 import type { Word } from "../syntax/tree.js";
 
 export function isTransition(arrow: Arrow): arrow is Transition {
@@ -20,8 +20,33 @@ export function withCallers(protocols: readonly Protocol[], wanted: (protocol: P
   return found;
 }
 
-/** Every way on from a node. An `each` and a parallel call lead both into their parts and past them. */
+/** Whether the node's transitions are the interrupts of its region. */
+export function holdsInterrupts(
+  node: Node,
+): node is ChoiceNode & { readonly interrupts: true; readonly region: Region } {
+  return node.kind === "choice" && node.interrupts === true;
+}
+
+const interruptArrows = new WeakMap<Node, Arrow>();
+
+/** The way, with no event, to the interrupts of the node's innermost region; from those, to the next region's. */
+export function toInterrupts(node: Node): Arrow | undefined {
+  const region = holdsInterrupts(node) ? node.region.parent : node.region;
+  const to = region && node.protocol.interrupts.get(region);
+  if (!to) return undefined;
+  const arrow = interruptArrows.get(to) ?? { to, starts: [] };
+  interruptArrows.set(to, arrow);
+  return arrow;
+}
+
+/** Every way on from a node, with `toInterrupts` last. */
 export function arrowsOf(node: Node): readonly Arrow[] {
+  const interrupts = toInterrupts(node);
+  return interrupts ? [...ordinaryArrowsOf(node), interrupts] : ordinaryArrowsOf(node);
+}
+
+/** The node's own ways on. An `each` and a parallel call lead both into their parts and past them. */
+export function ordinaryArrowsOf(node: Node): readonly Arrow[] {
   switch (node.kind) {
     case "choice":
       return node.transitions;

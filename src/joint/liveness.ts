@@ -1,5 +1,7 @@
 // Which bound names still matter at each node. Forgetting the others keeps the number of seats small.
+import { holdsInterrupts, toInterrupts } from "./graph.js";
 import type { AgentSet, Arrow, Event, Node, Protocol, Test } from "./model.js";
+import { namesLostAt } from "./regions.js";
 import { fixedRolesOf } from "./roles.js";
 import { wordsOf } from "./sets.js";
 
@@ -41,11 +43,15 @@ function flowOf(node: Node): Flow {
   for (let state = node.state; state; state = state.parent) if (state.among) reads.push(...namesOf(state.among));
   if (node.owner) reads.push(node.owner.hub);
   if (node.owner?.kind === "each") reads.push(node.owner.member);
+  if (holdsInterrupts(node)) reads.push(node.region.keeper.text);
+  const interrupts = toInterrupts(node);
+  if (interrupts) go(interrupts);
   switch (node.kind) {
     case "choice":
       for (const transition of node.transitions) {
         reads.push(...namesRead(transition.event));
         if (transition.trigger?.kind === "when") reads.push(...namesCounted(transition.trigger.tests));
+        if (transition.trigger?.kind === "failed") reads.push(...namesOf(transition.trigger.agents));
         const bound = namesBound(transition.event);
         for (const { to } of transition.notices) if (!bound.includes(to)) reads.push(to);
         go(transition, bound);
@@ -91,7 +97,7 @@ export function liveNames(protocol: Protocol, kept?: KeptNames): readonly Readon
   }
   for (const [node, name] of work) {
     const names = live[node.index];
-    if (!names || names.has(name)) continue;
+    if (!names || names.has(name) || namesLostAt(node).has(name)) continue;
     names.add(name);
     for (const { from, binds } of sources[node.index] ?? []) if (!binds.includes(name)) work.push([from, name]);
   }

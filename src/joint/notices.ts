@@ -1,6 +1,6 @@
 // The notices of completed protocols by their places in the text, as `inspect`, diagrams and the editor show them.
 import type { Span } from "../diagnostics/source.js";
-import { arrowsOf, transitionsOf } from "./graph.js";
+import { ordinaryArrowsOf, transitionsOf } from "./graph.js";
 import type { Node, Notice, Protocol } from "./model.js";
 import { withCallees } from "./properties.js";
 
@@ -56,7 +56,7 @@ export function listNotices(roots: readonly Protocol[]): ListedNotice[] {
 
 /** The nodes that a run comes to from another state. A notice after a call is reached from the call's state alone. */
 function entrancesOf({ entry, nodes }: Protocol): Node[] {
-  const arrows = nodes.flatMap((node) => arrowsOf(node).filter(({ to }) => to.state !== node.state));
+  const arrows = nodes.flatMap((node) => ordinaryArrowsOf(node).filter(({ to }) => to.state !== node.state));
   return [entry, ...arrows].map(({ to }) => to);
 }
 

@@ -21,12 +21,13 @@ export function printPick({ name, size, from }: Pick): string {
   return `${size === undefined ? `one ${name.text}` : `some ${name.text}[${size}..]`} in ${printSet(from)}`;
 }
 
-export function printTransition({ trigger, event }: Transition): string {
-  return trigger ? `${printTrigger(trigger)}: ${printEvent(event)}` : printEvent(event);
+export function printTransition({ from, trigger, event }: Transition): string {
+  return `${from.interrupts ? "interrupt " : ""}${trigger ? `${printTrigger(trigger)}: ` : ""}${printEvent(event)}`;
 }
 
 export function printTrigger(trigger: Trigger): string {
   if (trigger.kind === "after") return `after ${printDuration(trigger.timer.milliseconds)}`;
+  if (trigger.kind === "failed") return `when failed(${printSet(trigger.agents)})`;
   return trigger.kind === "when" ? `when ${trigger.tests.map(printTest).join(" and ")}` : "otherwise";
 }
 
@@ -63,7 +64,7 @@ export function printDuration(milliseconds: number): string {
 export function describeNode(node: Node): string {
   if (node.kind === "final") return `final \`${node.name}\``;
   const state = `state \`${node.state?.name}\``;
-  if (node.named) return state;
+  if (node.named || (node.kind === "choice" && node.interrupts)) return state;
   if (node.kind === "call") return `the call \`${printInvoke(node.invoke)}\` in ${state}`;
   if (node.kind === "end") return `the end of ${node.owner.kind === "each" ? "a dialogue" : "a call"} in ${state}`;
   const [only, other] = node.kind === "choice" ? node.transitions : [];

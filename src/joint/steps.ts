@@ -1,6 +1,6 @@
 // The lines of a run that a finding shows.
 import type { RunStep } from "../diagnostics/diagnostic.js";
-import { isTransition } from "./graph.js";
+import { holdsInterrupts, isTransition } from "./graph.js";
 import type { Arrow, Node } from "./model.js";
 import { printEach, printInvoke, printTransition } from "./print.js";
 
@@ -14,6 +14,11 @@ export function stepOf(from: Node, arrow: Arrow | undefined, depth: number): Run
   if (from.kind === "each") return { text: printEach(from), span: from.span, depth };
   const invokes = from.kind === "parallel" ? from.declaration.invokes : [];
   return { text: `call ${invokes.map(printInvoke).join(" and ")}`, span: from.span, depth };
+}
+
+/** The lines for taking the arrows in turn. The way to a region's interrupts is no step. */
+export function stepsAlong(from: Node, arrows: readonly Arrow[]): RunStep[] {
+  return arrows.flatMap((arrow, at) => (holdsInterrupts(arrow.to) ? [] : stepOf(arrows[at - 1]?.to ?? from, arrow, 0)));
 }
 
 /** A long run without its middle. */

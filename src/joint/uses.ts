@@ -2,8 +2,8 @@
 import type * as tree from "../syntax/tree.js";
 import { Bindings, type Kind } from "./bindings.js";
 import type { Draft, Writable } from "./draft.js";
-import { bindersOf } from "./graph.js";
-import type { AgentSet, CallNode, EachNode, Event, Node, ParallelNode, State } from "./model.js";
+import { bindersOf, holdsInterrupts } from "./graph.js";
+import type { AgentSet, CallNode, EachNode, Event, Node, ParallelNode, Region, State } from "./model.js";
 import { printList } from "./print.js";
 import type { Report } from "./report.js";
 import { printSet, sourcesOf, termsOf, wordsOf } from "./sets.js";
@@ -39,6 +39,7 @@ class Uses {
     for (const node of nodes) {
       const site = { node, local: nothing };
       if (!node.owner) this.among(node.state, site);
+      if (holdsInterrupts(node)) this.keeper(node.region, site);
       if (node.kind === "call") this.call(node, site);
       else if (node.kind === "each") this.each(node, site);
       else if (node.kind === "parallel") this.parallel(node, site);
@@ -46,6 +47,7 @@ class Uses {
         for (const { event, trigger } of node.transitions) {
           if (!this.isNew(event, node)) continue;
           if (trigger?.kind === "when") this.tests(trigger.tests, site);
+          if (trigger?.kind === "failed") this.set(trigger.agents, site);
           this.event(event, site);
         }
       }
@@ -69,6 +71,12 @@ class Uses {
     for (let state = innermost; state && this.isNew(state, site.node); state = state.parent) {
       if (state.among) this.set(state.among, site);
     }
+  }
+
+  private keeper({ keeper, state: { declaration } }: Region, site: Site): void {
+    // With no `with`, the name is read as the sender of an interrupt.
+    if (!declaration.keeper || this.read(keeper, site) !== "group") return;
+    this.group(keeper, "a keeper is one agent", `Pick one first, with \`picks one … in ${keeper.text}\`.`);
   }
 
   private tests(tests: readonly tree.Test[], site: Site): void {
@@ -231,14 +239,29 @@ class Uses {
     const unbound = isLate
       ? `Name it first, as in \`… to new ${name}\` or \`picks new ${name}\`, or lead the path to a state that does not use it.`
       : `Bind \`${name}\` on this path too, or lead the path to a state that does not use it.`;
-    this.report.add({
+    const path = this.report.detailed ? this.bindings.pathWithout(name, node) : undefined;
+    const related = binders
+      .slice(0, 3)
+      .map((binder) => ({ span: binder.word.span, message: `\`${name}\` is bound here` }));
+    const found = {
       code: "unknown-name",
       span: word.span,
+      related,
+      runs: path ? [{ title, steps: path.steps }] : [],
+    } as const;
+    const region = path?.lostIn?.state.name;
+    if (region !== undefined && !inDialogue) {
+      return this.report.add({
+        ...found,
+        message: `\`${name}\` is bound inside \`${region}\`, so it stands for nobody once an interrupt of \`${region}\` begins.`,
+        help: `The interrupt can come before \`${name}\` is bound. Bind it before \`${region}\` or in the event that enters it, and not again inside; or move the interrupt to a state that is entered once it is bound.`,
+      });
+    }
+    this.report.add({
+      ...found,
       message: isLate
         ? `The late role \`${name}\` is not named on every path that leads here.`
         : `\`${name}\` is not bound on every path that leads here.`,
-      related: binders.slice(0, 3).map((binder) => ({ span: binder.word.span, message: `\`${name}\` is bound here` })),
-      runs: this.report.detailed ? [{ title, steps: this.bindings.pathWithout(name, node) }] : [],
       help: inDialogue
         ? `\`${name}\` names a member only inside its dialogue. Collect members with \`into\` to use them afterwards.`
         : unbound,

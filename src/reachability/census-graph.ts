@@ -1,5 +1,6 @@
 // What runs can reach with groups of given sizes, guards and all. Members are counted and not named, so large groups
 // stay cheap, and a call is summed up by the finals that its callee reaches with arguments of those sizes.
+import { toInterrupts } from "../joint/graph.js";
 import { liveNames } from "../joint/liveness.js";
 import type { Arrow, CallNode, EachNode, Node, Protocol, Transition } from "../joint/model.js";
 import { fixedRolesOf, isFixedRole } from "../joint/roles.js";
@@ -102,6 +103,8 @@ export class CensusGraph {
   /** A caller is visited again whenever a callee reaches another final. */
   private *waysOn(state: CensusState): Iterable<readonly [Arrow, Census]> {
     const { instance, node, census } = state;
+    const interrupts = toInterrupts(node);
+    if (interrupts) yield [interrupts, census];
     if (node.kind === "choice") {
       for (const way of afterTransitions(node, census, instance.sizes, this.spend)) {
         instance.taken.add(way[0]);

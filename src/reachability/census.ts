@@ -40,6 +40,7 @@ export function* afterTransitions(
     !afterEvent(event, sender, census, sizes, mayDraw).next().done;
   for (const transition of node.transitions) {
     const { trigger, event } = transition;
+    if (trigger?.kind === "failed" && countOf(trigger.agents, census) === 0) continue;
     for (const sender of census) {
       if (!maySend(event, sender) || (trigger?.kind === "when" && !isEnabled(transition, sender))) continue;
       if (trigger?.kind === "otherwise" && node.transitions.some((other) => isEnabled(other, sender))) continue;

@@ -24,7 +24,7 @@ const MAX_ROUNDS = 8;
 
 /** Whether the transition is enabled only for some numbers of members. */
 export function dependsOnCounts({ trigger, event }: Transition): boolean {
-  return (trigger !== undefined && trigger.kind !== "after") || bindersOf(event).some(({ from }) => from);
+  return trigger?.kind === "when" || trigger?.kind === "otherwise" || bindersOf(event).some(({ from }) => from);
 }
 
 /** Those with a guard or a pick. */

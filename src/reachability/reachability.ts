@@ -1,4 +1,5 @@
 // What a run can reach, guards aside. A call is summed up by the finals that its callee can reach.
+import { arrowsOf, toInterrupts } from "../joint/graph.js";
 import type {
   Arrow,
   CallNode,
@@ -16,7 +17,7 @@ import { selectLines, type Selection } from "./tuples.js";
 export interface Reachability {
   /** The nodes that can be reached from the entry of their own protocol, those of dialogues and branches too. */
   readonly reached: ReadonlySet<Node>;
-  /** The ways on from a node, within its protocol, that can be taken. A parallel call's are its lines. */
+  /** The ways on from a node, within its protocol, that can be taken. A parallel call's are its lines. In a region, one leads to its interrupts. */
   arrows(node: Node): readonly Arrow[];
   /** The names of the finals that a run of the protocol can end in. */
   finals(protocol: Protocol): ReadonlySet<string>;
@@ -67,6 +68,7 @@ function explore(joint: Pick<Joint, "protocols">, mayTake: (transition: Transiti
   };
 
   const visit = (node: Node): void => {
+    take(node, toInterrupts(node));
     switch (node.kind) {
       case "choice":
         for (const transition of node.transitions) if (mayTake(transition)) reach(transition.to);
@@ -112,7 +114,7 @@ function explore(joint: Pick<Joint, "protocols">, mayTake: (transition: Transiti
   const arrows = new Map([...taken].map(([node, set]) => [node, [...set]]));
   return {
     reached,
-    arrows: (node) => (node.kind === "choice" ? node.transitions : (arrows.get(node) ?? [])),
+    arrows: (node) => (node.kind === "choice" ? arrowsOf(node) : (arrows.get(node) ?? [])),
     finals,
     selection: (node) => selections.get(node) ?? noSelection,
   };

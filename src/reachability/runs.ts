@@ -1,6 +1,6 @@
 // Shortest runs, by number of events, to show how a node is reached.
 import type { Run, RunStep } from "../diagnostics/diagnostic.js";
-import { isTransition } from "../joint/graph.js";
+import { holdsInterrupts, isTransition, toInterrupts } from "../joint/graph.js";
 import type {
   Arrow,
   CallNode,
@@ -16,7 +16,7 @@ import type {
 } from "../joint/model.js";
 import { printCount } from "../joint/print.js";
 import { printSet } from "../joint/sets.js";
-import { shorten, stepOf } from "../joint/steps.js";
+import { shorten, stepOf, stepsAlong } from "../joint/steps.js";
 import { Heap } from "./heap.js";
 import { canSkip, type Reachability } from "./reachability.js";
 import { leastSize } from "./sizes.js";
@@ -67,8 +67,7 @@ export function runThrough(analysis: Explored, node: CallNode | ParallelNode, fi
 
 /** A shortest run to the node, and on by the given arrows, with a line for each call or `each` that they pass. */
 export function runAlong(analysis: Explored, node: Node, arrows: readonly Arrow[]): Run {
-  const steps = arrows.map((arrow, index) => stepOf(arrows[index - 1]?.to ?? node, arrow, 0));
-  return runsOf(analysis).to(node, steps);
+  return runsOf(analysis).to(node, stepsAlong(node, arrows));
 }
 
 /** Why an `each` can end although no dialogue has. */
@@ -141,7 +140,7 @@ class Runs {
   /** The lines of a way's last move. */
   private move(way: Way, depth: number): RunStep[] {
     const from = way.previous?.to;
-    if (!from) return [];
+    if (!from || holdsInterrupts(way.to)) return [];
     // A branch of a parallel call is shown by its own call.
     if (from.kind === "parallel" && way.to.owner === from) return [];
     const step = stepOf(from, way.arrow, depth);
@@ -222,6 +221,8 @@ class Runs {
       const node = way.to;
       if (ways.has(node)) continue;
       ways.set(node, way);
+      const interrupts = toInterrupts(node);
+      if (interrupts) relax(way, interrupts);
       if (node.kind === "choice") for (const transition of unsortedFirst(node)) relax(way, transition);
       else if (node.kind === "each") enter(node, way);
       else if (node.kind === "parallel") for (const to of node.branches) relax(way, { to, starts: [] });

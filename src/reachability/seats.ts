@@ -1,6 +1,6 @@
 // Groups are judged for all sizes at once by following one arbitrary agent and the names that it belongs to.
 import { LimitError } from "../diagnostics/limit-error.js";
-import { bindersOf } from "../joint/graph.js";
+import { bindersOf, toInterrupts } from "../joint/graph.js";
 import type { AgentSet, EachNode, Joint, Node, Notice, Protocol, Role, Transition } from "../joint/model.js";
 import { lateRolesOf } from "../joint/roles.js";
 import { contains } from "../joint/sets.js";
@@ -77,7 +77,7 @@ export class Seats {
     return seat;
   }
 
-  /** The seat at `node` of an agent whose names have not changed on the way. */
+  /** The seat at `node` of an agent whose names have not changed on the way. At a region's interrupts it has lost those bound inside. */
   carry(node: Node, seat: Seat): Seat {
     return seat.key === seat.role ? seat : this.seat(node, seat.role, seat.names);
   }
@@ -191,7 +191,9 @@ export class Seats {
     for (const node of work) {
       work.delete(node);
       const arrows = reachability.arrows(node);
+      const interrupts = toInterrupts(node)?.to;
       for (const seat of this.at(node).slice()) {
+        if (interrupts) add(interrupts, this.carry(interrupts, seat));
         if (node.kind === "choice") {
           for (const transition of node.transitions)
             for (const { after } of this.forks(transition, seat)) add(transition.to, after);

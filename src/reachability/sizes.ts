@@ -1,8 +1,9 @@
 // Lower bounds on the sizes of sets, for all group sizes at once, by carrying facts along every path.
 import { intosOf } from "../joint/calls.js";
-import { bindersOf, dialogueEvents, isTransition, solve, type Binder } from "../joint/graph.js";
+import { bindersOf, dialogueEvents, holdsInterrupts, isTransition, solve, type Binder } from "../joint/graph.js";
 import type { AgentSet, Arrow, EachNode, Event, Node, Protocol, Test, Transition } from "../joint/model.js";
 import { senderKey } from "../joint/print.js";
+import { isFailure, namesLostAt } from "../joint/regions.js";
 import { setOf, wordsOf } from "../joint/sets.js";
 import type { Amount, Word } from "../syntax/tree.js";
 import { Facts, minus, unionOf, widen } from "./facts.js";
@@ -37,11 +38,11 @@ export function shortageOf(transition: Transition): Shortage | undefined {
 }
 
 /**
- * Whether the transition is enabled for all group sizes. A `when` never is. An `otherwise` counts if it is enabled
+ * Whether the transition is enabled for all group sizes. A `when` never is, of either kind. An `otherwise` counts if it is enabled
  * whenever no `when` of its sender is, since its state then always has a way on.
  */
 export function certainlyEnabled(transition: Transition): boolean {
-  return transition.trigger?.kind !== "when" && !shortageOf(transition);
+  return transition.trigger?.kind !== "when" && !isFailure(transition) && !shortageOf(transition);
 }
 
 /** A loop could lower a bound one member at a time, so a node's facts may change only so often before bounds go. */
@@ -76,6 +77,7 @@ function factsAt({ protocol, index }: Node): Facts {
 
 function across(arrow: Arrow, from: Node, facts: Facts): Facts {
   if (isTransition(arrow)) return afterEvent(arrow.event, triggered(arrow, facts));
+  if (holdsInterrupts(arrow.to)) return [...namesLostAt(arrow.to)].reduce((left, name) => left.forget(name), facts);
   if (from.kind !== "each") return facts;
   if (arrow === from.next) return afterEach(from, facts);
   const { member, hub } = from.declaration;

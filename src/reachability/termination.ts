@@ -1,6 +1,7 @@
 // Whether a protocol's runs end, and how deep its calls go.
 import { calleesOf } from "../joint/graph.js";
 import type { Joint, Node, Protocol } from "../joint/model.js";
+import { interruptsOf, isFailure, regionsOf } from "../joint/regions.js";
 import { components } from "./components.js";
 import type { Reachability } from "./reachability.js";
 import { certainlyEnabled } from "./sizes.js";
@@ -12,9 +13,15 @@ export interface Termination {
   readonly depth: number | "unbounded";
 }
 
+/** Whether a region around the node has an interrupt that needs no failure. One that can lack members is `too-few`. */
+export function canBeInterrupted(node: Node): boolean {
+  return regionsOf(node).some((region) => !interruptsOf(node.protocol, region).every(isFailure));
+}
+
 /** Whether a run can be left at the node with no way on: a dead end, or an ending that has no continuation. */
 export function canStick(node: Node, reachability: Reachability): boolean {
-  if (node.kind === "choice") return !node.transitions.some(certainlyEnabled);
+  if (node.kind === "choice")
+    return !node.interrupts && !node.transitions.some(certainlyEnabled) && !canBeInterrupted(node);
   if (node.kind === "call") return [...reachability.finals(node.callee)].some((final) => !node.exits.has(final));
   return node.kind === "parallel" && reachability.selection(node).missing !== undefined;
 }
