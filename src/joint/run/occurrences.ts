@@ -98,6 +98,7 @@ export function* occurrences(
   const self = only(sender);
   if ((sendersOf(transition, given) & self) === 0n) return;
   if (trigger?.kind === "when" && !trigger.tests.every((test) => passes(test, given))) return;
+  if (trigger?.kind === "failed" && agentsOf(trigger.agents, given) === 0n) return;
   const prevails = (other: Transition): boolean => other.trigger?.kind === "when" && isEnabled(other, sender, given);
   if (trigger?.kind === "otherwise" && from.transitions.some(prevails)) return;
 

@@ -1,7 +1,7 @@
 // The frames of a bounded model. Equal ones are one object, and calls go only so deep.
 import type { Node } from "../../joint/model.js";
 import type { Names } from "../../joint/run/agents.js";
-import { isSplit, type Frame as RunFrame, type Keeper } from "../../joint/run/stepper.js";
+import { isSplit, type Frame as RunFrame, type FrameMaker } from "../../joint/run/stepper.js";
 import { interiorOf } from "./interior.js";
 import type { Tracking } from "./tracking.js";
 
@@ -20,7 +20,7 @@ export interface Frame extends RunFrame {
 /** Thrown where a run cannot be followed past the bound on recursion. */
 export const tooDeep = new Error("the bound on recursion was reached");
 
-export class Frames implements Keeper<Frame> {
+export class Frames implements FrameMaker<Frame> {
   /** The marks that the step under way has set for good, and those that last only until the next. */
   lasting = 0n;
   passing = 0n;
