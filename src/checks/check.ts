@@ -6,10 +6,12 @@ import type { Joint, Protocol } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
 import { withGuards } from "../reachability/guards.js";
 import { analysisOf, type Analysis } from "./analysis.js";
+import { bypassedKeeper } from "./bypassed-keeper.js";
 import { deadEnd } from "./dead-end.js";
 import { deadTransition } from "./dead-transition.js";
 import { emptyLoop } from "./empty-loop.js";
 import { falseEndless } from "./false-endless.js";
+import { nestedRegions } from "./nested-regions.js";
 import { noExit } from "./no-exit.js";
 import { nondeterministic } from "./nondeterministic.js";
 import { outsider } from "./outsider.js";
@@ -40,6 +42,8 @@ const rules = [
   tooFew,
   overlap,
   outsider,
+  nestedRegions,
+  bypassedKeeper,
 ];
 
 /**

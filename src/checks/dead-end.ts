@@ -4,13 +4,14 @@ import type { ChoiceNode, Transition } from "../joint/model.js";
 import { describeNode, printCount } from "../joint/print.js";
 import { printSet } from "../joint/sets.js";
 import { runTo } from "../reachability/runs.js";
-import { certainlyEnabled, shortageOf } from "../reachability/sizes.js";
+import { shortageOf } from "../reachability/sizes.js";
+import { canStick } from "../reachability/termination.js";
 import type { Analysis } from "./analysis.js";
 
 export function* deadEnd(analysis: Analysis): Iterable<Diagnostic> {
   for (const node of analysis.reachability.reached) {
     // A step of `then` that lacks members is `too-few`.
-    if (node.kind !== "choice" || (!node.named && !node.owner) || node.transitions.some(certainlyEnabled)) continue;
+    if (node.kind !== "choice" || (!node.named && !node.owner) || !canStick(node, analysis.reachability)) continue;
     const words = node.transitions.length === 0 ? empty(node) : disabled(node);
     yield { code: "dead-end", span: node.span, runs: [runTo(analysis, node)], ...words };
   }
@@ -18,7 +19,7 @@ export function* deadEnd(analysis: Analysis): Iterable<Diagnostic> {
 
 type Words = Pick<Diagnostic, "message" | "help" | "related" | "repairs">;
 
-function empty({ state, owner }: ChoiceNode): Words {
+function empty({ state, owner, region }: ChoiceNode): Words {
   if (owner || !state) {
     return {
       message: `The dialogue in state \`${state?.name}\` has no branch, so it cannot end.`,
@@ -29,9 +30,10 @@ function empty({ state, owner }: ChoiceNode): Words {
   const help = `Add a transition, or declare \`final ${name}\` instead if the protocol ends here.`;
   const edit = { span: declaration.span, text: `final ${name}` };
   return {
-    message: `State \`${name}\` has no transition, so a run that enters it is stuck.`,
+    message: `State \`${name}\` has no transition, so a run that enters it is stuck${region ? " unless an agent fails" : ""}.`,
     help: "Add a transition. If the protocol ends here, lead to a `final` instead.",
-    repairs: parent || declaration.initial ? [] : [{ title: `Make \`${name}\` a final`, help, edits: [edit] }],
+    repairs:
+      parent || region || declaration.initial ? [] : [{ title: `Make \`${name}\` a final`, help, edits: [edit] }],
   };
 }
 

@@ -4,14 +4,17 @@ import type { Arrow, Node, Protocol, State } from "../joint/model.js";
 import { around } from "../joint/states.js";
 import type { Reachability } from "../reachability/reachability.js";
 import { runAlong } from "../reachability/runs.js";
+import { withoutFailures } from "../reachability/without-failures.js";
 import type { Analysis } from "./analysis.js";
 
 export function* falseEndless(analysis: Analysis): Iterable<Diagnostic> {
   // The variants of a callee share their states.
   const reported = new Set<State>();
+  // A failure is no way out for `no-exit`, so a state that has no other needs the mark.
+  let sure: Reachability | undefined;
   for (const protocol of analysis.joint.protocols) {
     if (!protocol.states.some(({ declaration }) => declaration.endless)) continue;
-    const ways = waysToFinals(protocol, analysis.reachability);
+    const ways = waysToFinals(protocol, (sure ??= withoutFailures(analysis.joint, analysis.reachability)));
     for (const node of ways.keys()) {
       for (const state of around(node.state)) {
         if (!state.declaration.endless || reported.has(state)) continue;

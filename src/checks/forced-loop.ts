@@ -1,10 +1,11 @@
 // With groups of some size, guards keep a run in a loop that no choice can leave.
 import type { Diagnostic, RunStep } from "../diagnostics/diagnostic.js";
 import type { Span } from "../diagnostics/source.js";
-import { bindersOf, transitionsOf } from "../joint/graph.js";
+import { bindersOf, holdsInterrupts, transitionsOf } from "../joint/graph.js";
 import type { Protocol, Transition } from "../joint/model.js";
 import { describeNode, printCount, printList } from "../joint/print.js";
 import { withCallees } from "../joint/properties.js";
+import { isFailure } from "../joint/regions.js";
 import { isFixedRole, lateRolesOf } from "../joint/roles.js";
 import { printSet } from "../joint/sets.js";
 import { shorten, stepOf } from "../joint/steps.js";
@@ -49,7 +50,7 @@ export function* forcedLoop({ joint, reachability }: Analysis): Iterable<Diagnos
 }
 
 function isConditional(transition: Transition): boolean {
-  return transition.trigger?.kind === "otherwise" || !certainlyEnabled(transition);
+  return transition.trigger?.kind === "otherwise" || (!certainlyEnabled(transition) && !isFailure(transition));
 }
 
 /** The cycles with no way out, those of the smallest groups first. */
@@ -63,7 +64,7 @@ function* loopsOf(protocol: Protocol, graph: CensusGraph): Iterable<readonly Cen
   for (const sizes of distinct.values()) {
     const instances = graph.explore(protocol, sizes);
     if (!instances) return;
-    const states = instances.flatMap((instance) => [...instance.states.values()]);
+    const states = instances.flatMap((instance) => [...instance.states.values()]).filter(isResting);
     for (const { members, cyclic } of components(states, onward)) {
       const inside = new Set(members);
       const isClosed = cyclic && members.every((state) => onward(state).every((next) => inside.has(next)));
@@ -82,8 +83,17 @@ function meetsEndless(loop: readonly CensusState[]): boolean {
 
 /** A call that does not return leads into its callee, which may be the caller again. */
 function onward({ next, callees }: CensusState): CensusState[] {
-  if (next.size > 0) return [...next];
-  return callees.flatMap(({ finals, states }) => (finals.size > 0 ? [] : (states.values().next().value ?? [])));
+  const own = [...next].filter(isResting);
+  const interrupted = [...next].flatMap((state) => (isResting(state) ? [] : onward(state)));
+  if (own.length > 0) return [...own, ...interrupted];
+  const entries = callees.flatMap(({ finals, states }) =>
+    finals.size > 0 ? [] : (states.values().next().value ?? []),
+  );
+  return [...entries, ...interrupted];
+}
+
+function isResting({ node }: CensusState): boolean {
+  return !holdsInterrupts(node);
 }
 
 function word(loop: readonly CensusState[]): Diagnostic {
@@ -100,7 +110,8 @@ function word(loop: readonly CensusState[]): Diagnostic {
   const { finals, states } = node.protocol;
   const ends = [...finals, ...states.filter(({ declaration }) => declaration.endless)].map(({ name }) => name);
   const steps: RunStep[] = [];
-  for (let { came } = state; came; came = came.from.came) steps.push(stepOf(came.from.node, came.arrow, 0));
+  for (let { came } = state; came; came = came.from.came)
+    if (!holdsInterrupts(came.arrow.to)) steps.push(stepOf(came.from.node, came.arrow, 0));
   const obstacles = new Map(barred.map((one) => [one.transition, obstacle(one.transition, one.state)]));
   return {
     code: "forced-loop",

@@ -2,11 +2,13 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Node } from "../joint/model.js";
 import { describeNode, printList } from "../joint/print.js";
+import { interruptsAround, isFailure } from "../joint/regions.js";
 import { components } from "../reachability/components.js";
 import { leadingToEndless } from "../reachability/endless.js";
 import type { Reachability } from "../reachability/reachability.js";
 import { runTo } from "../reachability/runs.js";
 import { canStick } from "../reachability/termination.js";
+import { withoutFailures } from "../reachability/without-failures.js";
 import type { Analysis } from "./analysis.js";
 
 /**
@@ -15,8 +17,11 @@ import type { Analysis } from "./analysis.js";
  * that can reach an endless state is meant.
  */
 export function* noExit(analysis: Analysis): Iterable<Diagnostic> {
-  const { reachability } = analysis;
-  const next = (node: Node): readonly Node[] => onward(node, reachability);
+  const reachability = withoutFailures(analysis.joint, analysis.reachability);
+  const next = (node: Node): readonly Node[] => [
+    ...onward(node, reachability),
+    ...interruptsAround(node).flatMap((interrupt) => (isFailure(interrupt) ? [] : interrupt.to)),
+  ];
   const judged = [...reachability.reached].filter((node) => node.protocol.finals.length > 0 && !node.owner);
   const spared = leadingToEndless(reachability);
   for (const { members } of components(judged, next)) {
@@ -25,7 +30,7 @@ export function* noExit(analysis: Analysis): Iterable<Diagnostic> {
     if (members.some((node) => spared.has(node.owner?.kind === "parallel" ? node.owner : node))) continue;
     const inside = new Set(members);
     if (members.some((node) => next(node).some((to) => !inside.has(to)))) continue;
-    if (members.some((node) => (node.named || node.owner) && canStick(node, reachability))) continue;
+    if (members.some((node) => (node.named || node.owner) && canStick(node, analysis.reachability))) continue;
     const first = members.reduce((a, b) => (precedes(b, a) ? b : a));
     yield { code: "no-exit", span: first.span, runs: [runTo(analysis, first)], ...explain(first, members) };
   }
@@ -48,13 +53,14 @@ function onward(node: Node, reachability: Reachability): readonly Node[] {
 function explain(first: Node, members: readonly Node[]): Pick<Diagnostic, "message" | "help" | "related"> {
   const { protocol } = first;
   const finals = protocol.finals.map(({ name }) => name);
-  const lead = `From ${describeNode(first)}, \`${protocol.name}\` can never reach ${printList(finals, "or")}`;
+  const mayFail = members.some((node) => interruptsAround(node).some(isFailure));
+  const lead = `From ${describeNode(first)}, \`${protocol.name}\` can never reach ${printList(finals, "or")}${mayFail ? " by itself (a failure is no way out)" : ""}`;
   if (first.kind === "call" && first.callee.finals.length === 0) {
     const { name, declaration } = first.callee;
     return {
       message: `${lead}: \`${name}\` has no final, so the call never returns.`,
       related: [{ span: declaration.name.span, message: "this protocol is endless" }],
-      help: `Give \`${name}\` a final${first.owner?.kind === "each" ? ", or give the `each` a deadline with `within`" : ""}. If it is meant to go on for ever, mark one of its states as \`endless\`.`,
+      help: `Give \`${name}\` a final${first.owner?.kind === "each" ? ", or give the `each` a deadline with `within`" : ""}, or end the call with an \`interrupt\` of a state around it. If it is meant to go on for ever, mark one of its states as \`endless\`.`,
     };
   }
   const others = members.filter((node) => node.named && node !== first).sort((a, b) => a.span.start - b.span.start);

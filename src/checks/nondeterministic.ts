@@ -1,14 +1,18 @@
-// Two transitions of one state that begin with the same event and go on differently.
+// Two transitions of one state that begin with the same event and go on differently, or an interrupt and
+// anything else in its region that begins with the same event.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import type { Transition } from "../joint/model.js";
+import type { ChoiceNode, Transition } from "../joint/model.js";
 import { eventKey, printEvent } from "../joint/print.js";
+import { interruptsAround } from "../joint/regions.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./analysis.js";
 
 export function* nondeterministic(analysis: Analysis): Iterable<Diagnostic> {
   const reported = new Set<Transition["event"]>();
   for (const node of analysis.reachability.reached) {
-    if (node.kind !== "choice" || node.transitions.length < 2) continue;
+    if (node.kind !== "choice") continue;
+    if (node.region) yield* likeAnInterrupt(node, analysis, reported);
+    if (node.transitions.length < 2) continue;
     // A child overrides its parent, so two with one key were written in the same state.
     const firsts = new Map<string, Transition>();
     for (const transition of node.transitions) {
@@ -29,6 +33,28 @@ export function* nondeterministic(analysis: Analysis): Iterable<Diagnostic> {
           : "Give each its own message, or send the event once and choose in the state that follows.",
       };
     }
+  }
+}
+
+function* likeAnInterrupt(
+  node: ChoiceNode,
+  analysis: Analysis,
+  reported: Set<Transition["event"]>,
+): Iterable<Diagnostic> {
+  const interrupts = interruptsAround(node);
+  for (const transition of node.transitions) {
+    const { event } = transition;
+    const first = interrupts.find((interrupt) => eventKey(interrupt.event) === eventKey(event));
+    if (!first || first === transition || reported.has(event)) continue;
+    reported.add(event);
+    yield {
+      code: "nondeterministic",
+      span: event.span,
+      message: `An interrupt of \`${first.from.state?.name}\` begins with \`${printEvent(event)}\` too, and can come at this point.`,
+      related: [{ span: first.event.span, message: "the interrupt begins here" }],
+      runs: [runTo(analysis, node)],
+      help: "Give the interrupt a message or a decision of its own, or remove one of the two.",
+    };
   }
 }
 

@@ -1,8 +1,9 @@
 // One agent in two places that must be kept apart.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import type { AgentSet, CallNode, ChoiceNode, EachNode, Event, ParallelNode } from "../joint/model.js";
+import { holdsInterrupts } from "../joint/graph.js";
+import type { AgentSet, CallNode, ChoiceNode, EachNode, Event, ParallelNode, Region } from "../joint/model.js";
 import { printInvoke } from "../joint/print.js";
-import { contains, printSet } from "../joint/sets.js";
+import { contains, printSet, setOf } from "../joint/sets.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./analysis.js";
 import { describeAgent, narrow } from "./set-wording.js";
@@ -19,6 +20,7 @@ export function* overlap(analysis: Analysis): Iterable<Diagnostic> {
     else if (node.kind === "call") found = callArguments(node, analysis);
     else if (node.kind === "each") found = hubInGroup(node, analysis);
     else if (node.kind === "parallel") found = sharedByCalls(node, analysis);
+    if (holdsInterrupts(node)) found = [...found, ...failures(node, node.region, analysis)];
     for (const words of found) yield { code: "overlap", runs: [runTo(analysis, node)], ...words };
   }
 }
@@ -56,6 +58,36 @@ const sendsAdvice = "An event gives each agent at most one message; `then` sends
 function apart(first: AgentSet, second: AgentSet, node: ChoiceNode | CallNode, advice: string) {
   const single = second.kind === "name" && node.names.get(second.name.text) === "one";
   return single ? narrow(first, second, node, advice) : narrow(second, first, node, advice);
+}
+
+function failures(node: ChoiceNode, { keeper, state }: Region, { seats }: Analysis): Words[] {
+  const sets = node.transitions.flatMap(({ trigger }) => (trigger?.kind === "failed" ? [trigger.agents] : []));
+  return sets.flatMap((set, index): Words[] => {
+    const members = seats.at(node).filter(({ names }) => contains(set, names));
+    if (members.some(({ names }) => names.has(keeper.text))) {
+      return [
+        {
+          span: set.span,
+          message: `\`${printSet(set)}\` can hold \`${keeper.text}\`, but as the keeper of \`${state.name}\` it cannot handle its own failure.`,
+          related: [{ span: keeper.span, message: "the keeper" }],
+          ...narrow(set, setOf(keeper), node, "A keeper handles only the failures of others."),
+        },
+      ];
+    }
+    for (const { role, names } of members) {
+      const first = sets.slice(0, index).find((earlier) => contains(earlier, names));
+      if (!first) continue;
+      return [
+        {
+          span: set.span,
+          message: `${describeAgent(node, role)} can be in two \`failed\` sets of \`${state.name}\`.`,
+          related: [{ span: first.span, message: "the other set" }],
+          ...apart(first, set, node, "A region has at most one interrupt for the failure of each agent."),
+        },
+      ];
+    }
+    return [];
+  });
 }
 
 function callArguments(node: CallNode, { seats }: Analysis): Words[] {

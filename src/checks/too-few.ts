@@ -1,8 +1,9 @@
-// A group that can be too small for a role, or for a pick that its transition is already committed to.
+// A group that can be too small for a role, or for a pick that its transition is already committed to, as an
+// interrupt always is.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Repair } from "../diagnostics/repair.js";
 import { between } from "../diagnostics/source.js";
-import type { CallNode, Event, Protocol, Role, Transition } from "../joint/model.js";
+import type { CallNode, Protocol, Role, Transition } from "../joint/model.js";
 import { printCount } from "../joint/print.js";
 import { printSet } from "../joint/sets.js";
 import { runTo } from "../reachability/runs.js";
@@ -40,22 +41,25 @@ function* smallPick(transition: Transition, analysis: Analysis): Iterable<Diagno
   const shortage = shortageOf(transition);
   if (!shortage) return;
   const { binder, needed, least } = shortage;
-  const { from, event } = transition;
+  const { from } = transition;
   const set = printSet(binder.from);
-  const help = `Only its first event decides whether a transition is enabled, and a sender cannot pick itself. Test \`count(${set})\` in a \`when\` first.`;
+  const rule = from.interrupts
+    ? "An interrupt must be possible throughout its region"
+    : "Only its first event decides whether a transition is enabled";
+  const help = `${rule}, and a sender cannot pick itself. Test \`count(${set})\` in a \`when\` ${from.interrupts ? "before the region" : "first"}.`;
   yield {
     code: "too-few",
     span: binder.from.span,
-    message: `${demand(event, shortage)} from \`${set}\`, which may have ${least === 0 ? "none" : `only ${least}`} to offer.`,
+    message: `${demand(transition, shortage)} from \`${set}\`, which may have ${least === 0 ? "none" : `only ${least}`} to offer.`,
     runs: [runTo(analysis, from)],
     help,
     repairs: raised(from.protocol, needed - least, help),
   };
 }
 
-function demand({ sender }: Event, { binder, needed }: Shortage): string {
+function demand({ from, event: { sender } }: Transition, { binder, needed }: Shortage): string {
   if (binder.word === sender) return "After `then`, this event needs a sender";
-  return `After \`then\`, \`${sender.text}\` must pick ${printCount(needed, "member")}`;
+  return `${from.interrupts ? "To interrupt" : "After `then`"}, \`${sender.text}\` must pick ${printCount(needed, "member")}`;
 }
 
 /** Which group's size is the one that counts shows only by trying. */

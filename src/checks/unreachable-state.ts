@@ -1,6 +1,6 @@
 // A state or final that no run enters.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { arrowsOf } from "../joint/graph.js";
+import { ordinaryArrowsOf } from "../joint/graph.js";
 import type { FinalNode, Node, Protocol, State } from "../joint/model.js";
 import { describeNode } from "../joint/print.js";
 import { around } from "../joint/states.js";
@@ -45,7 +45,7 @@ function sourcesIn(protocol: Protocol, reached: ReadonlySet<Node>): Map<State | 
       if (target && target !== node.state && !sources.has(target)) sources.set(target, node);
     }
     const holders = new Set<State | FinalNode>(around(node.state));
-    for (const { to } of arrowsOf(node)) {
+    for (const { to } of ordinaryArrowsOf(node)) {
       if (reached.has(to)) continue;
       for (const target of to.kind === "final" ? [to] : around(to.state)) {
         if (holders.has(target)) break;

@@ -14,6 +14,9 @@ const NOTICE_WORK_PER_VISIT = 30;
 /** For the properties of all trials together. */
 const MAX_STATES = 200_000;
 
+const keeperRule =
+  "But an event that enters or leaves a region must be sent by its keeper, or to the keeper alone: let the keeper pass it on, with `then`.";
+
 /** The diagnostics, each with the first of its repairs that works. */
 export function advise(
   compilation: Compilation,
@@ -24,12 +27,15 @@ export function advise(
   return diagnostics.map((diagnostic) => {
     const { repairs = [], ...plain } = diagnostic;
     trials.broken.clear();
+    trials.bypassing = false;
     const repair = repairs.find((one) => trials.works(compilation, diagnostic, one));
     if (!repair && trials.broken.size > 0) {
       const broken = printList([...trials.broken]);
       const help = `The usual repair leaves ${broken} false. Change the protocol in another way, or change the property.`;
       return { ...plain, help };
     }
+    if (!repair && trials.bypassing && diagnostic.code !== "bypassed-keeper")
+      plain.help = `${plain.help ?? ""} ${keeperRule}`.trimStart();
     const advised = repair ? { ...plain, help: repair.help, fix: fixOf(repair) } : plain;
     const [first] = repairs;
     if (first === repair || !first?.uncovers) return advised;
@@ -47,6 +53,8 @@ interface Trial {
 class Trials {
   /** The properties that a repair has left false. */
   readonly broken = new Set<string>();
+  /** A repair has brought on a `bypassed-keeper`, so the untried advice would too. */
+  bypassing = false;
   private trials = MAX_TRIALS;
   private work = MAX_WORK;
   private states = MAX_STATES;
@@ -69,6 +77,7 @@ class Trials {
     const others = before.diagnostics.filter(isError).filter((error) => error !== finding);
     const known = new Set(others.map(keyOf));
     const errors = trial.after.diagnostics.filter((error) => isError(error) && error.code !== excused);
+    this.bypassing ||= errors.some((error) => error.code === "bypassed-keeper" && !known.has(keyOf(error)));
     if (errors.length > others.length || !errors.every((error) => known.has(keyOf(error)))) return false;
     trial.verdict ??= { kept: this.keepsProperties(trial.after), broken: [...this.broken] };
     for (const name of trial.verdict.broken) this.broken.add(name);

@@ -33,6 +33,11 @@ export function interruptsOf({ interrupts }: Protocol, region: Region): readonly
   return interrupts.get(region)?.transitions ?? [];
 }
 
+/** Those of every region around the node, outermost first. */
+export function interruptsAround(node: Node): Transition[] {
+  return regionsOf(node).flatMap((region) => interruptsOf(node.protocol, region));
+}
+
 /** The names of their senders, each once. */
 export function interruptersOf(protocol: Protocol, region: Region): string[] {
   return [...new Set(interruptsOf(protocol, region).map(({ event }) => event.sender.text))];

@@ -1,8 +1,9 @@
 // What runs can reach with groups of given sizes, guards and all. Members are counted and not named, so large groups
 // stay cheap, and a call is summed up by the finals that its callee reaches with arguments of those sizes.
-import { toInterrupts } from "../joint/graph.js";
+import { isTransition, toInterrupts } from "../joint/graph.js";
 import { liveNames } from "../joint/liveness.js";
 import type { Arrow, CallNode, EachNode, Node, Protocol, Transition } from "../joint/model.js";
+import { isFailure } from "../joint/regions.js";
 import { fixedRolesOf, isFixedRole } from "../joint/roles.js";
 import { afterEach, afterTransitions, countOf, reduced, type Census, type Sizes } from "./census.js";
 import { selectLines } from "./tuples.js";
@@ -25,7 +26,7 @@ export interface CensusState {
   readonly census: Census;
   /** The step by which it was first reached. */
   readonly came: { readonly from: CensusState; readonly arrow: Arrow } | undefined;
-  /** The next states of its own instance. */
+  /** The next states of its own instance, but for those that only a failure leads to. */
   readonly next: Set<CensusState>;
   /** What it calls, in dialogues and side by side too. */
   callees: readonly Instance[];
@@ -56,7 +57,8 @@ export class CensusGraph {
       this.pending.delete(state);
       for (const [arrow, census] of this.waysOn(state)) {
         if (this.steps < 0) break;
-        state.next.add(this.state(state.instance, arrow.to, census, { from: state, arrow }));
+        const next = this.state(state.instance, arrow.to, census, { from: state, arrow });
+        if (!isTransition(arrow) || !isFailure(arrow)) state.next.add(next);
       }
     }
     for (const { callees } of found) for (const callee of callees) found.add(callee);

@@ -1,7 +1,7 @@
 // Whether a protocol's runs end, and how deep its calls go.
 import { calleesOf } from "../joint/graph.js";
 import type { Joint, Node, Protocol } from "../joint/model.js";
-import { interruptsOf, isFailure, regionsOf } from "../joint/regions.js";
+import { interruptsAround, isFailure } from "../joint/regions.js";
 import { components } from "./components.js";
 import type { Reachability } from "./reachability.js";
 import { certainlyEnabled } from "./sizes.js";
@@ -15,7 +15,7 @@ export interface Termination {
 
 /** Whether a region around the node has an interrupt that needs no failure. One that can lack members is `too-few`. */
 export function canBeInterrupted(node: Node): boolean {
-  return regionsOf(node).some((region) => !interruptsOf(node.protocol, region).every(isFailure));
+  return !interruptsAround(node).every(isFailure);
 }
 
 /** Whether a run can be left at the node with no way on: a dead end, or an ending that has no continuation. */

@@ -4,13 +4,14 @@ import { compile } from "../../src/compiler/compile.js";
 import { inspect } from "../../src/compiler/inspect.js";
 import { levels } from "../../src/diagnostics/diagnostic.js";
 
-const files = ["test/conformance/rules", "test/conformance/notices", "specs"].flatMap((folder) =>
-  readdirSync(folder)
-    .filter((name) => name.endsWith(".psc"))
-    .map((name) => `${folder}/${name}`),
+const files = ["test/conformance/rules", "test/conformance/notices", "test/conformance/interrupts", "specs"].flatMap(
+  (folder) =>
+    readdirSync(folder)
+      .filter((name) => name.endsWith(".psc"))
+      .map((name) => `${folder}/${name}`),
 );
 
-const aboutRuns = ["blind", "race", "dropped-recipient", "unknown-recipient"];
+const aboutRuns = ["blind", "race", "bypassed-keeper", "dropped-recipient", "unknown-recipient"];
 const aboutTwoRuns = ["hidden-choice", "left-waiting", "ambiguous-call"];
 
 test.each(files)("%s", (path) => {
