@@ -1,6 +1,7 @@
 // The places where a run can be, with nesting, `then` and inline dialogues flattened.
 import type * as tree from "../../src/syntax/tree.js";
 import { eventText } from "./notation.js";
+import { interruptsOf, isRegion, keptBy } from "./regions.js";
 
 export interface Chart {
   readonly name: string;
@@ -11,6 +12,8 @@ export interface Chart {
   /** Where each state or final leads, by name. */
   readonly targets: Map<string, Target>;
   start: Target;
+  /** For each region, a place just outside it whose steps are its interrupts. No run rests there. */
+  readonly interrupts: Map<tree.State, ChoicePlace>;
   /** By the source offset of an invoke, the key in `Charts` of what it calls, if that is not its name. */
   readonly callees: Map<number, string>;
 }
@@ -42,10 +45,12 @@ interface Common {
   readonly chart: Chart;
   /** The states that it is in, outermost first. */
   readonly path: readonly tree.State[];
+  /** The regions that it is in, outermost first. Those around a dialogue belong to its `each`. */
+  readonly regions: readonly tree.State[];
 }
 
 export interface ChoicePlace extends Common {
-  readonly kind: "plain" | "then" | "dialogue" | "notice";
+  readonly kind: "plain" | "then" | "dialogue" | "notice" | "interrupts";
   readonly steps: Step[];
 }
 
@@ -76,6 +81,9 @@ export type Charts = ReadonlyMap<string, Chart>;
 
 export const JOIN = "join";
 
+/** Where a call, or the conversation, comes from. */
+export const OUTSIDE = { path: [], regions: [] };
+
 const cache = new WeakMap<tree.File, Charts>();
 
 export function chartsOf(file: tree.File): Charts {
@@ -89,10 +97,15 @@ export function calleeOf(charts: Charts, { chart }: Place, { span, protocol }: t
   return charts.get(chart.callees.get(span.start) ?? protocol.text)!;
 }
 
-/** The states whose timers start afresh on a move from inside the states `outer` to a target. */
-export function enteredBy(outer: readonly tree.State[], { place, written }: Target): tree.State[] {
-  const below = written.length === 0 ? Infinity : written.length - 1;
-  return place.path.filter((state, i) => i >= below || !outer.includes(state));
+/** The states whose timers start afresh on a move to a target. */
+export function enteredBy(from: Pick<Place, "path" | "regions">, target: Target): tree.State[] {
+  const { place, written } = target;
+  const region = place.regions[keptBy(from.regions, target).length];
+  const below = Math.min(
+    written.length === 0 ? Infinity : written.length - 1,
+    region ? place.path.indexOf(region) : Infinity,
+  );
+  return place.path.filter((state, i) => i >= below || !from.path.includes(state));
 }
 
 export const isEndless = ({ path }: Place) => path.some(({ endless }) => endless);
@@ -118,10 +131,16 @@ export function flatten(file: tree.File, protocol: tree.Protocol, nextId: () => 
     places: [],
     targets,
     start: undefined!,
+    interrupts: new Map(),
     callees: new Map(),
   };
   const initialOf = (states: readonly tree.State[]) => targets.get(states.find((s) => s.initial)!.name.text)!;
-  const common = (path: readonly tree.State[]) => ({ id: nextId(), chart, path });
+  const common = (path: Place["path"], regions: Place["regions"] = path.filter(isRegion)) => ({
+    id: nextId(),
+    chart,
+    path,
+    regions,
+  });
   const add = (place: Place) => (chart.places.push(place), place);
 
   function declare(state: tree.State, around: readonly tree.State[]): void {
@@ -134,6 +153,8 @@ export function flatten(file: tree.File, protocol: tree.Protocol, nextId: () => 
     else if (body.states.length > 0) place = initialOf(body.states).place;
     else place = add({ ...common(path), kind: "plain", steps: [] });
     targets.set(state.name.text, { place, written: path });
+    if (!isRegion(state)) return;
+    chart.interrupts.set(state, { ...common(path, around.filter(isRegion)), kind: "interrupts", steps: [] });
   }
 
   function step(event: tree.Event, trigger: Step["trigger"], target: Target, inside: Step["inside"]): Step {
@@ -141,32 +162,46 @@ export function flatten(file: tree.File, protocol: tree.Protocol, nextId: () => 
   }
 
   /** A place inside `path` that no name leads to. */
-  function unnamed(kind: "then" | "dialogue", path: readonly tree.State[], steps: Step[]): Target {
-    return { place: add({ ...common(path), kind, steps }), written: [] };
+  function unnamed(
+    kind: "then" | "dialogue",
+    path: Place["path"],
+    steps: Step[],
+    regions: Place["regions"] = [],
+  ): Target {
+    return { place: add({ ...common(path, regions), kind, steps }), written: [] };
   }
 
-  const chains = new Map<tree.Transition, Target>();
-  function afterFirstEvent(transition: tree.Transition, writtenIn: readonly tree.State[]): Target {
-    if (!chains.has(transition)) {
+  const chains = new Map<string, Target>();
+  /** A chain stays in the `regions` until its last event. */
+  function afterFirstEvent(transition: tree.Transition, writtenIn: Place["path"], regions: Place["regions"]): Target {
+    const key = `${transition.span.start} ${regions.at(-1)?.name.text}`;
+    if (!chains.has(key)) {
       let target = targets.get(transition.target.text)!;
       const path = shared(writtenIn, target.written);
       for (const event of transition.events.slice(1).toReversed()) {
-        target = unnamed("then", path, [step(event, undefined, target, path)]);
+        target = unnamed("then", path, [step(event, undefined, target, path)], regions);
       }
-      chains.set(transition, target);
+      chains.set(key, target);
     }
-    return chains.get(transition)!;
+    return chains.get(key)!;
   }
 
-  function inherit({ path, steps }: ChoicePlace): void {
+  function inherit({ path, steps, regions }: ChoicePlace): void {
     for (let depth = path.length; depth > 0; depth--) {
       const overridden = new Set(steps.map((s) => s.text));
       for (const transition of transitionsOf(path[depth - 1]!)) {
         const event = transition.events[0]!;
         if (overridden.has(eventText(event))) continue;
         const inside = shared(path, targets.get(transition.target.text)!.written);
-        steps.push(step(event, transition.trigger, afterFirstEvent(transition, path.slice(0, depth)), inside));
+        steps.push(step(event, transition.trigger, afterFirstEvent(transition, path.slice(0, depth), regions), inside));
       }
+    }
+  }
+
+  function interrupt({ path, steps, regions }: ChoicePlace): void {
+    for (const transition of interruptsOf(path.at(-1)!)) {
+      const inside = shared(path, targets.get(transition.target.text)!.written);
+      steps.push(step(transition.events[0]!, transition.trigger, afterFirstEvent(transition, path, regions), inside));
     }
   }
 
@@ -175,7 +210,7 @@ export function flatten(file: tree.File, protocol: tree.Protocol, nextId: () => 
     const ends = new Map<string, Target>();
     const steps = dialogue.branches.map(({ event, after, into }) => {
       const name = into?.text ?? "";
-      if (!ends.has(name)) ends.set(name, { place: add({ ...common(path), kind: "final", name }), written: [] });
+      if (!ends.has(name)) ends.set(name, { place: add({ ...common(path, []), kind: "final", name }), written: [] });
       return step(event, after && { kind: "after", duration: after, span: after.span }, ends.get(name)!, path);
     });
     const branches = unnamed("dialogue", path, steps);
@@ -197,7 +232,9 @@ export function flatten(file: tree.File, protocol: tree.Protocol, nextId: () => 
   for (const { name } of protocol.finals) {
     targets.set(name.text, { place: add({ ...common([]), kind: "final", name: name.text }), written: [] });
   }
+  chart.places.push(...chart.interrupts.values());
   for (const place of chart.places.slice()) {
+    if (place.kind === "interrupts") interrupt(place);
     if (place.kind === "plain") inherit(place);
     if (place.kind === "call") link(place);
     if (place.kind !== "each") continue;

@@ -40,6 +40,17 @@ describe("the conformance cases of notices", () => {
   });
 });
 
+describe("the conformance cases of interrupts", () => {
+  /** A keeper that is bypassed cannot tell whether it may still interrupt. */
+  const ALSO: Record<string, string[]> = { "bypassed-keeper--call-ends-the-region.psc": ["left-waiting"] };
+
+  test.each(specsIn("../conformance/interrupts/"))("$name", ({ name, text }) => {
+    const [verdict = ""] = name.split("--");
+    const expected = verdict === "ok" ? [] : [verdict, ...(ALSO[name] ?? [])];
+    expect(judge(parsed(text), { extra: 1 }).codes).toEqual(new Set(expected));
+  });
+});
+
 describe("the example protocols", () => {
   test.each(specsIn("../../specs/"))("$name is sound", ({ text }) => {
     expect(judge(parsed(text), { extra: 1, depth: 3, states: 300 }, completionFor(text)).codes).toEqual(new Set());

@@ -2,18 +2,22 @@
 import { isEndless, transitionsOf, type Chart } from "./chart.js";
 import type { Graph, Node } from "./explore.js";
 import { finalOf, placesOf } from "./frame.js";
+import { failedIn } from "./regions.js";
+
+/** Nobody chooses that an agent fails. */
+const chosen = ({ edges }: Node) => edges.filter(({ move }) => !move.occurrence || !failedIn(move.occurrence.step));
 
 /** Whether some run comes to where it can only go on for ever, in no endless state. Wherever the search stopped, a final may follow. */
 export function hasForcedLoop({ nodes }: Graph): boolean {
   const sources = new Map<Node, Node[]>(nodes.map((node) => [node, []]));
-  for (const node of nodes) for (const { to } of node.edges) if (to) sources.get(to)!.push(node);
+  for (const node of nodes) for (const { to } of chosen(node)) if (to) sources.get(to)!.push(node);
   const free = new Set(
     nodes.filter(
-      ({ frame, edges }) =>
-        finalOf(frame) !== undefined ||
-        placesOf(frame).some(isEndless) ||
-        edges.length === 0 ||
-        edges.some(({ to }) => !to),
+      (node) =>
+        finalOf(node.frame) !== undefined ||
+        placesOf(node.frame).some(isEndless) ||
+        chosen(node).length === 0 ||
+        chosen(node).some(({ to }) => !to),
     ),
   );
   for (const node of free) for (const source of sources.get(node)!) free.add(source);

@@ -65,7 +65,8 @@ export function explore(charts: Charts, chart: Chart, cast: Cast, bounds: Requir
   nodeFor(opening.next, []);
   for (const node of nodes.values()) {
     for (const move of moves(charts, node.frame)) {
-      const dropped = move.dropped.length > 0 ? sorted([...node.dropped, ...move.dropped]) : node.dropped;
+      const more = [...move.dropped, ...move.doubtful];
+      const dropped = more.length > 0 ? sorted([...node.dropped, ...more]) : node.dropped;
       node.edges.push({ move, to: nodeFor(move.next, dropped) });
     }
   }

@@ -37,6 +37,8 @@ const offsets = (...events: string[]) => new Set(events.map((event) => POLL.inde
 test("a complete run gives its final and the events that it took", () => {
   expect(poll(...answered, award("a"))).toEqual({
     ok: true,
+    failed: new Set(),
+    wrongMarks: [],
     choosers: new Set(["h", "a", "b"]),
     notices: { soFar: new Set([0]), complete: new Set([0]) },
     finals: new Set(["Awarded"]),

@@ -1,5 +1,5 @@
 // A configuration is a tree of frames: a call has one below it, and dialogues and parallel calls have one each.
-import type { Call, Each, Invoke } from "../../src/syntax/tree.js";
+import type { Call, Each, Invoke, State } from "../../src/syntax/tree.js";
 import type { Place } from "./chart.js";
 import { agentsOf, type Agent, type Names } from "./events.js";
 import { setText, sorted, terms, unique } from "./notation.js";
@@ -10,6 +10,17 @@ export interface Frame {
   readonly children: readonly Frame[];
   /** For a called protocol: who has seen an event of this call so far. */
   readonly met: readonly Agent[] | undefined;
+  /** One for each of the place's regions. */
+  readonly entries: readonly Entry[];
+}
+
+/** A region that has been entered. */
+export interface Entry {
+  readonly region: State;
+  /** As they stood then, but for those that are bound inside. */
+  readonly names: Names;
+  readonly keeper: Agent;
+  readonly members: readonly Agent[];
 }
 
 /** One of the dialogues or calls that run side by side. */
@@ -87,8 +98,9 @@ export function numbering(): (frame: Frame) => number {
   const intern = (key: string) => numbers.get(key) ?? (numbers.set(key, numbers.size), numbers.size - 1);
   return function numberOf(frame): number {
     if (!known.has(frame)) {
-      const { place, names, met, children } = frame;
-      const rest = place.kind === "final" ? "" : `${intern(namesKey(names))}/${met?.join()}`;
+      const { place, names, met, children, entries } = frame;
+      const members = entries.map((entry) => entry.members.join()).join(";");
+      const rest = place.kind === "final" ? "" : `${intern(namesKey(names))}/${met?.join()}/${members}`;
       known.set(frame, intern(`${place.id}/${rest}/${children.map(numberOf).join()}`));
     }
     return known.get(frame)!;

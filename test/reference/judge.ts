@@ -7,6 +7,7 @@ import { stockSize } from "./late.js";
 import { completedCharts, type Completion } from "./notices.js";
 import { refutes } from "./properties.js";
 import { findReachabilityFaults, product } from "./reachability.js";
+import { findRegionFaults, misusesRegions } from "./region-faults.js";
 import { findRunFaults, isNondeterministic, type Findings } from "./run-faults.js";
 import { findViewFaults } from "./view-faults.js";
 
@@ -40,12 +41,15 @@ export function judge(file: File, bounds?: Bounds, completion?: Completion): Ver
   const charts = completion ? completedCharts(file, completion) : chartsOf(file);
   const findings: Findings = { codes: new Set(), visited: new Set(), stuck: new Set() };
   let [exhaustive, outOfStates] = [true, false];
+  if (misusesRegions(file)) return { codes: new Set(["invalid"]), exhaustive, outOfStates };
+  const hasRegions = [...charts.values()].some(({ interrupts }) => interrupts.size > 0);
 
   for (const [key, chart] of charts) {
     const started = chart.protocol.kind === "protocol" && key === chart.name;
     const graphs = castsOf(chart.protocol, limits.extra).map((cast) => explore(charts, chart, cast, limits));
     for (const graph of graphs) {
       findRunFaults(charts, graph, started, findings);
+      if (hasRegions) findRegionFaults(file, graph, started, findings.codes);
       if (refutes(chart, graph)) findings.codes.add("property-failed");
       if (chart.protocol.finals.length > 0 && hasForcedLoop(graph)) findings.codes.add("forced-loop");
       exhaustive &&= graph.exhaustive;

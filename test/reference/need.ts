@@ -4,6 +4,7 @@ import type { AgentSet } from "../../src/syntax/tree.js";
 import type { Chart } from "./chart.js";
 import { intoNames, invokesOf } from "./frame.js";
 import { countedBy, namesIn, pickOf, setsOf } from "./notation.js";
+import { keeperOf } from "./regions.js";
 
 /** For each role: those that it uses, and those that anyone it may send to needs. */
 export function neededRoles(chart: Chart): Map<string, Set<string>> {
@@ -20,6 +21,10 @@ export function neededRoles(chart: Chart): Map<string, Set<string>> {
       uses.push({ actors: [each.hub.text], names: namesIn(each.group) });
     }
     uses.push({ actors: parties, names: parties });
+    if (place.kind === "interrupts") {
+      const keeper = keeperOf(place.path.at(-1)!);
+      uses.push({ actors: [keeper], names: roles }, { actors: roles, names: [keeper] });
+    }
     for (const { event, trigger, notices } of "steps" in place ? place.steps : []) {
       if (event.anyOf) draws(event.sender.text, event.anyOf);
       for (const { name, from } of event.acts.flatMap((act) => pickOf(act) ?? [])) if (from) draws(name.text, from);

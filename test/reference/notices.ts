@@ -2,6 +2,7 @@
 import type * as tree from "../../src/syntax/tree.js";
 import {
   flatten,
+  OUTSIDE,
   shared,
   type Chart,
   type Charts,
@@ -74,8 +75,8 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
   const { span } = chart.protocol.name;
   chart.shownAs = shownAs;
 
-  /** The way from inside the states `path` to a target, through the notices of their own that lie on it. */
-  function through(way: string, path: Place["path"], target: Target): Target {
+  /** The way from a place to a target, through the notices of their own that lie on it. */
+  function through(way: string, { path, regions }: Pick<Place, "path" | "regions">, target: Target): Target {
     return (ways[way]?.following ?? []).reduceRight((next, { from, notices, onArrival }): Target => {
       const event = { sender: { text: from, span }, anyOf: undefined, acts: [], span };
       const step = { event, text: from, trigger: undefined, notices };
@@ -85,6 +86,7 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
             chart,
             kind: "notice",
             path: next.place.path,
+            regions: next.place.regions,
             steps: [{ ...step, target: { ...next, written: [] }, inside: next.place.path }],
           }
         : {
@@ -92,6 +94,7 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
             chart,
             kind: "notice",
             path,
+            regions,
             steps: [{ ...step, target: next, inside: shared(path, target.written) }],
           };
       chart.places.push(place);
@@ -105,10 +108,10 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
     const { finals } = file.protocols.find(({ name }) => name.text === invoke.protocol.text)!;
     const exits = finals.map(({ name: { text: name } }): [string, Target] => [
       name,
-      { place: { id: nextId(), chart, kind: "final", path, name }, written: [] },
+      { place: { id: nextId(), chart, kind: "final", path, regions: [], name }, written: [] },
     ]);
     const call = { kind: "call", invokes: [invoke], continuations: undefined, span } as const;
-    const place: Place = { id: nextId(), chart, kind: "call", path, call, exits: new Map(exits) };
+    const place: Place = { id: nextId(), chart, kind: "call", path, regions: [], call, exits: new Map(exits) };
     chart.places.push(place, ...exits.map(([, end]) => end.place));
     return place;
   }
@@ -118,16 +121,15 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
     const opening = exitWay(state, INTO_DIALOGUE);
     if (place.kind === "each" && ways[opening]) {
       const first = { place: place.inline ?? callIn(place), written: [] };
-      place.inline = through(opening, place.path, first).place;
+      place.inline = through(opening, { path: place.path, regions: [] }, first).place;
     }
     if ("exits" in place)
-      for (const [exit, target] of place.exits)
-        place.exits.set(exit, through(exitWay(state, exit), place.path, target));
+      for (const [exit, target] of place.exits) place.exits.set(exit, through(exitWay(state, exit), place, target));
     if ("steps" in place)
       place.steps.forEach((step, at) => {
         const way = eventWay(step.event.span.start, place.kind === "plain" ? state : undefined);
-        place.steps[at] = { ...step, notices: ways[way]?.notices ?? [], target: through(way, place.path, step.target) };
+        place.steps[at] = { ...step, notices: ways[way]?.notices ?? [], target: through(way, place, step.target) };
       });
   }
-  chart.start = through(START, [], chart.start);
+  chart.start = through(START, OUTSIDE, chart.start);
 }

@@ -13,6 +13,7 @@ import {
 import { hasDeadTransition } from "./dead-code.js";
 import { invokesOf } from "./frame.js";
 import { terms } from "./notation.js";
+import { failedIn, interruptsAround } from "./regions.js";
 import type { Findings } from "./run-faults.js";
 
 /** Stands for a dead end or an unhandled exit, which is not also a `no-exit`. */
@@ -32,14 +33,22 @@ function mayBeEmpty({ each, chart }: EachPlace): boolean {
   );
 }
 
-export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }: Findings): void {
+/** Where each place leads, and how its protocol can end from there. A failure can happen, but is no way out. */
+function waysOn(charts: Charts, stuck: ReadonlySet<Place>, withFailures: boolean) {
   const places = [...charts.values()].flatMap((chart) => chart.places);
   const exits = new Map(places.map((place) => [place, new Set<string>()]));
   const calleeExits = (place: Place) =>
     invokesOf(place).map((i) => [...exits.get(calleeOf(charts, place, i).start.place)!]);
 
+  const interruptsAt = (place: Place) =>
+    interruptsAround(place).flatMap(({ steps }) => steps.filter((step) => withFailures || !failedIn(step)));
+
   /** Undefined for an exit that has no continuation. */
   function successors(place: Place): (Place | undefined)[] {
+    return [...ordinarySuccessors(place), ...interruptsAt(place).map(({ target }) => target.place)];
+  }
+
+  function ordinarySuccessors(place: Place): (Place | undefined)[] {
     if (place.kind === "final") return [];
     if ("steps" in place) return place.steps.map((step) => step.target.place);
     const finals = calleeExits(place).map((list) => list.filter(isFinal));
@@ -50,8 +59,8 @@ export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }
 
   function exitsOf(place: Place): string[] {
     if (place.kind === "final") return [place.name];
-    const faulty =
-      stuck.has(place) || ("steps" in place ? place.steps.length === 0 : calleeExits(place).flat().includes(FAULT));
+    const isDeadEnd = "steps" in place && place.steps.length === 0 && interruptsAt(place).every(failedIn);
+    const faulty = stuck.has(place) || isDeadEnd || calleeExits(place).flat().includes(FAULT);
     const endless = isEndless(place) || calleeExits(place).flat().includes(ENDLESS);
     return [
       ...(faulty ? [FAULT] : []),
@@ -69,6 +78,14 @@ export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }
     }
   }
 
+  return { successors, exits };
+}
+
+export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }: Findings): void {
+  const places = [...charts.values()].flatMap((chart) => chart.places);
+  const { successors, exits } = waysOn(charts, stuck, true);
+  const sure = waysOn(charts, stuck, false).exits;
+
   function reachedIn(chart: Chart): Set<Place> {
     const reached = new Set([chart.start.place]);
     for (const place of reached) for (const next of successors(place)) if (next) reached.add(next);
@@ -85,7 +102,7 @@ export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }
   for (const place of inDialogues) for (const next of successors(place)) if (next) inDialogues.add(next);
   for (const place of visited) {
     const judged = !inDialogues.has(place) && place.chart.protocol.finals.length > 0;
-    if (judged && exits.get(place)!.size === 0) codes.add("no-exit");
+    if (judged && sure.get(place)!.size === 0) codes.add("no-exit");
   }
   for (const chart of charts.values())
     if ([...reachedIn(chart)].some((place) => isEndless(place) && [...exits.get(place)!].some(isFinal)))

@@ -5,6 +5,7 @@ import { agentsOf, bind, involvedIn, occurrences, sendersOf, type Agent, type Na
 import type { Graph } from "./explore.js";
 import { castOf, hubOf, invokesOf, sidesOf } from "./frame.js";
 import { eventText, unique } from "./notation.js";
+import { failedIn, interruptsOf } from "./regions.js";
 import type { Arrival, Move, Outcome } from "./semantics.js";
 import { timersOf } from "./timers.js";
 
@@ -19,7 +20,7 @@ export function admits(states: readonly State[], names: Names, agent: Agent): bo
   return states.every(({ among }) => !among || agentsOf(among, names).includes(agent));
 }
 
-function overlapping(sets: readonly (readonly Agent[])[]): boolean {
+export function overlapping(sets: readonly (readonly Agent[])[]): boolean {
   const all = sets.flat();
   return unique(all).length < all.length;
 }
@@ -32,6 +33,9 @@ export function isNondeterministic(place: Place): boolean {
   if (place.kind === "dialogue") {
     return disagree(place.steps.map((step) => ({ first: step.text, rest: `${step.target.place.id}` })));
   }
+  const interrupts = place.regions.flatMap(interruptsOf).map(({ events }) => eventText(events[0]!));
+  const firsts = place.kind === "plain" ? unique(place.steps.map(({ text }) => text)) : [];
+  if (overlapping([interrupts, firsts])) return true;
   return place.path.some((state) =>
     disagree(
       transitionsOf(state).map(({ events, target }) => {
@@ -51,7 +55,8 @@ export function findRunFaults(charts: Charts, graph: Graph, started: boolean, fi
   function judgeChoice(place: ChoicePlace, { names, before, opening }: Arrival): void {
     const possible = occurrences(place, names);
     const senders = unique(possible.map((occurrence) => occurrence.sender));
-    if (possible.length === 0) {
+    const interrupts = (place.kind === "then" ? [] : place.path).flatMap(interruptsOf);
+    if (possible.length === 0 && interrupts.every(failedIn)) {
       findings.codes.add(place.kind === "then" ? "too-few" : "dead-end");
       findings.stuck.add(place);
     }
@@ -109,7 +114,8 @@ export function findRunFaults(charts: Charts, graph: Graph, started: boolean, fi
     for (const consequence of consequences) {
       if (consequence.kind === "arrival") judgeArrival(consequence);
       else if (consequence.kind === "halt") findings.codes.add(consequence.code);
-      else report("blind", !consequence.before.involved.includes(consequence.side.hub));
+      else if (consequence.kind === "side-ended")
+        report("blind", !consequence.before.involved.includes(consequence.side.hub));
     }
   }
 
@@ -135,7 +141,7 @@ export function findRunFaults(charts: Charts, graph: Graph, started: boolean, fi
   judgeOutcome(graph.opening);
   for (const { edges, dropped } of graph.nodes) {
     for (const { move } of edges) {
-      judgeEvent(move, dropped);
+      judgeEvent(move, [...dropped, ...move.dropped, ...move.doubtful]);
       judgeOutcome(move);
     }
   }

@@ -1,16 +1,52 @@
 // The runs of a joint protocol. Calls begin and end between events, so a configuration always waits for an event.
 import type { Invoke, State } from "../../src/syntax/tree.js";
-import { calleeOf, continuation, enteredBy, JOIN, type Chart, type Charts, type Place, type Target } from "./chart.js";
+import {
+  calleeOf,
+  continuation,
+  enteredBy,
+  JOIN,
+  OUTSIDE,
+  type Chart,
+  type Charts,
+  type Place,
+  type Step,
+  type Target,
+} from "./chart.js";
+import {
+  entryOf,
+  interruptions,
+  underDeadline,
+  withMembers,
+  type Entering,
+  type Interruption,
+  type Leaving,
+} from "./entries.js";
 import { agentsOf, bind, involvedIn, occurrences } from "./events.js";
 import type { Agent, Names, Occurrence, Only } from "./events.js";
-import { finalOf, hubOf, intoNames, invokesOf, joinedBy, namesKey, sidesOf, type Frame, type Side } from "./frame.js";
+import {
+  finalOf,
+  hubOf,
+  intoNames,
+  invokesOf,
+  joinedBy,
+  namesKey,
+  sidesOf,
+  type Entry,
+  type Frame,
+  type Side,
+} from "./frame.js";
 import { stockOf } from "./late.js";
 import { sorted } from "./notation.js";
+import { keptBy } from "./regions.js";
 
 /** Who counts as involved in the event before, and who sent it. */
 export interface Before {
   readonly involved: readonly Agent[];
   readonly sender: Agent | undefined;
+  /** That event, unless the conversation or a dialogue has started since, or dialogues have joined. */
+  readonly event?: Step | undefined;
+  /** The hub of those dialogues. */
+  readonly hub?: Agent;
 }
 
 export interface Arrival {
@@ -28,6 +64,8 @@ export interface Arrival {
 /** What a move sets off, for the checks to look at. */
 export type Consequence =
   | Arrival
+  | Entering
+  | Leaving
   | { readonly kind: "side-ended"; readonly side: Side; readonly before: Before; readonly into: readonly string[] }
   | { readonly kind: "halt"; readonly code: "empty-loop" | "unhandled-exit" };
 
@@ -37,12 +75,16 @@ export interface Outcome {
   readonly consequences: readonly Consequence[];
 }
 
-/** An event, or with no occurrence the deadline of an `each`. */
+/** An event, or with no occurrence the deadline of an `each`, or a join. */
 export interface Move extends Outcome {
   readonly occurrence: Occurrence | undefined;
   readonly actor: Agent;
   readonly involved: readonly Agent[];
   readonly dropped: readonly Agent[];
+  /** The region, if the event is the first of one of its interrupts. */
+  readonly interrupted: State | undefined;
+  /** Those that may have been dropped while that region was being stopped. */
+  readonly doubtful: readonly Agent[];
   /** The frames down to the one that moves, as they were. */
   readonly stack: readonly Frame[];
   readonly sides: readonly Side[];
@@ -54,26 +96,53 @@ class Settling {
   readonly charts: Charts;
   /** The event before the point that the work has reached. */
   before: Before;
+  /** It starts a subprotocol that is judged on its own. */
+  isAlone = false;
+  /** It stops short of a join inside a region, where the hub may yet be interrupted. */
+  pauses = false;
 
   constructor(charts: Charts, before: Before) {
     this.charts = charts;
     this.before = before;
   }
 
-  /** Moves a frame from inside the states `outer` to a target, and on through whatever needs no event. */
-  enter(from: Omit<Frame, "place">, outer: readonly State[], target: Target, at: Position): Frame | undefined {
+  /** Moves a frame from `source` to a target, and on through whatever needs no event. */
+  enter(from: Omit<Frame, "place">, source: Source, target: Target, at: Position): Frame | undefined {
     const { place } = target;
     const { names, met } = from;
-    const entered = enteredBy(outer, target);
+    const entered = enteredBy(source, target);
+    const entries = this.cross(from, source, target, at);
     const { sides, opening } = at;
     this.consequences.push({ kind: "arrival", place, names, entered, before: this.before, sides, opening });
-    if (place.kind !== "call" && place.kind !== "each") return { place, names, met, children: [] };
+    if (place.kind !== "call" && place.kind !== "each") return { place, names, met, entries, children: [] };
 
     const key = `${place.id}${namesKey(names)}`;
     if (at.trail.includes(key)) return this.halt("empty-loop");
     const here = { ...at, trail: [...at.trail, key] };
-    const children = this.begin(place, names, here);
-    return children && this.resume({ place, names, met, children }, here);
+    const children = this.begin(place, names, { ...here, inRegion: at.inRegion || entries.length > 0 });
+    return children && this.resume({ place, names, met, entries, children }, here);
+  }
+
+  /** Leaves regions and enters others. Gives those that the frame is then in. */
+  private cross({ entries, names, met }: Omit<Frame, "place">, source: Source, target: Target, at: Position): Entry[] {
+    const { place } = target;
+    if (entries.length + place.regions.length === 0) return [];
+    const { before } = this;
+    const kept = keptBy(source.regions, target).length;
+    const common = { chart: place.chart, before, sides: at.sides };
+    const by =
+      source.kind === "interrupts" ? "interrupt" : source.kind === "call" || source.kind === "each" ? "end" : "event";
+    if (entries.length > kept) this.consequences.push({ kind: "leaving", entries: entries.slice(kept), by, ...common });
+
+    const cast = [...names.values()].flat();
+    const involved = before.event ? before.involved.filter((agent) => !met || cast.includes(agent)) : [];
+    // Nobody knows who called a subprotocol that is judged on its own. With all as members, no fault is made up.
+    const isAlone = !before.event && before.hub === undefined && this.isAlone;
+    const fresh = place.regions
+      .slice(kept)
+      .map((region) => entryOf(place, region, names, isAlone ? sorted(cast) : involved));
+    if (fresh.length > 0) this.consequences.push({ kind: "entering", entries: fresh, ...common });
+    return [...withMembers(entries.slice(0, kept), involved), ...fresh];
   }
 
   private begin(place: Place, names: Names, at: Position): Frame[] | undefined {
@@ -85,14 +154,14 @@ class Settling {
     const { before } = this;
     const children: Frame[] = [];
     for (const [i, side] of sidesOf(place, names).entries()) {
-      const inner = { trail: at.trail, sides: [...at.sides, side], opening: [...at.opening, side.hub] };
+      const inner = { ...at, sides: [...at.sides, side], opening: [...at.opening, side.hub] };
       const scope = place.kind === "each" ? bind(names, place.each.member.text, side.members) : names;
-      this.before = before;
+      this.before = { ...before, event: undefined, hub: side.hub };
       const child =
         place.kind === "each" && place.inline
           ? this.enter(
-              { names: scope, met: undefined, children: [] },
-              place.path,
+              { names: scope, met: undefined, entries: [], children: [] },
+              { path: place.path, regions: [] },
               { place: place.inline, written: [] },
               inner,
             )
@@ -109,7 +178,7 @@ class Settling {
     const names = new Map(
       chart.protocol.roles.map((role, i) => [role.name.text, agentsOf(invoke.arguments[i]!, outer)]),
     );
-    return this.enter({ names, met: [], children: [] }, [], chart.start, at);
+    return this.enter({ names, met: [], entries: [], children: [] }, OUTSIDE, chart.start, at);
   }
 
   noteEnd(place: Place, side: Side, child: Frame): void {
@@ -120,19 +189,20 @@ class Settling {
 
   /** Goes on from a call or an `each` if all below it has ended. */
   resume(frame: Frame, at: Position): Frame | undefined {
-    return frame.children.every((child) => finalOf(child) !== undefined) ? this.leave(frame, at) : frame;
+    const waits = this.pauses && (at.inRegion || frame.entries.length > 0) && isAtJoin(frame);
+    return hasEndedBelow(frame) && !waits ? this.leave(frame, at) : frame;
   }
 
   leave(frame: Frame, at: Position): Frame | undefined {
     const { place, children } = frame;
     const hub = hubOf(place, frame.names);
-    if (hub !== undefined) this.before = { involved: [hub], sender: hub };
+    if (hub !== undefined) this.before = { involved: [hub], sender: hub, hub };
     if (place.kind === "call") {
       const target = continuation(
         place,
         children.map((child) => finalOf(child)!),
       );
-      return target ? this.enter(frame, place.path, target, at) : this.halt("unhandled-exit");
+      return target ? this.enter(frame, place, target, at) : this.halt("unhandled-exit");
     }
     if (place.kind !== "each") throw new Error("only a call or an each has frames below it");
     const members = agentsOf(place.each.group, frame.names);
@@ -144,7 +214,7 @@ class Settling {
         members.filter((_, i) => joinedBy(place.each, finalOf(children[i]!)).includes(name)),
       );
     }
-    return this.enter({ ...frame, names }, place.path, place.exits.get(JOIN)!, at);
+    return this.enter({ ...frame, names }, place, place.exits.get(JOIN)!, at);
   }
 
   private halt(code: "empty-loop" | "unhandled-exit"): undefined {
@@ -153,9 +223,17 @@ class Settling {
   }
 }
 
+const hasEndedBelow = ({ children }: Frame) => children.every((child) => finalOf(child) !== undefined);
+
+const isAtJoin = (frame: Frame) => hubOf(frame.place, frame.names) !== undefined && hasEndedBelow(frame);
+
+type Source = Pick<Place, "path" | "regions"> & Partial<Pick<Place, "kind">>;
+
 interface Position extends Pick<Arrival, "sides" | "opening"> {
   /** The calls and `each` states passed since the last event. */
   readonly trail: readonly string[];
+  /** Whether a frame above is in a region. */
+  readonly inRegion: boolean;
 }
 
 export function start(charts: Charts, chart: Chart, cast: Readonly<Record<string, readonly Agent[]>>): Outcome {
@@ -163,10 +241,12 @@ export function start(charts: Charts, chart: Chart, cast: Readonly<Record<string
     chart.protocol.roles.map(({ name: { text }, late }) => [late ? stockOf(text) : text, sorted(cast[text] ?? [])]),
   );
   const work = new Settling(charts, { involved: [...names.values()].flat(), sender: undefined });
-  const next = work.enter({ names, met: undefined, children: [] }, [], chart.start, {
+  work.isAlone = chart.protocol.kind === "subprotocol";
+  const next = work.enter({ names, met: undefined, entries: [], children: [] }, OUTSIDE, chart.start, {
     sides: [],
     opening: [],
     trail: [],
+    inRegion: false,
   });
   return { next, consequences: work.consequences };
 }
@@ -180,23 +260,37 @@ interface Level {
 
 /**
  * Every move from a configuration. With `only`, the events are those that an observer could have logged so: a hub's
- * last event in a dialogue under `within` may then also fail to arrive, which leaves the member to be dropped.
+ * last event in a dialogue under `within` may then also fail to arrive, which leaves the member to be dropped. And a
+ * join inside a region is then a move of its own.
  */
 export function moves(charts: Charts, root: Frame, only?: Only): Move[] {
   const found: Move[] = [];
 
-  function add(levels: readonly Level[], frame: Frame, occurrence: Occurrence | undefined, lostAt?: number): void {
+  function add(
+    levels: readonly Level[],
+    frame: Frame,
+    occurrence: Occurrence | undefined,
+    interruption?: Interruption,
+    lostAt?: number,
+  ): void {
     const sidesAbove = (depth: number) => levels.slice(0, depth).flatMap((level) => level.side ?? []);
-    const at = (depth: number) => ({ sides: sidesAbove(depth), opening: [], trail: [] });
+    const at = (depth: number) => ({
+      sides: sidesAbove(depth),
+      opening: [],
+      trail: [],
+      inRegion: levels.slice(0, depth).some((level) => level.frame.entries.length > 0),
+    });
     const actor = occurrence?.sender ?? hubOf(frame.place, frame.names)!;
     const involved = occurrence ? involvedIn(occurrence) : [actor];
     const meet = (f: Frame) => ({ ...f, met: f.met && sorted([...f.met, ...involved]) });
-    const work = new Settling(charts, { involved, sender: actor });
+    const work = new Settling(charts, { involved, sender: actor, event: occurrence?.step });
+    work.pauses = only !== undefined;
+    const interrupted = interruption?.entry.region;
 
     let next = occurrence
       ? work.enter(
           { ...meet(frame), names: occurrence.after },
-          frame.place.path,
+          interrupted ? frame.place.chart.interrupts.get(interrupted)! : frame.place,
           occurrence.step.target,
           at(levels.length),
         )
@@ -205,9 +299,10 @@ export function moves(charts: Charts, root: Frame, only?: Only): Move[] {
       const { frame: above, index, side } = levels[depth]!;
       if (depth === lostAt) next = unanswered(next);
       else if (only && occurrence && lostAt === undefined && mayBeLost(above, actor, next))
-        add(levels, frame, occurrence, depth);
+        add(levels, frame, occurrence, interruption, depth);
       if (side) work.noteEnd(above.place, side, next);
-      next = work.resume({ ...meet(above), children: above.children.with(index, next) }, at(depth));
+      const entries = withMembers(above.entries, involved);
+      next = work.resume({ ...meet(above), entries, children: above.children.with(index, next) }, at(depth));
     }
     const unfinished = occurrence
       ? []
@@ -216,7 +311,9 @@ export function moves(charts: Charts, root: Frame, only?: Only): Move[] {
       occurrence,
       actor,
       involved,
-      dropped: unfinished.flatMap((side) => side.members),
+      dropped: interruption?.failed ?? unfinished.flatMap((side) => side.members),
+      interrupted,
+      doubtful: interruption ? underDeadline(frame) : [],
       stack: [...levels.map((level) => level.frame), frame],
       sides: sidesAbove(levels.length),
       next,
@@ -227,7 +324,8 @@ export function moves(charts: Charts, root: Frame, only?: Only): Move[] {
   function visit(frame: Frame, levels: readonly Level[]): void {
     const { place, names, children } = frame;
     if ("steps" in place) for (const occurrence of occurrences(place, names, only)) add(levels, frame, occurrence);
-    if (place.kind === "each" && place.each.within) add(levels, frame, undefined);
+    if ((place.kind === "each" && place.each.within) || isAtJoin(frame)) add(levels, frame, undefined);
+    for (const one of interruptions(frame, only)) add(levels, frame, one.occurrence, one);
     const sides = sidesOf(place, names);
     children.forEach((child, index) => visit(child, [...levels, { frame, index, side: sides[index] }]));
   }
@@ -244,5 +342,5 @@ function mayBeLost({ place, names }: Frame, sender: Agent, dialogue: Frame): boo
 
 /** A dialogue that only the deadline can end. */
 function unanswered(frame: Frame): Frame {
-  return { ...frame, place: { id: -1, kind: "dialogue", chart: frame.place.chart, path: [], steps: [] } };
+  return { ...frame, place: { id: -1, kind: "dialogue", chart: frame.place.chart, ...OUTSIDE, steps: [] } };
 }

@@ -1,6 +1,7 @@
 // The timers that start with an arrival.
 import type { Event } from "../../src/syntax/tree.js";
 import { enteredBy, transitionsOf, type Place } from "./chart.js";
+import { interruptsAround } from "./regions.js";
 import type { Arrival } from "./semantics.js";
 
 type Entry = Pick<Arrival, "place" | "entered">;
@@ -30,8 +31,9 @@ function canFire(start: Place, timer: Event): boolean {
   for (const place of places) {
     const steps = "steps" in place ? place.steps : [];
     if (steps.some(({ event }) => event === timer)) return true;
+    for (const outside of interruptsAround(place)) places.add(outside);
     for (const target of "exits" in place ? place.exits.values() : steps.map((step) => step.target)) {
-      const started = timersStarted({ place: target.place, entered: enteredBy(place.path, target) });
+      const started = timersStarted({ place: target.place, entered: enteredBy(place, target) });
       if (!started.some(({ event }) => event === timer)) places.add(target.place);
     }
   }

@@ -6,8 +6,20 @@ import { finalOf } from "./frame.js";
 import { sorted } from "./notation.js";
 import { Viewer } from "./views.js";
 
-/** The last edges of runs with one view, split by which calls their seen events were in. */
-type Readings = readonly (readonly Edge[])[];
+/** One of the things that the agent sees of a move. There are several if marks follow on their own. */
+interface Sight {
+  readonly edge: Edge;
+  readonly text: string;
+  readonly next: Sight | undefined;
+  /** Whether it is of an event that involves the agent. */
+  readonly involves: boolean;
+}
+
+/** Where a run is for the agent: at a node, or with a mark on its way. */
+type Point = Node | Sight;
+
+/** The last sights of runs with one view, split by which calls their seen events were in. */
+type Readings = readonly (readonly Sight[])[];
 
 function memoized<K, V>(compute: (key: K) => V): (key: K) => V {
   const known = new Map<K, V>();
@@ -17,13 +29,26 @@ function memoized<K, V>(compute: (key: K) => V): (key: K) => V {
   };
 }
 
-function grouped<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
+function grouped<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
   for (const item of items) {
     const key = keyOf(item);
     if (!groups.get(key)?.push(item)) groups.set(key, [item]);
   }
   return groups;
+}
+
+/** The nodes from which a run can go on to involve the agent. */
+function involving(graphs: readonly Graph[], agent: Agent): Set<Node> {
+  const edges = graphs.flatMap(({ nodes }) =>
+    nodes.flatMap((from) =>
+      from.edges.flatMap(({ move, to }) => (move.dropped.includes(agent) ? [] : { from, move, to })),
+    ),
+  );
+  const into = grouped(edges, ({ to }) => to);
+  const found = new Set(edges.flatMap(({ from, move }) => (move.involved.includes(agent) ? from : [])));
+  for (const node of found) for (const { from } of into.get(node) ?? []) found.add(from);
+  return found;
 }
 
 /** Adds to `codes`, and says whether it looked at every view. `mayWait` exempts the agent from `left-waiting`. */
@@ -35,48 +60,64 @@ export function findViewFaults(
   codes: Set<string>,
 ): boolean {
   const viewer = new Viewer(agent, graphs);
-  const sees = memoized((edge: Edge) => viewer.sees(edge.move));
-  const options = memoized((edge: Edge) => viewer.options(edge));
-  const needed = memoized((edge: Edge) => grouped(viewer.needed(edge), ([set]) => set));
+  const firstSight = memoized((edge: Edge) =>
+    viewer
+      .sees(edge.move)
+      .reduceRight<Sight | undefined>(
+        (next, text, at) => ({ edge, text, next, involves: at === 0 && edge.move.involved.includes(agent) }),
+        undefined,
+      ),
+  );
+  const options = memoized(({ edge, next }: Sight) => (next ? undefined : viewer.options(edge)));
+  const needed = memoized(({ edge, next }: Sight) => grouped(next ? [] : viewer.needed(edge), ([set]) => set));
+  let mayInvolve: Set<Node> | undefined;
+  /** Nobody waits for a mark, unless an event may follow it. */
+  const isAwaited = ({ involves, edge }: Sight) => involves || (mayInvolve ??= involving(graphs, agent)).has(edge.to!);
   let count = 0;
-  const numberOf = memoized<Node, number>(() => count++);
+  const numberOf = memoized<Point, number>(() => count++);
 
   /** Follows the moves that the agent does not see, short of its being dropped. */
-  function beyond(starts: readonly Node[]): { complete: boolean; seen: Edge[] } {
-    const nodes = new Set(starts);
-    const seen: Edge[] = [];
+  function beyond(starts: readonly Point[]): { complete: boolean; seen: Sight[] } {
+    const nodes = new Set(starts.filter((point) => "frame" in point));
+    const seen = starts.filter((point) => "text" in point);
     for (const node of nodes) {
       for (const edge of node.edges) {
         if (edge.move.dropped.includes(agent)) continue;
-        if (edge.move.involved.includes(agent)) seen.push(edge);
+        const sight = firstSight(edge);
+        if (sight) seen.push(sight);
         else if (edge.to) nodes.add(edge.to);
       }
     }
     return { complete: [...nodes].some((node) => finalOf(node.frame) !== undefined), seen };
   }
 
-  const queue = new Map<string, Node[][]>();
+  const queue = new Map<string, Point[][]>();
   let queued = 0;
 
   function judgeChoices(readings: Readings): void {
-    const distinct = (edges: readonly Edge[]) => new Set(edges.map(options)).size;
-    if (readings.some((edges) => distinct(edges) > 1)) codes.add("hidden-choice");
+    const distinct = (sights: readonly Sight[]) => new Set(sights.flatMap((sight) => options(sight) ?? [])).size;
+    if (readings.some((sights) => distinct(sights) > 1)) codes.add("hidden-choice");
     if (readings.length > 1 && distinct(readings.flat()) > 1) codes.add("ambiguous-call");
     const values = new Map<string, string>();
-    for (const [set, uses] of readings.flat().flatMap((edge) => [...needed(edge)])) {
+    for (const [set, uses] of readings.flat().flatMap((sight) => [...needed(sight)])) {
       const value = sorted(uses.map(([, agents]) => agents)).join(";");
       if ((values.get(set) ?? value) !== value) codes.add("unknown-recipient");
       values.set(set, value);
     }
   }
 
-  function extend(seen: Readings, viewOf: (edge: Edge) => string): void {
-    const tagged = seen.flatMap((edges, reading) => edges.filter((edge) => edge.to).map((edge) => ({ edge, reading })));
-    for (const alike of grouped(tagged, ({ edge }) => viewOf(edge)).values()) {
-      const split = grouped(alike, ({ edge, reading }) => `${reading} ${viewer.callOf(edge.move)}`);
-      const readings = [...split.values()].map((group) => group.map(({ edge }) => edge));
+  function extend(seen: Readings, viewOf = ({ text }: Sight) => text): void {
+    const tagged = seen.flatMap((sights, reading) =>
+      sights.flatMap((sight) => (sight.edge.to ? { sight, reading } : [])),
+    );
+    for (const alike of grouped(tagged, ({ sight }) => viewOf(sight)).values()) {
+      const split = grouped(
+        alike,
+        ({ sight, reading }) => `${reading} ${sight.involves ? viewer.callOf(sight.edge.move) : ""}`,
+      );
+      const readings = [...split.values()].map((group) => group.map(({ sight }) => sight));
       if (alike.length > 1) judgeChoices(readings);
-      const ends = readings.map((edges) => edges.map((edge) => edge.to!));
+      const ends = readings.map((sights) => sights.map(({ edge, next }): Point => next ?? edge.to!));
       const byKey = new Map(ends.map((nodes) => [sorted(nodes.map((node) => `${numberOf(node)}`)).join(), nodes]));
       const key = sorted(byKey.keys()).join("|");
       if (queue.has(key)) continue;
@@ -87,19 +128,18 @@ export function findViewFaults(
 
   // Whoever opens a conversation knows the whole cast.
   const first = graphs.map(({ nodes }) => beyond(nodes.slice(0, 1)).seen);
-  const castOf = new Map(first.flatMap((edges, cast) => edges.map((edge) => [edge, cast])));
-  extend([first.flat()], (edge) => (edge.move.actor === agent ? `${castOf.get(edge)} ${sees(edge)}` : sees(edge)));
+  const castOf = new Map(first.flatMap((sights, cast) => sights.map((sight) => [sight, cast])));
+  extend([first.flat()], (sight) =>
+    sight.edge.move.actor === agent ? `${castOf.get(sight)} ${sight.text}` : sight.text,
+  );
 
   for (const ends of queue.values()) {
     const futures = ends.map(beyond);
     for (const over of futures.filter(({ complete }) => complete && !mayWait)) {
       for (const other of futures)
-        if (other.seen.length > 0) codes.add(other === over ? "left-waiting" : "ambiguous-call");
+        if (other.seen.some(isAwaited)) codes.add(other === over ? "left-waiting" : "ambiguous-call");
     }
-    extend(
-      futures.map(({ seen }) => seen),
-      sees,
-    );
+    extend(futures.map(({ seen }) => seen));
   }
   return queued <= limit;
 }

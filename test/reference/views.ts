@@ -1,12 +1,14 @@
 // What one agent sees of a move, and what it may do next, as text that can be compared.
 import type { AgentSet } from "../../src/syntax/tree.js";
 import type { Chart } from "./chart.js";
-import { agentsOf, noticesOf, sendersOf, type Agent, type Names, type Occurrence } from "./events.js";
+import { guardedIn, interruptersIn, marksOf, type Entering, type Leaving, type Mark } from "./entries.js";
+import { agentsOf, noticesOf, occurrences, sendersOf, type Agent, type Names, type Occurrence } from "./events.js";
 import type { Edge, Graph } from "./explore.js";
-import { hubOf, invokesOf, sidesOf, type Frame, type Side } from "./frame.js";
+import { hubOf, invokesOf, sidesOf, type Entry, type Frame, type Side } from "./frame.js";
 import { fixedRoles } from "./late.js";
 import { neededRoles } from "./need.js";
 import { countedBy, isNaming, namesIn, pickOf, setsOf, setText, sorted, terms, unique } from "./notation.js";
+import { failedIn } from "./regions.js";
 import type { Move } from "./semantics.js";
 import { timersOf } from "./timers.js";
 
@@ -87,8 +89,25 @@ export class Viewer {
     return `${begun.join("")} ${this.heading(move, occurrence)} ${[...acts, ...notices].toSorted().join("&")}`;
   }
 
-  /** What a move that involves the agent adds to its view. */
-  sees(move: Move): string {
+  /** What a move adds to the agent's view, in order. A mark comes with the event only if that itself ends the regions. */
+  sees(move: Move): string[] {
+    const marks = marksOf(move, this.agent);
+    if (!move.involved.includes(this.agent)) return marks.map((mark) => this.markSeen(mark));
+    const along = marks[0] && marks[0].leaving.by !== "end" ? this.markSeen(marks.shift()!) : "";
+    // An interrupt's sender knows what it does, and asks the keeper.
+    const isAsked = move.stack
+      .at(-1)!
+      .entries.some(({ region, keeper }) => region === move.interrupted && [keeper, move.actor].includes(this.agent));
+    const interrupt = isAsked ? ` interrupts ${move.interrupted!.name.text}` : "";
+    return [this.eventSeen(move) + along + interrupt, ...marks.map((mark) => this.markSeen(mark))];
+  }
+
+  private markSeen({ leaving: { sides, chart, by }, regions }: Mark): string {
+    const names = regions.map(({ name }) => name.text).join();
+    return ` ${this.dialogue(sides)}${chart.shownAs} ${by === "interrupt" ? "interrupted" : "over"} ${names}`;
+  }
+
+  private eventSeen(move: Move): string {
     const { occurrence } = move;
     if (!occurrence) return `${this.dialogue(move.sides)} drops ${move.dropped.join()}`;
     if (move.actor === this.agent) return `${this.sending(move, occurrence)} as ${occurrence.step.text}`;
@@ -106,11 +125,30 @@ export class Viewer {
       .join("");
   }
 
+  /** Those of the regions that it keeps or may interrupt. */
+  private own({ entries }: Entering | Leaving): Entry[] {
+    return entries.filter((entry) => [entry.keeper, ...interruptersIn(entry)].includes(this.agent));
+  }
+
+  /** It must know when its regions begin and end, what it may interrupt them with, and whose failure it handles. */
+  private duties(crossing: Entering | Leaving): string[] {
+    const { kind, chart, sides } = crossing;
+    return this.own(crossing).flatMap((entry) => {
+      const region = `${kind} ${this.dialogue(sides)}${chart.shownAs}.${entry.region.name.text}`;
+      if (kind === "leaving") return region;
+      const deeds = occurrences(chart.interrupts.get(entry.region)!, entry.names)
+        .filter(({ sender, step }) => sender === this.agent && !isNaming(step.event))
+        .map((occurrence) => occurrence.scopes.map((_, i) => actSeen(occurrence, i)).join("&"));
+      const guarded = entry.keeper === this.agent ? guardedIn(entry).map((agents) => `failed ${agents.join()}`) : [];
+      return [region, ...[...deeds, ...guarded].map((deed) => `${region} ${deed}`)];
+    });
+  }
+
   /** All that the agent may do straight after a move. */
   options({ move, to }: Edge): string {
     const options: string[] = [];
     for (const { move: next } of to!.edges) {
-      if (next.actor !== this.agent || !next.occurrence) continue;
+      if (next.actor !== this.agent || !next.occurrence || next.interrupted) continue;
       const { trigger, event, text, notices } = next.occurrence.step;
       // Who is left to be named is a bound of the search. `needed` covers the other names of such an event.
       const deed = isNaming(event) ? text + JSON.stringify(notices) : this.sending(next, next.occurrence);
@@ -120,6 +158,7 @@ export class Viewer {
       if (consequence.kind === "side-ended" && consequence.side.hub === this.agent) {
         options.push(...consequence.into.map((group) => `sort ${consequence.side.members.join()} into ${group}`));
       }
+      if (consequence.kind === "entering" || consequence.kind === "leaving") options.push(...this.duties(consequence));
       if (consequence.kind !== "arrival") continue;
       const { place, names, sides } = consequence;
       for (const { event, milliseconds } of timersOf(consequence)) {
@@ -155,7 +194,7 @@ export class Viewer {
 
     for (const { move: next } of to!.edges) {
       const { occurrence, stack, sides } = next;
-      if (next.actor !== this.agent || !occurrence) continue;
+      if (next.actor !== this.agent || !occurrence || next.interrupted) continue;
       const frame = stack.at(-1)!;
       for (const [i, act] of occurrence.step.event.acts.entries()) {
         for (const term of setsOf(act).flatMap(terms)) {
@@ -169,6 +208,20 @@ export class Viewer {
       }
       for (const [i, callee] of stack.entries()) {
         if (callee.met?.length === 0) passOn(stack[i - 1]!, sides, stack[i - 1]!.children.indexOf(callee));
+      }
+    }
+    for (const entering of move.consequences) {
+      if (entering.kind !== "entering") continue;
+      for (const { region, names, keeper } of this.own(entering)) {
+        const place = entering.chart.interrupts.get(region)!;
+        for (const step of place.steps) {
+          const { event } = step;
+          const sets = sendersOf(event, names).includes(this.agent) ? event.acts.flatMap(setsOf).flatMap(terms) : [];
+          if (keeper === this.agent && failedIn(step)) sets.push(failedIn(step)!);
+          const picked = event.acts.flatMap((act) => pickOf(act)?.name.text ?? []);
+          for (const set of sets)
+            if (!namesIn(set).some((name) => picked.includes(name))) need({ place, names }, entering.sides, set);
+        }
       }
     }
     for (const arrival of move.consequences) {

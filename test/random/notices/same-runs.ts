@@ -2,8 +2,7 @@
 // for every size and depth, so the runs are the same.
 import assert from "node:assert/strict";
 import type { Arrow, Node, Protocol } from "../../../src/joint/model.js";
-import type { State } from "../../../src/syntax/tree.js";
-import { enteredBy, type Chart, type Place, type Target } from "../../reference/chart.js";
+import { enteredBy, OUTSIDE, type Chart, type Place, type Target } from "../../reference/chart.js";
 import { invokesOf } from "../../reference/frame.js";
 import { timersStarted } from "../../reference/timers.js";
 import { behind, exitsOf } from "../completion.js";
@@ -13,7 +12,7 @@ export function assertSameRuns(protocol: Protocol, chart: Chart): void {
   const textAt = new Map(steps.map(({ event, text }) => [event.span.start, text]));
   const paired = new Set<string>();
 
-  function follow(arrow: Arrow, outer: readonly State[], target: Target): void {
+  function follow(arrow: Arrow, outer: Pick<Place, "path" | "regions">, target: Target): void {
     const { own, node } = behind(arrow);
     for (const { from, trigger, event } of own)
       assert(from.transitions.length === 1 && !trigger && !event.anyOf, "a notice of its own is a choice");
@@ -41,7 +40,7 @@ export function assertSameRuns(protocol: Protocol, chart: Chart): void {
         place.steps.map(({ text, trigger }) => `${trigger?.kind} ${text}`),
         "other events are offered",
       );
-      return node.transitions.forEach((transition, at) => follow(transition, place.path, place.steps[at]!.target));
+      return node.transitions.forEach((transition, at) => follow(transition, place, place.steps[at]!.target));
     }
     const inner = protocol.nodes
       .filter((one) => one === node || one.owner === node)
@@ -58,10 +57,10 @@ export function assertSameRuns(protocol: Protocol, chart: Chart): void {
       );
     const exits = new Map(exitsOf(node));
     assert.deepEqual(new Set(exits.keys()), new Set(place.exits.keys()), "a call has other exits");
-    for (const [exit, arrow] of exits) follow(arrow, place.path, place.exits.get(exit)!);
+    for (const [exit, arrow] of exits) follow(arrow, place, place.exits.get(exit)!);
     if (node.kind === "each" && place.kind === "each" && place.inline)
-      follow(node.dialogue, place.path, { place: place.inline, written: [] });
+      follow(node.dialogue, place, { place: place.inline, written: [] });
   }
 
-  follow(protocol.entry, [], chart.start);
+  follow(protocol.entry, OUTSIDE, chart.start);
 }
