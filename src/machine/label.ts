@@ -34,6 +34,12 @@ export function mark(protocol: string, regions: readonly number[], interrupted: 
   return ` + ${protocol} ${interrupted ? "interrupts" : "ends"} ${regions.toSorted((a, b) => a - b).join(", ")}`;
 }
 
+/** What `mark` was given, if the label has a mark. */
+export function markIn(text: string): { regions: number[]; interrupted: boolean } | undefined {
+  const [, how, regions] = / \+ \S+ (interrupts|ends) ([\d, ]+)$/.exec(text) ?? [];
+  return regions === undefined ? undefined : { regions: regions.split(", ").map(Number), interrupted: how !== "ends" };
+}
+
 function list(terms: readonly string[]): string {
   return [...new Set(terms)].sort().join(", ");
 }

@@ -39,10 +39,10 @@ export function viewOfCaller(
 }
 
 /** Whether the agent has something to do on arriving at the view, or at its callers' if it has nothing left there. */
-export function actsAt(program: Program, thread: Thread, start: LoadedView): boolean {
-  for (let depth = depthOf(thread), view: LoadedView | undefined = start; view; depth--) {
+export function actsAt(program: Program, thread: Thread, start: LoadedView, from = depthOf(thread)): boolean {
+  for (let depth = from, view: LoadedView | undefined = start; view; depth--) {
     if (view.acts) return true;
-    view = view.receives ? undefined : viewOfCaller(program, thread, depth, view);
+    view = view.waits ? undefined : viewOfCaller(program, thread, depth, view);
   }
   return false;
 }
@@ -131,6 +131,14 @@ export function endCall(cx: StepContext, frame: Frame, final: string | undefined
   // For an inner call the task also lets the host free its data.
   if (frame.scope !== ROOT || cx.program.has[callback])
     pushTask(cx, { kind: "end", callback, scope: frame.scope, final, early });
+}
+
+/** Queues the `end` hook of a call that an interrupt has ended. */
+export function interruptCall(cx: StepContext, frame: Frame): void {
+  const { scope } = frame;
+  if (isDeferred(cx.state, scope)) return forget(cx.state, scope);
+  const callback = viewOf(cx.program, frame).machine.hooks.end;
+  pushTask(cx, { kind: "end", callback, scope, final: undefined, early: false, interrupted: true });
 }
 
 /** Ends the innermost call, and tells its caller how. `earlyEnding` is told in place of the view's own. */

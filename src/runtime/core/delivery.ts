@@ -61,6 +61,10 @@ export function roleOf({ program, state }: StepContext, agent: string): string {
     : (protocol.roles[program.late ? identity % protocol.roles.length : identity]?.name ?? "");
 }
 
+export function isOutOfReach({ broken, dropped }: Peer): boolean {
+  return broken !== undefined || dropped;
+}
+
 export function setFlags(peer: Peer, wants: boolean, underDeadline: boolean): void {
   peer.flags = (wants ? Flag.wants : 0) | (underDeadline ? Flag.underDeadline : 0);
 }
@@ -86,6 +90,14 @@ export function beginEvent(cx: StepContext, peer: Peer, kindAndFlags: number): W
 export function signal(cx: StepContext, peer: Peer, kind: number): void {
   begin(cx, peer, kind, peer.sent);
   cx.effects.commit(peer.index, kind === Kind.ack);
+}
+
+/** Nothing more is expected of the peer, and nothing that it sends is taken. */
+export function markDropped({ state, effects }: StepContext, peer: Peer): void {
+  peer.dropped = peer.met = true;
+  peer.follows = false;
+  countAcknowledged(state, peer, peer.sent);
+  effects.dropped(peer.index);
 }
 
 export function sayDropped(cx: StepContext, peer: Peer): void {

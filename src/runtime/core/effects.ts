@@ -6,6 +6,7 @@ import type { Reader, Writer } from "../bytes.js";
 import type { Program } from "../program/program.js";
 import type { Version } from "../version/version.js";
 import type { Header } from "./packages.js";
+import type { Entry } from "./regions/state.js";
 import type { Arguments, Groups, Prompt, Seen, State, Task, Thread } from "./state.js";
 import type { Tracer } from "./trace.js";
 
@@ -147,6 +148,14 @@ export interface StepContext {
   retimed: number | undefined;
   /** A mistake of a handler's, for which the conversation is abandoned before the step ends. */
   mistake: Error | undefined;
+  /** The entries of this agent's that have just ended, innermost first, until their marks are sent. */
+  left?: LeftRegion[] | undefined;
+}
+
+export interface LeftRegion {
+  readonly entry: Entry;
+  /** What its mark names. One in a call that an interrupt has ended gets none. */
+  readonly region: { readonly protocol: string; readonly scope: number; readonly number: number } | undefined;
 }
 
 /** What timers count from. A role without any keeps 0, which V8 stores in a third of the room. */

@@ -6,6 +6,8 @@ import { threadOf } from "./delivery.js";
 import type { StepContext } from "./effects.js";
 import { asRefusal, causeOf, NamedTwice } from "./late-roles.js";
 import { abandon } from "./lifecycle.js";
+import { leaveToRegion } from "./regions/failures.js";
+import { isWatched } from "./regions/open.js";
 import { dropBranch } from "./split.js";
 import { NONE, type Peer, type State } from "./state.js";
 import { awaits, mayHaveMissedDrop } from "./threads.js";
@@ -15,14 +17,25 @@ export function isRelaying({ probes }: State): boolean {
   return probes !== undefined && probes.unprobed <= 1;
 }
 
-/** The peer has failed: it is dropped if it is under a deadline, and otherwise the conversation ends. */
-export function fault(cx: StepContext, peer: Peer, given: Cause, knows = false): void {
+/** The peer has failed. A region may handle that, a deadline drops it, and otherwise the conversation ends. */
+export function fault(cx: StepContext, peer: Peer, cause: Cause, knows = false): void {
+  if (!peer.dropped) faultAnew(cx, peer, cause, knows);
+}
+
+/** The same for a peer that may have been dropped already, and is needed all the same. */
+export function faultAnew(cx: StepContext, peer: Peer, given: Cause, knows = false): void {
   const { program, state } = cx;
-  if (peer.dropped || state.phase === "over") return;
+  if (state.phase === "over") return;
   const cause = program.late ? asRefusal(peer, given) : given;
+  if (program.regions && leaveToRegion(cx, peer, cause, knows)) return;
   const { deadlineThread } = threadOf(state, peer);
   if (deadlineThread === NONE) abandon(cx, cause, knows ? peer : undefined);
   else dropBranch(cx, at(state.threads, deadlineThread), cause.reason);
+}
+
+/** The event has happened without these peers, which are out of reach. */
+export function faultAll(cx: StepContext, peers: readonly Peer[]): void {
+  for (const peer of peers) faultAnew(cx, peer, peer.broken ?? { reason: "ended", agent: peer.name, detail: "" });
 }
 
 /** The peer is out of reach. That matters at once only if something is expected of it. */
@@ -35,10 +48,11 @@ export function lose(cx: StepContext, peer: Peer, cause: Cause, inGoodOrder: boo
   const awaited = awaits(thread, peer);
   const owes = peer.acknowledged < peer.sent || (awaited && (floor.held || floor.stage === "proposed"));
   const waiting = state.phase === "open" ? !state.resting : isRelaying(state);
-  const excused = inGoodOrder || (peer.droppable && mayHaveMissedDrop(thread));
+  const watched = cx.program.regions && isWatched(cx.program, state, peer);
+  const excused = inGoodOrder || peer.over === true || (peer.droppable && mayHaveMissedDrop(thread));
   // An agent that has forgotten could be invited anew by a third, and then never make the move that all wait for.
   const needed = (waiting && awaited) || (forgot && state.phase !== "finishing");
-  if (owes || thread.deadlineThread !== NONE || (!excused && needed)) fault(cx, peer, cause);
+  if (owes || watched || thread.deadlineThread !== NONE || (!excused && needed)) fault(cx, peer, cause);
   else if (excused) peer.goneAt ??= cx.now;
 }
 

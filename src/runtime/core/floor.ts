@@ -3,13 +3,13 @@ import { Violation } from "../abandonment.js";
 import { Reader } from "../bytes.js";
 import { at } from "../program/program.js";
 import type { Version } from "../version/version.js";
-import { actsAt, viewOf } from "./calls.js";
+import { viewOf } from "./calls.js";
 import { isDeferred } from "./deferred.js";
 import {
   begin,
   beginEvent,
   countReceived,
-  countSent,
+  isOutOfReach,
   noteDeadline,
   peerOf,
   probe,
@@ -17,24 +17,25 @@ import {
   signal,
   threadOf,
 } from "./delivery.js";
-import { retime, wake, type StepContext } from "./effects.js";
-import { deliveriesOf, loneDelivery, type Delivery } from "./events.js";
-import { blame, reaches } from "./failures.js";
-import { received, sent, traced, type Outgoing } from "./interpreter.js";
-import { causeOf, learnNamed, NamedTwice } from "./late-roles.js";
-import { abandon } from "./lifecycle.js";
+import { wake, type StepContext } from "./effects.js";
+import { loneDelivery, type Delivery } from "./events.js";
+import { blame, faultAll, reaches } from "./failures.js";
+import { meaningOf, received, sent, traced, type Outgoing } from "./interpreter.js";
+import { confirmedOutgoing, outgoingOf, passes } from "./outgoing.js";
 import { Flag, Kind, type Header } from "./packages.js";
 import { chosenPrompt, firstMove, hasDueTimer } from "./prompts.js";
+import { sendAcross, useChooser } from "./regions/interrupts.js";
+import { announce, entriesFor } from "./regions/marks.js";
+import { chooserOf, crossesAt, isInRegion, isStopped } from "./regions/open.js";
+import { writeHead } from "./regions/packages.js";
 import { beginSplit, endBranch } from "./split.js";
 import { EMPTY, NONE, type Away, type Held, type Peer, type StoredEvent, type Thread } from "./state.js";
-import { away, dismiss, held, originOf } from "./threads.js";
+import { away, commit, countSolo, dismiss, held, originOf } from "./threads.js";
 import { nameVersion } from "./versions.js";
 import { addToWindow, hasRoom, isForAudience, newWindow } from "./window.js";
 
 /** A larger event is not sent on the chance that it wins. */
 const MAX_PROPOSAL = 1024;
-/** Events without a recipient wait for nobody, so after this many the holder pauses to let all else have a turn. */
-const SOLO_STRETCH = 2048;
 
 /** Does what the floor allows of what the thread intends. */
 export function useFloor(cx: StepContext, thread: Thread): void {
@@ -42,14 +43,16 @@ export function useFloor(cx: StepContext, thread: Thread): void {
   const { floor } = thread;
   if (thread.split || state.phase === "over" || state.threads[thread.id] !== thread) return;
   const view = viewOf(program, thread.top);
+  if (view.region) return useChooser(cx, thread);
+  if (program.regions && isStopped(state, thread)) return;
   // Whatever requests stand at a split or a join are meant for what follows it.
   const structural = state.phase === "open" && (view.split !== undefined || view.end !== undefined);
   if (!floor.held) {
     if (floor.stage === "may ask" && (structural || chosenPrompt(thread))) request(cx, thread, floor);
   } else if (floor.unacknowledged > 0) {
     const outgoing = floor.window && hasRoom(floor.window) ? outgoingOf(cx, thread) : undefined;
-    if (outgoing && isOneSend(outgoing) && isForAudience(state, floor, outgoing.deliveries))
-      send(cx, thread, floor, outgoing);
+    const follows = outgoing && isOneSend(outgoing) && isForAudience(state, floor, outgoing.deliveries);
+    if (follows && !crosses(cx, thread, outgoing)) send(cx, thread, floor, outgoing);
     else if (hasDueTimer(cx, thread)) hurry(cx, thread, floor);
   } else if (floor.pausedUntil !== undefined || floor.arbitrating) return;
   else if (structural) {
@@ -58,11 +61,7 @@ export function useFloor(cx: StepContext, thread: Thread): void {
     else endBranch(cx, thread, view.end?.outcome);
   } else if (floor.requests > 0 && !timerGoesFirst(cx, thread, floor)) arbitrate(cx, thread, floor);
   else {
-    // The event may tell of those whom it names, and is sure to happen now.
-    const chosen = program.late ? chosenPrompt(thread) : undefined;
-    const twice = chosen?.given && learnNamed(cx, firstMove(cx, chosen), chosen.given);
-    if (twice !== undefined) return abandon(cx, causeOf(new NamedTwice(twice)));
-    const outgoing = outgoingOf(cx, thread);
+    const outgoing = confirmedOutgoing(cx, thread);
     if (outgoing) send(cx, thread, floor, outgoing);
   }
 }
@@ -87,30 +86,24 @@ export function hurry(cx: StepContext, thread: Thread, floor: Held, requester?: 
   }
 }
 
-function outgoingOf(cx: StepContext, thread: Thread): Outgoing | undefined {
-  const prompt = chosenPrompt(thread);
-  const given = prompt?.given;
-  if (!prompt || !given) return undefined;
-  const move = firstMove(cx, prompt);
-  return { prompt, move, given, deliveries: deliveriesOf(cx.state, move, given, thread.top.names) };
-}
-
 /** Only such an event can be streamed, or follow one that is in flight. A notice counts as a second send. */
 function isOneSend({ move }: Outgoing): boolean {
   return !move.noticeLabel && move.acts.reduce((count, { kind }) => count + Number(kind === "send"), 0) === 1;
 }
 
-/** Whoever sends next is in the event, so it can only be a lone recipient of a sender that is done. */
-function passes({ program }: StepContext, thread: Thread, { move, deliveries }: Outgoing): boolean {
-  return loneDelivery(deliveries) !== undefined && !actsAt(program, thread, move.to);
+function crosses({ program }: StepContext, thread: Thread, { move }: Outgoing): boolean {
+  return program.regions && crossesAt(program, thread, move.to);
 }
 
 function send(cx: StepContext, thread: Thread, floor: Held, outgoing: Outgoing): void {
-  const { state, effects } = cx;
+  const { program, state, effects } = cx;
   const { deliveries } = outgoing;
   const first = deliveries[0];
   if (!first) return sendToNobody(cx, thread, floor, outgoing);
-  const recipients = recipientsReached(cx, deliveries);
+  if (crosses(cx, thread, outgoing) && state.deadlineHub === NONE) return sendAcross(cx, thread, outgoing);
+  // In a region the event happens first, since the failure of a recipient need not be the end.
+  const inRegion = program.regions && isInRegion(state, thread);
+  const recipients = recipientsReached(cx, deliveries, inRegion);
   if (!recipients) return;
   const lead = at(recipients, 0);
   const earlier = floor.unacknowledged > 0 ? floor.window : undefined;
@@ -128,10 +121,13 @@ function send(cx: StepContext, thread: Thread, floor: Held, outgoing: Outgoing):
   for (const { to, head, payload } of deliveries) {
     for (let count = to.length; count > 0; count--) {
       const peer = at(state.peers, at(recipients, index++));
+      const entries = program.regions ? entriesFor(cx, thread, peer) : undefined;
+      if (inRegion && isOutOfReach(peer)) continue;
       setFlags(peer, false, thread.deadlineThread !== NONE);
       const writer = beginEvent(cx, peer, size > 1 ? Kind.streamed : Kind.event | (passed ? Flag.pass : 0));
       if (size > 1) writer.uint(size);
       nameVersion(cx, peer, writer);
+      if (entries) writeHead(writer, { entries }, state.settings.self, peer.name);
       writer.raw(head);
       writer.raw(payload);
       effects.commit(peer.index, false);
@@ -145,49 +141,41 @@ function send(cx: StepContext, thread: Thread, floor: Held, outgoing: Outgoing):
   if (!earlier) effects.rounds?.completed(thread.id, 0);
   commit(cx, thread, floor, recipients, passed);
   sent(cx, thread, outgoing, size, false);
+  if (inRegion) faultAll(cx, recipients.map((one) => at(state.peers, one)).filter(isOutOfReach));
 }
 
-/** Undefined if one of them cannot be reached. */
-function recipientsReached(cx: StepContext, deliveries: readonly Delivery[]): readonly number[] | undefined {
+/** Undefined if one of them cannot be reached, unless the event is to happen `regardless`. */
+function recipientsReached(
+  cx: StepContext,
+  deliveries: readonly Delivery[],
+  regardless: boolean,
+): readonly number[] | undefined {
   const { state } = cx;
   const lone = loneDelivery(deliveries);
   const recipients = lone
     ? [peerOf(state, at(lone.to, 0)).index]
     : deliveries.flatMap(({ to }) => to.map((agent) => peerOf(state, agent).index));
   for (const index of recipients) at(state.peers, index).met = true;
-  for (const index of recipients) if (!reaches(cx, at(state.peers, index))) return undefined;
+  if (!regardless) for (const index of recipients) if (!reaches(cx, at(state.peers, index))) return undefined;
   return recipients;
 }
 
 function sendToNobody(cx: StepContext, thread: Thread, floor: Held, outgoing: Outgoing): void {
   dismiss(cx.state, thread);
   thread.waited = 0;
-  // The pause takes a moment, or else virtual time would stand still.
-  if (++floor.solo === SOLO_STRETCH) retime(cx, (floor.pausedUntil = cx.now + 1));
+  countSolo(cx, floor);
+  const { regions, top } = thread;
   cx.effects.rounds?.completed(thread.id, 0);
   sent(cx, thread, outgoing, 1, false);
   cx.effects.rounds?.completed(thread.id, 0);
+  if (cx.left) announce(cx, thread, { scope: top.scope, before: regions?.open });
 }
 
 export function endPause(cx: StepContext, thread: Thread, floor: Held): void {
   floor.solo = 0;
   floor.pausedUntil = undefined;
   wake(cx, thread);
-}
-
-/** This agent's event has happened, and the floor stays with it or has passed to the one recipient. */
-function commit(cx: StepContext, thread: Thread, floor: Held, recipients: readonly number[], passed: boolean): void {
-  thread.waited = 0;
-  for (const index of recipients) {
-    const peer = at(cx.state.peers, index);
-    countSent(cx, peer);
-    peer.follows = peer.inAudience = !passed;
-  }
-  floor.audience = recipients;
-  floor.unacknowledged = recipients.length;
-  floor.hurried = false;
-  floor.solo = 0;
-  thread.floor = passed ? away(at(recipients, 0), "waiting") : floor;
+  for (const region of thread.regions?.open ?? EMPTY) wake(cx, chooserOf(cx.state, region));
 }
 
 function request(cx: StepContext, thread: Thread, floor: Away): void {
@@ -195,7 +183,8 @@ function request(cx: StepContext, thread: Thread, floor: Away): void {
   floor.stage = "waiting";
   // A holder leaves in good order only after a grant, so the winner's event is on its way.
   if (holder.goneAt !== undefined || !reaches(cx, holder)) return;
-  const outgoing = outgoingOf(cx, thread);
+  // A proposal could race a stop, or be overtaken by a mark.
+  const outgoing = cx.program.regions ? undefined : outgoingOf(cx, thread);
   const only = loneDelivery(outgoing?.deliveries ?? EMPTY);
   if (outgoing && only?.to[0] === holder.name && only.head.length + only.payload.length <= MAX_PROPOSAL) {
     floor.stage = "proposed";
@@ -209,6 +198,8 @@ function propose(cx: StepContext, thread: Thread, kind: number, peer: Peer, outg
   const writer = begin(cx, peer, kind | (passes(cx, thread, outgoing) ? Flag.pass : 0), peer.sent + 1);
   if (kind === Kind.proposal) writer.uint(thread.waited);
   nameVersion(cx, peer, writer);
+  if (cx.program.regions)
+    writeHead(writer, { entries: entriesFor(cx, thread, peer) }, cx.state.settings.self, peer.name);
   writer.raw(only.head);
   writer.raw(only.payload);
   cx.effects.commit(peer.index, false);
@@ -259,8 +250,10 @@ export function granted(cx: StepContext, thread: Thread, peer: Peer, header: Hea
   const { flags, sequence, acknowledgement } = header;
   const repeated = peer.follows || sequence < peer.received || acknowledgement < peer.sent;
   if (repeated) return;
-  if (floor.held || floor.lead !== peer.index || floor.stage !== "waiting")
-    throw new Violation("a grant that was not asked for");
+  const asked = !floor.held && floor.lead === peer.index && floor.stage === "waiting";
+  // A mark voids a request, and can overtake its grant.
+  if (!asked && cx.program.regions) return;
+  if (!asked) throw new Violation("a grant that was not asked for");
   noteDeadline(cx.state, peer, flags);
   peer.follows = true;
   thread.floor = held();
@@ -290,14 +283,31 @@ export function takeEvent(
     return void overtaking.push({ peer: peer.index, flags, window, version, body: body.copy(body.remaining) });
   }
   const ready = chosenPrompt(thread) !== undefined || viewOf(program, thread.top).split !== undefined;
-  received(cx, thread, peer.name, version, body, window, floor.lead === peer.index ? floor.window - 1 : 0);
-  const passed = (flags & Flag.pass) !== 0;
+  const before = thread.regions?.open;
+  const meaning = meaningOf(program, thread, body.u32(), "receives");
+  const inFlight = floor.lead === peer.index ? floor.window - 1 : 0;
+  const scope = received(cx, thread, meaning, peer.name, version, body, window, inFlight);
   const wants = viewOf(program, thread.top).acts;
+  thread.waited = wants ? thread.waited + Number(ready) : 0;
+  taken(cx, thread, peer, flags, window, wants);
+  if (before !== thread.regions?.open)
+    faultAll(cx, announce(cx, thread, { scope, before, sender: peer, passed: (flags & Flag.pass) !== 0 }));
+}
+
+/** The peer's event has happened. `wants`: this agent has something to do next. */
+export function taken(
+  cx: StepContext,
+  thread: Thread,
+  peer: Peer,
+  flags: number,
+  window: number,
+  wants: boolean,
+): void {
+  const passed = (flags & Flag.pass) !== 0;
   setFlags(peer, wants, thread.deadlineThread !== NONE);
-  noteDeadline(state, peer, flags);
+  noteDeadline(cx.state, peer, flags);
   peer.follows = passed;
   thread.floor = passed ? held() : away(peer.index, "may ask", window);
-  thread.waited = wants ? thread.waited + Number(ready) : 0;
   countReceived(cx, peer, passed);
 }
 

@@ -3,7 +3,7 @@ import type { Agents } from "../../machine/agents.js";
 import { NO_FINAL } from "../../machine/ending.js";
 import { Violation } from "../abandonment.js";
 import type { Reader } from "../bytes.js";
-import type { LoadedMessage, LoadedMove, LoadedView, Program } from "../program/program.js";
+import type { LoadedMessage, LoadedMove, LoadedReceive, LoadedView, Program } from "../program/program.js";
 import type { Version } from "../version/version.js";
 import { depthOf, enter, frameAt, leaveCall, openUnseen, viewOf, viewOfCaller, visit } from "./calls.js";
 import { startCode } from "./deferred.js";
@@ -22,6 +22,8 @@ import { abandon, finish, limitFinishing, rest } from "./lifecycle.js";
 import { bind, bindOne } from "./names.js";
 import { pickedIn } from "./picks.js";
 import { promptWon, updatePrompts } from "./prompts.js";
+import { cross, leaveRegions } from "./regions/crossing.js";
+import { awaitsInterrupt } from "./regions/open.js";
 import { EMPTY, ROOT, type Arguments, type Prompt, type Thread, type Unread } from "./state.js";
 import { observe } from "./tasks.js";
 import { originOf } from "./threads.js";
@@ -50,10 +52,11 @@ export function arrive(cx: StepContext, thread: Thread, start: LoadedView, byNot
   let view = start;
   for (; ; view = viewOf(cx.program, thread.top)) {
     thread.beforeDeadline = !view.acts && (thread.beforeDeadline || view.beforeDeadline);
+    if (view.crossing) cross(cx, thread, view.crossing);
     if (view.enter) enter(cx, thread, view.enter, byNotice);
-    else if (view.acts || view.receives) break;
+    else if (view.waits) break;
     else if (depthOf(thread) > 0 && view.ending !== undefined) leaveCall(cx, thread);
-    else if (thread.id !== ROOT) break;
+    else if (thread.id !== ROOT || awaitsInterrupt(cx.program, thread)) break;
     else return finish(cx, view.ending ?? NO_FINAL);
   }
   updatePrompts(cx, thread, view, byNotice);
@@ -105,36 +108,54 @@ export function sent(cx: StepContext, thread: Thread, outgoing: Outgoing, window
   if (twice !== undefined) abandon(cx, causeOf(new NamedTwice(twice)));
 }
 
+/** What a label means to a thread: a reception in the call at this depth, once the calls inside it have ended. */
+export interface Meaning {
+  readonly receive: LoadedReceive;
+  readonly depth: number;
+}
+
+/** The label may show that calls have ended unseen. */
+export function meaningOf(
+  program: Program,
+  thread: Thread,
+  code: number,
+  table: "receives" | "interrupts",
+): Meaning | undefined {
+  let depth = depthOf(thread);
+  for (let view: LoadedView | undefined = viewOf(program, thread.top); view;) {
+    const receive = (table === "receives" ? view.receives : view.interrupts)?.get(code);
+    if (receive) return { receive, depth };
+    view = viewOfCaller(program, thread, depth--, view);
+  }
+  return undefined;
+}
+
 /**
- * Takes another agent's event, or throws `Violation` or `Malformed` and stays where it was.
- * `inFlight` is how many of the events before it may not yet have reached everyone.
+ * Takes another agent's event, or throws `Violation` or `Malformed` and stays where it was. `body` is what follows the
+ * label. `inFlight` is how many of the events before it may not yet have reached everyone. Gives the scope of its call.
  */
 export function received(
   cx: StepContext,
   thread: Thread,
+  meaning: Meaning | undefined,
   from: string,
   version: Version | undefined,
   body: Reader,
   window: number,
   inFlight: number,
-): void {
+): number {
   const { program, state, effects } = cx;
   if (version) checkVersion(program, version);
-  const code = body.u32();
   const joining = thread.top.view === program.root.joining.id;
-  // The label may show that calls have ended unseen.
-  let depth = depthOf(thread);
-  let view: LoadedView | undefined = viewOf(program, thread.top);
-  let receive = view.receives?.get(code);
-  while (!receive && (view = viewOfCaller(program, thread, depth--, view))) receive = view.receives?.get(code);
   // The sender runs the same protocol, and takes this agent for one that is already in the conversation.
-  if (!receive && joining) throw new Violation("it has no record of the conversation", "restarted");
-  if (!receive) throw new Violation("a message that is not allowed in this state");
-  const { message, observer, push } = receive;
+  if (!meaning && joining) throw new Violation("it has no record of the conversation", "restarted");
+  if (!meaning) throw new Violation("a message that is not allowed in this state");
+  const { receive, depth } = meaning;
+  const { message, observer, push, from: sender } = receive;
   // Once an agent knows who plays a role, nobody else can speak for it.
-  const known = receive.from.role && push.length === 0 ? frameAt(thread, depth).names[receive.from.slot] : undefined;
+  const known = sender?.role && push.length === 0 ? frameAt(thread, depth).names[sender.slot] : undefined;
   if (known && known[0] !== from)
-    throw new Violation(`${message?.name ?? "a notice"} from an agent that does not play ${receive.from.name}`);
+    throw new Violation(`${message?.name ?? "a notice"} from an agent that does not play ${sender?.name}`);
   const told = readTold(receive, body, cx);
   const bytes = body.remaining;
   if (!message && bytes > 0) throw new Violation("a notice with a payload");
@@ -142,14 +163,21 @@ export function received(
 
   effects.rounds?.completed(thread.id, inFlight);
   while (depthOf(thread) > depth) leaveCall(cx, thread);
-  if (told || push.length > 0) openUnseen(cx, thread, push, told, Math.max(1, push.length + Number(joining)), !message);
+  // A mark opens calls without telling their roles, which then come with the first message.
+  const untold = program.regions ? Infinity : Math.max(1, push.length + Number(joining));
+  if (told || push.length > 0) openUnseen(cx, thread, push, told, untold, !message);
   const { top } = thread;
   // A pick can rebind the sender's own name, and then the recipients tell what it has become.
-  if (!told?.has(receive.from.name)) bindOne(top, receive.from.slot, from);
+  if (sender && !told?.has(sender.name)) bindOne(top, sender.slot, from);
+  if (receive.mark) {
+    leaveRegions(cx, thread, receive.mark.regions);
+    effects.trace?.({ ...originOf(state, thread), type: "mark", interrupted: receive.mark.interrupted });
+  }
   effects.rounds?.event(thread.id, from, window);
   if (!message || observer === undefined) {
-    effects.trace?.({ ...originOf(state, thread), type: "notice", from });
-    return resume(cx, thread, receive.to, true);
+    if (sender) effects.trace?.({ ...originOf(state, thread), type: "notice", from });
+    resume(cx, thread, receive.to, true);
+    return top.scope;
   }
   startCode(cx, top.scope);
   const seen = { message: message.name, from, payload };
@@ -162,11 +190,12 @@ export function received(
     observe(cx, observer, top.scope, { from, payload }, bytes);
   }
   resume(cx, thread, receive.to, false);
+  return top.scope;
 }
 
 /** Whether a handler or an `init` can be given the message that has led to the view. If not, it need not be kept. */
-function isShown({ calls }: Program, { acts, takesNotice }: LoadedView): boolean {
-  return acts || takesNotice || calls.length > 0;
+function isShown({ calls, regions }: Program, { acts, takesNotice }: LoadedView): boolean {
+  return acts || takesNotice || calls.length > 0 || regions;
 }
 
 /** The bytes may be a part of far more. Unless a handler is about to be shown them, they can stay for long. */

@@ -10,7 +10,7 @@ import { identityOf, learnIdentity } from "./cast.js";
 import type { StepContext } from "./effects.js";
 import { Kind, writeHeader, type Opening } from "./packages.js";
 import { pickedIn } from "./picks.js";
-import { EMPTY, NONE, type Arguments, type Peer, type State } from "./state.js";
+import { EMPTY, NONE, ROOT, type Arguments, type Peer, type State } from "./state.js";
 
 /** This agent has heard of two parts for another. */
 export class NamedTwice extends Violation {
@@ -52,7 +52,7 @@ export function writeIdentity(writer: Writer, state: State, agent: string): void
   writer.uint(identityOf(state, agent) + 1);
 }
 
-function readIdentity(body: Reader): number {
+export function readIdentity(body: Reader): number {
   const identity = body.uint() - 1;
   if (identity === NONE) throw new Violation("a package that does not say whom it is for and from");
   return identity;
@@ -67,7 +67,9 @@ export function isOwnDrop(state: State, body: Reader): boolean {
 export function takeIdentities(cx: StepContext, peer: Peer, body: Reader): boolean {
   const { program, state } = cx;
   const [own, sender] = [readIdentity(body), readIdentity(body)];
-  if (state.phase !== "open" || !isOwnRole(program, own) || !agrees(state, state.settings.self, own)) {
+  // A keeper's first event can be a mark, which may find the part over.
+  const isKeeper = state.threads[ROOT]?.regions?.memberships.some(({ keeper }) => keeper === peer.index);
+  if ((state.phase !== "open" && !isKeeper) || !isOwnRole(program, own) || !agrees(state, state.settings.self, own)) {
     turnAway(cx, peer);
     return false;
   }

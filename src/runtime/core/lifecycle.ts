@@ -8,6 +8,7 @@ import { acknowledgeSoon, begin, roleOf, setFlags } from "./delivery.js";
 import { retime, type StepContext } from "./effects.js";
 import { Flag, Kind } from "./packages.js";
 import { stopPrompts } from "./prompts.js";
+import { decidersOf, sayOver } from "./regions/member.js";
 import { NONE, ROOT, type Peer, type State, type Thread } from "./state.js";
 import { giveUpTask, limitTasks, stopWithholding } from "./tasks.js";
 import { away, dismiss, stopThread } from "./threads.js";
@@ -88,11 +89,14 @@ export function reviewFinishing(cx: StepContext): void {
   const { state } = cx;
   if (state.phase !== "finishing" || state.outstanding > 0) return;
   const { floor } = rootOf(state);
-  if (!floor.held || !floor.audience.some((index) => at(state.peers, index).wants)) retire(cx);
+  if (!floor.held || !floor.audience.some((index) => at(state.peers, index).wants)) {
+    sayOver(cx, rootOf(state));
+    retire(cx);
+  }
   endPart(cx);
 }
 
-/** The hub has dropped this agent. The conversation goes on there, so that is where probes are relayed. */
+/** A hub or a keeper has dropped this agent. The conversation goes on there, so that is where probes are relayed. */
 export function leave(cx: StepContext, hub: Peer): void {
   const { state } = cx;
   if (state.phase === "lingering") return;
@@ -102,6 +106,7 @@ export function leave(cx: StepContext, hub: Peer): void {
   dismiss(state, root);
   root.floor = away(hub.index, "waiting");
   root.beforeDeadline = true;
+  if (root.regions ?? state.held) root.regions = state.held = undefined;
   for (const peer of state.peers) peer.acknowledged = peer.sent;
   retire(cx);
 }
@@ -118,13 +123,15 @@ export function abandon(cx: StepContext, cause: Cause, heardFrom?: Peer): void {
   const mayBeInDialogue = !root.floor.held && (root.beforeDeadline || wants);
   const kind = Kind.abandon | (own && !hub && program.droppable && mayBeInDialogue ? Flag.unsure : 0);
   const role = (cause.agent !== undefined && roleOf(cx, cause.agent)) || cause.role;
+  const deciders = program.regions && !heardFrom ? decidersOf(cx) : undefined;
   // A member that has been dropped is told too, since others may wait behind it.
   for (const peer of hub ? [hub] : state.peers) {
     if (!peer.met || peer === heardFrom) continue;
-    setFlags(peer, false, peer === hub);
+    setFlags(peer, false, false);
+    const flag = peer === hub || (deciders && !deciders.includes(peer.index)) ? Flag.alone : 0;
     // Whoever brought this agent in is its way to the opener, which wrote the cast. Nobody else is sent the role.
     const isInviter = !state.opens && peer.index === 0;
-    writeCause(begin(cx, peer, kind, peer.sent), cause, self, peer.name, isInviter ? role : undefined);
+    writeCause(begin(cx, peer, kind | flag, peer.sent), cause, self, peer.name, isInviter ? role : undefined);
     effects.commit(peer.index, false);
   }
   if (state.part === "playing") fail(cx, cause);
@@ -189,7 +196,7 @@ function endPart(cx: StepContext): void {
   state.resting = false;
   state.idleAt = undefined;
   stopWithholding(cx);
-  stopThread(cx, rootOf(state), undefined);
+  stopThread(cx, rootOf(state), "with the conversation");
   // A hub with many threads may have left the host a deadline that has since been cleared.
   retime(cx);
 }

@@ -33,8 +33,12 @@ export const Flag = {
   asks: 0x10,
   /** On an abandon: the sender cannot tell whether a dialogue with a deadline has begun for it. */
   unsure: 0x10,
+  /** On a request: it asks for nothing, and is about regions. See `regions/packages.ts`. */
+  region: 0x10,
   /** The receiver is in a dialogue with a deadline, so its events happen only once they are acknowledged. */
   underDeadline: 0x20,
+  /** On an abandon: it says only that the sender has left. A hub or a keeper decides what becomes of the conversation. */
+  alone: 0x20,
   /** The first event between the two agents; an `Opening` follows the header. */
   opening: 0x40,
   /** On a probe: a request or a timer waits for the receiver's acknowledgement. The first release ignores it. */

@@ -6,6 +6,8 @@ import type { StepContext } from "./effects.js";
 import { fault, isRelaying } from "./failures.js";
 import { rootOf } from "./lifecycle.js";
 import { Flag, Kind } from "./packages.js";
+import { leaveSearchToKeeper } from "./regions/failures.js";
+import { isWatched } from "./regions/open.js";
 import { EMPTY, NONE, type Peer, type Probes, type State } from "./state.js";
 import { awaits, mayHaveMissedDrop } from "./threads.js";
 
@@ -57,17 +59,18 @@ export function stopLingering({ state, effects }: StepContext): void {
 }
 
 function check(cx: StepContext, peer: Peer): void {
-  const { state } = cx;
+  const { program, state } = cx;
   const { heard, goneAt, broken } = peer;
   peer.heard = false;
   // The link may have delivered an event that the peer did not live to acknowledge.
   const owes = peer.acknowledged < peer.sent;
   // A member that takes its time relies on its hub to end the dialogue.
   const isHub = peer.index === state.deadlineHub && rootOf(state).floor.held;
-  if (peer.dropped || !(owes || isHub || awaits(threadOf(state, peer), peer))) return;
+  const watched = program.regions && isWatched(program, state, peer);
+  if (peer.dropped || !(owes || isHub || watched || awaits(threadOf(state, peer), peer))) return;
   // Relaying a probe back to its sender would show it that this agent lingers for someone else.
   if (state.phase === "lingering" && peer.index === state.probes?.prober) return;
-  if (goneAt !== undefined) search(cx, peer, goneAt);
+  if (goneAt !== undefined && !watched) search(cx, peer, goneAt);
   else if (broken) fault(cx, peer, broken);
   else if (state.probes?.askers.length) probe(cx, peer, Flag.asks);
   else if (!heard) probe(cx, peer, 0);
@@ -76,6 +79,7 @@ function check(cx: StepContext, peer: Peer): void {
 /** The way to the floor is gone. Where that may be only a member's drop, the other neighbours are asked. */
 function search(cx: StepContext, lead: Peer, goneAt: number): void {
   const { program, state } = cx;
+  if (program.regions && leaveSearchToKeeper(cx, lead)) return;
   const { silence } = state.settings;
   const unheard = cx.now - Math.max(goneAt, state.probes?.reassuredAt ?? goneAt);
   // With a store in the conversation, the question is asked seldom, and the holder may be down when it is.

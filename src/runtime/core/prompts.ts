@@ -76,8 +76,13 @@ export function stopPrompts(cx: StepContext, thread: Thread): void {
 }
 
 export function fireTimer(cx: StepContext, thread: Thread, move: number): void {
-  const { handler, alone } = at(cx.program.moves, move);
   thread.timers = thread.timers.filter((timer) => timer.move !== move);
+  forceMove(cx, thread, move);
+}
+
+/** A timer or a failure has chosen the move. Its handler, if it has one, only fills it in. */
+export function forceMove(cx: StepContext, thread: Thread, move: number): void {
+  const { handler, alone } = at(cx.program.moves, move);
   startCode(cx, thread.top.scope);
   schedule(cx, thread, addPrompt(cx, thread, alone), handler === undefined);
 }

@@ -3,7 +3,7 @@ import { clampWindow } from "../../machine/window.js";
 import { readCause, Violation } from "../abandonment.js";
 import type { Reader } from "../bytes.js";
 import type { Version } from "../version/version.js";
-import { countAcknowledged, threadOf } from "./delivery.js";
+import { countAcknowledged, sayDropped, threadOf } from "./delivery.js";
 import { wake, type StepContext } from "./effects.js";
 import { blame, fault, lose } from "./failures.js";
 import { granted, hurry, proposalTaken, takeEvent, takeStored } from "./floor.js";
@@ -11,6 +11,10 @@ import { isOwnDrop, takeIdentities } from "./late-roles.js";
 import { leave } from "./lifecycle.js";
 import { Flag, Kind, type Header } from "./packages.js";
 import { probed, reassured } from "./probes.js";
+import { takeRegionEvent } from "./regions/events.js";
+import { proposedInterrupt } from "./regions/interrupts.js";
+import { isJoin } from "./regions/packages.js";
+import { takeRegionPackage } from "./regions/receive.js";
 import { NONE, type Peer } from "./state.js";
 import { makeException } from "./tasks.js";
 import { versionOfEvent } from "./versions.js";
@@ -22,6 +26,8 @@ export function receive(cx: StepContext, peer: Peer, header: Header, body: Reade
   if (peer.dropped) {
     // It may relay for agents whose latest event came from it.
     if (header.kind === Kind.probe) probed(cx, peer, header.flags);
+    // It was dropped before it had heard of the conversation.
+    else if (cx.program.regions && isJoin(header, body)) sayDropped(cx, peer);
     return;
   }
   try {
@@ -57,13 +63,14 @@ function takeUncounted(cx: StepContext, peer: Peer, { kind, flags }: Header, bod
     const cause = readCause(body, peer.name, state.settings.self);
     // Whoever holds the floor, outside a dialogue of its own, can tell whether the sender is under a deadline.
     const unsure = flags & Flag.unsure && !(threadOf(state, peer).floor.held && state.deadlineHub === NONE);
-    if (flags & Flag.underDeadline || unsure) lose(cx, peer, cause, false);
+    if (flags & Flag.alone || unsure) lose(cx, peer, cause, false);
     else fault(cx, peer, cause, true);
   }
 }
 
 function takeInOrder(cx: StepContext, peer: Peer, header: Header, body: Reader, named?: Version): void {
   const { kind, flags, acknowledgement } = header;
+  const { regions } = cx.program;
   const thread = threadOf(cx.state, peer);
   const { floor } = thread;
   // Every package tells which events have been taken; that is how a proposal learns that it has happened.
@@ -74,6 +81,8 @@ function takeInOrder(cx: StepContext, peer: Peer, header: Header, body: Reader, 
   if (acknowledgement > peer.acknowledged && acknowledgement <= peer.sent) acknowledged(cx, peer, header);
 
   if (kind === Kind.event || kind === Kind.streamed) event(cx, peer, header, body, named);
+  else if (regions && kind === Kind.request && flags & Flag.region) takeRegionPackage(cx, peer, header, body);
+  else if (regions && kind === Kind.proposal) proposedInterrupt(cx, peer, flags, body, named);
   else if (kind === Kind.request || kind === Kind.proposal) requested(cx, peer, header, body, named);
   else if (kind === Kind.grant) granted(cx, thread, peer, header);
   else if (kind === Kind.probe && flags & Flag.hurry) makeException(cx, peer);
@@ -107,11 +116,14 @@ function acknowledged(cx: StepContext, peer: Peer, { acknowledgement, flags }: H
 
 function event(cx: StepContext, peer: Peer, { kind, flags, sequence }: Header, body: Reader, named?: Version): void {
   const { floor } = threadOf(cx.state, peer);
-  const stored = !floor.held && floor.overtaking?.[0]?.peer === peer.index ? floor.overtaking.length : 0;
+  const overtaking = !floor.held && floor.overtaking?.[0]?.peer === peer.index ? floor.overtaking.length : 0;
+  const stored = overtaking + (cx.state.held?.filter((held) => held.peer === peer.index).length ?? 0);
   if (sequence <= peer.received + stored) return;
   if (sequence > peer.received + stored + 1) throw new Violation("an event out of sequence");
   const window = kind === Kind.streamed ? clampWindow(body.uint()) : 1;
-  takeEvent(cx, peer, flags, window, versionOfEvent(cx, peer, flags, body, named), body);
+  const version = versionOfEvent(cx, peer, flags, body, named);
+  if (cx.program.regions) takeRegionEvent(cx, peer, flags, window, version, body);
+  else takeEvent(cx, peer, flags, window, version, body);
 }
 
 function requested(cx: StepContext, peer: Peer, header: Header, body: Reader, named?: Version): void {

@@ -1,16 +1,19 @@
 // A hub's dialogues or parallel calls, from where it splits the floor to where it joins it.
 import type { Agents } from "../../machine/agents.js";
-import { DROPPED, finalsOf, linesKey, linesTaken } from "../../machine/ending.js";
+import { finalsOf, linesKey, linesTaken } from "../../machine/ending.js";
 import type { AbandonReason } from "../abandonment.js";
 import { at, type LoadedSplit, type LoadedView } from "../program/program.js";
 import { lastOf, newFrame, viewOf } from "./calls.js";
 import { startCode } from "./deferred.js";
-import { countAcknowledged, peerOf, sayDropped } from "./delivery.js";
+import { markDropped, peerOf, sayDropped } from "./delivery.js";
 import { retime, timeOfEvent, type StepContext } from "./effects.js";
 import { arrive, resume } from "./interpreter.js";
 import { placed } from "./lists.js";
 import { agentsOf, bind, withName } from "./names.js";
 import { durationOf, ownerOfScope } from "./prompts.js";
+import { excuse } from "./regions/keeper.js";
+import { announce } from "./regions/marks.js";
+import { isStopped } from "./regions/open.js";
 import { EMPTY, NONE, ROOT, type Branch, type Split, type State, type Thread } from "./state.js";
 import { observe } from "./tasks.js";
 import { closeBranch, dismiss, endSplit, held, newThread, originOf } from "./threads.js";
@@ -86,10 +89,8 @@ export function dropBranch(cx: StepContext, thread: Thread, reason: "late" | Aba
   for (const member of branchOf(state, thread).members) {
     const peer = peerOf(state, member);
     if (!peer.dropped) {
-      peer.dropped = peer.met = true;
-      peer.follows = false;
-      countAcknowledged(state, peer, peer.sent);
-      effects.dropped(peer.index);
+      excuse(cx, peer);
+      markDropped(cx, peer);
       sayDropped(cx, peer);
     }
     effects.trace?.({ ...originOf(state, hub), type: "dropped", member });
@@ -109,8 +110,9 @@ function branchOf({ threads }: State, { parent, branch }: Thread): Branch {
 
 function closeAndJoin(cx: StepContext, thread: Thread): void {
   const hub = at(cx.state.threads, thread.parent);
-  closeBranch(cx, thread, DROPPED);
-  if (hub.split?.open === 0) join(cx, hub, hub.split);
+  closeBranch(cx, thread, "dropped");
+  // The region ends before its stop is lifted, and takes the dialogues with it.
+  if (hub.split?.open === 0 && !isStopped(cx.state, hub)) join(cx, hub, hub.split);
 }
 
 function join(cx: StepContext, hub: Thread, { branches }: Split): void {
@@ -134,7 +136,9 @@ function join(cx: StepContext, hub: Thread, { branches }: Split): void {
   }
   const next = plan?.kind === "parallel" ? plan.to.get(lineKey(plan, branches)) : plan?.to;
   if (!next) throw new Error(`${machine.name} has no view after a join; generate it again`);
+  const { regions, top } = hub;
   resume(cx, hub, next, false);
+  if (cx.left) announce(cx, hub, { scope: top.scope, before: regions?.open });
 }
 
 function lineKey({ lines }: Extract<LoadedSplit, { kind: "parallel" }>, branches: readonly Branch[]): string {

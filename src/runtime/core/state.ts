@@ -2,6 +2,7 @@
 import type { Agents } from "../../machine/agents.js";
 import type { Cause } from "../abandonment.js";
 import type { Version } from "../version/version.js";
+import type { HeldEvent, Regions } from "./regions/state.js";
 
 /** Stands for no peer, thread, call or message. */
 export const NONE = -1;
@@ -53,6 +54,8 @@ export interface State {
   /** The hub, while this agent is in a dialogue with a deadline. */
   deadlineHub: number;
   probes: Probes | undefined;
+  /** Oldest first. */
+  held?: readonly HeldEvent[] | undefined;
 
   threads: (Thread | undefined)[];
   /** The last number given to a scope, a prompt or an observer's task. */
@@ -115,6 +118,12 @@ export interface Peer {
   warned: boolean;
   /** That of the first event between the two, unless it is the program's. An event in any other names its own. */
   version?: Version | undefined;
+  /** The count of `sent` at the last event that brought it only a mark. */
+  mark?: number | undefined;
+  /** It has told this agent, as a keeper, that its part is over. */
+  over?: boolean | undefined;
+  /** This agent needs it, and has told a keeper of its failure. */
+  reported?: boolean | undefined;
 }
 
 /** A request for the floor that stands. */
@@ -146,10 +155,13 @@ export interface Probes {
   reassuredAt: number;
 }
 
-/** A stack of calls that plays on one floor. A hub has one more for each dialogue or parallel call. */
+/**
+ * A stack of calls that plays on one floor. A hub has one more for each dialogue or parallel call. A **chooser** is a
+ * thread without a floor, in which an agent chooses among its interrupts of one region.
+ */
 export interface Thread {
   readonly id: number;
-  /** The thread that has split, and which of its branches this is. */
+  /** The thread that has split, and which of its branches this is. A chooser's is the thread in its region. */
   readonly parent: number;
   readonly branch: number;
   /** The innermost dialogue with a deadline that this thread is, or is in. */
@@ -177,6 +189,7 @@ export interface Thread {
   waited: number;
   /** Prompts in a row that an event has overtaken before their handler was called. */
   unasked: number;
+  regions?: Regions | undefined;
 }
 
 /** The right to send the next event: the initiator's role in the CPS algorithm. Exactly one agent holds each. */
@@ -319,6 +332,8 @@ export type Task =
       /** Undefined if the call ends as the conversation does. */
       readonly final: string | undefined;
       readonly early: boolean;
+      /** An interrupt has ended it, so it has no final. */
+      readonly interrupted?: true;
     };
 
 export interface InitTask {

@@ -25,6 +25,7 @@ import { tagOf } from "./packages.js";
 import { probeRound, stopLingering } from "./probes.js";
 import { answer, ask, findPrompt } from "./prompts.js";
 import { receive } from "./receive.js";
+import { answerStops } from "./regions/member.js";
 import { askAgain, resumeCode } from "./resume.js";
 import { NONE, ROOT, type Settings, type State } from "./state.js";
 import { setOverdue, shiftTask } from "./tasks.js";
@@ -79,6 +80,7 @@ export function step(program: Program, state: State, input: Input, now: number, 
     mistake: undefined,
   };
   take(cx, input);
+  if (program.regions && "peer" in input) answerStops(cx, at(state.peers, input.peer));
   do {
     useFloors(cx);
     reviewFinishing(cx);
@@ -150,8 +152,9 @@ function start(cx: StepContext, cast: readonly Agents[] | undefined): void {
   const root = rootOf(state);
   const callback = machine.hooks.init;
   root.seenAt = root.top.born = timeOfEvent(cx);
-  const mayBeNotice = !cast && machine.joining.takesNotice;
-  beginCode(cx, { kind: "init", callback, scope: ROOT, caller: NONE, event: undefined }, mayBeNotice);
+  // The first event may be a notice, or come too late for its region.
+  const mayNotStart = !cast && (machine.joining.takesNotice || program.regions);
+  beginCode(cx, { kind: "init", callback, scope: ROOT, caller: NONE, event: undefined }, mayNotStart);
   if (!cast || !machine.entry) return;
   learnCast(state, cast);
   machine.source.protocol.roles.forEach(({ name, late }, index) => {

@@ -1,12 +1,17 @@
 // How a thread begins and ends, and what it can be asked about its floor.
+import { DROPPED } from "../../machine/ending.js";
 import { at } from "../program/program.js";
-import { depthOf, endCall, frameAt } from "./calls.js";
-import { findPeer } from "./delivery.js";
+import { depthOf, endCall, frameAt, interruptCall } from "./calls.js";
+import { countSent, findPeer } from "./delivery.js";
 import { retime, type StepContext } from "./effects.js";
 import { stopPrompts } from "./prompts.js";
+import type { OpenRegion } from "./regions/state.js";
 import { EMPTY, NONE, ROOT, type Away, type Floor, type Frame, type Held, type Peer } from "./state.js";
 import type { State, Thread } from "./state.js";
 import type { Origin } from "./trace.js";
+
+/** Events without a recipient wait for nobody, so after this many the holder pauses to let all else have a turn. */
+const SOLO_STRETCH = 2048;
 
 export function held(): Held {
   return {
@@ -71,31 +76,66 @@ export function dismiss({ peers }: State, { id, floor }: Thread): void {
   floor.window = undefined;
 }
 
-/**
- * Stops the thread choosing, closes its branches, and ends its calls, innermost first.
- * Without a `final`, they end as the conversation does.
- */
-export function stopThread(cx: StepContext, thread: Thread, final: string | undefined): void {
-  const { split } = thread;
+/** This agent's event has happened, and the floor stays with it or has passed to the one recipient. */
+export function commit(
+  cx: StepContext,
+  thread: Thread,
+  floor: Held,
+  recipients: readonly number[],
+  passed: boolean,
+): void {
+  thread.waited = 0;
+  for (const index of recipients) {
+    const peer = at(cx.state.peers, index);
+    countSent(cx, peer);
+    peer.follows = peer.inAudience = !passed;
+  }
+  floor.audience = recipients;
+  floor.unacknowledged = recipients.length;
+  floor.hurried = false;
+  floor.solo = 0;
+  thread.floor = passed ? away(at(recipients, 0), "waiting") : floor;
+}
+
+export function countSolo(cx: StepContext, floor: Held): void {
+  // The pause takes a moment, or else virtual time would stand still.
+  if (++floor.solo === SOLO_STRETCH) retime(cx, (floor.pausedUntil = cx.now + 1));
+}
+
+/** How calls end that are cut short: as the conversation does, by an interrupt, or with their agent's drop. */
+type Cut = "with the conversation" | "interrupted" | "dropped";
+
+/** Stops the thread choosing, closes its branches, and ends its calls, innermost first. */
+export function stopThread(cx: StepContext, thread: Thread, cut: Cut): void {
+  const { regions } = thread;
   stopPrompts(cx, thread);
-  if (split) {
-    for (const branch of split.branches)
-      if (branch.thread !== NONE) closeBranch(cx, at(cx.state.threads, branch.thread), final);
-    endSplit(cx, thread);
+  closeBranches(cx, thread, cut);
+  if (regions) {
+    for (const open of regions.open) closeChooser(cx, open);
+    // A member whose part is over may yet be sent a mark.
+    thread.regions = regions.memberships.length > 0 ? { open: EMPTY, memberships: regions.memberships } : undefined;
   }
   // A dialogue's first frame is its hub's.
-  for (let depth = depthOf(thread); depth >= (thread.id === ROOT ? 0 : 1); depth--)
-    endCall(cx, frameAt(thread, depth), final, cx.state.early);
+  for (let depth = depthOf(thread); depth >= (thread.id === ROOT ? 0 : 1); depth--) {
+    if (cut === "interrupted") interruptCall(cx, frameAt(thread, depth));
+    else endCall(cx, frameAt(thread, depth), cut === "dropped" ? DROPPED : undefined, cx.state.early);
+  }
   cx.effects.rounds?.left(thread.id, 0);
   cx.effects.rounds?.closed(thread.id);
 }
 
+export function closeBranches(cx: StepContext, hub: Thread, cut: Cut): void {
+  if (!hub.split) return;
+  for (const { thread } of hub.split.branches) if (thread !== NONE) closeBranch(cx, at(cx.state.threads, thread), cut);
+  endSplit(cx, hub);
+}
+
 /** Ends a dialogue's thread, and hands its members back to the thread that split. */
-export function closeBranch(cx: StepContext, thread: Thread, final: string | undefined): void {
+export function closeBranch(cx: StepContext, thread: Thread, cut: Cut): void {
   const { state } = cx;
   const { split } = at(state.threads, thread.parent);
   const branch = at(split?.branches ?? EMPTY, thread.branch);
-  stopThread(cx, thread, final);
+  stopThread(cx, thread, cut);
   dismiss(state, thread);
   for (const member of branch.members) {
     const peer = findPeer(state, member);
@@ -104,6 +144,23 @@ export function closeBranch(cx: StepContext, thread: Thread, final: string | und
   state.threads[thread.id] = undefined;
   branch.thread = NONE;
   if (split) split.open--;
+}
+
+/** The region is over, and its interrupts that have not happened have lost. */
+export function closeChooser(cx: StepContext, { chooser: id, entry }: OpenRegion): void {
+  const { state, effects } = cx;
+  const chooser = at(state.threads, id);
+  stopPrompts(cx, chooser);
+  state.threads[id] = undefined;
+  if (entry)
+    effects.trace?.({ ...originOf(state, at(state.threads, chooser.parent)), type: "left", entry: entry.number });
+}
+
+/** The peers that play in the thread or in its branches. */
+export function peersIn(state: State, { id, parent, branch }: Thread): readonly Peer[] {
+  if (id === ROOT) return state.peers;
+  const { members } = at(at(state.threads, parent).split?.branches ?? EMPTY, branch);
+  return members.flatMap((member) => findPeer(state, member) ?? EMPTY);
 }
 
 export function endSplit(cx: StepContext, hub: Thread): void {

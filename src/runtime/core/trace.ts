@@ -23,8 +23,8 @@ export interface Origin {
 export type Trace = Origin &
   (
     | { readonly type: "sent"; readonly event: TracedEvent; readonly proposed: boolean }
-    /** The event happens if, and when, its recipient takes it. An interrupt has its region's number. */
-    | { readonly type: "proposed"; readonly event: TracedEvent; readonly region?: number }
+    /** The event happens if, and when, its recipient takes it. An interrupt has its region's protocol and number. */
+    | { readonly type: "proposed"; readonly event: TracedEvent; readonly protocol?: string; readonly region?: number }
     | { readonly type: "received"; readonly from: string; readonly message: string }
     /** A notice has come alone. */
     | { readonly type: "notice"; readonly from: string }
@@ -32,7 +32,13 @@ export type Trace = Origin &
     | { readonly type: "joined" }
     | { readonly type: "dropped"; readonly member: string }
     /** A keeper has entered a region, and numbered the entry. It handles the failure of the `guarded` agents. */
-    | { readonly type: "entered"; readonly entry: number; readonly guarded: readonly string[] }
+    | {
+        readonly type: "entered";
+        readonly entry: number;
+        readonly protocol: string;
+        readonly region: number;
+        readonly guarded: readonly string[];
+      }
     | { readonly type: "member"; readonly entry: number; readonly member: string }
     /** A keeper is about to send or take an interrupt's event, which is traced next like any other. */
     | { readonly type: "interrupting"; readonly entry: number; readonly region: number; readonly sender: string }

@@ -1,9 +1,10 @@
 // The roles that a conversation's first message introduces, read before the conversation exists.
 import { memberKey } from "../../machine/keys.js";
 import { slotOfCaller } from "../../machine/slot.js";
-import { Malformed, type Reader } from "../bytes.js";
+import { unlessMalformed, type Reader } from "../bytes.js";
 import { readTold } from "../core/events.js";
 import { senderIdentity } from "../core/late-roles.js";
+import { readHead } from "../core/regions/packages.js";
 import type { LoadedReceive, Program } from "../program/program.js";
 import type { Invitation } from "./admission.js";
 
@@ -12,27 +13,22 @@ export function introducedBy(program: Program, from: string, event: Reader): Inv
   const { protocol, joinsDeep } = program.root.source;
   // Code of the first release does not say whether it may be an inner call's roles that are told.
   if (joinsDeep || protocol.outline === undefined) return {};
-  try {
-    const { roles } = protocol;
-    const told = toldBy(program, from, event.fork());
-    return Object.fromEntries(
-      roles.flatMap(({ name, least }) => {
-        const agents = told.get(name);
-        const value = least === undefined ? agents?.[0] : agents;
-        return value === undefined ? [] : [[memberKey(name), value]];
-      }),
-    );
-  } catch (error) {
-    if (error instanceof Malformed) return {};
-    throw error;
-  }
+  const told = unlessMalformed(() => toldBy(program, from, event.fork()));
+  return Object.fromEntries(
+    protocol.roles.flatMap(({ name, least }) => {
+      const agents = told?.get(name);
+      const value = least === undefined ? agents?.[0] : agents;
+      return value === undefined ? [] : [[memberKey(name), value]];
+    }),
+  );
 }
 
 /** By the slots of the outermost call. */
-function toldBy({ root, late }: Program, from: string, body: Reader): Map<string, readonly string[]> {
+function toldBy({ root, late, regions }: Program, from: string, body: Reader): Map<string, readonly string[]> {
   if (late) senderIdentity(body);
+  if (regions) readHead(body, from, "");
   const receive = root.joining.receives?.get(body.u32());
-  if (!receive) return new Map();
+  if (!receive?.from) return new Map();
   const slots = new Map(readTold(receive, body));
   // A sender with this agent's own role has just handed that over.
   const { name } = receive.from;

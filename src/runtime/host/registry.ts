@@ -14,6 +14,7 @@ import {
   type Header,
   type Opening,
 } from "../core/packages.js";
+import { isJoin } from "../core/regions/packages.js";
 import { PROBES_PER_SILENCE, type Debtor, type Link, type LinkEnd } from "../link/link.js";
 import type { Random } from "../random.js";
 import type { Version } from "../version/version.js";
@@ -171,7 +172,10 @@ export class Registry {
       if (kind === Kind.gone || peer.dropped) return;
       return this.refuse(link, tag, peer.broken ?? { reason: "restarted", agent: link.peer, detail: "" });
     }
-    if (conversation && (route || opening || kind === Kind.drop)) {
+    if (
+      conversation &&
+      (route || opening || kind === Kind.drop || (conversation.program.regions && isJoin(header, body)))
+    ) {
       const { index } = peer ?? peerOf(conversation.state, link.peer);
       if (!route) conversation.route(index, link);
       return conversation.apply({ type: "package", peer: index, header, body, version });

@@ -1,8 +1,19 @@
 // Turns the machines that generated code holds into a program.
 import { slotsIn } from "../../machine/agents.js";
 import { memberKey } from "../../machine/keys.js";
-import { labelCode } from "../../machine/label.js";
-import type { Act, AgentSet, Enter, Machine, Message, Move, Receive, Tell, View } from "../../machine/machine.js";
+import { labelCode, markIn } from "../../machine/label.js";
+import type {
+  Act,
+  AgentSet,
+  Enter,
+  Machine,
+  Message,
+  Move,
+  Receive,
+  Region,
+  Tell,
+  View,
+} from "../../machine/machine.js";
 import { messageKey } from "../../machine/mixing.js";
 import { slotOfCaller } from "../../machine/slot.js";
 import { hasAction, machineName, offersPass } from "../../machine/step.js";
@@ -19,6 +30,7 @@ import type {
   LoadedMessage,
   LoadedMove,
   LoadedReceive,
+  LoadedRegion,
   LoadedSet,
   LoadedSplit,
   LoadedView,
@@ -93,6 +105,7 @@ class Loader {
       durations: this.durations,
       pair,
       late,
+      regions: root.protocol.regions === true,
       service: roles.some(({ name, service }) => service && name === root.role),
       droppable: root.droppable === true && !pair,
       takesStreams: this.takesStreams,
@@ -138,6 +151,7 @@ class Loader {
       machine,
       ending: source.ending,
       acts: hasAction(source),
+      waits: hasAction(source) || (source.receives ?? source.interrupts) !== undefined,
       offersPass: offersPass(source),
       takesNotice: Object.values(source.receives ?? {}).some(({ message }) => !message),
       beforeDeadline: source.beforeDeadline === true,
@@ -145,6 +159,9 @@ class Loader {
       self: [],
       knows: [],
       receives: undefined,
+      interrupts: undefined,
+      crossing: undefined,
+      region: undefined,
       moves: [],
       enabled: undefined,
       enter: undefined,
@@ -156,7 +173,18 @@ class Loader {
   }
 
   private fill(draft: Draft, view: Mutable<LoadedView>): void {
-    const { starts = [], self = [], knows = [], receives, moves = [], enter } = view.source;
+    const {
+      starts = [],
+      self = [],
+      knows = [],
+      receives,
+      interrupts,
+      moves = [],
+      enter,
+      leaves,
+      enters,
+      region,
+    } = view.source;
     view.starts = starts.map((timer) => numberOf(draft.timers, timer));
     view.self = self.map((name) => numberOf(draft.slots, name));
     view.knows = knows.map(({ name, group = false }) => ({
@@ -165,8 +193,11 @@ class Loader {
       group,
       role: isRole(draft, name),
     }));
-    view.receives =
-      receives && new Map(Object.entries(receives).map(([label, one]) => [labelCode(label), this.receive(draft, one)]));
+    view.receives = this.receives(draft, receives);
+    view.interrupts = this.receives(draft, interrupts);
+    if (leaves ?? enters)
+      view.crossing = { leaves: leaves ?? [], enters: (enters ?? []).map((name) => viewOf(draft, name)) };
+    view.region = region && regionOf(draft, region);
     view.moves = moves.map((move) => this.move(draft, move));
     const fixed = view.moves.every(({ source, picks }) => !source.when && !source.otherwise && !picks);
     view.enabled = fixed ? enabledOf(view.moves) : undefined;
@@ -174,7 +205,18 @@ class Loader {
     view.split = this.split(draft, view.source);
   }
 
-  private receive(outermost: Draft, { from, message, circle, told = [], push = [], to }: Receive): LoadedReceive {
+  private receives(draft: Draft, byLabel: View["receives"]): LoadedView["receives"] {
+    return (
+      byLabel &&
+      new Map(Object.entries(byLabel).map(([label, one]) => [labelCode(label), this.receive(draft, label, one)]))
+    );
+  }
+
+  private receive(
+    outermost: Draft,
+    label: string,
+    { from, message, circle, told = [], push = [], to }: Receive,
+  ): LoadedReceive {
     let draft = outermost;
     const calls = push.map((key) => {
       const call = this.call(draft, key);
@@ -183,7 +225,9 @@ class Loader {
     });
     this.takesStreams ||= message?.stream === true;
     return {
-      from: { name: from, slot: numberOf(draft.slots, from), role: isRole(draft, from) },
+      from:
+        from === undefined ? undefined : { name: from, slot: numberOf(draft.slots, from), role: isRole(draft, from) },
+      mark: markIn(label),
       message: message && this.message(draft, message),
       observer: message && this.callback(draft.machine.source, "on", memberKey(message.name)),
       circle,
@@ -211,6 +255,7 @@ class Loader {
       forced: source.forced === true,
       sender: numberOf(draft.slots, sender),
       after: after && { timer: numberOf(draft.timers, after.timer), duration: after },
+      failed: source.failed === undefined ? undefined : setOf(draft, source.failed),
       acts: acts.map((act) => this.act(draft, source, act)),
       picks: acts.some((act) => "pick" in act),
       noticeLabel: notices.length > 0 ? labelsOf(draft.machine.source.protocol.name, source) : undefined,
@@ -289,13 +334,15 @@ class Loader {
   }
 
   private call(draft: Draft, key: string): LoadedCall {
-    let call = draft.calls.get(key);
-    if (call) return call;
+    const known = draft.calls.get(key);
+    if (known) return known;
     const source = draft.machine.source.calls?.[key] ?? { callee: key, returns: {} };
     const { machine: callee } = this.draftOf(source.callee);
-    call = { id: this.calls.length, source, callee, returns: viewsOf(draft, source.returns) };
+    const returns = viewsOf(draft, source.returns);
+    const call: Mutable<LoadedCall> = { id: this.calls.length, source, callee, returns, interrupts: undefined };
     this.calls.push(call);
     draft.calls.set(key, call);
+    call.interrupts = this.receives(draft, source.interrupts);
     return call;
   }
 
@@ -327,8 +374,14 @@ class Loader {
 }
 
 export function enabledOf(moves: readonly LoadedMove[]): Enabled {
-  const numbers = (timed: boolean): number[] => moves.flatMap(({ id, after }) => (!after === timed ? [] : [id]));
+  const numbers = (timed: boolean): number[] =>
+    moves.flatMap(({ id, after, failed }) => (failed || !after === timed ? [] : [id]));
   return { untimed: numbers(false), timed: numbers(true) };
+}
+
+function regionOf({ slots }: Draft, { number, keeps = false, roles = [], awaits = [] }: Region): LoadedRegion {
+  const slotsOf = (names: readonly string[]): number[] => names.map((name) => numberOf(slots, name));
+  return { number, keeps, roles: slotsOf(roles), awaits: slotsOf(awaits) };
 }
 
 function isRole({ machine }: Draft, name: string): boolean {

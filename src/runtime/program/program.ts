@@ -26,6 +26,8 @@ export interface Program {
   readonly service: boolean;
   /** The protocol has late roles. */
   readonly late: boolean;
+  /** The protocol, or one that it can call, has a region. */
+  readonly regions: boolean;
   /** This agent can be dropped while others wait for the conversation to go on. */
   readonly droppable: boolean;
   /** This agent can be sent a `stream message`. */
@@ -67,6 +69,8 @@ export interface LoadedView {
   readonly ending: string | undefined;
   /** The agent has something to do here. */
   readonly acts: boolean;
+  /** Or something can reach it. */
+  readonly waits: boolean;
   readonly offersPass: boolean;
   /** A notice can come alone here. */
   readonly takesNotice: boolean;
@@ -78,12 +82,29 @@ export interface LoadedView {
   readonly knows: readonly KnownName[];
   /** By the code of the label. */
   readonly receives: ReadonlyMap<number, LoadedReceive> | undefined;
+  readonly interrupts: ReadonlyMap<number, LoadedReceive> | undefined;
+  readonly crossing: LoadedCrossing | undefined;
+  readonly region: LoadedRegion | undefined;
   readonly moves: readonly LoadedMove[];
   /** Undefined if guards or picks make it depend on the names. */
   readonly enabled: Enabled | undefined;
   readonly enter: LoadedEnter | undefined;
   readonly split: LoadedSplit | undefined;
   readonly end: View["end"];
+}
+
+/** The agent's own regions that end and begin on arrival at a view. */
+export interface LoadedCrossing {
+  readonly leaves: readonly number[];
+  readonly enters: readonly LoadedView[];
+}
+
+export interface LoadedRegion {
+  readonly number: number;
+  readonly keeps: boolean;
+  /** Both are slots. */
+  readonly roles: readonly number[];
+  readonly awaits: readonly number[];
 }
 
 export interface KnownName {
@@ -94,7 +115,7 @@ export interface KnownName {
   readonly role: boolean;
 }
 
-/** The moves that are possible, by number. */
+/** The moves that are possible, by number. Those that wait for a failure are not among them. */
 export interface Enabled {
   readonly untimed: readonly number[];
   readonly timed: readonly number[];
@@ -118,7 +139,9 @@ export interface LoadedMessage {
 }
 
 export interface LoadedReceive {
-  readonly from: { readonly name: string; readonly slot: number; readonly role: boolean };
+  /** A mark that comes alone has none. */
+  readonly from: { readonly name: string; readonly slot: number; readonly role: boolean } | undefined;
+  readonly mark: { readonly regions: readonly number[]; readonly interrupted: boolean } | undefined;
   /** A notice that comes alone has neither. */
   readonly message: LoadedMessage | undefined;
   readonly observer: number | undefined;
@@ -135,6 +158,7 @@ export interface LoadedCall {
   readonly callee: LoadedMachine;
   /** The caller's next view, by the callee's ending. */
   readonly returns: ReadonlyMap<string, LoadedView>;
+  readonly interrupts: ReadonlyMap<number, LoadedReceive> | undefined;
 }
 
 export interface LoadedEnter {
@@ -171,6 +195,7 @@ export interface LoadedMove {
   readonly forced: boolean;
   readonly sender: number;
   readonly after: { readonly timer: number; readonly duration: Duration } | undefined;
+  readonly failed: LoadedSet | undefined;
   readonly acts: readonly LoadedAct[];
   readonly picks: boolean;
   /** For those who get notices and no message. Undefined if the move has no notices. */
