@@ -6,5 +6,7 @@ export interface Fault {
   readonly module: Module;
   /** Faults that share any of these have one cause. */
   readonly causes: readonly unknown[];
+  /** It is passed over if the module is at fault already, although its rule does not yield. */
+  readonly yields?: boolean;
   word(): Diagnostic;
 }

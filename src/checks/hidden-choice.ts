@@ -13,11 +13,11 @@ import type { Analysis } from "./analysis.js";
 import { callsSeen, capital, distinct, lastEvent, runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 
-type Choice = Extract<Conflict, { kind: "offer" | "timer" }>;
+type Choice = Extract<Conflict, { kind: "offer" | "timer" | "region" }>;
 
 export function* hiddenChoice(analysis: Analysis, { conflicts }: Projection): Iterable<Fault> {
   for (const conflict of conflicts) {
-    if (conflict.kind !== "offer" && conflict.kind !== "timer") continue;
+    if (conflict.kind !== "offer" && conflict.kind !== "timer" && conflict.kind !== "region") continue;
     const causes = [conflict.first.position.node, conflict.second.position.node].map(
       ({ protocol, index }) => `${conflict.module.role.name} ${protocol.name} ${index}`,
     );

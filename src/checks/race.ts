@@ -18,7 +18,7 @@ export function* race(analysis: Analysis): Iterable<Fault> {
       const own = position.acts && isValidSender(position) ? sendsOf(position)[0]?.transition?.event : undefined;
       if (!own) continue;
       for (const step of position.steps) {
-        const rival = step.kind === "silent" ? step.transition?.event : undefined;
+        const rival = step.kind === "silent" && !step.interrupt ? step.transition?.event : undefined;
         if (rival) yield { module, causes: [rival], word: () => word(analysis, step, own, rival) };
       }
     }

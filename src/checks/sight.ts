@@ -2,11 +2,13 @@
 import type { Code, Diagnostic } from "../diagnostics/diagnostic.js";
 import { LimitError } from "../diagnostics/limit-error.js";
 import { encloses } from "../diagnostics/source.js";
+import { hasRegions } from "../joint/regions.js";
 import type { Module } from "../projection/position.js";
 import { project, type Projection } from "../projection/projection.js";
 import { ambiguousCall } from "./ambiguous-call.js";
 import { withNoticesFirst } from "./ask-for-notices.js";
 import { blind } from "./blind.js";
+import { blindInterrupter } from "./blind-interrupter.js";
 import type { Analysis } from "./analysis.js";
 import { droppedRecipient } from "./dropped-recipient.js";
 import type { Fault } from "./fault.js";
@@ -20,7 +22,14 @@ import { unknownRecipient } from "./unknown-recipient.js";
 const MAX_FINDINGS = 100;
 
 /** Errors that leave every role of their protocol with a false picture of it. */
-const distorting = new Set<Code>(["nondeterministic", "overlap", "dead-end", "unhandled-exit", "empty-loop"]);
+const distorting = new Set<Code>([
+  "nondeterministic",
+  "overlap",
+  "dead-end",
+  "unhandled-exit",
+  "empty-loop",
+  "bypassed-keeper",
+]);
 
 /** Errors that come of an agent's not being told something. */
 const untold = new Set<Code>(["blind", "race", "hidden-choice", "left-waiting", "ambiguous-call"]);
@@ -40,7 +49,7 @@ export function checkSight(analysis: Analysis, diagnostics: Diagnostic[]): Proje
   };
   const report = (faults: Iterable<Fault>, yields: boolean): void => {
     const causes = new Set<unknown>();
-    const found = [...faults].filter(({ module }) => !(yields && faulty.has(module)));
+    const found = [...faults].filter((fault) => !((yields || fault.yields) && faulty.has(fault.module)));
     let count = 0;
     for (const fault of found) {
       const known = fault.causes.some((cause) => causes.has(cause));
@@ -55,10 +64,13 @@ export function checkSight(analysis: Analysis, diagnostics: Diagnostic[]): Proje
     }
   };
 
-  const spans = diagnostics.filter(({ code }) => distorting.has(code)).map(({ span }) => span);
+  // With regions, keepers that differ are `invalid`, and then the marks mean nothing.
+  const distorts = (code: Code): boolean =>
+    distorting.has(code) || (code === "invalid" && hasRegions(analysis.joint.protocols));
+  const spans = diagnostics.filter(({ code }) => distorts(code)).map(({ span }) => span);
   for (const module of analysis.modules)
     if (spans.some((span) => encloses(module.protocol.declaration.span, span))) blame(module);
-  for (const rule of [blind, race, droppedRecipient]) report(rule(analysis), false);
+  for (const rule of [blind, blindInterrupter, race, droppedRecipient]) report(rule(analysis), false);
 
   let projection: Projection;
   try {

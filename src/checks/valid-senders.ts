@@ -6,7 +6,7 @@ import { NOT_YET_NAMED } from "../reachability/seats.js";
 import type { Analysis } from "./analysis.js";
 
 /** The nearest state around the position that is private to others. */
-export function excludedBy({ node, seat }: Position): State | undefined {
+export function excludedBy({ node, seat }: Pick<Position, "node" | "seat">): State | undefined {
   for (let state = node.state; state; state = state.parent)
     if (state.among && !contains(state.among, seat.names)) return state;
   return undefined;
@@ -38,7 +38,7 @@ function judge({ modules }: Analysis): Map<State | Node, Map<string, boolean>> {
       all.set(place, verdict);
     }
   };
-  const positions = modules.flatMap((module) => module.positions);
+  const positions = modules.flatMap((module) => module.positions).filter(({ pending }) => !pending);
   for (const position of positions) if (!position.module.role.late) note(position, [position.seat.role]);
   for (const position of positions) {
     const { key, role, names } = position.seat;

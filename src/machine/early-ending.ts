@@ -1,7 +1,7 @@
 // The finals that a run may yet reach when a service ends its part before it knows that the run is complete.
 import { ending, finalsOf } from "./ending.js";
 import type { Call, Machine, View } from "./machine.js";
-import { machineName, viewOf } from "./step.js";
+import { machineName, receptionsOf, viewOf } from "./step.js";
 
 /** A call that is open around the innermost. */
 export interface Caller {
@@ -40,7 +40,8 @@ export class Prospects {
   around({ machine, call }: Caller, inner: Prospect): Prospect {
     let prospect = inner.ofCallers.get(call);
     if (!prospect) {
-      prospect = this.of(inner.endings.map((text) => viewOf(machine, call.returns[text])));
+      const next = [...inner.endings.map((text) => call.returns[text]), ...receptionsOf(call).map(([, { to }]) => to)];
+      prospect = this.of(next.map((name) => viewOf(machine, name)));
       inner.ofCallers.set(call, prospect);
     }
     return prospect;
@@ -121,6 +122,7 @@ function reachableEndings(machines: readonly Machine[]): Map<View, Cell> {
     for (const key of keys) {
       const [outer, caller] = [cell, machine];
       const { call, callee } = callOf(caller, key);
+      for (const [, receive] of receptionsOf(call)) flow(outer, caller, receive.to);
       cell = { endings: new Set(), listeners: [(text) => flow(outer, caller, call.returns[text])] };
       machine = callee;
     }
@@ -131,7 +133,8 @@ function reachableEndings(machines: readonly Machine[]): Map<View, Cell> {
     for (const view of Object.values(machine.views)) {
       const cell = cellOf(view);
       if (view.ending !== undefined) add(cell, view.ending);
-      for (const { push = [], to } of Object.values(view.receives ?? {})) follow(cell, machine, push, to);
+      for (const [, { push = [], to }] of receptionsOf(view)) follow(cell, machine, push, to);
+      for (const region of view.enters ?? []) flow(cell, machine, region);
       for (const { to } of view.moves ?? []) flow(cell, machine, to);
       if (view.enter) follow(cell, machine, [view.enter.call]);
       // No dialogue or branch ends the call that leads it, so only what follows them counts.

@@ -24,6 +24,7 @@ const reasons: Record<Conflict["kind"], Reason> = {
   depth: "ambiguous-call",
   offer: "hidden-choice",
   timer: "hidden-choice",
+  region: "hidden-choice",
   waiting: "left-waiting",
 };
 

@@ -107,6 +107,7 @@ function addEvent(protocol: Writable<Protocol>, node: Node, { sender, next }: Ow
     index: protocol.nodes.length,
     span,
     state,
+    region: next ? node.region : arrow.to.region,
     named: false,
     owner: arrow.to.owner,
     names: next ? namesAfter(node) : arrow.to.names,

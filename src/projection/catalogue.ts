@@ -1,5 +1,7 @@
 // The protocols and messages that machines refer to, each made once.
 import type * as joint from "../joint/model.js";
+import { withCallees } from "../joint/properties.js";
+import { hasRegions } from "../joint/regions.js";
 import type { Message, Protocol } from "../machine/machine.js";
 import { fingerprint, outline, type NameOf } from "./fingerprint.js";
 import type { Module } from "./position.js";
@@ -27,6 +29,7 @@ export class Catalogue extends TypeCatalogue {
         ...(late && { late }),
       })),
       ...(protocol.startable && this.version(protocol, nameOf)),
+      ...(protocol.startable && hasRegions(withCallees([protocol])) && { regions: true }),
     };
     this.protocols.set(protocol, known);
     return known;

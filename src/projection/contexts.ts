@@ -1,12 +1,15 @@
 // A view that expects a message, in a call that may already have ended, is judged against all that can follow a return.
 import type { Budget } from "./budget.js";
 import type { Automaton } from "./determinise.js";
+import { crossingKey } from "./own-regions.js";
 import { entryOf, type Module } from "./position.js";
-import type { Conflict, View } from "./view.js";
+import type { Conflict, Frame, View } from "./view.js";
 
 /** What can follow unseen when a module reaches an ending. */
 interface Context {
   readonly views: ReadonlySet<View>;
+  /** Those of them that follow a call in a region, each with the frame of that call. */
+  readonly interrupted: readonly (readonly [Frame, View])[];
   /** A started protocol that may then be complete, and of which the agent is no service. */
   readonly root: Module | undefined;
 }
@@ -20,19 +23,36 @@ export function contextConflicts(
   for (const module of modules) {
     const contexts = new Map<string, Context>();
     for (const view of automaton(module).views.values()) {
-      if (view.ending === "" || view.edges.size === 0 || view.action) continue;
+      if (!mayHaveEnded(view)) continue;
       const context = contexts.get(view.ending) ?? contextOf(view, automaton);
       contexts.set(view.ending, context);
       budget.spend(context.views.size, entryOf(module));
-      const conflict = judge(view, context);
+      const conflict = judge(view, context) ?? judgeMarks(view, context, automaton);
       if (conflict) conflicts.push(conflict);
     }
   }
   return conflicts;
 }
 
+/** The views of callers that an agent can come to while it still waits in a callee. */
+export function* viewsAfterWaiting(
+  modules: readonly Module[],
+  automaton: (module: Module) => Automaton,
+): Iterable<View> {
+  for (const module of modules) {
+    const waiting = [...automaton(module).views.values()].filter(mayHaveEnded);
+    for (const view of new Map(waiting.map((one) => [one.ending, one])).values())
+      yield* contextOf(view, automaton).views;
+  }
+}
+
+function mayHaveEnded({ ending, edges, action }: View): boolean {
+  return ending !== "" && edges.size > 0 && !action;
+}
+
 function contextOf(start: View, automaton: (module: Module) => Automaton): Context {
   const views = new Set<View>();
+  const interrupted: [Frame, View][] = [];
   const seen = new Map<Module, Set<string>>();
   let root: Module | undefined;
   const work = [start];
@@ -41,13 +61,32 @@ function contextOf(start: View, automaton: (module: Module) => Automaton): Conte
     if (ending === "" || endings.has(ending)) continue;
     seen.set(module, endings.add(ending));
     if (module.protocol.startable && !module.role.service) root ??= module;
-    for (const { returns } of automaton(module).waiting) {
-      const next = returns.get(ending);
-      if (next) work.push(next);
-      if (next) views.add(next);
+    for (const frame of automaton(module).waiting) {
+      const next = frame.returns.get(ending);
+      if (!next) continue;
+      work.push(next);
+      views.add(next);
+      if (frame.interrupts.size > 0) interrupted.push([frame, next]);
     }
   }
-  return { views, root };
+  return { views, interrupted, root };
+}
+
+/** A mark that would interrupt an open call must not also be one of a later call of the same protocol, or an outer one. */
+function judgeMarks(
+  { module }: View,
+  { interrupted }: Context,
+  automaton: (module: Module) => Automaton,
+): Conflict | undefined {
+  for (const [{ interrupts }, next] of interrupted) {
+    const later = [...next.edges.values()].filter(({ push }) => push);
+    const outer = [...contextOf(next, automaton).views].flatMap(({ edges }) => [...edges.values()]);
+    for (const { label, steps } of [...later, ...outer]) {
+      const [first, second] = [interrupts.get(label)?.steps[0], steps[0]];
+      if (first && second) return { module, kind: "stack", first, second };
+    }
+  }
+  return undefined;
 }
 
 function judge(view: View, { views, root }: Context): Conflict | undefined {
@@ -62,6 +101,8 @@ function judge(view: View, { views, root }: Context): Conflict | undefined {
     const first = next.kernel.find(({ position }) => position.acts);
     const second = kernel.find(({ position }) => position.node.kind !== "final");
     if (first && second) return { module, kind: "offer", first, second };
+    const crosses = next.kernel.find(({ crossing }) => crossingKey(crossing) !== "");
+    if (crosses && second) return { module, kind: "region", first: crosses, second };
   }
   const expected = edges.values().next().value?.steps[0];
   return root && expected && { module, kind: "waiting", view, expected, root };

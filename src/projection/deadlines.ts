@@ -15,6 +15,11 @@ export function totalOfDeadlines(protocol: Protocol): number | undefined {
   return total;
 }
 
+/** Whether the agent is a member of an `each … within` here. */
+export function missesDeadline({ node, steps, dropped }: Position): boolean {
+  return node.kind === "each" && !dropped && steps.some(({ to, interrupt }) => to.dropped && !interrupt);
+}
+
 /** The positions from which another agent's `each … within` can begin unseen. A final counts if it does for any caller. */
 export function positionsBeforeDeadlines(modules: readonly Module[]): Set<Position> {
   const timed = nodesWithDeadlines(new Set(modules.map(({ protocol }) => protocol)));

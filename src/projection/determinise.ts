@@ -1,14 +1,16 @@
 // The subset construction, over all modules at once. A frame is given one next view for each ending of its callee.
-import type { Node, Transition } from "../joint/model.js";
+import type { Node, Region, Transition } from "../joint/model.js";
 import { ending, finalsOf, NO_FINAL } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
 import { joinsOf } from "./joins.js";
-import { disagreement, itemsAfter, itemsAtEntry, normalise } from "./kernel.js";
+import { disagreement, itemAt, itemsAfter, itemsAtEntry, normalise } from "./kernel.js";
 import { moveKey, sendsOf } from "./offers.js";
-import { closure, entryOf, finalName, type Module, type Position, type Step } from "./position.js";
+import type { OnlyMarks } from "./only-marks.js";
+import { crossingAtEntry, isOwnInterrupt, NO_CROSSING } from "./own-regions.js";
+import { closure, entryOf, finalName, whileOpen, type Module, type Position, type Step } from "./position.js";
 import { Receptions, type Builder } from "./receptions.js";
 import type { SpentCalls } from "./spent.js";
-import type { Action, Conflict, Edge, Fanout, Frame, Item, View } from "./view.js";
+import type { Action, Conflict, Edge, Fanout, Frame, Item, Move, View } from "./view.js";
 
 /** What is built for one module. */
 export interface Automaton {
@@ -16,11 +18,13 @@ export interface Automaton {
   /** The frames that wait for this module. */
   readonly waiting: Frame[];
   readonly endings: Set<string>;
-  /** Only if the agent acts first. */
+  /** Only if the agent acts first, or the call begins in a region that it keeps or may interrupt. */
   entry: View | undefined;
   /** Only in a protocol that can be started. */
   joins: ReadonlyMap<string, Edge> | undefined;
 }
+
+const noViews: readonly View[] = [];
 
 export class Determiniser implements Builder {
   readonly conflicts: Conflict[] = [];
@@ -36,11 +40,13 @@ export class Determiniser implements Builder {
     modules: readonly Module[],
     private readonly spent: SpentCalls,
     private readonly budget: Budget,
+    private readonly onlyMarks: OnlyMarks,
   ) {
     this.receptions = new Receptions(this, spent, budget);
     for (const module of modules) {
       const automaton = this.automaton(module);
-      if (entryOf(module).acts) automaton.entry = this.view(module, itemsAtEntry(module));
+      if (entryOf(module).acts || crossingAtEntry(module).enters.length > 0)
+        automaton.entry = this.view(module, itemsAtEntry(module));
       if (module.protocol.startable) automaton.joins = this.receptions.joins(module);
       // A subprotocol is judged on its own too.
       else if (!automaton.entry) this.receptions.first(module);
@@ -63,16 +69,34 @@ export class Determiniser implements Builder {
   }
 
   view(module: Module, items: readonly Item[], afterEndless = false): View {
-    const { views } = this.automaton(module);
     const { kernel, key: places } = normalise(items);
     const endless = afterEndless || kernel.some(({ position }) => position.endless);
-    const key = endless ? `${places} endless` : places;
+    return this.viewOf(module, endless ? `${places} endless` : places, kernel, endless, undefined);
+  }
+
+  private regionView({ module, kernel }: View, region: Region): View {
+    const { kernel: entries, key } = normalise(kernel.map(({ position }) => itemAt(position)));
+    return this.viewOf(module, `${key} interrupts ${region.number}`, entries, false, region);
+  }
+
+  private viewOf(module: Module, key: string, kernel: readonly Item[], endless: boolean, region: View["region"]): View {
+    const { views } = this.automaton(module);
     const known = views.get(key);
     if (known) return known;
     this.budget.spend(20 + 4 * kernel.length, kernel[0]?.position ?? entryOf(module));
-    const view: View = { module, kernel, edges: new Map(), endless, ending: "", action: undefined };
+    const view: View = {
+      module,
+      kernel,
+      edges: new Map(),
+      endless,
+      ending: "",
+      action: undefined,
+      leaves: NO_CROSSING.leaves,
+      enters: noViews,
+      region,
+    };
     views.set(key, view);
-    this.pending.push(() => this.expand(view));
+    this.pending.push(() => (region ? this.expandRegion(view, region) : this.expand(view)));
     return view;
   }
 
@@ -83,8 +107,9 @@ export class Determiniser implements Builder {
       .join()}`;
     const known = this.frames.get(key);
     if (known) return known;
-    const frame: Frame = { module, calls, callee, kind, returns: new Map() };
+    const frame: Frame = { module, calls, callee, kind, returns: new Map(), interrupts: new Map() };
     this.frames.set(key, frame);
+    this.receptions.interrupt(frame);
     const { waiting, endings } = this.automaton(callee);
     waiting.push(frame);
     for (const text of endings) this.resume(frame, text);
@@ -97,19 +122,42 @@ export class Determiniser implements Builder {
     // What lies beyond a conflict would only repeat it.
     if (conflict) return void this.conflicts.push(conflict);
     const positions = [...new Set(kernel.map(({ position }) => position))];
+    const { leaves, enters } = kernel[0]?.crossing ?? NO_CROSSING;
+    view.leaves = leaves;
+    if (enters.length > 0) view.enters = enters.map((region) => this.regionView(view, region));
     view.action = this.action(module, positions);
+    if (view.action?.kind === "each" || view.action?.kind === "parallel") {
+      const marks = positions.flatMap(({ steps }) => steps.filter(({ mark }) => mark !== undefined));
+      if (marks.length > 0) this.receptions.addSteps(view.edges, module, marks);
+    }
     if (view.action && view.action.kind !== "send") return;
 
-    const reached = closure(positions);
+    const pastMarks = this.onlyMarks.closure(view);
+    const reached = pastMarks ?? closure(positions);
     this.budget.spend(reached.size, positions[0] ?? entryOf(module));
-    this.receptions.fill(view, reached);
+    if (!pastMarks) this.receptions.fill(view, reached);
+    const endless = view.endless || [...(pastMarks ?? [])].some((position) => position.endless);
     const finals: string[] = [];
     for (const { node } of reached) if (node.kind === "final") finals.push(node.name);
-    view.ending = ending(view.endless && finals.length > 0 ? [...finals, NO_FINAL] : finals);
+    view.ending = ending(endless && finals.length > 0 ? [...finals, NO_FINAL] : finals);
     const { waiting, endings } = this.automaton(module);
     if (view.ending === "" || endings.has(view.ending)) return;
     endings.add(view.ending);
     for (const frame of waiting) this.resume(frame, view.ending);
+  }
+
+  /** No name that an interrupt uses can change in its region, so it leads the same way from everywhere as from the entry. */
+  private expandRegion(view: View, region: Region): void {
+    const { module, kernel, edges } = view;
+    const own = kernel.flatMap(({ position }) =>
+      position.steps.filter((step) => step.interrupt === region && isOwnInterrupt(step)),
+    );
+    const moves = this.moves(
+      module,
+      own.filter(({ kind }) => kind === "sends"),
+    );
+    if (moves.length > 0) view.action = { kind: "send", moves };
+    this.receptions.addSteps(edges, module, own);
   }
 
   /** All the positions offer the same, so the first speaks for them. */
@@ -137,21 +185,21 @@ export class Determiniser implements Builder {
     }
     if (node.kind === "end")
       return { kind: "end", outcome: node.owner.kind === "each" ? node.outcome : this.end(positions) };
+    return { kind: "send", moves: this.moves(module, positions.flatMap(sendsOf)) };
+  }
 
+  private moves(module: Module, sends: readonly Step[]): Move[] {
     const moves = new Map<string, { transition: Transition; steps: Step[] }>();
-    for (const step of positions.flatMap(sendsOf)) {
+    for (const step of sends) {
       if (!step.transition) continue;
       const key = moveKey(step.transition);
       if (!moves.get(key)?.steps.push(step)) moves.set(key, { transition: step.transition, steps: [step] });
     }
-    return {
-      kind: "send",
-      moves: [...moves.values()].map(({ transition, steps }) => ({
-        transition,
-        steps,
-        to: this.view(module, itemsAfter(steps)),
-      })),
-    };
+    return [...moves.values()].map(({ transition, steps }) => ({
+      transition,
+      steps,
+      to: this.view(module, itemsAfter(steps)),
+    }));
   }
 
   private resume(frame: Frame, text: string): void {
@@ -161,13 +209,14 @@ export class Determiniser implements Builder {
       const relation = frame.kind !== "entered" && call.callee && this.spent.through(call.callee).get(frame.callee);
       const reached = relation ? finals.flatMap((final) => [...(relation.get(final) ?? [])]) : finals;
       endless ||= reached.includes(NO_FINAL);
-      return call.steps.filter(({ via }) => via && reached.includes(finalName(via)));
+      return call.steps.filter(({ via, seen }) => via && seen !== false && reached.includes(finalName(via)));
     });
     const items = itemsAfter(steps);
+    // The agent leaves a call that may never return, and must still hear of the interrupts around it.
+    if (endless) for (const open of frame.calls.flatMap((call) => whileOpen(call) ?? [])) items.push(itemAt(open));
     if (frame.kind === "root" && frame.callee === frame.module) {
       for (const position of frame.module.finals)
-        if (!position.dropped && finals.includes(finalName(position)))
-          items.push({ position, starts: [], step: undefined });
+        if (!position.dropped && finals.includes(finalName(position))) items.push(itemAt(position));
     }
     this.budget.spend(1 + items.length, entryOf(frame.module));
     frame.returns.set(text, this.view(frame.module, items, endless));

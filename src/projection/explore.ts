@@ -1,18 +1,22 @@
 // Builds the positions of every module. A call is passed by the finals that its callee's module is found to reach.
 import { LimitError } from "../diagnostics/limit-error.js";
 import { checkMemory } from "../diagnostics/memory.js";
+import { holdsInterrupts } from "../joint/graph.js";
 import type * as joint from "../joint/model.js";
+import { hasRegions, regionsOf } from "../joint/regions.js";
 import { contains, termsOf } from "../joint/sets.js";
 import { linesTaken } from "../machine/ending.js";
 import { label, labelStem, senderLabel, UNNAMED, withNotices } from "../machine/label.js";
 import type { Pattern } from "../machine/machine.js";
 import type { Reachability } from "../reachability/reachability.js";
 import type { Fork, Seat, Seats } from "../reachability/seats.js";
-import { finalName, type Module, type Position, type Step, type StepKind } from "./position.js";
+import { Membership, OUTSIDE } from "./membership.js";
+import { Parties } from "./parties.js";
+import { finalName, whileOpen, type Module, type Position, type Step, type StepKind } from "./position.js";
 
 const MAX_POSITIONS = 5_000_000;
 
-/** A dropped member is asked to take part: in an event, or else in the dialogues that begin at the position. */
+/** A dropped agent is asked to take part: in an event, or else in the dialogues that begin at the position. */
 export interface Recall {
   readonly position: Position;
   readonly transition?: joint.Transition;
@@ -25,7 +29,10 @@ export interface Exploration {
 }
 
 export function explore(spec: joint.Joint, reachability: Reachability, seats: Seats): Exploration {
-  return new Explorer(spec, reachability, seats);
+  const plain = new Explorer(spec, reachability, seats, undefined);
+  if (!hasRegions(spec.protocols)) return plain;
+  // Who is a member can depend on the events before and at the end of calls, which the first pass has found.
+  return new Explorer(spec, reachability, seats, new Membership(spec.protocols, new Parties(plain.modules)));
 }
 
 export function patternsOf(node: joint.ParallelNode): Pattern[] {
@@ -44,6 +51,13 @@ function termName(term: joint.AgentSet): string {
   return term.kind === "name" ? term.name.text : UNNAMED;
 }
 
+type Detail = Pick<Step, "transition" | "fork" | "label" | "via" | "interrupt">;
+
+/** The way from a call to a position that is `pending` at the same node. */
+function stayingAt(to: joint.Node): joint.Arrow {
+  return { to, starts: [] };
+}
+
 const noSteps: Step[] = [];
 
 /** Most positions have one step, and an array that is pushed to reserves room for seventeen. */
@@ -59,13 +73,16 @@ class Explorer implements Exploration {
   private readonly byProtocol = new Map<joint.Protocol, Module[]>();
   /** By module, then by node index. */
   private readonly known = new Map<Module, (Position[] | undefined)[]>();
-  private readonly pending: Position[] = [];
+  private readonly found: Position[] = [];
   private readonly stems = new Map<joint.Act, string>();
+  /** The modules in which, or in whose calls, the agent can be dropped. */
+  private readonly dropping = new Set<Module>();
 
   constructor(
     spec: joint.Joint,
     private readonly reachability: Reachability,
     private readonly seats: Seats,
+    private readonly membership: Membership | undefined,
   ) {
     const taken = new Map<string, Set<object>>();
     for (const protocol of spec.protocols) {
@@ -85,29 +102,41 @@ class Explorer implements Exploration {
           module,
           protocol.nodes.map(() => undefined),
         );
-        this.position(module, protocol.entry.to, seats.first(protocol, module.role), false);
+        const seat = seats.first(protocol, module.role);
+        this.position(module, protocol.entry.to, seat, false, membership?.atEntry(protocol.entry.to, seat) ?? 0);
       }
     }
-    for (const position of this.pending) this.visit(position);
+    for (const position of this.found) this.visit(position);
   }
 
-  private position(module: Module, node: joint.Node, seat: Seat, dropped: boolean): Position {
+  private position(
+    module: Module,
+    node: joint.Node,
+    seat: Seat,
+    dropped: boolean,
+    joined: number,
+    pending?: Position["pending"],
+  ): Position {
     const byNode = this.known.get(module) ?? [];
     const here = byNode[node.index];
-    const known = here?.find((position) => position.seat === seat && position.dropped === dropped);
+    const known = here?.find(
+      (at) => at.seat === seat && at.dropped === dropped && at.joined === joined && at.pending === pending,
+    );
     if (known) return known;
     checkMemory(node.span);
-    if (this.pending.length >= MAX_POSITIONS) {
+    if (this.found.length >= MAX_POSITIONS) {
       const message = `The file has more than ${MAX_POSITIONS} combinations of a state and a role.`;
       throw new LimitError(node.span, message, "Split it into several files.");
     }
     const hub = node.kind === "each" || node.kind === "parallel" ? node.hub : node.kind === "end" && node.owner.hub;
     const position: Position = {
-      id: this.pending.length,
+      id: this.found.length,
       module,
       node,
       seat,
       dropped,
+      joined,
+      pending,
       leads: hub !== false && seat.names.has(hub),
       steps: noSteps,
       sources: noSteps,
@@ -115,6 +144,7 @@ class Explorer implements Exploration {
       heard: 0,
       acts: false,
       involves: false,
+      marked: false,
       early: false,
       endless: false,
       timers: undefined,
@@ -122,7 +152,7 @@ class Explorer implements Exploration {
     if (here) here.push(position);
     else byNode[node.index] = [position];
     module.positions.push(position);
-    this.pending.push(position);
+    this.found.push(position);
     return position;
   }
 
@@ -131,13 +161,30 @@ class Explorer implements Exploration {
     from: Position,
     arrow: joint.Arrow,
     seat: Seat,
-    detail: Pick<Step, "transition" | "fork" | "label" | "via"> = {},
+    detail: Detail = {},
     dropped = from.dropped,
   ): void {
     if (!this.reachability.reached.has(arrow.to)) return;
-    const to = this.position(from.module, arrow.to, seat, dropped);
-    const { transition, fork, via } = detail;
-    const step: Step = { kind, from, to, arrow, transition, fork, label: detail.label, via };
+    const { module, node } = from;
+    const { transition, fork, via, interrupt } = detail;
+    const passages = (!dropped && this.membership?.passages({ kind, from, arrow, ...detail }, seat)) || OUTSIDE;
+    for (const { joined, mark, seen } of passages) {
+      if (via && mark !== undefined) {
+        // The keeper sends this mark after the callee's last event, which the agent does not see.
+        const to = this.position(module, node, from.seat, false, joined, arrow);
+        this.link({ kind, from, to, arrow: stayingAt(node), via, seen });
+        continue;
+      }
+      const to = this.position(module, arrow.to, seat, dropped, joined);
+      const text = mark === undefined ? detail.label : (detail.label ?? "") + mark;
+      const step: Step = { kind, from, to, arrow, transition, fork, label: text, via };
+      this.link(passages === OUTSIDE && !interrupt ? step : { ...step, mark, seen, interrupt });
+    }
+    if (dropped) this.drops(module);
+  }
+
+  private link(step: Step): void {
+    const { from, to } = step;
     from.steps = appended(from.steps, step);
     to.sources = appended(to.sources, step);
   }
@@ -148,6 +195,20 @@ class Explorer implements Exploration {
   }
 
   private visit(position: Position): void {
+    const { node, pending, seat } = position;
+    // A hub is interrupted where it leads the dialogues, and not in each of them.
+    const isInterrupted = node.region && !(node.owner && seat.names.has(node.owner.hub));
+    if (pending === undefined) this.goOn(position);
+    else if (pending !== "open") this.pass("skip", position, pending);
+    if (!isInterrupted) return;
+    this.interrupts(position, position.dropped);
+    if (position.callee && !position.dropped) this.open(position, position.callee);
+    // A member that dies while the region is being stopped is dropped, if its dialogue has a deadline.
+    if (node.kind === "each" && node.within !== undefined && !position.leads && !position.dropped)
+      if (contains(node.group, seat.names)) this.interrupts(position, true);
+  }
+
+  private goOn(position: Position): void {
     const { node } = position;
     switch (node.kind) {
       case "choice":
@@ -171,13 +232,51 @@ class Explorer implements Exploration {
     }
   }
 
-  private event(from: Position, transition: joint.Transition, fork: Fork): void {
+  private interrupts(from: Position, dropped: boolean): void {
+    for (const region of regionsOf(from.node)) {
+      const node = from.node.protocol.interrupts.get(region);
+      if (!node) continue;
+      const seat = this.seats.carry(node, from.seat);
+      for (const transition of node.transitions) {
+        const { trigger } = transition;
+        const fails = trigger?.kind === "failed" && contains(trigger.agents, seat.names);
+        for (const fork of this.seats.forks(transition, seat)) this.event(from, transition, fork, dropped || fails);
+      }
+    }
+  }
+
+  private open(call: Position, callee: Module): void {
+    const { module, node, seat } = call;
+    const to = this.position(module, node, seat, false, this.membership?.ofAll(node) ?? 0, "open");
+    this.link({ kind: "open", from: call, to, arrow: stayingAt(node) });
+    if (this.dropping.has(callee)) this.interrupts(to, true);
+  }
+
+  /** An interrupt around a call of the module can then find the agent dropped, whether or not the call returns. */
+  private drops(module: Module): void {
+    if (this.dropping.has(module)) return;
+    const work = [module];
+    const opens: Position[] = [];
+    for (const callee of work) {
+      if (this.dropping.has(callee)) continue;
+      this.dropping.add(callee);
+      for (const caller of callee.callers) {
+        const open = whileOpen(caller);
+        if (open) opens.push(open);
+        if (!caller.dropped) work.push(caller.module);
+      }
+    }
+    for (const open of opens) this.interrupts(open, true);
+  }
+
+  private event(from: Position, transition: joint.Transition, fork: Fork, dropped = from.dropped): void {
+    const interrupt = transition.from.interrupts ? transition.from.region : undefined;
     const [index] = fork.receives;
     const act = index === undefined ? undefined : transition.event.acts[index];
     if (!fork.sends && !act && fork.notices.length === 0)
-      this.step("silent", from, transition, fork.after, { transition });
-    else if (from.dropped) this.recalls.push({ position: from, transition, fork });
-    else if (fork.sends) this.step("sends", from, transition, fork.after, { transition, fork });
+      this.step("silent", from, transition, fork.after, { transition, interrupt }, dropped);
+    else if (dropped) this.recalls.push({ position: from, transition, fork });
+    else if (fork.sends) this.step("sends", from, transition, fork.after, { transition, fork, interrupt });
     else {
       const { protocolName } = from.module;
       const sender = transition.event.sender.text;
@@ -192,7 +291,12 @@ class Explorer implements Exploration {
         this.stems.set(act, stem);
         text = label(stem, own);
       }
-      this.step("receives", from, transition, fork.after, { transition, fork, label: withNotices(text, fork.notices) });
+      this.step("receives", from, transition, fork.after, {
+        transition,
+        fork,
+        label: withNotices(text, fork.notices),
+        interrupt,
+      });
     }
   }
 
@@ -201,8 +305,13 @@ class Explorer implements Exploration {
     const callee = this.byProtocol.get(node.callee)?.[index];
     position.callee = callee;
     callee?.callers.push(position);
+    if (callee && !position.dropped && this.dropping.has(callee)) this.drops(position.module);
     if (callee && !position.dropped) for (const final of callee.finals) this.return(position, final);
-    else for (const arrow of this.reachability.arrows(node)) this.pass("skip", position, arrow);
+    else for (const arrow of this.waysPast(node)) this.pass("skip", position, arrow);
+  }
+
+  private waysPast(node: joint.CallNode | joint.ParallelNode): joint.Arrow[] {
+    return this.reachability.arrows(node).filter(({ to }) => !holdsInterrupts(to));
   }
 
   private return(caller: Position, via: Position): void {
@@ -226,7 +335,7 @@ class Explorer implements Exploration {
     const own = node.branches.filter(({ invoke }) => invoke.arguments.some((set) => contains(set, seat.names)));
     for (const to of own) this.pass("dialogue", position, { to, starts: [] });
     if (leads || own.length === 0)
-      for (const arrow of this.reachability.arrows(node)) this.pass(leads ? "join" : "skip", position, arrow);
+      for (const arrow of this.waysPast(node)) this.pass(leads ? "join" : "skip", position, arrow);
   }
 
   private end(position: Position, { owner, branch, outcome }: joint.EndNode): void {

@@ -1,6 +1,7 @@
 // What two agents compare to find out whether they run the same version of a protocol, or versions that may mix.
 import type { Arrow, Message, Node, Protocol, Timer, Transition } from "../joint/model.js";
 import { printInvoke } from "../joint/print.js";
+import { regionsOf } from "../joint/regions.js";
 import { setKey } from "../joint/sets.js";
 import { moveKey, untimedKey } from "./offers.js";
 import { TypeTexts } from "./type-fingerprint.js";
@@ -64,10 +65,16 @@ function digest(start: Protocol, nameOf: NameOf, details: Details): string {
   for (const protocol of protocols) {
     // Nodes are numbered as a walk in a fixed order finds them.
     const numbers = new Map<Node, number>();
-    const arrow = ({ to, starts }: Arrow): unknown => [
+    const arrow = ({ to, starts, renews }: Arrow): unknown => [
       numbers.get(to) ?? numbers.set(to, numbers.size).size - 1,
       details.starts(starts),
+      ...(renews ? [renews.number] : []),
     ];
+    const regions = (node: Node): unknown[] =>
+      regionsOf(node).map((region) => {
+        const to = protocol.interrupts.get(region);
+        return [region.number, region.keeper.text, to && arrow({ to, starts: [] })];
+      });
     const move = ([key, transition]: readonly [string, Transition]): unknown => {
       const { event, trigger } = transition;
       const messages = event.acts.flatMap((act) =>
@@ -106,7 +113,7 @@ function digest(start: Protocol, nameOf: NameOf, details: Details): string {
       ...(late ? ["late"] : []),
     ]);
     hash.update(JSON.stringify([nameOf(protocol), roles, arrow(protocol.entry)]));
-    for (const node of numbers.keys()) hash.update(JSON.stringify([node.kind, describe(node)]));
+    for (const node of numbers.keys()) hash.update(JSON.stringify([node.kind, describe(node), ...regions(node)]));
   }
   for (const part of details.rest()) hash.update(JSON.stringify(part));
   return hash.digest("hex").slice(0, 16);

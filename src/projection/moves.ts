@@ -5,12 +5,14 @@ import { handlerKey } from "../machine/keys.js";
 import type * as machine from "../machine/machine.js";
 import type { Catalogue } from "./catalogue.js";
 import { chooserName, moveNames } from "./naming.js";
+import type { Module } from "./position.js";
 import { timerName } from "./timers.js";
 import type { Move, View } from "./view.js";
 
 export interface MoveContext {
   readonly catalogue: Catalogue;
   nameOf(view: View): string;
+  interruptHandler(module: Module, region: joint.Region): string;
   circle(protocol: joint.Protocol, act: joint.Act): machine.Circle | undefined;
   /** What the message carries, or with none, the notices that go alone. */
   tells(transitions: readonly joint.Transition[], message: joint.Message | undefined): machine.Tell[] | undefined;
@@ -23,29 +25,50 @@ export function setOf(set: joint.AgentSet): machine.AgentSet {
   return only !== undefined && more.length === 0 ? only : { union: termsOf(set).map(setOf) };
 }
 
+/** How each move is named and chosen. */
+interface Choice {
+  readonly name: string;
+  readonly forced: boolean;
+  readonly handler: string | undefined;
+}
+
+/** In the view of a region, `chooser` is the handler of the moves that are not forced. */
+function choicesOf(view: View, moves: readonly Move[], chooser: string | undefined): Choice[] {
+  const names = moveNames(moves);
+  const isPrompted = ({ transition: { trigger } }: Move): boolean =>
+    trigger?.kind !== "after" && trigger?.kind !== "failed";
+  const guarded = moves.filter(isPrompted).every(({ transition }) => transition.trigger);
+  const free = moves.flatMap((move, index) => (isPrompted(move) ? [names[index] ?? ""] : []));
+  const asked = view.region ? chooser : chooserName(view, free);
+  return moves.map((move, index) => {
+    const [name, { event }] = [names[index] ?? "", move.transition];
+    const forced = guarded || !isPrompted(move) || event.acts.length === 0;
+    return { name, forced, handler: forced ? (argumentsOf(event).length > 0 ? handlerKey(name) : undefined) : asked };
+  });
+}
+
+/** The keys of the views' handlers, but for those that choose an interrupt. */
+export function handlersBesideInterrupts(views: Iterable<View>): Set<string | undefined> {
+  const choices = [...views].flatMap((view) =>
+    view.action?.kind === "send" ? choicesOf(view, view.action.moves, undefined) : [],
+  );
+  return new Set(choices.map(({ handler }) => handler));
+}
+
 export function movesOf(view: View, moves: readonly Move[], context: MoveContext): machine.Move[] {
   const { protocol, protocolName } = view.module;
-  const names = moveNames(moves);
-  const untimed = moves.flatMap(({ transition: { trigger } }, index) =>
-    trigger?.kind === "after" ? [] : [{ trigger, index }],
-  );
-  const guarded = untimed.every(({ trigger }) => trigger);
+  const choices = choicesOf(view, moves, view.region && context.interruptHandler(view.module, view.region));
   // All the moves of a view are one agent's, under whatever names.
-  const tested = untimed.flatMap(({ trigger, index }) => (trigger?.kind === "when" ? [index] : []));
-  const chooser = chooserName(
-    view,
-    untimed.map(({ index }) => names[index] ?? ""),
-  );
+  const tested = moves.flatMap(({ transition: { trigger } }, index) => (trigger?.kind === "when" ? [index] : []));
 
   return moves.map(({ transition: { trigger, event, notices }, steps, to }, index) => {
-    const name = names[index] ?? "";
+    const { name = "", forced, handler } = choices[index] ?? {};
     const takes = argumentsOf(event);
-    const forced = guarded || trigger?.kind === "after" || event.acts.length === 0;
     const transitions = steps.flatMap(({ transition }) => transition ?? []);
     const timer = trigger?.kind === "after" ? trigger.timer : undefined;
     return {
       name,
-      handler: forced ? (takes.length > 0 ? handlerKey(name) : undefined) : chooser,
+      handler,
       forced: forced || undefined,
       sender: event.sender.text,
       when: trigger?.kind === "when" ? trigger.tests.map(testOf) : undefined,
@@ -55,6 +78,7 @@ export function movesOf(view: View, moves: readonly Move[], context: MoveContext
         milliseconds: timer.milliseconds,
         timer: timerName(protocol, timer),
       },
+      ...(trigger?.kind === "failed" && { failed: setOf(trigger.agents) }),
       acts: event.acts.map((act) => actOf(act, protocol, transitions, context)),
       ...(notices.length > 0 && {
         notices: notices.map((notice) => ({ to: notice.to, label: notice.label })),

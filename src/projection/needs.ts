@@ -1,17 +1,28 @@
 // Which slots an agent needs at each position. Needs flow backwards to the events that tell them, and a role that a
 // message must carry becomes a need of its sender.
 import type { Span } from "../diagnostics/source.js";
-import type { AgentSet, Event, Protocol, Transition } from "../joint/model.js";
+import type { AgentSet, Event, Protocol, Region, Transition } from "../joint/model.js";
 import { isFixedRole } from "../joint/roles.js";
 import { termsOf, wordsOf } from "../joint/sets.js";
 import { outerSlot, parseSlot, slotOfCaller } from "../machine/slot.js";
 import { namesBound } from "../joint/liveness.js";
 import type { Budget } from "./budget.js";
 import type { Automaton } from "./determinise.js";
-import { entryOf, ownLateName, ownMemberName, type Module, type Position, type Step } from "./position.js";
+import { awaitedIn, rolesAtEntry } from "./keeping.js";
+import { keeps } from "./own-regions.js";
+import {
+  entryOf,
+  eventLabel,
+  isMarkAlone,
+  ownLateName,
+  ownMemberName,
+  type Module,
+  type Position,
+  type Step,
+} from "./position.js";
 import { RoleNeeds } from "./role-needs.js";
 import type { SpentCalls } from "./spent.js";
-import { framesOf, type Conflict, type Edge, type Frame } from "./view.js";
+import { framesOf, type Conflict, type Edge, type Frame, type View } from "./view.js";
 
 /** How many calls of one protocol out a slot may lie. Past this, relaying roles would not come to an end. */
 const MAX_DISTANCE = 8;
@@ -20,7 +31,7 @@ const MAX_DISTANCE = 8;
 export interface Use {
   readonly position: Position;
   readonly span: Span;
-  readonly purpose: "address" | "count" | "pick from" | "pass on" | "hold dialogues with";
+  readonly purpose: "address" | "count" | "pick from" | "pass on" | "hold dialogues with" | "watch";
 }
 
 /** A needed name that `step` binds without telling the agent. */
@@ -28,6 +39,13 @@ export interface Untold {
   readonly name: string;
   readonly use: Use;
   readonly step: Step;
+}
+
+/** A role that is needed in a call of which the agent first sees a mark, and that no later message can bring. */
+export interface Unbrought {
+  readonly slot: string;
+  readonly position: Position;
+  readonly mark: Step;
 }
 
 /** Where one transition is sent from, and the slots that its messages are known to carry. */
@@ -48,7 +66,11 @@ type Watcher = (slot: string) => void;
 
 export class Needs {
   readonly untold: Untold[] = [];
+  readonly unbrought: Unbrought[] = [];
   readonly conflicts: Conflict[] = [];
+  /** The edges that bring the roles of a call which a mark has begun. */
+  private readonly following = new Set<Edge>();
+  private readonly regions = new Map<View, { readonly roles: string[]; readonly awaits: string[] }>();
   private readonly roles: RoleNeeds;
   private readonly names = new Map<Position, Set<string>>();
   private readonly watchers = new Map<Position, Watcher[]>();
@@ -70,9 +92,13 @@ export class Needs {
     for (const module of modules) {
       const { views, joins } = automaton(module);
       for (const edge of joins?.values() ?? []) this.watchEdge(edge, 0, module);
-      for (const { edges } of views.values()) for (const edge of edges.values()) if (edge.push) this.watchEdge(edge, 1);
+      for (const view of views.values()) {
+        for (const edge of view.edges.values()) if (edge.push) this.watchPush(edge);
+        if (view.region) this.keep(view, view.region, modules);
+      }
     }
-    for (const { positions } of modules) for (const position of positions) if (position.acts) this.use(position);
+    for (const { positions } of modules)
+      for (const position of positions) if (position.acts || position.node.region) this.use(position);
     const watched = (position: Position): boolean =>
       position === entryOf(position.module) || this.watchers.has(position);
     this.roles.flow(watched, (position, slot) => this.roleNeeded(position, slot));
@@ -91,6 +117,16 @@ export class Needs {
   carried(protocol: Protocol, label: string): ReadonlyMap<string, ReadonlySet<string>> | undefined {
     const carried = this.labels.get(protocol)?.get(label)?.carried;
     return carried?.size ? carried : undefined;
+  }
+
+  /** Whether the edge brings the roles of its call, although the call has begun before it. */
+  followsMark(edge: Edge): boolean {
+    return this.following.has(edge);
+  }
+
+  /** For the view of a region that the agent keeps, the names of its machine's `Region`. */
+  ofKeeper(view: View): { readonly roles: readonly string[]; readonly awaits: readonly string[] } | undefined {
+    return this.regions.get(view);
   }
 
   /** Nothing lies around the first call that an agent joins, unless unseen recursion has been folded into it. */
@@ -121,6 +157,17 @@ export class Needs {
     this.work.push([position, name, use]);
   }
 
+  private keep(view: View, region: Region, modules: readonly Module[]): void {
+    const { module, kernel } = view;
+    if (!kernel.every(({ position }) => keeps(position.seat, region))) return;
+    const begins = kernel.some(({ position }) => position === entryOf(module));
+    const [roles, awaits] = [begins ? rolesAtEntry(module, modules) : [], awaitedIn(module, region)];
+    this.regions.set(view, { roles, awaits });
+    for (const { position } of kernel)
+      for (const name of [...roles, ...awaits])
+        this.need(position, name, { position, span: region.state.declaration.name.span, purpose: "watch" });
+  }
+
   private use(position: Position): void {
     const read = (set: AgentSet, purpose: Use["purpose"], bound: readonly string[] = []): void => {
       for (const { text, span } of wordsOf(set))
@@ -136,6 +183,7 @@ export class Needs {
       const { trigger, event } = transition;
       for (const { left, right } of trigger?.kind === "when" ? trigger.tests : [])
         for (const { of } of [left, right]) if (of) read(of, "count");
+      if (trigger?.kind === "failed") read(trigger.agents, "watch");
       const bound = [event.sender.text];
       for (const act of event.acts) {
         if (act.kind === "send") read(act.to, "address", bound);
@@ -152,7 +200,7 @@ export class Needs {
     for (const step of position.sources) {
       const source = sourceOf(step, name);
       if (source === "earlier") this.need(step.from, name, use);
-      else if (source === "recipients") this.carry(step.label ?? "", position.module, name);
+      else if (source === "recipients") this.carry(eventLabel(step), position.module, name);
       else if (source === "unseen") this.untold.push({ name, use, step });
     }
   }
@@ -177,14 +225,33 @@ export class Needs {
     carried.set(role.name, (carried.get(role.name) ?? new Set<string>()).add(slot));
   }
 
+  /** A mark that comes alone carries nothing, so the next message of the innermost call brings its roles. */
+  private watchPush(edge: Edge): void {
+    const [mark] = edge.steps;
+    if (!mark || !isMarkAlone(mark)) return this.watchEdge(edge, 1);
+    const refuse = (position: Position): void =>
+      this.watch(position, (slot) => this.unbrought.push({ slot, position, mark }));
+    for (const { calls } of framesOf(edge.push?.inner))
+      for (const position of calls.flatMap(resumptions)) refuse(position);
+    const views = new Set([edge.to]);
+    for (const { edges } of views) {
+      for (const next of edges.values()) {
+        if (next.push) next.push.frame.calls.flatMap(resumptions).forEach(refuse);
+        else if (next.steps.every(isMarkAlone)) views.add(next.to);
+        else if (this.following.size < this.following.add(next).size) this.watchEdge(next, 0);
+      }
+    }
+  }
+
   /** An edge that begins calls must bring the roles that each of them needs, from the frame at `firstNew` inwards. */
   private watchEdge(edge: Edge, firstNew: number, root?: Module): void {
     const target = edge.to.module;
     const frames = framesOf(edge.push);
     this.budget.spend(frames.length, entryOf(target));
+    const label = edge.steps[0] ? eventLabel(edge.steps[0]) : edge.label;
     const tell = (slot: string): void => {
-      this.carry(edge.label, target, slot);
-      for (const { positions, slots } of this.labelled(target.protocol, edge.label).senders)
+      this.carry(label, target, slot);
+      for (const { positions, slots } of this.labelled(target.protocol, label).senders)
         if (slots.size < slots.add(slot).size) for (const sender of positions) this.needRole(sender, slot);
     };
     const outermost = root !== undefined && this.isOutermost(root);
@@ -201,7 +268,7 @@ export class Needs {
         const shifted = this.shift(slot, frames.slice(index));
         if (shifted !== undefined) tell(shifted);
       };
-      for (const { steps } of frame.calls) for (const { to } of steps) this.watch(to, watcher);
+      for (const position of frame.calls.flatMap(resumptions)) this.watch(position, watcher);
     });
   }
 
@@ -232,15 +299,21 @@ export class Needs {
     const byTransition = new Map<Transition, Senders>();
     for (const { positions } of modules) {
       const seen = positions.filter(({ steps }) => steps.some(({ fork }) => fork));
-      for (const { kind, transition, from, label } of seen.flatMap(({ steps }) => steps)) {
+      for (const step of seen.flatMap(({ steps }) => steps)) {
+        const { kind, transition, from, label } = step;
         if (!transition || kind === "silent") continue;
         const senders = byTransition.get(transition) ?? { positions: [], slots: new Set() };
         byTransition.set(transition, senders);
         if (label === undefined) senders.positions.push(from);
-        else this.labelled(from.module.protocol, label).senders.add(senders);
+        else this.labelled(from.module.protocol, eventLabel(step)).senders.add(senders);
       }
     }
   }
+}
+
+/** Where an agent that has seen into the call goes on from, once it returns or is interrupted. */
+function resumptions({ steps }: Position): Position[] {
+  return steps.flatMap(({ to, interrupt }) => (interrupt ? [] : [to]));
 }
 
 /** Where the agent has a bound name's value from, after a step. */

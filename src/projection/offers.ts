@@ -7,8 +7,13 @@ import { withNotices } from "../machine/label.js";
 import { ownMemberName, type Position, type Step } from "./position.js";
 import { timerName } from "./timers.js";
 
+/** An event of the agent, but for its interrupts, which the region offers and not the position. */
+export function isMove({ kind, interrupt }: Step): boolean {
+  return kind === "sends" && !interrupt;
+}
+
 export function sendsOf(position: Position): Step[] {
-  return position.steps.filter(({ kind }) => kind === "sends");
+  return position.steps.filter(isMove);
 }
 
 /** It covers the notices, since a sender must know which ones to send. */

@@ -1,5 +1,5 @@
 // The graph that the projection works on: where one arbitrary agent can be, and what it sees of each way on.
-import type { Act, Arrow, Node, Protocol, Role, Timer, Transition } from "../joint/model.js";
+import type { Act, Arrow, Node, Protocol, Region, Role, Timer, Transition } from "../joint/model.js";
 import type { Fork, Seat } from "../reachability/seats.js";
 
 /** One role of one protocol, whoever calls it and however deep. */
@@ -20,8 +20,15 @@ export interface Position {
   readonly module: Module;
   readonly node: Node;
   readonly seat: Seat;
-  /** The agent has missed a deadline, and takes no further part. */
+  /** The agent has missed a deadline or has failed, and takes no further part. */
   readonly dropped: boolean;
+  /** Of how many of the node's regions, outermost first, the agent is a member. At an entry it can be `ALL_OR_NONE`. */
+  readonly joined: number;
+  /**
+   * Set for a member whose part in the call at this node is over, and that has only the regions around it to hear of:
+   * while the call is still `open`, or once it has returned by this arrow and the mark has yet to come.
+   */
+  readonly pending: Arrow | "open" | undefined;
   /** The agent is the hub, and dialogues or parallel calls begin or end here. */
   readonly leads: boolean;
   steps: Step[];
@@ -34,6 +41,8 @@ export interface Position {
   acts: boolean;
   /** Something can still involve the agent before this call returns. */
   involves: boolean;
+  /** The agent can see a mark before this call returns. */
+  marked: boolean;
   /** The module's entry leads here with nothing for the agent to see. */
   early: boolean;
   /** The run can get to an endless state with nothing for the agent to see. */
@@ -41,6 +50,9 @@ export interface Position {
   /** The timers that the agent may act on before they start again. */
   timers: Set<Timer> | undefined;
 }
+
+/** The call begins in a region, and whether the agent is a member depends on the caller. */
+export const ALL_OR_NONE = -1;
 
 export const Heard = {
   nothing: 1,
@@ -55,8 +67,9 @@ export const Heard = {
 /**
  * `sends`, `receives` and `silent` are events. `return` passes a call that the agent is in, and `skip` a call or
  * dialogues that it is not, or no longer, in. `dialogue` goes into a dialogue or branch, and `join` takes the hub past all.
+ * `open` leads from a call in a region to where its interrupts find an agent that has seen into the call.
  */
-export type StepKind = "sends" | "receives" | "silent" | "return" | "skip" | "dialogue" | "join";
+export type StepKind = "sends" | "receives" | "silent" | "return" | "skip" | "dialogue" | "join" | "open";
 
 export interface Step {
   readonly kind: StepKind;
@@ -66,10 +79,16 @@ export interface Step {
   readonly transition?: Transition;
   /** Of `sends` and `receives`. */
   readonly fork?: Fork;
-  /** Of `receives`. */
+  /** Of `receives`, and of a `silent` or a `skip` of which the agent sees only the mark. */
   readonly label?: string;
+  /** The end of the label, or all of it. */
+  readonly mark?: string;
+  /** The region of which the event is an interrupt. */
+  readonly interrupt?: Region;
   /** Of `return`: the callee's final. */
   readonly via?: Position;
+  /** Of `return`, if it leads here only when the agent has seen something of the call, or only when it has not. */
+  readonly seen?: boolean;
 }
 
 export function entryOf(module: Module): Position {
@@ -88,10 +107,24 @@ export function sendReceived({ transition, fork }: Step): Extract<Act, { kind: "
   return act?.kind === "send" ? act : undefined;
 }
 
+/** The label without its mark. A sender knows its recipients by these, as it need not know which are members. */
+export function eventLabel({ label = "", mark = "" }: Step): string {
+  return label.slice(0, label.length - mark.length);
+}
+
+export function isMarkAlone({ kind, mark }: Step): boolean {
+  return mark !== undefined && kind !== "receives";
+}
+
+/** For an agent that has seen into the call at this position, where the interrupts around it lead from. */
+export function whileOpen({ steps }: Position): Position | undefined {
+  return steps.find(({ kind }) => kind === "open")?.to;
+}
+
 /** Whether the run can take the step with nothing for the agent to see or do. */
 export function isUnseen(step: Step): boolean {
-  if (step.to.dropped) return false;
-  if (step.kind === "return") return step.via?.early ?? false;
+  if (step.to.dropped || step.mark !== undefined) return false;
+  if (step.kind === "return") return !step.seen && (step.via?.early ?? false);
   return step.kind === "silent" || step.kind === "skip" || (step.kind === "dialogue" && !step.from.leads);
 }
 

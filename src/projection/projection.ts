@@ -1,9 +1,10 @@
 // Projects a joint specification on every role of every protocol, and gathers the conflicts met on the way.
 import { hasRecursion } from "../reachability/termination.js";
 import { Budget } from "./budget.js";
-import { contextConflicts } from "./contexts.js";
+import { contextConflicts, viewsAfterWaiting } from "./contexts.js";
 import { Determiniser, type Automaton } from "./determinise.js";
 import { Needs } from "./needs.js";
+import { OnlyMarks } from "./only-marks.js";
 import type { Module } from "./position.js";
 import { SpentCalls } from "./spent.js";
 import type { Conflict } from "./view.js";
@@ -34,8 +35,11 @@ export function conflictsOf(modules: readonly Module[]): Pick<Projection, "confl
 function determinise(modules: readonly Module[]) {
   const budget = new Budget(modules.reduce((count, { positions }) => count + positions.length, 0));
   const spent = new SpentCalls(budget);
-  const determiniser = new Determiniser(modules, spent, budget);
+  const onlyMarks = new OnlyMarks(modules);
+  let determiniser: Determiniser;
   const automaton = (module: Module): Automaton => determiniser.automaton(module);
+  do determiniser = new Determiniser(modules, spent, budget, onlyMarks);
+  while (onlyMarks.awaitIn(viewsAfterWaiting(modules, automaton)));
   const conflicts = [...determiniser.conflicts, ...contextConflicts(modules, automaton, budget)];
   return { automaton, conflicts, spent, budget };
 }

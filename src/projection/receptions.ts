@@ -1,7 +1,8 @@
 // The edges out of a set of positions: messages of this call, and the first messages of calls that begin unseen.
 import type { Budget } from "./budget.js";
 import { itemsAfter } from "./kernel.js";
-import { entryOf, type Module, type Position, type Step } from "./position.js";
+import { isOwnInterrupt } from "./own-regions.js";
+import { closure, entryOf, whileOpen, type Module, type Position, type Step } from "./position.js";
 import { callsAmong, type SpentCalls } from "./spent.js";
 import type { Conflict, Edge, Frame, Item, View } from "./view.js";
 
@@ -28,6 +29,25 @@ export class Receptions {
     this.addInner(edges, module, callsAmong(positions), (inner) => this.first(inner));
   }
 
+  /** Adds an edge for each label of the steps. */
+  addSteps(edges: Map<string, Edge>, module: Module, steps: readonly Step[]): void {
+    this.addOwn(edges, module, [{ steps }], () => true);
+  }
+
+  /**
+   * Adds what a frame can be interrupted by. The runtime prefers these to the edges of the views that follow the call,
+   * so they also lead wherever the same label does once the call has returned unseen.
+   */
+  interrupt({ module, calls, interrupts }: Frame): void {
+    const opens = calls.flatMap((call) => whileOpen(call) ?? []);
+    const labels = new Set(opens.flatMap(({ steps }) => steps.flatMap(({ label, mark }) => (mark ? [label] : []))));
+    if (labels.size === 0) return;
+    const returns = calls.flatMap(({ steps }) => steps.filter(({ via, seen }) => via && seen !== false));
+    const positions = closure([...opens, ...returns.flatMap(({ to }) => (to.dropped ? [] : [to]))]);
+    this.budget.spend(positions.size, entryOf(module));
+    this.addOwn(interrupts, module, positions, ({ label }) => labels.has(label));
+  }
+
   /** The edges by which an agent joins a conversation. The outermost call is kept even if it is spent. */
   joins(module: Module): Map<string, Edge> {
     const edges = new Map<string, Edge>();
@@ -38,6 +58,8 @@ export class Receptions {
     const first = (inner: Module): ReadonlyMap<string, Edge> =>
       transparent && inner === module ? new Map() : this.first(inner);
     this.addInner(edges, module, this.spent.opening(module).spent, first, "root");
+    // Only another caller of the same protocol can have made the agent a member already.
+    for (const [label, { steps }] of edges) if (steps[0]?.mark !== undefined) edges.delete(label);
     return edges;
   }
 
@@ -69,11 +91,16 @@ export class Receptions {
     return this.firsts.get(start) ?? new Map();
   }
 
-  private addOwn(edges: Map<string, Edge>, module: Module, positions: ReadonlySet<Position>): void {
+  private addOwn(
+    edges: Map<string, Edge>,
+    module: Module,
+    positions: Iterable<{ readonly steps: readonly Step[] }>,
+    wanted = (step: Step): boolean => !isOwnInterrupt(step),
+  ): void {
     const byLabel = new Map<string, Step[]>();
     for (const position of positions) {
       for (const step of position.steps) {
-        if (step.label === undefined) continue;
+        if (step.label === undefined || !wanted(step)) continue;
         const steps = byLabel.get(step.label);
         if (steps) steps.push(step);
         else byLabel.set(step.label, [step]);

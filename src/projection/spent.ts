@@ -1,4 +1,4 @@
-// A call that an agent has seen nothing of, and that cannot involve it once its callee returns, is spent.
+// A call that an agent has seen nothing of, and that has no event or mark for it but in its callee, is spent.
 // Any number of spent calls collapse into one relation between finals, so unseen recursion needs no stack.
 import { NO_FINAL } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
@@ -28,7 +28,8 @@ export class SpentCalls {
     const positions = closure([entryOf(module)]);
     const calls = callsAmong(positions);
     // The agent cannot tell two calls of one module apart, so one that is not spent keeps the other on the stack.
-    const kept = new Set(calls.filter(({ steps }) => steps.some(({ to }) => to.involves)).map(({ callee }) => callee));
+    const matters = ({ steps }: Position): boolean => steps.some(({ to }) => to.involves || to.marked);
+    const kept = new Set(calls.filter(matters).map(({ callee }) => callee));
     const spent = calls.filter(({ callee }) => !kept.has(callee));
     opening = { positions, spent, unspent: calls.filter(({ callee }) => kept.has(callee)) };
     this.openings.set(module, opening);
@@ -105,6 +106,9 @@ export class SpentCalls {
 /** The calls in which the agent may see something. */
 export function callsAmong(positions: Iterable<Position>): Position[] {
   const calls: Position[] = [];
-  for (const position of positions) if (position.callee && entryOf(position.callee).involves) calls.push(position);
+  for (const position of positions) {
+    const entry = position.callee && entryOf(position.callee);
+    if (entry && (entry.involves || entry.marked)) calls.push(position);
+  }
   return calls;
 }

@@ -2,6 +2,8 @@
 import type { Node, Timer } from "../joint/model.js";
 import { hasEndlessCall, isEndless, leadingToEndless } from "../reachability/endless.js";
 import type { Reachability } from "../reachability/reachability.js";
+import { isMove, sendsOf } from "./offers.js";
+import { crossingAtEntry } from "./own-regions.js";
 import { entryOf, Heard, isUnseen, type Module, type Position, type Step } from "./position.js";
 
 export function summarise(modules: readonly Module[], reachability: Reachability): void {
@@ -9,14 +11,20 @@ export function summarise(modules: readonly Module[], reachability: Reachability
   const live = positions.filter(({ dropped }) => !dropped);
   markEarly(modules);
   spreadHeard(modules, positions);
-  const acting = live.filter(({ leads, steps }) => leads || steps.some(({ kind }) => kind === "sends"));
-  spreadBack(acting, "acts", ({ kind }) => kind === "dialogue");
-  const hearing = live.filter(({ steps }) => steps.some(({ kind }) => kind === "receives"));
-  spreadBack([...acting, ...hearing], "involves", () => true);
+  const acting = live.filter(({ leads, steps }) => leads || steps.some(isMove));
+  // An agent begins a call itself if the call begins in a region that it keeps or may interrupt.
+  const beginning = modules.flatMap((module) => (crossingAtEntry(module).enters.length > 0 ? module.callers : []));
+  spreadBack([...acting, ...beginning], "acts", ({ kind }) => kind === "dialogue");
+  const parties = live.filter(({ steps }) => steps.some(({ kind }) => kind === "receives" || kind === "sends"));
+  spreadBack([...acting, ...parties], "involves", () => true);
+  const members = live.filter(({ node, steps }) => node.region && steps.some(({ mark }) => mark !== undefined));
+  spreadBack(members, "marked", () => true);
   spreadTimers(acting);
   const leading = leadingToEndless(reachability);
   if (leading.size === 0) return;
-  const endless = live.filter(({ node, callee }) => isEndless(node) || (!callee && hasEndlessCall(node, leading)));
+  const endless = live.filter(
+    ({ node, callee, pending }) => isEndless(node) || (!callee && !pending && hasEndlessCall(node, leading)),
+  );
   spreadBack(endless, "endless", isUnseen);
 }
 
@@ -78,7 +86,7 @@ function spreadHeard(modules: readonly Module[], positions: readonly Position[])
 
 function spreadBack(
   seeds: readonly Position[],
-  fact: "acts" | "involves" | "endless",
+  fact: "acts" | "involves" | "marked" | "endless",
   through: (step: Step) => boolean,
 ): void {
   const work = [...seeds];
@@ -93,8 +101,8 @@ function spreadBack(
 function spreadTimers(acting: readonly Position[]): void {
   const work: [Position, Timer][] = [];
   for (const position of acting)
-    for (const { kind, transition } of position.steps)
-      if (kind === "sends" && transition?.trigger?.kind === "after") work.push([position, transition.trigger.timer]);
+    for (const { transition } of sendsOf(position))
+      if (transition?.trigger?.kind === "after") work.push([position, transition.trigger.timer]);
   for (const [position, timer] of work) {
     if (position.timers?.has(timer)) continue;
     (position.timers ??= new Set()).add(timer);

@@ -1,11 +1,14 @@
 // What determinising a module yields: views, the edges between them, and the frames that calls leave on the stack.
-import type { ParallelNode, Timer, Transition } from "../joint/model.js";
+import type { ParallelNode, Region, Timer, Transition } from "../joint/model.js";
+import type { Crossing } from "../joint/regions.js";
 import type { Module, Position, Step } from "./position.js";
 
 /** A position that the last seen event can lead to. */
 export interface Item {
   readonly position: Position;
   readonly starts: readonly Timer[];
+  /** Of the regions that the agent keeps or may interrupt, those that have ended and begun on the way here. */
+  readonly crossing: Crossing;
   /** How the agent came here; nothing at an entry. */
   readonly step: Step | undefined;
 }
@@ -19,6 +22,12 @@ export interface View {
   /** The finals that can be reached unseen, or the empty string. */
   ending: string;
   action: Action | undefined;
+  /** Of the regions that the agent keeps or may interrupt, those that are over on arrival, innermost first. */
+  leaves: readonly Region[];
+  /** The views of those that then begin, outermost first. */
+  enters: readonly View[];
+  /** Set in such a view. Its kernel is where the region begins, and its moves and edges are interrupts. */
+  readonly region: Region | undefined;
 }
 
 export interface Edge {
@@ -46,6 +55,8 @@ export interface Frame {
    */
   readonly kind: "entered" | "heard" | "root";
   readonly returns: Map<string, View>;
+  /** What can come with the mark of an interrupt around the call. They lead to views of the caller. */
+  readonly interrupts: Map<string, Edge>;
 }
 
 export type Action =
@@ -70,7 +81,7 @@ export interface Fanout {
 
 /** Something that a module's agent cannot tell, and would have to. */
 export type Conflict = { readonly module: Module } & (
-  | { readonly kind: "offer" | "timer"; readonly first: Item; readonly second: Item }
+  | { readonly kind: "offer" | "timer" | "region"; readonly first: Item; readonly second: Item }
   /** One label calls for two things to be done to the stack. */
   | { readonly kind: "stack"; readonly first: Step; readonly second: Step }
   /** An unknown number of calls that still matter can begin unseen. */

@@ -1,0 +1,96 @@
+// Of which regions an agent is a member after a step, and which mark it sees on the way.
+import { withCallers } from "../joint/graph.js";
+import type { Node, Protocol } from "../joint/model.js";
+import { crossing, regionsOf } from "../joint/regions.js";
+import { mark } from "../machine/label.js";
+import type { Seat } from "../reachability/seats.js";
+import { keeps } from "./own-regions.js";
+import { Part, type Parties } from "./parties.js";
+import { ALL_OR_NONE, type Position, type Step } from "./position.js";
+
+/** One way that a step can go for the agent. */
+export interface Passage {
+  /** As a position's. After a return with a mark, this is what it is until the mark has come. */
+  readonly joined: number;
+  readonly mark?: string | undefined;
+  /** As a step's. */
+  readonly seen?: boolean | undefined;
+}
+
+export const OUTSIDE: readonly Passage[] = [{ joined: 0 }];
+
+type Way = Pick<Step, "kind" | "from" | "arrow" | "transition" | "via" | "interrupt">;
+
+export class Membership {
+  /** The protocols in which a mark can be all that an agent sees. */
+  private readonly beginInRegions: ReadonlySet<Protocol>;
+
+  constructor(
+    protocols: readonly Protocol[],
+    private readonly parties: Parties,
+  ) {
+    this.beginInRegions = withCallers(protocols, ({ entry }) => entry.to.region !== undefined);
+  }
+
+  /** A subprotocol that nobody calls is given the benefit of the doubt. */
+  atEntry(node: Node, seat: Seat): number {
+    const bits = this.parties.atEntry(node, seat);
+    if (!node.region || keeps(seat, node.region) || (bits & ~Part.last) === 0) return this.ofAll(node);
+    return bits & Part.last ? ALL_OR_NONE : 0;
+  }
+
+  ofAll(node: Node): number {
+    return regionsOf(node).length;
+  }
+
+  /** `seat` is the agent's after the step. */
+  passages(way: Way, seat: Seat): readonly Passage[] {
+    const { kind, from, arrow, via } = way;
+    if (!from.node.region && !arrow.to.region) return OUTSIDE;
+    const all = this.ofAll(from.node);
+    const before = from.joined === ALL_OR_NONE ? [0, all] : [from.leads ? all : from.joined];
+    const involved = kind === "sends" || kind === "receives";
+    const passages = via
+      ? this.returns(way, via, before, seat)
+      : before.map((joined) => this.passage(way, joined, involved, seat));
+    const distinct = new Map<string, Passage>();
+    for (const passage of passages) {
+      const key = `${passage.joined}${passage.mark}`;
+      const known = distinct.get(key);
+      distinct.set(key, known && known.seen !== passage.seen ? { ...passage, seen: undefined } : passage);
+    }
+    return [...distinct.values()];
+  }
+
+  private returns(way: Way, via: Position, before: readonly number[], seat: Seat): Passage[] {
+    const bits = this.parties.atFinal(via);
+    const absent = (joined: number, seen: boolean | undefined): Passage => {
+      const passage = this.passage(way, joined, false, seat);
+      return { joined: passage.mark === undefined ? passage.joined : joined, mark: passage.mark, seen };
+    };
+    const untouched = this.beginInRegions.has(via.module.protocol) ? undefined : false;
+    return [
+      ...(bits & Part.last ? [{ joined: this.ofAll(way.arrow.to), seen: true }] : []),
+      ...(bits & Part.earlier ? [absent(this.ofAll(way.from.node), true)] : []),
+      ...(bits & Part.none ? before.map((joined) => absent(joined, untouched)) : []),
+    ];
+  }
+
+  private passage(
+    { kind, from, arrow, transition, interrupt }: Way,
+    joined: number,
+    involved: boolean,
+    seat: Seat,
+  ): Passage {
+    const { region } = arrow.to;
+    const all = this.ofAll(arrow.to);
+    const staying = all - crossing(transition?.from ?? from.node, arrow).enters.length;
+    const ended = regionsOf(from.node)
+      .slice(staying, joined)
+      .flatMap((left) => (kind === "sends" || keeps(from.seat, left) ? [] : [left.number]));
+    return {
+      joined: involved || (region && keeps(seat, region)) ? all : Math.min(joined, staying),
+      mark: ended.length > 0 && kind !== "join" ? mark(from.module.protocolName, ended, !!interrupt) : undefined,
+    };
+  }
+}
