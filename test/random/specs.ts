@@ -1,3 +1,4 @@
+import { analyse } from "../../src/compiler/analyse.js";
 import { compile } from "../../src/compiler/compile.js";
 import { parsed } from "../reference/parsed.js";
 import { randomSpec } from "../reference/random-spec.js";
@@ -11,11 +12,20 @@ export const modes = {
   "free form": { freeForm: true },
   "late roles": { freeForm: true, late: true },
   "late roles with notices": { freeForm: true, late: true, notices: true },
+  regions: { regions: true },
 };
 
 export function randomSpecOf(mode: string, seed: number, check = compile) {
   const text = randomSpec(seed, modes[mode]);
   return { seed, text, file: parsed(text), compilation: check({ path: `${mode} ${seed}`, text }) };
+}
+
+/** The first from that seed on that passes the checker. */
+export function passingSpecFrom(mode: string, from: number) {
+  for (let seed = from; ; seed++) {
+    const spec = randomSpecOf(mode, seed, analyse);
+    if (spec.compilation.ok) return spec;
+  }
 }
 
 /** `check` can be `analyse`, which is quicker where repairs and properties do not matter. */

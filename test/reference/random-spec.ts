@@ -4,6 +4,7 @@ import { writeBatch } from "./random/batch.js";
 import { businesslikeSpec } from "./random/businesslike.js";
 import { Dice } from "./random/dice.js";
 import { freeFormSpec } from "./random/free-form.js";
+import { regionsSpec } from "./random/regions/spec.js";
 import { writeStates } from "./random/states.js";
 
 /** With `groups` alone there are calls too, but only for dialogues, side by side or with a group, and none recursive. */
@@ -18,6 +19,8 @@ export type Features = Draft["features"] & {
   readonly notices?: boolean;
   /** Some states say `endless`, rightly or not. */
   readonly endless?: boolean;
+  /** Regions, among whatever else the seed picks. Of the other features, only `notices` goes with it. */
+  readonly regions?: boolean;
 };
 
 const PAYLOADS = [
@@ -70,6 +73,10 @@ function writeProtocol(draft: Draft, signature: Signature): string {
 export function randomSpec(seed: number, features: Features = {}): string {
   // Dice of its own, so that a seed's chart does not depend on which messages stream.
   const dice = new Dice(seed + 1_000_000);
+  if (features.regions) {
+    const text = regionsSpec(new Dice(seed));
+    return features.notices ? askingForNotices(text, dice, features) : text;
+  }
   const share = dice.one([0, 0, 0.5, 1]);
   let text = writeSpec(new Dice(seed), features).replace(/\bmessage /g, (word) =>
     dice.chance(share) ? `stream ${word}` : word,

@@ -83,7 +83,7 @@ function waysOn(charts: Charts, stuck: ReadonlySet<Place>, withFailures: boolean
 
 export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }: Findings): void {
   const places = [...charts.values()].flatMap((chart) => chart.places);
-  const { successors, exits } = waysOn(charts, stuck, true);
+  const { successors } = waysOn(charts, stuck, true);
   const sure = waysOn(charts, stuck, false).exits;
 
   function reachedIn(chart: Chart): Set<Place> {
@@ -105,7 +105,7 @@ export function findReachabilityFaults(charts: Charts, { codes, visited, stuck }
     if (judged && sure.get(place)!.size === 0) codes.add("no-exit");
   }
   for (const chart of charts.values())
-    if ([...reachedIn(chart)].some((place) => isEndless(place) && [...exits.get(place)!].some(isFinal)))
+    if ([...reachedIn(chart)].some((place) => isEndless(place) && [...sure.get(place)!].some(isFinal)))
       codes.add("invalid");
   if (![...charts.values()].every(allEntered)) codes.add("unreachable-state");
   if ([...charts.values()].some((chart) => hasDeadTransition(chart, reachedIn(chart)))) codes.add("dead-transition");

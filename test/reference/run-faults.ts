@@ -30,12 +30,12 @@ function disagree(choices: readonly { first: string; rest: string }[]): boolean 
 }
 
 export function isNondeterministic(place: Place): boolean {
+  const regions = place.kind === "dialogue" ? place.path : place.regions;
+  const interrupts = regions.flatMap(interruptsOf).map(({ events }) => eventText(events[0]!));
+  if (overlapping([interrupts, "steps" in place ? unique(place.steps.map(({ text }) => text)) : []])) return true;
   if (place.kind === "dialogue") {
     return disagree(place.steps.map((step) => ({ first: step.text, rest: `${step.target.place.id}` })));
   }
-  const interrupts = place.regions.flatMap(interruptsOf).map(({ events }) => eventText(events[0]!));
-  const firsts = place.kind === "plain" ? unique(place.steps.map(({ text }) => text)) : [];
-  if (overlapping([interrupts, firsts])) return true;
   return place.path.some((state) =>
     disagree(
       transitionsOf(state).map(({ events, target }) => {
