@@ -20,6 +20,8 @@ vim.api.nvim_create_autocmd("Syntax", {
       syntax match Keyword /\%(\%(^\|[;{}]\|\<initial\)\s*\)\@<=\<endless\ze\s\+state\s\+\%(to\>\)\@!\S/
       syntax match Keyword /\%(\%(^\|[(,]\|\<service\)\s*\)\@<=\<late\ze\s\+\k\+\s*\%([,)[]\|$\)/
       syntax match Keyword /\%(\<\%(to\|picks\)\s\+\)\@<=new\ze\s\+\%(\%(and\|then\|into\)\>\)\@!\k/
+      syntax match Keyword /\%(\%(^\|[;{}]\)\s*\)\@<=interrupt\ze\s\+\%(\%(picks\|decides\|into\|\k\+\s\+to\%(\s\+to\>\)\@!\)\>\)\@!\k/
+      syntax match Keyword /\%(\<when\s\+\)\@<=failed\ze\s*(/
       syntax match Keyword /\%()\s*with\s\+\)\@<=notices\>/
       syntax match Type /\%([:=|]\s*(\=\)\@<=\<\%(timestamp\|null\)\>\%(\s\+\w\+\s\+to\>\)\@!\|\<null\ze\s*|/
       syntax match Number /\<\d\+\(\.\d\+\)\=\(ms\|[smhd]\)\=\>/

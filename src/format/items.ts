@@ -24,7 +24,7 @@ export function itemsOf(file: tree.File, tokens: readonly Token[]): Map<number, 
     for (const { body } of states) {
       if (body.kind === "choice") {
         addStates(body.states);
-        add("other", body.transitions);
+        add("other", [...body.transitions, ...body.interrupts]);
       } else if (body.kind === "call") add("other", [body, ...(body.continuations ?? [])]);
       else if (body.dialogue.kind === "call") {
         add("other", [body, ...body.dialogue.sorts]);

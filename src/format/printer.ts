@@ -144,7 +144,10 @@ export class Printer {
     const entries: Doc[] = [];
     // A formula, a range and a type in parentheses are no lists, and can have no trailing comma.
     const isType = kind === "data" && padding === "" && ![":", "?"].includes(this.peek(1).text);
-    const isList = kind !== "property" && !isType && !["count", "int"].includes(this.peek(-2).text);
+    const isOperand =
+      ["count", "int"].includes(this.peek(-2).text) ||
+      (this.peek(-3).text === "when" && this.peek(-2).text === "failed");
+    const isList = kind !== "property" && !isType && !isOperand;
     while (![")", "}", ""].includes(this.peek().text)) {
       entries.push(this.remarks(), entries.length === 0 ? { kind: "space", flat: padding } : space, this.comments());
       entries.push(this.phrase(kind, false));

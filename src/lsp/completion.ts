@@ -136,13 +136,16 @@ function candidatesAfter(
         : "protocol subprotocol message stream type import",
     ];
   if (item !== "state") return [[], ""];
+  if (last === "interrupt" && beginsItem && !onNewLine)
+    return agents.has(last) ? [["agent", "message"], "after when decides picks"] : [["agent"], "after when"];
+  if (last === "when" && second === "interrupt") return [[], "failed"];
   if (last === "," || last === "(" || (last === "{" && ["to", "in", "among", ",", "(", "-"].includes(second)))
     return [["agent"], ""];
   const isRecipient =
     ["to", "in", "-", "into", "with"].includes(second) && !(second === "in" && before.at(-4)?.image === "any");
   if (last === "and" || (agents.has(last) && !isRecipient)) return [["message"], "decides picks"];
   if (onNewLine || last === "{" || last === ";")
-    return [["agent"], "any after when otherwise state initial endless call each"];
+    return [["agent"], "any after when otherwise interrupt state initial endless call each"];
   if (last === ":") return SENDERS;
   return [[], messages.has(last) && !isRecipient ? "to" : "and then into with within"];
 }

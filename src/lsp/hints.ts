@@ -1,4 +1,4 @@
-// Notices as inlay hints.
+// Inlay hints: notices, and the keepers that no `with` names.
 import type { InlayHint } from "vscode-languageserver";
 import type { Source } from "../diagnostics/source.js";
 import type { Joint } from "../joint/model.js";
@@ -11,9 +11,26 @@ export interface Hints {
   readonly list: readonly { readonly offset: number; readonly label: string; readonly tooltip: string }[];
 }
 
-export function noticeHints({ own, source }: Joint): Hints {
+export function hintsOf(joint: Joint): Hints {
+  return { text: joint.source.text, list: [...noticeHints(joint), ...keeperHints(joint)] };
+}
+
+function keeperHints({ own }: Joint): Hints["list"] {
+  const regions = own.flatMap(({ interrupts }) => [...interrupts.keys()]);
+  return regions.flatMap(({ keeper, state: { name, declaration } }) =>
+    declaration.keeper
+      ? []
+      : {
+          offset: (declaration.among ?? declaration.name).span.end,
+          label: `with ${keeper.text}`,
+          tooltip: `${keeper.text} is the keeper of ${name}, since no other agent can interrupt it.`,
+        },
+  );
+}
+
+function noticeHints({ own, source }: Joint): Hints["list"] {
   const notices = listNotices(own).filter(({ span }) => span.source === source);
-  const list = notices.map((notice) => {
+  return notices.map((notice) => {
     const { from, to, span, because } = notice;
     return {
       offset: span.end,
@@ -21,7 +38,6 @@ export function noticeHints({ own, source }: Joint): Hints {
       tooltip: `${from} sends ${to} a notice, ${printReason(notice)}. It mends a finding of ${because}.`,
     };
   });
-  return { text: source.text, list };
 }
 
 /** The hints may be of an earlier text. They then move with the edit, and do not flicker while one is typing. */

@@ -67,13 +67,15 @@ class Collector {
   }
 
   private state(state: tree.State): void {
-    const { name, among, body } = state;
+    const { name, among, keeper, body } = state;
     this.add("state", name, state);
     this.set(among);
+    this.add("agent", keeper);
     if (body.kind === "each") return this.each(body);
     if (body.kind === "call") return this.call(body);
     for (const child of body.states) this.state(child);
-    for (const { trigger, events, target } of body.transitions) {
+    for (const { trigger, events, target } of [...body.transitions, ...body.interrupts]) {
+      if (trigger?.kind === "failed") this.set(trigger.agents);
       for (const { left, right } of trigger?.kind === "when" ? trigger.tests : [])
         for (const { of } of [left, right]) this.set(of);
       for (const event of events) this.event(event);

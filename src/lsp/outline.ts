@@ -41,7 +41,8 @@ function payloadsOf({ types, messages }: tree.File | tree.Protocol): DocumentSym
 
 function stateOf(state: tree.State): DocumentSymbol {
   const children = state.body.kind === "choice" ? state.body.states.map(stateOf) : [];
-  return { ...symbolOf("state", state, children), ...(state.endless && { detail: "endless state" }) };
+  const kind = state.body.kind === "choice" && state.body.interrupts.length > 0 ? "region" : "state";
+  return { ...symbolOf("state", state, children), detail: state.endless ? `endless ${kind}` : kind };
 }
 
 export function outline(file: tree.File): DocumentSymbol[] {

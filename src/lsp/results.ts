@@ -4,7 +4,7 @@ import type { Compilation } from "../compiler/analyse.js";
 import type { Source } from "../diagnostics/source.js";
 import { parseOnce, type Load } from "../joint/imports.js";
 import { quickFix, toEditor } from "./findings.js";
-import { noticeHints, type Hints } from "./hints.js";
+import { hintsOf, type Hints } from "./hints.js";
 
 export interface Finding {
   readonly diagnostic: Diagnostic;
@@ -27,5 +27,5 @@ export function resultsOf({ source, diagnostics, analysis, postponed }: Compilat
     const { fix, repairs = [] } = one.span.source === source ? one : {};
     return { diagnostic, fix: fix && quickFix(fix, diagnostic), untried: repairs.length > 0 };
   });
-  return { findings, hints: analysis && !postponed ? noticeHints(analysis.joint) : undefined };
+  return { findings, hints: analysis && !postponed ? hintsOf(analysis.joint) : undefined };
 }

@@ -3,6 +3,7 @@ import {
   compositeAsEvent,
   failedAndMore,
   failedOutsideInterrupt,
+  failedWithoutWhen,
   guardedInterrupt,
   interruptAfterTrigger,
   newWithSize,
@@ -31,6 +32,7 @@ export abstract class EventGrammar extends FormulaGrammar {
 
   protected readonly interrupt = this.RULE("interrupt", (): tree.Transition => {
     const first = this.take(Name);
+    if (isUnreserved(this.peek(), "failed") && this.at("(", 2)) this.refuse(this.peek(), failedWithoutWhen);
     const triggers = this.triggers();
     const [trigger, second] = triggers;
     const wrong = triggers.find(({ kind }) => kind === "when" || kind === "otherwise");

@@ -74,6 +74,11 @@ export function failedOutsideInterrupt({ startOffset: start }: Token, source: So
   };
 }
 
+export const failedWithoutWhen: Wording = {
+  message: "`when` must stand before this `failed`.",
+  help: "Write `interrupt when failed(Agent): …`.",
+};
+
 export const failedAndMore: Wording = {
   message: "`failed` takes one set of agents, and stands alone after `when`.",
   help: "For the failure of any of several, write `interrupt when failed({A, B}):`. Test counts in the state that it leads to.",

@@ -21,6 +21,7 @@ const read = (folder: string) =>
 const samples = [
   ...read("specs"),
   ...read("test/conformance/rules"),
+  ...read("test/conformance/interrupts"),
   wordy,
   ...[1, 2, 3, 4].map((seed) => randomSpec(seed, { calls: true, groups: true })),
 ].filter((text) => parsed(text).diagnostics.length === 0);
@@ -122,4 +123,24 @@ test("CRLF stays, and a syntax error changes nothing", () => {
     text: "message  (",
     findings: [{ code: "syntax" }],
   });
+});
+
+test("a region", () => {
+  const [long, longer] = ["W".repeat(60), "X".repeat(60)];
+  const text = `protocol P(K){state R among{K,A}with K{interrupt when failed ({A,B,}):K m to A->R;interrupt go to K->R
+  interrupt when failed(${long}-${longer}):K m to A then A m to K->R interrupt A m to K->R}state S with K{}}`;
+  expect(formatted(text)).toBe(`protocol P(K) {
+  state R among {K, A} with K {
+    interrupt when failed({A, B}): K m to A -> R
+    interrupt go to K -> R
+    interrupt when failed(
+      ${long} - ${longer}
+    ):
+      K m to A
+      then A m to K -> R
+    interrupt A m to K -> R
+  }
+  state S with K {}
+}
+`);
 });

@@ -25,7 +25,10 @@ const typed = Array.from({ length: 20 }, (_, seed) => {
   const types = new RandomTypes(seed);
   return specWith(types.type(4).text, types.declarations.join("\n"));
 });
-const specs = [...corpus(".psc", "specs", "test/conformance/rules", "test/conformance/notices"), ...typed];
+const specs = [
+  ...corpus(".psc", "specs", "test/conformance/rules", "test/conformance/notices", "test/conformance/interrupts"),
+  ...typed,
+];
 const models = corpus(".ispl", "specs", "test/verify/ispl/semantics");
 const oddities = [
   "\r",
@@ -48,6 +51,9 @@ const oddities = [
   " endless ",
   " notices ",
   " with notices ",
+  " interrupt ",
+  " when failed",
+  " with ",
 ];
 const comments = [" // a\n", "\n// b\n", " /* c */ ", "\n\n/* d\n e */\n", "\n/// f\n", "\n\n", ";", ","];
 

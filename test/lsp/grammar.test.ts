@@ -53,6 +53,15 @@ test.each([
     "late m to new W and n to new and",
     "late:variable m:entity to:keyword new:keyword W:variable and:keyword n:entity to:keyword new:variable and:keyword",
   ],
+  [
+    "interrupt when failed(failed): K m to B",
+    "interrupt:keyword when:keyword failed:keyword failed:variable K:variable m:entity to:keyword B:variable",
+  ],
+  ["{ interrupt interrupt to to B", "interrupt:keyword interrupt:entity to:entity to:keyword B:variable"],
+  [
+    "interrupt go to B; interrupt decides x",
+    "interrupt:variable go:entity to:keyword B:variable interrupt:variable decides:keyword x:variable",
+  ],
   ["endless state to B", "endless:variable state:entity to:keyword B:variable"],
   ["protocol P(notices) with notices {", "protocol:storage P:entity notices:variable with:keyword notices:keyword"],
   ["each m in G with notices {", "each:keyword m:variable in:keyword G:variable with:keyword notices:variable"],

@@ -140,6 +140,28 @@ test("`new` uses the name of a late role, and only those are offered after it", 
   expect(Object.values(changes).flat()).toHaveLength(2);
 });
 
+test("a region's names are offered, found and renamed, and its keeper is shown", async () => {
+  const { ask } = await editor();
+  const text = `protocol P(K, W) { message m
+    initial state R with K { interrupt when failed(W): K decides x -> Done
+      K m to W -> Done }
+    final Done }`;
+  const offered = async (before: string) =>
+    (await ask("completion", "main.psc", text.replace(before, `${before}‸`))).map(({ label }) => label);
+  expect(await offered("with K { ")).toContain("interrupt");
+  expect(await offered("interrupt ")).toEqual(["K", "W", "after", "when"]);
+  expect(await offered("when ")).toEqual(["failed"]);
+  expect(await offered("failed(")).toEqual(["K", "W"]);
+  for (const name of ["K", "W", "Done"]) {
+    const { changes } = await ask("rename", "main.psc", text.replace(name, `‸${name}`), { newName: "Z" });
+    expect(applied(text, Object.values(changes)[0])).toBe(text.replaceAll(name, "Z"));
+  }
+  const { contents } = await ask("hover", "main.psc", text.replace("R with", "‸R with"));
+  expect(contents.value).toMatch(/state R with K[^]*kept by `K`/);
+  const hints = await ask("inlayHint", "main.psc", text.replace("R with K", "‸R"));
+  expect(hints).toMatchObject([{ label: "with K", position: { line: 1, character: 19 } }]);
+});
+
 test("definitions and references cross files", async () => {
   const { ask } = await editor();
   const at = main.replace("{ Asked", "{ As‸ked");
