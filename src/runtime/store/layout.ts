@@ -2,7 +2,7 @@
 // on the names of states and on durations. These depend only on structure, so a stored conversation survives such edits.
 import { parseSlot } from "../../machine/slot.js";
 import type { LoadedCall, LoadedMachine, LoadedMove, LoadedSplit, LoadedView, Program } from "../program/program.js";
-import { setKey, sortedActs, sortedByKey, sortedJoins, sortedMoves } from "./structure.js";
+import { setKey, sortedActs, sortedByCode, sortedByKey, sortedJoins, sortedMoves } from "./structure.js";
 
 /** Between the loader's numbers and the stored ones. What no conversation can reach has no stored number. */
 export interface Numbering {
@@ -96,7 +96,10 @@ class Walk {
     // A cast is kept by the index of each role.
     const roles = root.source.protocol.roles.map(({ name }) => name);
     description.push([roles, this.view(root.joining), root.entry && this.view(root.entry)]);
-    for (const view of this.queue) description.push(this.describe(view));
+    for (const view of this.queue) {
+      description.push(this.describe(view));
+      if (program.regions) description.push(this.regions(view));
+    }
     const [messages, callbacks] = [sortedByKey(this.messages), sortedByKey(this.callbacks)];
     description.push([messages, callbacks].map((entries) => entries.map(([key]) => key)));
     return {
@@ -137,17 +140,23 @@ class Walk {
     if (name) this.callbacks.set(`${machine.name} ${name.group ?? "hook"} ${name.key}`, id);
   }
 
-  private call({ id, callee, returns }: LoadedCall): number {
+  private call({ id, callee, returns, interrupts }: LoadedCall): number {
     const known = this.calls.stored[id];
     if (known !== undefined) return known;
     this.machine(callee);
-    const key = JSON.stringify([callee.name, sortedByKey(returns).map(([ending, view]) => [ending, this.view(view)])]);
+    const key = JSON.stringify([
+      callee.name,
+      sortedByKey(returns).map(([ending, view]) => [ending, this.view(view)]),
+      ...sortedByCode(interrupts).map(([code, { to }]) => [code, this.view(to)]),
+    ]);
     // Another caller in the file can split one call into several that are alike.
     const alike = this.callNumbers.get(key);
-    if (alike !== undefined) return (this.calls.stored[id] = alike);
-    this.description.push(key);
-    this.callNumbers.set(key, this.calls.meet(id));
-    return this.calls.meet(id);
+    const number = alike === undefined ? this.calls.meet(id) : (this.calls.stored[id] = alike);
+    this.callNumbers.set(key, number);
+    // An interrupt can lead into the call that it ends, so that has its number by now.
+    const receptions = this.receives(interrupts);
+    if (alike === undefined) this.description.push(key, ...receptions);
+    return number;
   }
 
   private describe(view: LoadedView): unknown {
@@ -158,7 +167,7 @@ class Walk {
       machine.name,
       view.ending,
       source.self?.toSorted(),
-      this.receives(view),
+      this.receives(view.receives),
       this.movesOf(view),
       enter && [this.call(enter.call), entry && this.view(entry)],
       split && this.split(split, source.each?.member),
@@ -166,9 +175,16 @@ class Walk {
     ];
   }
 
-  private receives({ receives }: LoadedView): unknown {
-    const sorted = [...(receives ?? [])].sort(([a], [b]) => a - b);
-    return sorted.map(([code, { message, observer, push, to }]) => {
+  private regions({ interrupts, crossing, region }: LoadedView): unknown {
+    return [
+      this.receives(interrupts),
+      crossing && [crossing.leaves, crossing.enters.map((view) => this.view(view))],
+      region && [region.number, region.keeps],
+    ];
+  }
+
+  private receives(receives: LoadedView["receives"]): unknown[] {
+    return sortedByCode(receives).map(([code, { message, observer, push, to }]) => {
       if (observer !== undefined) this.callback(to.machine, observer);
       return [code, message?.stream, push.map((call) => this.call(call)), this.view(to)];
     });

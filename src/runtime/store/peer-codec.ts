@@ -23,9 +23,17 @@ const REASONS: Record<AbandonReason, number> = {
 };
 const reasons = wordsOf(REASONS);
 
+export function writeReason(writer: Writer, reason: AbandonReason): void {
+  writer.byte(REASONS[reason]);
+}
+
+export function readReason(reader: Reader): AbandonReason {
+  return entryOf(reasons, reader.byte());
+}
+
 /** All but `error`, which can be any value. */
 export function writeSavedCause(writer: Writer, { reason, agent, role, detail, note }: Cause): void {
-  writer.byte(REASONS[reason]);
+  writeReason(writer, reason);
   writeOptionalText(writer, agent);
   writeOptionalText(writer, role);
   writeText(writer, detail);
@@ -34,7 +42,7 @@ export function writeSavedCause(writer: Writer, { reason, agent, role, detail, n
 
 export function readSavedCause(reader: Reader): Cause {
   return {
-    reason: entryOf(reasons, reader.byte()),
+    reason: readReason(reader),
     agent: readOptionalText(reader),
     role: readOptionalText(reader),
     detail: readText(reader),
@@ -51,14 +59,19 @@ export function writeEvent({ writer, parts }: Writing, { peer, flags, window, ve
 }
 
 export function readEvent(cx: Reading): Whole<StoredEvent> {
-  const { reader, parts } = cx;
+  const { reader } = cx;
   return {
     peer: readNumber(reader),
     flags: readNumber(reader),
     window: readNumber(reader),
-    version: migrated(cx, parts.version()),
+    version: readVersion(cx),
     body: reader.copy(reader.uint()),
   };
+}
+
+/** That of an event which is kept as it came. */
+export function readVersion(cx: Reading): Version | undefined {
+  return migrated(cx, cx.parts.version());
 }
 
 function migrated({ migration }: Reading, version: Version | undefined): Version | undefined {
@@ -67,7 +80,7 @@ function migrated({ migration }: Reading, version: Version | undefined): Version
 
 export function writePeer(cx: Writing, peer: Peer): void {
   const { writer } = cx;
-  const { request, goneAt, broken } = peer;
+  const { request, goneAt, broken, mark } = peer;
   writer.uint(
     bit(0, peer.met) |
       bit(1, peer.inAudience) |
@@ -81,7 +94,10 @@ export function writePeer(cx: Writing, peer: Peer): void {
       bit(9, peer.warned) |
       bit(10, goneAt !== undefined) |
       bit(11, broken) |
-      bit(12, peer.version),
+      bit(12, peer.version) |
+      bit(13, mark !== undefined) |
+      bit(14, peer.over) |
+      bit(15, peer.reported),
   );
   writer.string(peer.name);
   writeNumber(writer, peer.thread);
@@ -96,12 +112,13 @@ export function writePeer(cx: Writing, peer: Peer): void {
   if (goneAt !== undefined) writeNumber(writer, goneAt);
   if (broken) writeSavedCause(writer, broken);
   if (peer.version) cx.parts.version(peer.version);
+  if (mark !== undefined) writer.uint(mark);
 }
 
 export function readPeer(cx: Reading, index: number): Peer {
   const { reader } = cx;
   const bits = reader.uint();
-  const peer: Whole<Omit<Peer, "version">> = {
+  const peer: Peer = {
     index,
     name: reader.string(),
     met: hasBit(bits, 0),
@@ -122,9 +139,14 @@ export function readPeer(cx: Reading, index: number): Peer {
     dropped: hasBit(bits, 7),
     droppable: hasBit(bits, 8),
     warned: hasBit(bits, 9),
-  };
+  } satisfies Whole<Omit<Peer, "version" | "mark" | "over" | "reported">>;
   const version = migrated(cx, hasBit(bits, 12) ? cx.parts.version() : undefined);
-  return version && peer.met ? Object.assign(peer, { version }) : peer;
+  // Most peers save the room for these.
+  if (version && peer.met) peer.version = version;
+  if (hasBit(bits, 13)) peer.mark = reader.uint();
+  if (hasBit(bits, 14)) peer.over = true;
+  if (hasBit(bits, 15)) peer.reported = true;
+  return peer;
 }
 
 function readRequest(cx: Reading, proposes: boolean): Whole<Request> {

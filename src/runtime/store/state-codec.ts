@@ -11,6 +11,7 @@ import { writeNumber, writeOptionalText, type Whole } from "./fields.js";
 import { layoutOf } from "./layout.js";
 import { Migration } from "./migration.js";
 import { readPeer, readProbes, writePeer, writeProbes } from "./peer-codec.js";
+import { readHeldEvents, writeHeldEvents } from "./region-codec.js";
 import { PartReader, PartWriter } from "./shared-parts.js";
 import { readBacklog, readInitTask, readTask, writeBacklog, writeInitTask, writeTask } from "./task-codec.js";
 import { readThread, writeThread } from "./thread-codec.js";
@@ -26,7 +27,7 @@ const parts = wordsOf(PARTS);
 /** All but `id`, `tag` and `settings`. Only a program with the same layout digest can read it. */
 export function writeState(writer: Writer, program: Program, state: State): void {
   const cx: Writing = { writer, program, layout: layoutOf(program), parts: new PartWriter(writer) };
-  const { peers, cast, roles, probes, threads, task, backlog, deferred } = state;
+  const { peers, cast, roles, probes, threads, task, backlog, deferred, held } = state;
   writer.uint(
     bit(0, state.opens) |
       bit(1, state.running) |
@@ -39,7 +40,8 @@ export function writeState(writer: Writer, program: Program, state: State): void
       bit(8, deferred) |
       bit(9, state.early) |
       bit(10, state.abandoned) |
-      bit(11, state.openedIn),
+      bit(11, state.openedIn) |
+      bit(12, held),
   );
   writer.byte(PHASES[state.phase] | (PARTS[state.part] << 4));
   writer.uint(peers.length);
@@ -75,6 +77,7 @@ export function writeState(writer: Writer, program: Program, state: State): void
   writeNumber(writer, state.idleAt);
   writeNumber(writer, state.overdueAt);
   writeNumber(writer, state.wakeAt);
+  if (held) writeHeldEvents(cx, held);
 }
 
 /** Throws `Malformed`. The state shares no memory with the bytes. The version that it was `writtenIn` must mix with the program's. */
@@ -99,7 +102,7 @@ export function readState(
   const peers = reader.list((index) => readPeer(cx, index));
   const stored = hasBit(bits, 11) ? reader.string() : undefined;
   const openedIn = migration ? migration.fingerprint(stored) : stored;
-  const state: Whole<Omit<State, "openedIn">> = {
+  const state: State = {
     id,
     tag: tagOf(id),
     settings,
@@ -131,7 +134,9 @@ export function readState(
     idleAt: readOptionalNumber(reader),
     overdueAt: readOptionalNumber(reader),
     wakeAt: readOptionalNumber(reader),
-  };
+  } satisfies Whole<Omit<State, "openedIn" | "held">>;
   if (!state.threads[ROOT]) throw new Malformed("a state has no first thread");
-  return openedIn ? Object.assign(state, { openedIn }) : state;
+  if (openedIn) state.openedIn = openedIn;
+  if (hasBit(bits, 12)) state.held = readHeldEvents(cx);
+  return state;
 }

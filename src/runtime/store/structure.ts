@@ -2,7 +2,7 @@
 // Stored numbers rest on them, so a change here changes digests.
 import { slotsIn } from "../../machine/agents.js";
 import type { AgentSet, Amount, Move } from "../../machine/machine.js";
-import type { LoadedMove, LoadedSplit, LoadedView } from "../program/program.js";
+import type { LoadedMove, LoadedReceive, LoadedSplit, LoadedView } from "../program/program.js";
 
 /** By code unit, since the order of a locale can change. */
 export function compare(a: string, b: string): number {
@@ -11,6 +11,10 @@ export function compare(a: string, b: string): number {
 
 export function sortedByKey<T>(entries: Iterable<readonly [string, T]>): (readonly [string, T])[] {
   return [...entries].sort(([a], [b]) => compare(a, b));
+}
+
+export function sortedByCode(receives: LoadedView["receives"]): (readonly [number, LoadedReceive])[] {
+  return [...(receives ?? [])].sort(([a], [b]) => a - b);
 }
 
 function termsOf(set: AgentSet): string[] {
@@ -44,11 +48,11 @@ function amountKey(amount: Amount): string {
 }
 
 function moveKey(move: Move): string {
-  const { sender, when = [], otherwise, after, notices = [] } = move;
+  const { sender, when = [], otherwise, after, failed, notices = [] } = move;
   return JSON.stringify([
     sender,
     sortedActs(move).map(([key]) => key),
-    after ? "after" : otherwise ? "otherwise" : "",
+    after ? "after" : otherwise ? "otherwise" : failed === undefined ? "" : `failed ${setKey(failed)}`,
     when.map(({ left, is, right }) => `${amountKey(left)}${is}${amountKey(right)}`).sort(),
     notices.map(({ to, label }) => `${label} ${to}`).sort(),
   ]);

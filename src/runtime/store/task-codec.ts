@@ -33,7 +33,7 @@ export function writeTask(cx: Writing, task: Task): void {
       writeId(writer, layout.callbacks, task.callback);
       writer.uint(task.scope);
       writeOptionalText(writer, task.final);
-      return writer.byte(bit(0, task.early));
+      return writer.byte(bit(0, task.early) | bit(1, task.interrupted));
   }
 }
 
@@ -51,14 +51,15 @@ export function readTask(cx: Reading): Task {
       return { kind, id, callback, scope, detail, bytes: readOptionalNumber(reader) } satisfies WholeTask<"observe">;
     }
     case "end":
-      return {
-        kind,
-        callback: readId(reader, layout.callbacks),
-        scope: reader.uint(),
-        final: readOptionalText(reader),
-        early: hasBit(reader.byte(), 0),
-      } satisfies WholeTask<"end">;
+      return readEndTask(cx);
   }
+}
+
+function readEndTask({ reader, layout }: Reading): Task {
+  const [callback, scope, final] = [readId(reader, layout.callbacks), reader.uint(), readOptionalText(reader)];
+  const bits = reader.byte();
+  const task: Omit<WholeTask<"end">, "interrupted"> = { kind: "end", callback, scope, final, early: hasBit(bits, 0) };
+  return hasBit(bits, 1) ? { ...task, interrupted: true } : task;
 }
 
 function readDetail({ reader, migration }: Reading, callback: number): object {

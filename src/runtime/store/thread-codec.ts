@@ -7,6 +7,7 @@ import { writeId, writeNumber, writeOptionalText, type Whole } from "./fields.js
 import { readFloor, writeFloor } from "./floor-codec.js";
 import { readFrame, writeFrame } from "./frame-codec.js";
 import { readPrompt, writePrompt } from "./prompt-codec.js";
+import { readRegions, writeRegions } from "./region-codec.js";
 
 /** One that has ended keeps its place with a byte, since threads are known by their places. */
 export function writeThread(cx: Writing, thread: Thread | undefined): void {
@@ -52,13 +53,14 @@ export function writeThread(cx: Writing, thread: Thread | undefined): void {
   writeNumber(writer, thread.seenAt);
   writeNumber(writer, thread.waited);
   writeNumber(writer, thread.unasked);
+  if (cx.program.regions) writeRegions(cx, thread.regions);
 }
 
-export function readThread(cx: Reading, id: number): Whole<Thread> | undefined {
+export function readThread(cx: Reading, id: number): Thread | undefined {
   const { reader, parts } = cx;
   const bits = reader.byte();
   if (bits === 0) return undefined;
-  return {
+  const thread: Thread = {
     id,
     parent: readNumber(reader),
     branch: readNumber(reader),
@@ -76,7 +78,10 @@ export function readThread(cx: Reading, id: number): Whole<Thread> | undefined {
     beforeDeadline: hasBit(bits, 2),
     waited: readNumber(reader),
     unasked: readNumber(reader),
-  };
+  } satisfies Whole<Omit<Thread, "regions">>;
+  const regions = cx.program.regions ? readRegions(cx) : undefined;
+  if (regions) thread.regions = regions;
+  return thread;
 }
 
 function readTimer({ reader, layout }: Reading): Whole<Thread["timers"][number]> {
