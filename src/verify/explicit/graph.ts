@@ -3,8 +3,8 @@ import { isMemoryLow, moreMemory } from "../../diagnostics/memory.js";
 import { Exhausted, type Watch } from "../watch.js";
 
 export interface Label {
-  /** A fair path does not leave a task enabled for ever without a step of it. */
-  readonly task: string;
+  /** A fair path does not leave a task enabled for ever without a step of it. A step with none need never be taken. */
+  readonly task: string | undefined;
   /** The one agent that sees something of the step, and what it sees. */
   readonly seer: number | undefined;
   readonly sight: string;

@@ -42,7 +42,7 @@ export function fairComponents(graph: Graph, hold: States): ReadonlySet<number>[
 }
 
 function tasksOf(graph: Graph, state: number): string[] {
-  return [...new Set(graph.labels[state]?.map(({ task }) => task))];
+  return [...new Set(graph.labels[state]?.flatMap(({ task }) => task ?? []))];
 }
 
 /** The steps, none or one, by which a path at `state` does right by the task and stays inside; undefined if it cannot. */
@@ -60,5 +60,7 @@ export function fairCycle(graph: Graph, inside: ReadonlySet<number>, start: numb
     const path = search([cycle.at(-1) ?? start], next, (state) => relief(graph, inside, state, task) !== undefined);
     cycle = cycle.concat(path.slice(1), relief(graph, inside, path.at(-1) ?? start, task) ?? []);
   }
+  // Where no task asks for a step, the way round still takes one.
+  if (cycle.length === 0) return search(next(start), next, (state) => state === start);
   return cycle.concat(search([cycle.at(-1) ?? start], next, (state) => state === start).slice(1));
 }

@@ -2,6 +2,7 @@
 import type { Run } from "../../diagnostics/diagnostic.js";
 import type { Protocol } from "../../joint/model.js";
 import { withCallees } from "../../joint/properties.js";
+import { hasRegions } from "../../joint/regions.js";
 import { fixedRolesOf, lateRolesOf } from "../../joint/roles.js";
 import { unionOf } from "../../joint/run/agents.js";
 import { isSplit } from "../../joint/run/stepper.js";
@@ -41,6 +42,7 @@ export class BoundedCheck {
   private readonly acquaintance: Acquaintance;
   /** Fairness is to each thread, so where one can go on for ever it matters which member is which. */
   private readonly maySwapMembers: boolean;
+  private readonly hasRegions: boolean;
 
   constructor(
     private readonly protocol: Protocol,
@@ -58,9 +60,12 @@ export class BoundedCheck {
     for (const { formula: part } of partsOf(formula))
       if (part.kind === "knows" && !this.represented.includes(part.role.text))
         this.acquaintance.addViewers(part.role.text);
+    const protocols = withCallees([protocol]);
+    this.hasRegions = hasRegions(protocols);
     this.maySwapMembers =
-      !uses(formula, "eventually") ||
-      withCallees([protocol]).every(({ nodes }) => nodes.every((node) => !isSplit(node) || interiorOf(node).isFinite));
+      !(this.hasRegions && uses(formula, "knows")) &&
+      (!uses(formula, "eventually") ||
+        protocols.every(({ nodes }) => nodes.every((node) => !isSplit(node) || interiorOf(node).isFinite)));
   }
 
   /** `enablesAll` says whether every transition that some cast can take can be taken with these sizes. */
@@ -105,7 +110,8 @@ export class BoundedCheck {
       budget,
       acquaintance,
       symmetry: new Symmetry(alike, question),
-      turns: new Turns(question, isLinear(formula)),
+      // An interrupt can part threads at any point.
+      turns: this.hasRegions ? undefined : new Turns(question, isLinear(formula)),
     });
     const { graph, states } = explore(space, budget);
     const outlook = new CastOutlook(sizes, enablesAll, company);

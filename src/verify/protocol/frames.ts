@@ -58,7 +58,8 @@ export class Frames implements FrameMaker<Frame> {
     const { node, caller, inside } = frame;
     if (node.kind !== "call" || !interiorOf(node).recurses) return frame;
     if (!caller?.forgotten && openCalls(node.callee.entry.to, frame) <= this.bound) return frame;
-    if (this.tracking.descent === "none") throw tooDeep;
+    // A call in a region cannot be forgotten, since an interrupt comes back to it.
+    if (this.tracking.descent === "none" || node.region) throw tooDeep;
     const first = caller?.forgotten ? caller : frame;
     return this.interned(first.node, `forgotten ${inside} ${first.caller?.id}`, () => ({
       ...first,

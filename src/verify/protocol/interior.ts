@@ -1,5 +1,5 @@
 // What can happen inside a call, or between a split and its join.
-import { arrowsOf, calleesOf } from "../../joint/graph.js";
+import { arrowsOf, calleesOf, ordinaryArrowsOf } from "../../joint/graph.js";
 import type { CallNode, Node } from "../../joint/model.js";
 import { withCallees } from "../../joint/properties.js";
 import type { Split } from "../../joint/run/stepper.js";
@@ -23,7 +23,9 @@ export function interiorOf(node: CallNode | Split): Interior {
   const called = withCallees(calleesOf([node, ...own]));
   const nodes = [...own, ...called.flatMap((protocol) => protocol.nodes)];
   const recurses = hasRecursion(called);
-  const loops = components(nodes, (from) => arrowsOf(from).map(({ to }) => to)).some(({ cyclic }) => cyclic);
+  // The interrupts of a region around the split lead out of it.
+  const next = (from: Node): Node[] => (from.owner === node ? ordinaryArrowsOf(from) : arrowsOf(from)).map(({ to }) => to);
+  const loops = components(nodes, next).some(({ cyclic }) => cyclic);
   const interior = { nodes, recurses, isFinite: !recurses && !loops };
   interiors.set(node, interior);
   return interior;

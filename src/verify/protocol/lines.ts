@@ -1,17 +1,18 @@
 // The steps of the model, as lines of a run.
 import type { RunStep } from "../../diagnostics/diagnostic.js";
 import type { Transition } from "../../joint/model.js";
-import { printEach, printTransition } from "../../joint/print.js";
+import { printEach, printList, printTransition } from "../../joint/print.js";
+import type { Mark } from "../../joint/run/entries.js";
 import type { Delivery } from "../../joint/run/occurrences.js";
 import { wordsOf } from "../../joint/sets.js";
 import type { Company } from "./cast.js";
-import type { Move } from "./moves.js";
+import { actorOf, type Move } from "./moves.js";
 import type { Package } from "./network.js";
 import { lateMembers } from "./threads.js";
 
 export function moveLine(move: Move, company: Company, cut: boolean): RunStep {
   const { thread } = move.site;
-  const { node, depth } = thread.frame;
+  const { node, depth } = move.interruption?.frame ?? thread.frame;
   const end = cut ? ", and the run passes the bound on recursion" : "";
   if (move.kind === "grant")
     return {
@@ -26,6 +27,14 @@ export function moveLine(move: Move, company: Company, cut: boolean): RunStep {
       depth,
     };
   }
+  if (move.kind === "join")
+    return { text: `${company.name(actorOf(move))} ends its dialogues${end}`, span: node.span, depth };
+  if (move.kind === "request" || move.kind === "stop") {
+    const verb = move.kind === "request" ? "asks for" : "stops the members for";
+    const text = `${company.name(actorOf(move))} ${verb} \`${printTransition(move.interrupt)}\``;
+    return { text, span: move.interrupt.event.span, depth };
+  }
+  const lost = move.kind === "lost" ? ", which is lost as its sender fails" : "";
   const { transition, sends, picks, notices, names } = move.occurrence;
   const { sender, span } = transition.event;
   const mentioned = [sender, ...sends.flatMap(({ act }) => wordsOf(act.to))].map(({ text }) => text);
@@ -35,7 +44,7 @@ export function moveLine(move: Move, company: Company, cut: boolean): RunStep {
     .filter(([name, agents]) => name !== agents)
     .map((pair) => pair.join(" = "));
   return {
-    text: `${printWithNotices(transition)}${players.length > 0 ? ` (${players.join(", ")})` : ""}${end}`,
+    text: `${printWithNotices(transition)}${players.length > 0 ? ` (${players.join(", ")})` : ""}${lost}${end}`,
     span,
     depth,
   };
@@ -54,10 +63,23 @@ export function printDelivery({ send, notices }: Delivery): string {
   return [send?.act.message.name, labels].filter(Boolean).join(" with ");
 }
 
-export function arrivalLine({ kind, from, to, message, span }: Package, company: Company): RunStep {
+export function printMark({ regions, interrupted }: Mark): string {
+  const names = printList(regions.map(({ state }) => state.name));
+  return `the mark that ${names} ${regions.length > 1 ? "are" : "is"} ${interrupted ? "interrupted" : "over"}`;
+}
+
+export function arrivalLine({ kind, from, to, joins, message, span }: Package, company: Company): RunStep {
   const [sender, recipient] = [company.name(from), company.name(to)];
   const text = {
-    event: `${recipient} gets ${message}`,
+    event: joins === undefined ? `${recipient} gets ${message}` : `${recipient} holds ${message}, and asks to join`,
+    lost: `${recipient} gets ${message}`,
+    mark: `${recipient} gets ${message}`,
+    join: `${recipient} learns that ${sender} is a member`,
+    welcome: `${recipient} is welcomed by ${sender}, and gets ${message}`,
+    request: `${recipient} learns that ${sender} would send ${message}`,
+    stop: `${recipient} is told to stop`,
+    answer: `${recipient} learns that ${sender} has stopped`,
+    dismissal: `${recipient} learns that it is dropped`,
     acknowledgement: `${recipient} learns that ${sender} got ${message}`,
     acceptance: `${recipient} learns that ${sender} accepted ${message}`,
     drop: `${recipient} learns that it is dropped`,

@@ -1,6 +1,6 @@
 // What can happen next on each floor.
 import { bindersOf } from "../../joint/graph.js";
-import type { EachNode } from "../../joint/model.js";
+import type { EachNode, Node, Transition } from "../../joint/model.js";
 import { namingsOf } from "../../joint/roles.js";
 import { agentOf, includes, listOf, only, unionOf, type Agents } from "../../joint/run/agents.js";
 import {
@@ -12,11 +12,13 @@ import {
   type Occurrence,
   type Picker,
 } from "../../joint/run/occurrences.js";
-import { isSplit } from "../../joint/run/stepper.js";
+import { isSplit, type Split } from "../../joint/run/stepper.js";
 import type { StateBudget } from "../explicit/graph.js";
 import type { Frame } from "./frames.js";
+import type { Interruption, Interrupts } from "./interrupts.js";
 import { isBlocked, streamAt, type Network } from "./network.js";
-import { hasEnded, type Place, type Thread, type Threads } from "./threads.js";
+import type { Stays } from "./stays.js";
+import { hasEnded, type Course, type Place, type Thread, type Threads } from "./threads.js";
 import type { Turns } from "./turns.js";
 
 /** A thread in the tree, with the way to put another in its place. */
@@ -25,12 +27,36 @@ export interface Site {
   readonly path: string;
   /** The hub, if this is under a deadline; and whether this thread is itself the dialogue that has one. */
   readonly deadline: { readonly hub: number; readonly direct: boolean } | undefined;
-  /** The outermost thread, once this one is replaced. `joined` is given the path of each thread whose dialogues end. */
-  inTree(thread: Thread, joined: (path: string) => void): Thread;
+  /** The outermost thread, once this one is replaced. */
+  inTree(thread: Thread, changes: Changes): Thread;
 }
 
-export type Move = { readonly site: Site } & (
-  | { readonly kind: "event"; readonly occurrence: Occurrence }
+/** What a step changes beside the threads. */
+export interface Changes {
+  /** Is given the path of each thread whose dialogues end. */
+  readonly joined: (path: string) => void;
+  readonly stays: Stays | undefined;
+}
+
+export function courseOf({ joined, stays }: Changes, path: string): Course {
+  return { path, stays, joined: () => joined(path) };
+}
+
+export type Move = { readonly site: Site; readonly interruption?: Interruption } & (
+  | { readonly kind: "event" | "lost"; readonly occurrence: Occurrence }
+  | { readonly kind: "join"; readonly node: Split }
+  | {
+      readonly kind: "request";
+      readonly interruption: Interruption;
+      readonly interrupt: Transition;
+      readonly sender: number;
+    }
+  | {
+      readonly kind: "stop";
+      readonly interruption: Interruption;
+      readonly interrupt: Transition;
+      readonly dropping: Agents;
+    }
   | { readonly kind: "grant"; readonly holder: number; readonly to: number }
   | { readonly kind: "deadline"; readonly node: EachNode }
 );
@@ -44,6 +70,7 @@ export interface Scene {
   /** The others. */
   readonly spare: Agents;
   readonly turns: Turns | undefined;
+  readonly interrupts: Interrupts | undefined;
   /** Whom `new` can name for a role. No name holds the `candidates`. */
   readonly recruits: (role: string, candidates: Agents) => Iterable<Agents>;
 }
@@ -72,11 +99,11 @@ export class Moves {
     return node.kind === "choice" && node.transitions.some((transition) => isEnabled(transition, agent, names));
   }
 
-  private at(frame: Frame, { kinds, spare, recruits }: Scene): readonly Occurrence[] {
-    const { node, names } = frame;
+  private at(frame: Frame, { kinds, spare, recruits }: Scene, node: Node = frame.node): readonly Occurrence[] {
+    const { names } = frame;
     const transitions = node.kind === "choice" ? node.transitions : [];
     const isFixed = spare === 0n || transitions.every(({ event }) => bindersOf(event).length === 0);
-    const recurs = isFixed && transitions.every(({ event }) => namingsOf(event).length === 0);
+    const recurs = isFixed && node === frame.node && transitions.every(({ event }) => namingsOf(event).length === 0);
     const known = recurs && this.known.get(frame);
     if (known) return known;
     const picker: Picker = (pick, candidates, bound) =>
@@ -99,8 +126,13 @@ export class Moves {
     const { network, spare } = scene;
     const { frame, threads, members } = site.thread;
     const { node } = frame;
+    if (scene.interrupts) found.push(...scene.interrupts.at(site, (call, at) => this.at(call, scene, at)));
     if (isBlocked(network, path)) return this.stream(site, scene, found);
     if (!isSplit(node)) return this.offer(site, scene, found);
+    if (threads.every(hasEnded)) {
+      if (!network.some(({ blocks }) => blocks?.startsWith(path))) found.push({ site, kind: "join", node });
+      return;
+    }
     const hub = agentOf(node.hub, frame.names);
     const timed = node.kind === "each" && node.within !== undefined;
     const deadline = timed ? { hub, direct: true } : site.deadline && { ...site.deadline, direct: false };
@@ -108,9 +140,9 @@ export class Moves {
     const turn = scene.turns?.next(site.thread, scene.marks, (at) => moves(at) && !isBlocked(network, `${path}${at}/`));
     threads.forEach((thread, index) => {
       if (hasEnded(thread) || !moves(index) || (turn ?? index) !== index) return;
-      const inTree: Site["inTree"] = (next, joined) => {
-        const place = this.threads.resume({ frame, threads: threads.with(index, next) }, () => joined(path));
-        return site.inTree({ ...place, members, holder: this.threads.holder(hub) }, joined);
+      const inTree: Site["inTree"] = (next, changes) => {
+        const place = this.threads.resume({ frame, threads: threads.with(index, next) }, courseOf(changes, path));
+        return site.inTree({ ...place, members, holder: this.threads.holder(hub) }, changes);
       };
       this.visit({ thread, path: `${path}${index}/`, deadline, inTree }, scene, found);
     });
@@ -140,5 +172,21 @@ export class Moves {
     if (holder !== undefined && senders.length > 1 && open.some((one) => unseen(one, holder)))
       for (const to of senders) found.push({ site, kind: "grant", holder, to });
     else for (const occurrence of open) found.push({ site, kind: "event", occurrence });
+  }
+}
+
+export function actorOf(move: Move): number {
+  switch (move.kind) {
+    case "deadline":
+    case "join":
+      return agentOf(move.node.hub, move.site.thread.frame.names);
+    case "grant":
+      return move.holder;
+    case "request":
+      return move.sender;
+    case "stop":
+      return move.interruption.stay.keeper;
+    default:
+      return move.occurrence.sender;
   }
 }

@@ -1,10 +1,26 @@
 // The packages on their way. Between two agents they keep their order.
 import type { Span } from "../../diagnostics/source.js";
+import type { Transition } from "../../joint/model.js";
 import type { Agents } from "../../joint/run/agents.js";
 
 export interface Package {
-  /** `acceptance` tells a member under a deadline that its event has happened. */
-  readonly kind: "event" | "acknowledgement" | "acceptance" | "drop";
+  /**
+   * `acceptance` tells a member under a deadline, or an interrupter, that its event has happened. `lost` is an event
+   * that never arrives, as its sender fails, and `dismissal` tells such an agent that it is dropped, or never arrives.
+   */
+  readonly kind:
+    | "event"
+    | "acknowledgement"
+    | "acceptance"
+    | "drop"
+    | "lost"
+    | "dismissal"
+    | "mark"
+    | "join"
+    | "welcome"
+    | "request"
+    | "stop"
+    | "answer";
   readonly from: number;
   readonly to: number;
   /** The path of the thread that waits for it. A path begins with those of the threads around it, which wait too. */
@@ -17,6 +33,17 @@ export interface Package {
   readonly reply?: string | undefined;
   /** Of a streamed event and its acknowledgements: the agents to whom its sender may go on, or none once it must wait. */
   readonly audience?: Agents | undefined;
+  /** The keys of the stays that it is about, while they last. An event's are those that its recipient has to join. */
+  readonly about?: readonly string[] | undefined;
+  /** Of such an event: the keeper to ask, and whether it has arrived and waits for the welcome. */
+  readonly joins?: number | undefined;
+  readonly held?: boolean;
+  /** Of an event that leaves or enters regions, and of its acknowledgement: the keys of the stays that it begins. */
+  readonly enters?: readonly string[] | undefined;
+  /** The marks that the keeper sends when it has this event. */
+  readonly sequel?: readonly Package[] | undefined;
+  /** What a request asks for. */
+  readonly interrupt?: Transition;
   /** For runs only. */
   readonly message: string;
   readonly span: Span;
@@ -34,7 +61,10 @@ export function networkKey(network: Network): string {
   let key = "";
   for (const one of network) {
     const { kind, from, to, blocks, sight, marks, passes, reply, audience } = one;
-    key += `|${kind[2]}${from}>${to} ${blocks} ${sight} ${marks} ${keyName(one)} ${passes} ${reply} ${audience}`;
+    key += `|${kind} ${from}>${to} ${blocks} ${sight} ${marks} ${keyName(one)} ${passes} ${reply} ${audience}`;
+    const { about, joins, held, enters, sequel } = one;
+    if (about || enters || sequel)
+      key += ` ${about?.join()} ${joins} ${held} ${enters?.join()} (${networkKey(sequel ?? [])})`;
   }
   return key;
 }
@@ -62,7 +92,7 @@ export function heads(network: Network): Package[] {
 
 export function delivered(network: Network, arrival: Package): Network {
   const rest = network.filter((one) => one !== arrival);
-  const { from, to, blocks, passes, reply, audience, message, span } = arrival;
+  const { from, to, blocks, passes, reply, audience, enters, message, span } = arrival;
   if (reply === undefined) return rest;
   return posted(rest, {
     kind: "acknowledgement",
@@ -72,6 +102,7 @@ export function delivered(network: Network, arrival: Package): Network {
     sight: reply,
     marks: 0n,
     audience,
+    enters,
     message,
     span,
   });

@@ -218,6 +218,10 @@ function marked(marksOf: (world: World) => bigint): Claim {
 
 function isIn(node: Node, name: string): boolean {
   if (node.kind === "final") return node.name === name;
-  for (let state: State | undefined = node.state; state; state = state.parent) if (state.name === name) return true;
-  return false;
+  // A chain that leaves a region is in it until its last event.
+  return isWithin(node.state, name) || isWithin(node.region?.state, name);
+}
+
+function isWithin(state: State | undefined, name: string): boolean {
+  return state !== undefined && (state.name === name || isWithin(state.parent, name));
 }

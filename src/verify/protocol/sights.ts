@@ -2,10 +2,11 @@
 import type { Protocol } from "../../joint/model.js";
 import { eventKey } from "../../joint/print.js";
 import { termsOf } from "../../joint/sets.js";
-import { label, labelStem, senderLabel, UNNAMED, withNotices } from "../../machine/label.js";
+import { label, labelStem, mark, senderLabel, UNNAMED, withNotices } from "../../machine/label.js";
 import { parseSlot } from "../../machine/slot.js";
 import type { Projection } from "../../projection/projection.js";
 import { agentsOf, includes, listOf, only, type Agents, type Names } from "../../joint/run/agents.js";
+import type { Mark } from "../../joint/run/entries.js";
 import type { Frame } from "./frames.js";
 import type { Delivery, Occurrence, Send } from "../../joint/run/occurrences.js";
 
@@ -64,6 +65,11 @@ export class Sights {
       text: `${text} ${sender} ${all.map((name) => terms.get(name)).join()} ${told.join()}`,
       agents: [only(sender), ...terms.values(), ...told.map((agents) => agents ?? 0n)],
     };
+  }
+
+  ofMark({ protocol, regions, interrupted, keeper }: Mark): Sight {
+    const numbers = regions.map(({ number }) => number);
+    return { text: mark(this.protocolNames.get(protocol) ?? "", numbers, interrupted), agents: [only(keeper)] };
   }
 
   private holders(slot: string, names: Names, caller: Frame | undefined): Agents | undefined {

@@ -1,18 +1,22 @@
 // The asynchronous model of a protocol. A package that the property cannot depend on arrives at once.
+import type { Span } from "../../diagnostics/source.js";
 import type { Node, Protocol, Transition } from "../../joint/model.js";
 import type { Space, StateBudget } from "../explicit/graph.js";
+import { withCallees } from "../../joint/properties.js";
+import { hasRegions } from "../../joint/regions.js";
 import { agentOf, includes, listOf, only, unionOf, type Agents, type Names } from "../../joint/run/agents.js";
+import { droppedBy, type Mark, type Passage } from "../../joint/run/entries.js";
 import { deliveriesOf, recipientsOf, type Occurrence } from "../../joint/run/occurrences.js";
-import { Stepper } from "../../joint/run/stepper.js";
+import { Stepper, type Split } from "../../joint/run/stepper.js";
 import type { Acquaintance } from "./acquaintance.js";
 import type { Company } from "./cast.js";
+import { withFairness, taskOf } from "./fairness.js";
 import { Frames, tooDeep, type Frame } from "./frames.js";
-import { arrivalLine, moveLine, printDelivery } from "./lines.js";
-import { Moves, type Move, type Site } from "./moves.js";
+import { Interrupts } from "./interrupts.js";
+import { arrivalLine, moveLine, printDelivery, printMark } from "./lines.js";
+import { actorOf, courseOf, Moves, type Changes, type Move, type Site } from "./moves.js";
 import {
   bequeathed,
-  delivered,
-  heads,
   isBetween,
   networkKey,
   overtaken,
@@ -20,11 +24,14 @@ import {
   sightOf,
   streamEnded,
   type Network,
+  type Package,
 } from "./network.js";
 import type { Question } from "./question.js";
 import type { Sight, Sights } from "./sights.js";
+import { arrivals, arrive, lose, noteCrossings, request, sendDue, signal, stopFor } from "./signals.js";
+import { around, failing, indexOf, isStopped, Stays, staysKey, type Stay } from "./stays.js";
 import type { Symmetry } from "./symmetry.js";
-import { hasEnded, threadKey, Threads, type Place, type Thread } from "./threads.js";
+import { hasEnded, lateMembers, threadKey, Threads, type Place, type Thread } from "./threads.js";
 import type { Turns } from "./turns.js";
 import { Chains, isStreamed, Points } from "./windows.js";
 import type { Step, World } from "./world.js";
@@ -37,6 +44,7 @@ interface Draft {
   /** It names agents that a viewer may have met before, as the model has no others. */
   repeats: boolean;
   network: Network;
+  readonly stays: Stays;
   marks: bigint;
   seer: number | undefined;
   sight: string;
@@ -53,11 +61,15 @@ export interface Setting {
   /** How many events of a stream may be in flight. By default one, which is lock-step. */
   readonly window?: number;
   readonly budget: StateBudget;
+  /** Regions have members, and send marks, even if no viewer needs that. */
+  readonly withMembers?: boolean;
   /** Without these three, the model has every member and every order of steps. */
   readonly acquaintance?: Acquaintance;
   readonly symmetry?: Symmetry;
-  readonly turns?: Turns;
+  readonly turns?: Turns | undefined;
 }
+
+type EventMove = Move & { readonly occurrence: Occurrence };
 
 /** Each agent beyond these makes a step cost a share of a state, so that a large cast does not take longer to refuse. */
 const SMALL_CAST = 6;
@@ -75,9 +87,11 @@ export class ProtocolSpace implements Space<World, Step> {
   private readonly moves: Moves;
   private readonly question: Question;
   private readonly casts = new Map<Names, number>();
+  private readonly hasRegions: boolean;
 
   constructor(private readonly setting: Setting) {
     this.question = setting.question;
+    this.hasRegions = hasRegions(withCallees([setting.protocol]));
     this.frames = new Frames(this.question, setting.recursion);
     this.stepper = new Stepper(this.frames);
     this.threads = new Threads(this.stepper, (agent) => (this.question.isViewer(agent) ? agent : undefined));
@@ -94,9 +108,10 @@ export class ProtocolSpace implements Space<World, Step> {
   }
 
   key(world: World): string {
-    const { cast, named, thread, unseen, network, marks, passing, opener } = world;
+    const { cast, named, thread, unseen, network, stays, marks, passing, opener } = world;
     const rest =
-      this.setting.symmetry?.of(world)?.key ?? `${thread && threadKey(thread)} ${marks}${networkKey(network)}`;
+      this.setting.symmetry?.of(world)?.key ??
+      `${thread && threadKey(thread)} ${marks}${networkKey(network)}${staysKey(stays)}`;
     return `${this.casts.get(cast)} ${passing} ${opener}${unseen ? "?" : named === 0n ? "" : `+${named}`} ${rest}`;
   }
 
@@ -122,7 +137,7 @@ export class ProtocolSpace implements Space<World, Step> {
 
   private stepsOf(world: World, turns: Turns | undefined): Step[] {
     const { company, symmetry } = this.setting;
-    const { thread, network, marks, unseen } = world;
+    const { thread, network, stays, marks, unseen } = world;
     const portrait = symmetry?.of(world);
     const kinds = portrait?.kinds ?? [];
     const [alike, spare] = [unionOf(kinds), unionOf(kinds.map((kind) => kind & (kind - 1n)))];
@@ -131,34 +146,36 @@ export class ProtocolSpace implements Space<World, Step> {
       const busy = ~candidates | unionOf(network.map(({ from, to }) => only(from) | only(to)));
       return company.recruits(role, busy, world.named, this.question.viewing !== 0n && !unseen);
     };
-    for (const move of thread ? this.moves.from(thread, { network, marks, kinds, spare, turns, recruits }) : [])
-      for (const stalls of move.kind === "event" && this.mayStall(move.site, move.occurrence)
-        ? [false, true]
-        : [false]) {
+    const interrupts = stays.length > 0 ? new Interrupts(network, stays, this.question.viewing) : undefined;
+    const moves = thread ? this.moves.from(thread, { network, marks, kinds, spare, turns, interrupts, recruits }) : [];
+    for (const move of interrupts ? moves.flatMap((one) => this.inRegions(one, world, interrupts)) : moves)
+      for (const stalls of move.kind === "event" && this.mayStall(move, world) ? [false, true] : [false]) {
         const actor = actorOf(move);
         const draft = this.draft(world, world.opener ?? this.threads.holder(actor) ?? -1);
         const taken = move.kind === "event" ? move.occurrence.transition : undefined;
         const to = this.settled(world, draft, () => this.apply(move, draft, stalls), taken);
         const cast = world.opener === undefined && draft.seer === actor ? ` ${this.casts.get(world.cast)}` : "";
-        // Where members change places, so do their threads. Each of those ends, so none can starve another.
-        const path = alike === 0n ? move.site.path : move.site.path.replace(/\d+/g, "");
         steps.push({
           to,
           move,
-          task: path + (move.kind === "deadline" ? "!" : ""),
+          task: taskOf(move, alike !== 0n),
           seer: unseen ? undefined : draft.seer,
           sight: draft.sight + cast,
+          ended: draft.stays.ended,
+          sent: draft.stays.marks,
           line: () => moveLine(move, company, !to.thread),
         });
       }
-    for (const arrival of heads(network)) {
+    for (const arrival of arrivals(network, stays)) {
       const ends = only(arrival.from) | only(arrival.to);
       if ((ends & spare) !== 0n) continue;
-      const draft = { ...this.draft(world), network: delivered(network, arrival), marks: marks | arrival.marks };
+      const draft = this.draft(world);
+      draft.marks |= arrive(draft, arrival);
       const seer = unseen ? undefined : this.threads.holder(arrival.to);
+      const task = (ends & alike) === 0n ? `${arrival.from}>${arrival.to}` : ">";
       steps.push({
         to: this.settled(world, draft, () => thread),
-        task: (ends & alike) === 0n ? `${arrival.from}>${arrival.to}` : ">",
+        task: arrival.kind === "dismissal" ? undefined : task,
         seer,
         sight: seer === undefined ? "" : sightOf(network, arrival),
         line: () => arrivalLine(arrival, company),
@@ -167,9 +184,20 @@ export class ProtocolSpace implements Space<World, Step> {
     const agents = listOf(unionOf([...world.cast.values()])).length;
     const cost = portrait ? COUNTED_AGENT_COST : NAMED_AGENT_COST;
     this.setting.budget.spend(steps.length * Math.max(0, agents - SMALL_CAST) * cost);
-    return steps.length > 0
-      ? steps
-      : [{ to: { ...world, passing: 0n }, task: "", seer: undefined, sight: "", line: () => undefined }];
+    return withFairness(steps, world, this.question.descent === "all");
+  }
+
+  /** What becomes of a move where regions are open: it can be held back, and an event can be lost. */
+  private inRegions(move: Move, world: World, interrupts: Interrupts): Move[] {
+    if (move.interruption) return [move];
+    const { site } = move;
+    const [actor, stays] = [actorOf(move), around(world.stays, site.path)];
+    if (isStopped(stays, actor)) return [];
+    const hasFailed = includes(failing(stays), actor);
+    if (hasFailed && site.deadline) return [];
+    const mayLose = interrupts.mayLose(site, actor);
+    if (move.kind !== "event" || !(mayLose || hasFailed) || !this.tried(move, world)?.hasCrossed) return [move];
+    return [...(hasFailed ? [] : [move]), ...(mayLose ? [{ ...move, kind: "lost" } as const] : [])];
   }
 
   private *starts(): Iterable<World> {
@@ -182,12 +210,15 @@ export class ProtocolSpace implements Space<World, Step> {
         thread: undefined,
         unseen: false,
         network: [],
+        stays: [],
         marks: 0n,
         passing: 0n,
         opener: undefined,
       };
-      yield this.settled(before, this.draft(before), () => ({
-        ...this.threads.at(this.stepper.start(protocol, cast), () => {}),
+      const draft = this.draft(before);
+      const start = (passage?: Passage): Frame => this.stepper.start(protocol, cast, passage);
+      yield this.settled(before, draft, () => ({
+        ...this.placeAfter("", undefined, this.changes(draft), start),
         members: 0n,
         holder: undefined,
       }));
@@ -201,12 +232,17 @@ export class ProtocolSpace implements Space<World, Step> {
       named: world.named,
       repeats: false,
       network: world.network,
+      stays: new Stays(world.stays, this.question.viewing !== 0n || (this.setting.withMembers ?? false)),
       marks: world.marks,
       seer: undefined,
       sight: "",
       joined: (path) => (draft.network = bequeathed(draft.network, path, path)),
     };
     return draft;
+  }
+
+  private changes({ stays, joined }: Draft): Changes {
+    return { joined, stays: this.hasRegions ? stays : undefined };
   }
 
   private settled(before: World, draft: Draft, advance: () => Thread | undefined, taken?: Transition): World {
@@ -224,6 +260,7 @@ export class ProtocolSpace implements Space<World, Step> {
         thread,
         unseen: false,
         network: [],
+        stays: [],
         marks: draft.marks | frames.lasting,
         passing: 0n,
         opener,
@@ -232,81 +269,188 @@ export class ProtocolSpace implements Space<World, Step> {
     const isWithin = !draft.repeats && frames.trail.every(({ recursion }) => recursion < Infinity);
     if (isWithin && !before.unseen) {
       for (const { node } of frames.trail) this.met.add(node);
-      if (taken) this.met.add(taken);
+      if (taken) this.met.add(taken).add(taken.from);
     }
     // What an agent is told names callers, and past the bound they are forgotten.
     const unseen = before.unseen || (!isWithin && this.question.viewing !== 0n);
-    let { network } = draft;
-    const isIdle = (one: Network[number]): boolean =>
-      (one.marks & ~draft.marks) === 0n && !this.question.isViewer(one.to);
-    for (let arrival; (arrival = heads(network).find(isIdle));) network = delivered(network, arrival);
+    noteCrossings(draft, this.question.viewing !== 0n);
+    // When a request or a stop arrives decides who can still send.
+    const isIdle = ({ kind, marks, to }: Package): boolean =>
+      (marks & ~draft.marks) === 0n && !this.question.isViewer(to) && kind !== "request" && kind !== "stop";
+    sendDue(draft);
+    for (let arrival; (arrival = arrivals(draft.network, draft.stays.open).find(isIdle)); sendDue(draft))
+      arrive(draft, arrival);
+    const { named, network, stays } = draft;
     const marks = draft.marks | frames.lasting;
-    return { cast, named: draft.named, thread, unseen, network, marks, passing: frames.passing, opener };
+    return { cast, named, thread, unseen, network, stays: stays.open, marks, passing: frames.passing, opener };
   }
 
   private apply(move: Move, draft: Draft, stalls: boolean): Thread {
     const { site } = move;
-    if (move.kind === "event") return this.send(site, move.occurrence, draft, stalls);
-    this.show(draft, actorOf(move), () =>
-      move.kind === "grant" ? { text: `grant ${move.to}`, agents: [only(move.to)] } : { text: "deadline", agents: [] },
-    );
-    if (move.kind === "grant")
-      return site.inTree({ ...site.thread, holder: undefined, granted: move.to }, draft.joined);
-    const hub = actorOf(move);
+    const { stays } = draft;
+    const actor = actorOf(move);
+    const show = (text: string, ...agents: Agents[]): void => this.show(draft, actor, () => ({ text, agents }));
+    switch (move.kind) {
+      case "event":
+        return this.send(move, draft, stalls);
+      case "deadline":
+      case "join":
+        show(move.kind);
+        return this.join(site, move.node, draft);
+      case "grant":
+        show(`grant ${move.to}`, only(move.to));
+        return site.inTree({ ...site.thread, holder: undefined, granted: move.to }, this.changes(draft));
+      case "lost": {
+        const { occurrence } = move;
+        this.show(draft, actor, () => this.setting.sights.ofSender(occurrence));
+        this.noteSent(occurrence, draft);
+        for (const to of listOf(recipientsOf(occurrence)))
+          draft.network = posted(
+            draft.network,
+            signal("lost", actor, to, occurrence.transition.event.span, { blocks: site.path }),
+          );
+        break;
+      }
+      case "request": {
+        const { stay, name } = move.interruption;
+        show(`request ${name}`);
+        this.seen(draft, stay.keeper, () => ({ text: "", agents: [only(actor)] }));
+        stays.change(stay.key, ({ asked }) => ({ asked: asked | only(actor) }));
+        draft.network = posted(draft.network, request(stay, actor, move.interrupt));
+        break;
+      }
+      case "stop":
+        show(`stop ${move.interruption.stay.key} ${indexOf(move.interrupt)}`);
+        stays.change(move.interruption.stay.key, (stay) => ({ stop: stopFor(stay, move.interrupt, move.dropping) }));
+    }
+    return site.inTree(site.thread, this.changes(draft));
+  }
+
+  /** The dialogues that have not ended are dropped. */
+  private join(site: Site, node: Split, draft: Draft): Thread {
+    const hub = agentOf(node.hub, site.thread.frame.names);
     site.thread.threads.forEach((thread, index) => {
       if (hasEnded(thread)) return;
       draft.network = bequeathed(draft.network, `${site.path}${index}/`, undefined);
       for (const to of listOf(thread.members)) {
         this.seen(draft, to, () => ({ text: "", agents: [only(hub)] }));
-        draft.network = posted(draft.network, {
-          kind: "drop",
-          from: hub,
-          to,
-          blocks: undefined,
-          sight: "",
-          marks: 0n,
-          message: "",
-          span: move.node.span,
-        });
+        draft.network = posted(draft.network, signal("drop", hub, to, node.span));
       }
     });
-    const place = this.threads.join(site.thread, () => draft.joined(site.path));
-    return site.inTree({ ...place, members: site.thread.members, holder: this.threads.holder(hub) }, draft.joined);
+    draft.stays.endWithin(site.path);
+    draft.stays.drop(lateMembers(site.thread), site.path);
+    const place = this.threads.join(site.thread, courseOf(this.changes(draft), site.path));
+    for (const mark of this.marksAlone(draft, site.path, node.span)) draft.network = posted(draft.network, mark);
+    return site.inTree(
+      { ...place, members: site.thread.members, holder: this.threads.holder(hub) },
+      this.changes(draft),
+    );
   }
 
   /** A member whose acknowledgement comes too late is dropped, which matters if the event would put it in a group. */
-  private mayStall(site: Site, occurrence: Occurrence): boolean {
+  private mayStall(move: EventMove, world: World): boolean {
+    const { site, occurrence } = move;
     if (!site.deadline?.direct || site.deadline.hub !== occurrence.sender || recipientsOf(occurrence) === 0n)
       return false;
+    const node = this.tried(move, world)?.node;
+    return node?.kind === "end" && node.outcome !== undefined;
+  }
+
+  /** Where the event would lead. Undefined past the bound on recursion. */
+  private tried(move: EventMove, world: World): { node: Node; hasCrossed: boolean } | undefined {
+    const draft = this.draft(world);
     try {
-      const { node } = this.after(site, occurrence, () => {}).frame;
-      return node.kind === "end" && node.outcome !== undefined;
+      return { node: this.after(move, this.changes(draft)).frame.node, hasCrossed: draft.stays.hasCrossed };
     } catch (error) {
-      if (error === tooDeep) return false;
+      if (error === tooDeep) return undefined;
       throw error;
     }
   }
 
-  private after({ thread, path }: Site, occurrence: Occurrence, joined: Draft["joined"]): Place {
-    return this.threads.at(this.stepper.take(thread.frame, occurrence), () => joined(path));
+  private after({ site: { thread, path }, occurrence, interruption }: EventMove, changes: Changes): Place {
+    if (interruption) changes.stays?.endWithin(path);
+    const frame = interruption?.frame ?? thread.frame;
+    return this.placeAfter(path, occurrence, changes, (passage) => this.stepper.take(frame, occurrence, passage));
   }
 
-  private send(site: Site, occurrence: Occurrence, draft: Draft, stalled: boolean): Thread {
+  private placeAfter(
+    path: string,
+    occurrence: Occurrence | undefined,
+    changes: Changes,
+    go: (passage?: Passage) => Frame,
+  ): Place {
+    return this.threads.at(changes.stays ? changes.stays.step(path, occurrence, go) : go(), courseOf(changes, path));
+  }
+
+  private noteSent({ sends }: Occurrence, draft: Draft): void {
+    for (const { act, to } of sends) if (to !== 0n) draft.marks |= this.question.sent(act.message);
+  }
+
+  /** Those of the step that come with no event, and that a viewer sends or sees. */
+  private marksAlone(draft: Draft, blocks: string, span: Span): Package[] {
+    const { viewing } = this.question;
+    return draft.stays.marks
+      .filter(({ to, keeper, withEvent }) => !withEvent && ((only(to) | only(keeper)) & viewing) !== 0n)
+      .map((mark) =>
+        signal("mark", mark.keeper, mark.to, span, {
+          blocks,
+          sight: this.markSeen(draft, mark),
+          reply: "",
+          message: printMark(mark),
+        }),
+      );
+  }
+
+  private markSeen(draft: Draft, mark: Mark): string {
+    return this.seen(draft, mark.to, () => this.setting.sights.ofMark(mark));
+  }
+
+  /** What an event's recipient sees of regions: how many are open, their keeper, and the mark if there is one. */
+  private regionsSeen(draft: Draft, path: string, to: number): string {
+    const stays = around(draft.stays.open, path);
+    const keepers = stays.map(({ keeper }) => keeper);
+    const mark = draft.stays.marks.find((one) => one.to === to && one.withEvent);
+    return (
+      this.seen(draft, to, () => ({ text: keepers.join(), agents: keepers.map(only) })) +
+      (mark ? this.markSeen(draft, mark) : "")
+    );
+  }
+
+  /** The agents are lost with all that is on its way from them or to them, and may or may not be told so. */
+  private dismiss(draft: Draft, { transition, names, sender }: Occurrence): void {
+    const dropped = droppedBy(transition, names);
+    lose(draft, dropped);
+    for (const to of listOf(dropped & this.question.viewing)) {
+      this.seen(draft, to, () => ({ text: "", agents: [only(sender)] }));
+      draft.network = posted(draft.network, signal("dismissal", sender, to, transition.event.span));
+    }
+  }
+
+  private send(move: EventMove, draft: Draft, stalled: boolean): Thread {
     const { question } = this;
     const { sights, company } = this.setting;
-    const { sender, sends } = occurrence;
+    const { site, occurrence, interruption } = move;
+    const { sender } = occurrence;
+    const { stays } = draft;
+    const { caller } = interruption?.frame ?? site.thread.frame;
     const recipients = listOf(recipientsOf(occurrence));
-    const hub = site.deadline?.hub;
+    const hub = interruption?.stay.keeper ?? site.deadline?.hub;
+    if (interruption) this.dismiss(draft, occurrence);
+    const before = around(stays.open, site.path);
     this.name(occurrence, draft);
-    // Under a deadline, a member's event happens when the hub takes it.
+    // Under a deadline, a member's event happens when the hub takes it, and so does an interrupt when the keeper does.
     const tentative = hub !== undefined && includes(recipientsOf(occurrence), hub);
     if (!tentative) this.show(draft, sender, () => sights.ofSender(occurrence));
-    for (const { act, to } of sends) if (to !== 0n) draft.marks |= question.sent(act.message);
+    this.noteSent(occurrence, draft);
     draft.marks |= question.named(occurrence.transition);
 
     const joins: string[] = [];
-    const place = this.after(site, occurrence, (path) => joins.push(path));
-    const passes = recipients.length === 1 && !this.moves.acts(sender, place);
+    const place = this.after(move, { ...this.changes(draft), joined: (path) => joins.push(path) });
+    // A keeper keeps the floor, or takes it, when a region ends.
+    const closer = stays.ended[0]?.keeper;
+    const alone = this.marksAlone(draft, site.path, occurrence.transition.event.span);
+    const marksWait = alone.length > 0 && sender !== closer && !tentative;
+    const passes = recipients.length === 1 && sender !== closer && !this.moves.acts(sender, place);
     const streams = isStreamed(occurrence.transition) && !passes && !tentative && joins.length === 0;
     if (streams) this.noteStreamed(site.thread.frame, occurrence.transition, place.frame);
     else draft.network = streamEnded(draft.network, site.path, passes);
@@ -315,14 +459,23 @@ export class ProtocolSpace implements Space<World, Step> {
       const { to, send } = delivery;
       const [message, { span }] = [printDelivery(delivery), send?.act ?? occurrence.transition.event];
       const marks = send ? question.got(to, send.act.message) : 0n;
-      const isWatched = question.isViewer(to) || question.isViewer(sender) || (marks & ~draft.marks) !== 0n;
+      const joined = this.joinedBy(to, sender, before, draft);
+      const isWatched =
+        question.isViewer(to) ||
+        question.isViewer(sender) ||
+        (marks & ~draft.marks) !== 0n ||
+        marksWait ||
+        joined.length > 0;
       // It would arrive at once, and so would the answer.
       if (!isWatched && !draft.network.some((one) => isBetween(one, sender, to))) continue;
-      const told = this.seen(draft, to, () =>
-        sights.ofRecipient(occurrence, delivery, site.thread.frame.caller, company.lateRoleOf(to)),
-      );
-      const sight = question.isViewer(to) ? `${told} ${passes}` : "";
-      const wants = question.isViewer(sender) ? String(!passes && this.moves.acts(to, place)) : "";
+      const told = this.seen(draft, to, () => sights.ofRecipient(occurrence, delivery, caller, company.lateRoleOf(to)));
+      const sight = question.isViewer(to) ? `${told} ${passes}${this.regionsSeen(draft, site.path, to)}` : "";
+      // The keeper's acknowledgement shows the sender which regions its event has left and entered.
+      const crossed =
+        stays.hasCrossed && sender !== (closer ?? stays.begun[0]?.keeper)
+          ? ` ${before.length - around(stays.ended, site.path).length} ${around(stays.open, site.path).length}`
+          : "";
+      const wants = question.isViewer(sender) ? `${!passes && this.moves.acts(to, place)}${crossed}` : "";
       if (tentative) {
         this.show(draft, to, () => ({ text: `event ${sender} ${sight}`, agents: [] }));
         draft.marks |= marks;
@@ -352,13 +505,27 @@ export class ProtocolSpace implements Space<World, Step> {
           passes,
           reply,
           audience: streams ? send?.to : undefined,
+          about: joined.length > 0 ? joined.map(({ key }) => key) : undefined,
+          joins: joined[0]?.keeper,
+          sequel: marksWait ? alone : undefined,
           message,
           span,
         });
       }
     }
-    const holder = this.threads.holder(passes ? (recipients[0] ?? sender) : sender);
-    return site.inTree({ ...place, members: site.thread.members, holder, stalled }, draft.joined);
+    if (!marksWait) for (const mark of alone) draft.network = posted(draft.network, mark);
+    const holder = this.threads.holder(closer ?? (passes ? (recipients[0] ?? sender) : sender));
+    return site.inTree({ ...place, members: site.thread.members, holder, stalled }, this.changes(draft));
+  }
+
+  /** Of the stays that were open `before` an event, those that its recipient must ask to join, if a viewer sees that. */
+  private joinedBy(agent: number, sender: number, before: readonly Stay[], draft: Draft): Stay[] {
+    return before.filter(({ key, keeper, members }) => {
+      if (keeper === agent || keeper === sender || includes(members, agent)) return false;
+      this.seen(draft, keeper, () => ({ text: "", agents: [only(agent)] }));
+      const isSeen = this.question.isViewer(agent) || this.question.isViewer(keeper);
+      return isSeen && !draft.stays.ended.some((stay) => stay.key === key);
+    });
   }
 
   /** The model lets agents that have left it stand for new ones, which only a viewer could notice. */
@@ -394,9 +561,4 @@ export class ProtocolSpace implements Space<World, Step> {
     for (const set of agents) this.setting.acquaintance?.sees(set, cast, this.question.viewing, opener === agent);
     return text;
   }
-}
-
-function actorOf(move: Move): number {
-  if (move.kind === "deadline") return agentOf(move.node.hub, move.site.thread.frame.names);
-  return move.kind === "grant" ? move.holder : move.occurrence.sender;
 }

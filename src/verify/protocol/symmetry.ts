@@ -87,11 +87,11 @@ export class Portrait {
   private shape: string;
 
   constructor(
-    { thread, marks, network }: World,
+    { thread, marks, network, stays }: World,
     private readonly groups: Groups,
     question: Question,
   ) {
-    this.paths = network.length > 0 ? new Map() : undefined;
+    this.paths = network.length + stays.length > 0 ? new Map() : undefined;
     const { common, receivers } = question.divide(marks);
     this.shape = `${thread && this.thread(thread, 0n, "", "")} ${common} ${receivers.map((agents) => this.set(agents, 0n)).join()}`;
     for (const one of network) {
@@ -100,7 +100,15 @@ export class Portrait {
       const own = path?.own || groups.members & only(to) || groups.members & only(from);
       const ends = [from, to].map((agent) => this.set(only(agent), own)).join(">");
       const name = `${keyName(one)} ${audience && this.set(audience, own)}`;
-      this.add(own, `|${kind} ${ends} ${path?.text} ${sight} ${sets >> BigInt(to)} ${name} ${passes} ${reply}`);
+      this.add(
+        own,
+        `|${kind} ${ends} ${path?.text} ${sight} ${sets >> BigInt(to)} ${name} ${passes} ${reply} ${!one.enters}`,
+      );
+    }
+    // Members and stops are not written, so a model that has them does without symmetry.
+    for (const { path, guarded } of stays) {
+      const { text, own = 0n } = this.paths?.get(path) ?? {};
+      this.add(own, `|${text} ${this.set(guarded, own)}`);
     }
   }
 

@@ -1,7 +1,10 @@
-// Where a run stands: a tree with one thread for each floor. A split or a join that needs no event happens at once.
+// Where a run stands: a tree with one thread for each floor. A split or a join that needs no event happens at once,
+// but for a join inside a region, which an interrupt can forestall.
 import { agentOf, unionOf, type Agents } from "../../joint/run/agents.js";
+import { Passage } from "../../joint/run/entries.js";
 import { isSplit, type Branch, type Stepper } from "../../joint/run/stepper.js";
 import type { Frame } from "./frames.js";
+import { around, type Stays } from "./stays.js";
 
 /** The conversation, a dialogue, or a branch of a parallel call. */
 export interface Thread extends Branch<Frame> {
@@ -51,6 +54,14 @@ export function framesOf(root: Place): Frame[] {
   return places.map(({ frame }) => frame);
 }
 
+/** The thread that a step moves, and the regions that it changes, if the protocol has any. */
+export interface Course {
+  readonly path: string;
+  readonly stays: Stays | undefined;
+  /** Is called whenever dialogues end. */
+  readonly joined: () => void;
+}
+
 export class Threads {
   constructor(
     private readonly stepper: Stepper<Frame>,
@@ -58,26 +69,33 @@ export class Threads {
     readonly holder: (agent: number) => number | undefined,
   ) {}
 
-  /** `joined` is called whenever dialogues end. */
-  at(frame: Frame, joined: () => void): Place {
+  at(frame: Frame, course: Course): Place {
     const { node, names } = frame;
     if (!isSplit(node)) return { frame, threads: [] };
     const holder = this.holder(agentOf(node.hub, names));
+    const { stays } = course;
+    const passages: Passage[] = [];
     const threads = this.stepper
-      .split(frame)
-      .map(({ frame: first, members }) => ({ ...this.at(first, joined), members, holder }));
-    return this.resume({ frame, threads }, joined);
+      .split(frame, stays && ((at) => (passages[at] = new Passage([]))))
+      .map(({ frame: first, members }, at) => {
+        const [path, passage] = [`${course.path}${at}/`, passages[at]];
+        if (passage) stays?.record(path, passage);
+        return { ...this.at(first, { ...course, path }), members, holder };
+      });
+    return this.resume({ frame, threads }, course);
   }
 
   /** Goes on from dialogues, if all have ended. */
-  resume(place: Place, joined: () => void): Place {
-    return place.threads.every(hasEnded) ? this.join(place, joined) : place;
+  resume(place: Place, course: Course): Place {
+    if (course.stays && around(course.stays.open, course.path).length > 0) return place;
+    return place.threads.every(hasEnded) ? this.join(place, course) : place;
   }
 
   /** Threads that have not ended are dropped. */
-  join({ frame, threads }: Place, joined: () => void): Place {
-    joined();
-    const next = this.stepper.join(frame, threads.filter(hasEnded));
-    return next ? this.at(next, joined) : { frame, threads };
+  join({ frame, threads }: Place, course: Course): Place {
+    course.joined();
+    const join = (passage?: Passage): Frame | undefined => this.stepper.join(frame, threads.filter(hasEnded), passage);
+    const next = course.stays ? course.stays.step(course.path, undefined, join) : join();
+    return next ? this.at(next, course) : { frame, threads };
   }
 }
