@@ -1,7 +1,7 @@
 // The roles whose own code a change can touch: those whose messages, moves or handler names differ.
 import { finalsOf } from "../machine/ending.js";
-import type { AgentSet, Machine, Message, Move, View } from "../machine/machine.js";
-import { machineName, viewOf } from "../machine/step.js";
+import type { AgentSet, Machine, Message, Move, Receive, View } from "../machine/machine.js";
+import { allReceptions, machineName, receptionsOf, viewOf } from "../machine/step.js";
 import { both, differ, type Pair } from "./difference.js";
 import { match } from "./match.js";
 import { machinesByRole, type CheckedVersion } from "./version.js";
@@ -35,11 +35,9 @@ function viewsOf({ joins, views }: Machine): View[] {
 }
 
 function messagesOf(machine: Machine): Message[] {
-  const all = viewsOf(machine).flatMap(({ receives = {}, moves = [] }) => [
-    ...Object.values(receives).flatMap(({ message }) => message ?? []),
-    ...moves.flatMap(({ acts }) => acts.flatMap((act) => ("send" in act ? [act.send] : []))),
-  ]);
-  return [...new Set(all)];
+  const received = allReceptions(machine).flatMap(([, { message }]) => message ?? []);
+  const acts = viewsOf(machine).flatMap(({ moves = [] }) => moves.flatMap((move) => move.acts));
+  return [...new Set([...received, ...acts.flatMap((act) => ("send" in act ? [act.send] : []))])];
 }
 
 function viewTexts(machine: Machine): string {
@@ -47,9 +45,12 @@ function viewTexts(machine: Machine): string {
 }
 
 function viewText(view: View, machine: Machine): string {
-  const { enter, each, parallel, end } = view;
+  const { enter, each, parallel, end, region, enters, leaves } = view;
   const parts = [
-    ...Object.keys(view.receives ?? {}),
+    ...receptionsOf(view).map(([label]) => label),
+    region && (region.keeps ? "keeps" : "interrupts"),
+    enters && `enters ${enters.length}`,
+    leaves && `leaves ${leaves.length}`,
     ...(view.moves ?? []).map(moveText),
     enter && `call ${machine.calls?.[enter.call]?.callee}`,
     each && JSON.stringify([each.member, setText(each.group), each.within, each.intos.toSorted()]),
@@ -62,9 +63,9 @@ function viewText(view: View, machine: Machine): string {
     .join("");
 }
 
-function moveText({ name, handler, when, otherwise, after, acts, notices }: Move): string {
+function moveText({ name, handler, when, otherwise, after, failed, acts, notices }: Move): string {
   const done = acts.map((act) => ("send" in act ? [act.send.name, setText({ union: act.to })] : act));
-  return JSON.stringify([name, handler, when, otherwise && true, after?.name, after?.milliseconds, done, notices]);
+  return JSON.stringify([name, handler, when, otherwise && true, after?.name, after?.milliseconds, failed && setText(failed), done, notices]);
 }
 
 function setText(set: AgentSet): string {
@@ -107,21 +108,29 @@ function placeIn(machine: Machine, view: string): Place {
 
 /** By what leads to them. A call leads both into its callee and past it. */
 function nextPlaces({ machine, view }: Place, machines: ReadonlyMap<string, Machine>): [string, Place][] {
-  const { receives = {}, moves = [], enter, each, parallel } = view;
+  const { moves = [], enter, enters = [], each, parallel } = view;
   const found: [string, Place][] = [];
+  const followed = new Set<object>();
   const add = (key: string, within: Machine | undefined, name: string | undefined): void => {
     if (within && name !== undefined) found.push([key, placeIn(within, name)]);
   };
   const call = (key: string, caller: Machine | undefined, name: string): Machine | undefined => {
-    const { callee = "", returns = {} } = caller?.calls?.[name] ?? {};
+    const { callee = "", returns = {}, interrupts = {} } = caller?.calls?.[name] ?? {};
+    // An interrupt can lead into the same call again.
+    if (!followed.has(interrupts)) {
+      followed.add(interrupts);
+      for (const [label, interrupt] of Object.entries(interrupts)) receive(`${key} ${label}`, caller, interrupt);
+    }
     for (const [ending, to] of Object.entries(returns)) add(`${key} ${callee} ${ending}`, caller, to);
     return machines.get(callee);
   };
-  for (const [label, { push = [], to }] of Object.entries(receives)) {
-    let innermost: Machine | undefined = machine;
-    for (const name of push) innermost = call(label, innermost, name);
-    add(label, innermost, to);
-  }
+  const receive = (key: string, within: Machine | undefined, { push = [], to }: Receive): void => {
+    let innermost = within;
+    for (const name of push) innermost = call(key, innermost, name);
+    add(key, innermost, to);
+  };
+  for (const [label, reception] of receptionsOf(view)) receive(label, machine, reception);
+  for (const [index, name] of enters.entries()) add(`region ${index}`, machine, name);
   for (const move of moves) add(moveText(move), machine, move.to);
   const callee = enter && call("call", machine, enter.call);
   add("call", callee, callee?.entry?.view);

@@ -1,7 +1,8 @@
 // Finds which parts of two versions of one chart stand for each other, by walking both from their entries.
 import type { Span } from "../diagnostics/source.js";
-import type { Arrow, CallNode, ChoiceNode, Node, ParallelNode, Protocol, Transition } from "../joint/model.js";
+import type { Arrow, CallNode, ChoiceNode, Node, ParallelNode, Protocol, Region, Transition } from "../joint/model.js";
 import { eventKey, printEach, printInvoke, printTransition, senderKey } from "../joint/print.js";
+import { interruptsOf, regionsOf } from "../joint/regions.js";
 import { both, differ, type Pair } from "./difference.js";
 import { match, type Matching } from "./match.js";
 import type { Renames } from "./renames.js";
@@ -31,6 +32,9 @@ export class Alignment {
   readonly loneTransitions: Lone<Transition>[] = [];
   /** Finals of a callee for which one version has a continuation. */
   readonly loneExits: Lone<string>[] = [];
+  readonly regions: Pair<Region>[] = [];
+  /** Regions that hold a node in one version only. */
+  readonly loneRegions: Lone<Region>[] = [];
   /** The links that lead to the same place, and those that do not. */
   readonly kept: Link[] = [];
   readonly diverted: Link[] = [];
@@ -48,7 +52,10 @@ export class Alignment {
     if (byName) this.pairByName();
     const spans = both(protocols, ({ entry }) => pastNotices(entry).to.span);
     this.follow(`The start of \`${protocols[1].name}\``, spans, [protocols[0].entry, protocols[1].entry]);
-    for (const pair of this.nodes) this.visit(pair);
+    for (const pair of this.nodes) {
+      this.visitRegions(pair, byName);
+      this.visit(pair);
+    }
   }
 
   private pairByName(): void {
@@ -70,6 +77,26 @@ export class Alignment {
       this.follow(`The start of a dialogue in \`${is.state?.name}\``, [was.span, is.span], [was.dialogue, is.dialogue]);
       this.follow(`\`${printEach(is)}\``, targets, [was.next, is.next]);
     }
+  }
+
+  private visitRegions(at: Pair<Node>, byName: boolean): void {
+    if (at.every(({ region }) => !region)) return;
+    const [olds, news] = both(at, regionsOf);
+    const isFree = (region: Region): boolean => !this.regions.some((pair) => pair.includes(region));
+    const written = (region: Region): string =>
+      interruptsOf(this.protocols[olds.includes(region) ? 0 : 1], region).map(transitionKey).sort().join();
+    const free = both([olds, news], (regions) => regions.filter(isFree));
+    const byDepth = olds.length === news.length ? [() => ""] : [];
+    const keys = byName ? [({ state }: Region) => state.name, written, ...byDepth] : [...byDepth, written];
+    for (const pair of match(free, ...keys).pairs) {
+      this.regions.push(pair);
+      const [was, is] = [this.protocols[0].interrupts.get(pair[0]), this.protocols[1].interrupts.get(pair[1])];
+      if (was && is) this.pair([was, is]);
+    }
+    const isShared = (region: Region): boolean =>
+      this.regions.some(([was, is]) => (was === region || is === region) && olds.includes(was) && news.includes(is));
+    for (const item of [...olds, ...news])
+      if (!isShared(item)) this.loneRegions.push({ item, at, isNew: news.includes(item) });
   }
 
   private visitChoice(at: Pair<ChoiceNode>): void {

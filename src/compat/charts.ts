@@ -6,6 +6,7 @@ import { both, breaking, differ, type Difference, type Pair } from "./difference
 import { match } from "./match.js";
 import { moveDifferences } from "./moves.js";
 import { noticeDifference } from "./notices.js";
+import { regionDifferences } from "./regions.js";
 import { Renames } from "./renames.js";
 import { roleDifferences } from "./roles.js";
 import { stateNameDifferences } from "./state-names.js";
@@ -71,6 +72,7 @@ function compareChart(protocols: Pair<Protocol>, byName: boolean) {
   const differences = [
     ...roleDifferences(protocols, renames),
     ...moveDifferences(alignment, renames),
+    ...regionDifferences(alignment, renames),
     ...targetDifferences(alignment, renames),
     ...restartDifferences(alignment),
     ...renames.differences,

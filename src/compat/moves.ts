@@ -8,7 +8,7 @@ import { capitalised } from "../projection/naming.js";
 import { nameOf, printPattern, type Alignment, type Lone } from "./alignment.js";
 import { both, breaking, differ, type Difference, type Pair } from "./difference.js";
 import type { Renames } from "./renames.js";
-import { printUntimed, transitionKey } from "./written.js";
+import { printUntimed, spanOf, transitionKey } from "./written.js";
 
 export function moveDifferences(alignment: Alignment, renames: Renames): Difference[] {
   const changed = alignment.transitions.flatMap((pair) => {
@@ -18,11 +18,6 @@ export function moveDifferences(alignment: Alignment, renames: Renames): Differe
     return breaking(spans, `\`${was}\` is now \`${is}\`.`);
   });
   return [...changed, ...loneTransitions(alignment), ...alignment.nodes.flatMap((pair) => atNode(pair, renames))];
-}
-
-function spanOf({ trigger, event }: Transition): Span {
-  const start = trigger?.kind === "after" ? trigger.timer.span.start : trigger?.span.start;
-  return { ...event.span, start: start ?? event.span.start };
 }
 
 /** A parent's transition is reported once, and not for each child. */
@@ -42,11 +37,12 @@ function loneTransitions({ loneTransitions: all, transitions }: Alignment): Diff
     const height = around(item.from.state).findIndex((state) => holds(state, item));
     const parent = height > 0 ? around(at[1].state)[height] : undefined;
     const place = parent || at[1].named ? `State \`${(parent ?? at[1].state)?.name}\`` : describeStep(at[1]);
+    const noun = item.from.interrupts ? "interrupt" : "transition";
     return isNew
-      ? breaking([undefined, spanOf(item)], `${place} has a new transition, ${text}.`)
+      ? breaking([undefined, spanOf(item)], `${place} has a new ${noun}, ${text}.`)
       : breaking(
           [spanOf(item), parent?.declaration.name.span ?? at[1].span],
-          `${place} has lost the transition ${text}.`,
+          `${place} has lost the ${noun} ${text}.`,
         );
   });
 }

@@ -11,9 +11,9 @@ export interface WrittenArrow extends Arrow {
 
 export function pastNotices(arrow: Arrow): WrittenArrow {
   const [only] = arrow.to.kind === "choice" ? arrow.to.transitions : [];
-  if (only?.event.acts.length !== 0) return { to: arrow.to, starts: arrow.starts, passed: [] };
-  const { to, starts, passed } = pastNotices(only);
-  return { to, starts: [...arrow.starts, ...starts], passed: [only, ...passed] };
+  if (only?.event.acts.length !== 0) return { to: arrow.to, starts: arrow.starts, renews: arrow.renews, passed: [] };
+  const { to, starts, renews = arrow.renews, passed } = pastNotices(only);
+  return { to, starts: [...arrow.starts, ...starts], renews, passed: [only, ...passed] };
 }
 
 /** The nodes that a fingerprint covers: all that an arrow leads to, whether or not a run gets there. */
@@ -33,5 +33,12 @@ export function transitionKey({ trigger, event }: Transition): string {
 }
 
 export function printUntimed(transition: Transition): string {
-  return transition.trigger?.kind === "after" ? `after: ${printEvent(transition.event)}` : printTransition(transition);
+  const { from, trigger, event } = transition;
+  if (trigger?.kind !== "after") return printTransition(transition);
+  return `${from.interrupts ? "interrupt " : ""}after: ${printEvent(event)}`;
+}
+
+export function spanOf({ trigger, event }: Transition): Span {
+  const start = trigger?.kind === "after" ? trigger.timer.span.start : trigger?.span.start;
+  return { ...event.span, start: start ?? event.span.start };
 }

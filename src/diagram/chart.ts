@@ -10,6 +10,8 @@ export interface Element {
   readonly lines: readonly Line[];
   readonly span?: Span | undefined;
   readonly doc?: string | undefined;
+  /** A box that is a region, or an arrow that is an interrupt or a part of one. */
+  readonly interrupts?: boolean | undefined;
   readonly marks: { readonly code: string; readonly level: Level; readonly message: string }[];
 }
 
@@ -27,6 +29,10 @@ export interface Arrow extends Element {
   readonly to: Box;
 }
 
+type About = Pick<Element, "span" | "doc" | "interrupts">;
+
+/** Of regions and interrupts. Their labels say as much in words. */
+export const INTERRUPT_COLOR = "#6a1b9a";
 const LINE_LENGTH = 30;
 
 /** Breaks before a keyword where it can, and elsewhere only what would be twice too long. */
@@ -62,7 +68,7 @@ export class Chart {
     kind: Box["kind"],
     parent: Box | undefined,
     lines: readonly Line[],
-    about: Pick<Element, "span" | "doc"> = {},
+    about: About = {},
   ): Box {
     const length = kind === "protocol" ? 3 * LINE_LENGTH : 1.5 * LINE_LENGTH;
     const box = { ...this.element("s", wrapped(lines, length), about), kind, children: [], arrows: [], parent };
@@ -71,7 +77,7 @@ export class Chart {
     return box;
   }
 
-  arrow(from: Box, to: Box | undefined, lines: readonly Line[], about: Pick<Element, "span" | "doc"> = {}): void {
+  arrow(from: Box, to: Box | undefined, lines: readonly Line[], about: About = {}): void {
     if (!to) return;
     const arrow = { ...this.element("t", wrapped(lines, LINE_LENGTH), about), from, to };
     let around = from.parent;
@@ -91,8 +97,8 @@ export class Chart {
     return found;
   }
 
-  private element(letter: string, lines: Line[], { span, doc }: Pick<Element, "span" | "doc">): Element {
-    return { id: `${this.prefix}${letter}${this.elements.length}`, lines, span, doc, marks: [] };
+  private element(letter: string, lines: Line[], { span, doc, interrupts }: About): Element {
+    return { id: `${this.prefix}${letter}${this.elements.length}`, lines, span, doc, interrupts, marks: [] };
   }
 }
 

@@ -2,6 +2,7 @@
 import { printable } from "../diagnostics/terminal.js";
 import {
   colorOf,
+  INTERRUPT_COLOR,
   isWithin,
   labelOf,
   reworded,
@@ -9,7 +10,6 @@ import {
   type Arrow,
   type Box,
   type Chart,
-  type Element,
   type Line,
 } from "./chart.js";
 
@@ -45,13 +45,17 @@ function label(lines: readonly Line[]): string {
   return `<${rows.join("<br/>")}>`;
 }
 
-function attributes(element: Element): string {
+const regionStyle = ` style="rounded,filled,dashed" color="${INTERRUPT_COLOR}" penwidth=1.8`;
+const interruptStyle = ` color="${INTERRUPT_COLOR}" fontcolor="${INTERRUPT_COLOR}" penwidth=1.8 arrowhead=empty`;
+
+function attributes(element: Box | Arrow): string {
   const color = colorOf(element);
   const notes = [...(element.doc?.split("\n") ?? []), ...element.marks.map(({ message }) => message)];
   // A tooltip is unescaped twice, and a backslash survives that in no spelling.
   const tooltip = notes.length > 0 ? ` tooltip=${quoted(notes.map((note) => note.replaceAll("\\", "\u29f5")))}` : "";
   const marked = color ? ` color="${color}" fontcolor="${color}" penwidth=2.5` : "";
-  return `id=${element.id} label=${label(labelOf(element))}${tooltip}${marked}`;
+  const style = !element.interrupts ? "" : "kind" in element ? regionStyle : interruptStyle;
+  return `id=${element.id} label=${label(labelOf(element))}${tooltip}${style}${marked}`;
 }
 
 function boxLines(box: Box): string[] {

@@ -53,7 +53,9 @@ export function drawProtocol(
       const head = `${state.endless ? "endless " : ""}${name.text}${among ? ` ${printSet(among)}` : ""}`;
       const before = faintly(noticesAt(name).filter(({ side }) => side === "before"));
       const after = faintly(noticesAt(name).filter(({ side }) => side !== "before"));
-      const box = chart.box(kind, parent, [head, ...before, ...bodyLines(body, noticesAt), ...after], state);
+      const keeper = keeperOf(state);
+      const lines = [head, ...(keeper ? [`kept by ${keeper}`] : []), ...before, ...bodyLines(body, noticesAt), ...after];
+      const box = chart.box(kind, parent, lines, { ...state, interrupts: keeper !== undefined });
       boxes.set(name.text, box);
       drawn.set(state, box);
       if (state.initial) chart.arrow(start, box, []);
@@ -65,7 +67,7 @@ export function drawProtocol(
 
   for (const [{ body }, box] of drawn) {
     if (body.kind === "each") chart.arrow(box, boxes.get(body.target.text), [], body.target);
-    else if (body.kind === "choice") drawTransitions(chart, box, body.transitions, boxes, noticesAt);
+    else if (body.kind === "choice") drawTransitions(chart, box, body, boxes, noticesAt);
     else if (body.continuations)
       for (const line of body.continuations) {
         const rest = body.continuations.length > 1 ? "any other final" : "any final";
@@ -88,12 +90,12 @@ export function drawProtocol(
 function drawTransitions(
   chart: Chart,
   box: Box,
-  transitions: readonly tree.Transition[],
+  { transitions, interrupts }: tree.Choice,
   boxes: ReadonlyMap<string, Box>,
   noticesAt: NoticesAt,
 ): void {
   let any: Box | undefined;
-  for (const transition of transitions) {
+  for (const transition of [...transitions, ...interrupts]) {
     const { trigger, events, target } = transition;
     const to = boxes.get(target.text);
     // An arrow cannot leave a box's border for its inside.
@@ -103,8 +105,16 @@ function drawTransitions(
       `${index > 0 ? "then " : ""}${written(event)}`,
       ...faintly(noticesAt(event)),
     ]);
-    chart.arrow(from, to, trigger ? [`${written(trigger)}:`, ...lines] : lines, transition);
+    const isInterrupt = interrupts.includes(transition);
+    const head = [...(isInterrupt ? ["interrupt"] : []), ...(trigger ? [`${written(trigger)}:`] : [])].join(" ");
+    chart.arrow(from, to, head ? [head, ...lines] : lines, { ...transition, interrupts: isInterrupt });
   }
+}
+
+/** Undefined unless the state is a region. */
+function keeperOf({ keeper, body }: tree.State): string | undefined {
+  const [first] = body.kind === "choice" ? body.interrupts : [];
+  return first && (keeper ?? first.events[0]?.sender)?.text;
 }
 
 function bodyLines(body: tree.State["body"], noticesAt: NoticesAt): Line[] {

@@ -1,6 +1,6 @@
 // A chart as a Mermaid state diagram.
 import { printable } from "../diagnostics/terminal.js";
-import { colorOf, labelOf, type Arrow, type Box, type Chart, type Element } from "./chart.js";
+import { colorOf, INTERRUPT_COLOR, labelOf, type Arrow, type Box, type Chart, type Element } from "./chart.js";
 
 /** All but plain words goes as entities, and `direction` too, which Mermaid obeys anywhere in a line. */
 function text(element: Element): string {
@@ -26,8 +26,10 @@ export function toMermaid({ roots, elements }: Chart): string {
     return [`${head} {`, ...inner.map((line) => `  ${line}`), "}"];
   };
   const styles = elements.flatMap((element) => {
-    const color = "kind" in element && colorOf(element);
-    return color ? [`style ${element.id} stroke:${color},stroke-width:3px`] : [];
+    if (!("kind" in element)) return [];
+    const color = colorOf(element);
+    if (color) return [`style ${element.id} stroke:${color},stroke-width:3px`];
+    return element.interrupts ? [`style ${element.id} stroke:${INTERRUPT_COLOR},stroke-width:2px,stroke-dasharray:6`] : [];
   });
   return `stateDiagram-v2\n${[...roots.flatMap(boxLines), ...styles].map((line) => `  ${line}\n`).join("")}`;
 }

@@ -1,8 +1,8 @@
 // One role's machine: `!` is what it sends, and `?` what it receives.
 import { printDuration } from "../joint/print.js";
-import { noticesIn } from "../machine/label.js";
+import { markIn, noticesIn } from "../machine/label.js";
 import type { Act, AgentSet, Amount, Machine, Message, Move, Receive, View } from "../machine/machine.js";
-import { hasAction, machineName } from "../machine/step.js";
+import { hasAction, machineName, receptionsOf, viewOf } from "../machine/step.js";
 import type { Box, Chart, Line } from "./chart.js";
 
 function setText(set: AgentSet): string {
@@ -25,13 +25,15 @@ function actText(act: Act): string {
   return act.from === undefined ? `picks new ${act.pick}` : `picks ${act.pick} in ${setText(act.from)}`;
 }
 
-function moveLines({ after, when, otherwise, acts, notices = [] }: Move): Line[] {
+function moveLines({ after, when, otherwise, failed, acts, notices = [] }: Move): Line[] {
   const tests = when?.map(({ left, is, right }) => `${amountText(left)} ${is} ${amountText(right)}`).join(" and ");
   const trigger = after
     ? `after ${printDuration(after.milliseconds)}:`
     : tests
       ? `when ${tests}:`
-      : otherwise && "otherwise:";
+      : failed
+        ? `when failed(${setText(failed)}):`
+        : otherwise && "otherwise:";
   return [
     ...(trigger ? [trigger] : []),
     ...acts.map(actText),
@@ -39,15 +41,22 @@ function moveLines({ after, when, otherwise, acts, notices = [] }: Move): Line[]
   ];
 }
 
-function receiveLines(label: string, { message, from }: Receive): Line[] {
+function receiveLines(label: string, { message, from }: Receive, regionName: RegionName): Line[] {
   const notices = noticesIn(label).map((number) => ({ faint: `? notice ${number} from ${from}` }));
-  return message ? [`? ${messageText(message)} from ${from}`, ...notices] : notices;
+  const mark = markIn(label);
+  const names = mark?.regions.map((number) => regionName(mark.protocol, number)).join(", ");
+  const marks = mark ? [`? mark: ${names} ${mark.interrupted ? "interrupted" : "over"}`] : [];
+  return [...(message ? [`? ${messageText(message)} from ${from}`] : []), ...notices, ...marks];
 }
 
-export function drawMachine(chart: Chart, machine: Machine): void {
+/** A machine knows regions only by their numbers. */
+export type RegionName = (protocol: string, region: number) => string;
+
+export function drawMachine(chart: Chart, machine: Machine, regionName: RegionName): void {
   const root = chart.box("protocol", undefined, [machineName(machine)]);
   const start = chart.box("start", root, []);
-  const views = new Map(Object.entries(machine.views).map(([name, view]) => [name, viewBox(chart, root, name, view)]));
+  const own = (number: number): string => regionName(machine.protocol.name, number);
+  const views = new Map(Object.entries(machine.views).map(([name, view]) => [name, viewBox(chart, root, name, view, own)]));
   const calls = new Map<string, Box>();
   for (const [name, { callee, returns }] of Object.entries(machine.calls ?? {})) {
     const box = chart.box("call", root, [`call ${callee}`]);
@@ -55,20 +64,24 @@ export function drawMachine(chart: Chart, machine: Machine): void {
     for (const [ending, to] of Object.entries(returns))
       chart.arrow(box, views.get(to), [ending.replaceAll("|", " or ")]);
   }
-  const drawReceives = (from: Box, receives: Readonly<Record<string, Receive>> = {}): void => {
-    for (const [label, receive] of Object.entries(receives)) {
+  const drawReceives = (from: Box, receptions: readonly [string, Receive][]): void => {
+    for (const [label, receive] of receptions) {
       const { message, push: [call] = [], to } = receive;
-      const lines = receiveLines(label, receive);
-      if (call === undefined) chart.arrow(from, views.get(to), lines);
-      else chart.arrow(from, calls.get(call), [...lines, message ? `(to ${to})` : { faint: `(to ${to})` }]);
+      const lines = receiveLines(label, receive, regionName);
+      const about = { interrupts: from.interrupts || markIn(label)?.interrupted };
+      if (call === undefined) chart.arrow(from, views.get(to), lines, about);
+      else chart.arrow(from, calls.get(call), [...lines, message ? `(to ${to})` : { faint: `(to ${to})` }], about);
     }
   };
   if (machine.entry) chart.arrow(start, views.get(machine.entry.view), []);
-  drawReceives(start, machine.joins);
+  drawReceives(start, Object.entries(machine.joins ?? {}));
+  for (const [name, from] of calls) drawReceives(from, Object.entries(machine.calls?.[name]?.interrupts ?? {}));
   for (const [name, from] of views) {
-    const { receives, moves = [], enter, each, parallel } = machine.views[name] ?? {};
-    drawReceives(from, receives);
-    for (const move of moves) chart.arrow(from, views.get(move.to), moveLines(move));
+    const view = viewOf(machine, name);
+    const { moves = [], enter, enters = [], each, parallel } = view;
+    drawReceives(from, receptionsOf(view));
+    for (const move of moves) chart.arrow(from, views.get(move.to), moveLines(move), { interrupts: from.interrupts });
+    for (const region of enters) chart.arrow(from, views.get(region), [{ faint: "enters" }]);
     if (enter) chart.arrow(from, calls.get(enter.call), []);
     if (each) chart.arrow(from, views.get(each.dialogue), [`each ${each.member} in ${setText(each.group)}`]);
     for (const { view, agents } of parallel?.branches ?? [])
@@ -78,9 +91,12 @@ export function drawMachine(chart: Chart, machine: Machine): void {
   }
 }
 
-function viewBox(chart: Chart, root: Box, name: string, view: View): Box {
+function viewBox(chart: Chart, root: Box, name: string, view: View, regionName: (number: number) => string): Box {
+  const { region, leaves = [] } = view;
+  if (region)
+    return chart.box("state", root, [`anywhere in ${regionName(region.number)}`, region.keeps ? "as its keeper" : "as an interrupter"], { interrupts: true });
   const ending = view.ending?.replaceAll("|", " or ");
-  const isOver = view.end !== undefined || (!view.receives && !hasAction(view));
+  const isOver = view.end !== undefined || (receptionsOf(view).length === 0 && !hasAction(view) && view.ending !== undefined);
   const note = ending === undefined || ending === name ? [] : [`${isOver ? "ends" : "may end"} in ${ending}`];
-  return chart.box(isOver ? "final" : "state", root, [name, ...note]);
+  return chart.box(isOver ? "final" : "state", root, [name, ...leaves.map((number) => `has left ${regionName(number)}`), ...note]);
 }

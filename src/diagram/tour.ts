@@ -1,13 +1,16 @@
 // The runs that a page offers: every one of a small cast, as a graph of plain data.
 import type { Span } from "../diagnostics/source.js";
 import type { Protocol } from "../joint/model.js";
-import { listOf, only } from "../joint/run/agents.js";
+import { regionsOf } from "../joint/regions.js";
+import { listOf, only, type Agents } from "../joint/run/agents.js";
+import { droppedBy } from "../joint/run/entries.js";
 import { recipientsOf } from "../joint/run/occurrences.js";
 import type { Projection } from "../projection/projection.js";
 import { explore, Numbering, StateBudget } from "../verify/explicit/graph.js";
 import { Company } from "../verify/protocol/cast.js";
 import type { Frame } from "../verify/protocol/frames.js";
-import type { Move } from "../verify/protocol/moves.js";
+import { printMark } from "../verify/protocol/lines.js";
+import { actorOf, type Move } from "../verify/protocol/moves.js";
 import { Question } from "../verify/protocol/question.js";
 import { Sights } from "../verify/protocol/sights.js";
 import { upTo } from "../verify/protocol/sizes.js";
@@ -37,6 +40,8 @@ interface TourFrame {
 interface TourEvent extends TourFrame {
   /** By agent, what it sees of the event. */
   readonly seen: readonly (readonly [string, string])[];
+  /** It is an interrupt or a failure, which plain stepping takes only where nothing else can happen. */
+  readonly interrupts?: true;
 }
 
 const MAX_STATES = 12_000;
@@ -67,6 +72,7 @@ export function tourOf(
         sights: new Sights(projection),
         recursion,
         budget,
+        withMembers: true,
       });
       return written(space, budget, company, elementAt);
     } catch (error) {
@@ -87,17 +93,20 @@ function written(
   const { graph, states } = explore(space, budget, (found) => steps.push(found));
   const [frames, events] = [new Numbering<TourFrame>(), new Numbering<TourEvent>()];
   const shown = ({ node, names, depth }: Frame): TourFrame => {
+    const regions = regionsOf(node).map(({ state, keeper }) => `${state.name}, kept by ${company.list(names.get(keeper.text) ?? 0n)}`);
     const place = node.kind === "final" ? node.declaration : node.state?.declaration;
     const cast = node.protocol.roles.map(({ name }) => company.list(names.get(name) ?? 0n)).join(", ");
     const text = `${node.protocol.declaration.name.text}(${cast}) ${node.named || node.kind === "final" ? "in" : "within"} ${place?.name.text ?? "a transition"}`;
-    return { text, depth, element: place && elementAt(place.name.span) };
+    return { text: regions.length > 0 ? `${text} (region ${regions.join("; ")})` : text, depth, element: place && elementAt(place.name.span) };
   };
   const tourStates = states.map(({ thread }, state) => ({
     frames: (thread ? callsOf(thread, 0) : []).map(shown).map((frame) => frames.of(JSON.stringify(frame), frame)),
-    ways: (steps[state] ?? []).flatMap(({ move, line }, index) => {
+    ways: (steps[state] ?? []).flatMap(({ move, line, sent = [] }, index) => {
       const step = line();
       if (!move || !step) return [];
-      const event = { text: step.text, depth: step.depth, element: elementAt(step.span), seen: seenOf(move, company) };
+      const marks = sent.map((mark): [string, string] => [company.name(mark.to), `gets ${printMark(mark).replaceAll("`", "")}`]);
+      const aside = move.interruption || move.kind === "lost" ? ({ interrupts: true } as const) : {};
+      const event = { ...aside, text: step.text, depth: step.depth, element: elementAt(step.span), seen: [...seenOf(move, company), ...marks] };
       return [[events.of(JSON.stringify(event), event), graph.targets[state]?.[index] ?? state] as const];
     }),
   }));
@@ -119,30 +128,29 @@ function callsOf({ frame, threads }: Place, depth: number): Frame[] {
 }
 
 function seenOf(move: Move, company: Company): [string, string][] {
-  if (move.kind !== "event") {
-    const { thread } = move.site;
-    const members = lateMembers(thread);
-    const hub = move.kind === "deadline" ? company.list(thread.frame.names.get(move.node.hub) ?? 0n) : "";
-    return [
-      [hub, `drops ${company.list(members)}`],
+  const actor = company.name(actorOf(move));
+  const drops = (members: Agents): [string, string][] =>
+    members === 0n ? [] : [
+      [actor, `drops ${company.list(members)}`],
       ...listOf(members).map((member): [string, string] => [company.name(member), "is dropped"]),
     ];
-  }
-  const { transition, sender, sends, picks, notices } = move.occurrence;
+  if (move.kind === "join") return [[actor, "ends its dialogues"]];
+  if (!("occurrence" in move)) return drops(lateMembers(move.site.thread));
+  const { transition, sends, picks, notices, names } = move.occurrence;
   const own = [
     ...picks.map(([name, agents]) => `picks ${company.list(agents)} as ${name}`),
     ...transition.event.acts.flatMap((act) => (act.kind === "decides" ? [`decides ${act.word}`] : [])),
     ...sends.map(({ act, to }) => `sends ${act.message.name} to ${company.list(to)}`),
     ...notices.flatMap(({ notice, to }) => (to === 0n ? [] : `sends notice ${notice.label} to ${company.list(to)}`)),
   ];
-  const from = company.name(sender);
+  if (move.kind === "lost") return [[actor, `${own.join(" and ")}, and fails`]];
   const sent = [
     ...sends.map(({ act, to }) => ({ name: act.message.name, to })),
     ...notices.map(({ notice, to }) => ({ name: `notice ${notice.label}`, to })),
   ];
   const received = listOf(recipientsOf(move.occurrence)).map((agent): [string, string] => {
-    const names = sent.filter(({ to }) => (to & only(agent)) !== 0n).map(({ name }) => name);
-    return [company.name(agent), `gets ${names.join(" and ")} from ${from}`];
+    const got = sent.filter(({ to }) => (to & only(agent)) !== 0n).map(({ name }) => name);
+    return [company.name(agent), `gets ${got.join(" and ")} from ${actor}`];
   });
-  return own.length > 0 ? [[from, own.join(" and ")], ...received] : [];
+  return own.length > 0 ? [...drops(droppedBy(transition, names)), [actor, own.join(" and ")], ...received] : [];
 }

@@ -25,8 +25,8 @@ const framesOf = (state) => tour.states[state].frames.map((index) => tour.frames
 const depthOf = (state) => Math.max(-1, ...framesOf(state).map(({ depth }) => depth));
 const isCut = (state) => tour.states[state].frames.length === 0;
 
-/** Takes a shortest way to a state that passes the test, if there is one. */
-function goTo(test) {
+/** Takes a shortest way to a state that passes the test, if there is one, and one with no interrupt if it can. */
+function goTo(test, mayInterrupt = false) {
   const previous = new Map([[here(), undefined]]);
   for (const state of previous.keys()) {
     if (!isCut(state) && test(state)) {
@@ -35,14 +35,17 @@ function goTo(test) {
         path.unshift({ event: previous.get(at).event, state: at });
       return run.push(...path);
     }
-    for (const [event, to] of tour.states[state].ways) if (!previous.has(to)) previous.set(to, { from: state, event });
+    for (const [event, to] of tour.states[state].ways)
+      if (!previous.has(to) && (mayInterrupt || !tour.events[event].interrupts)) previous.set(to, { from: state, event });
   }
+  if (!mayInterrupt) goTo(test, true);
 }
 
-/** Those that lead somewhere new come first, so that plain stepping does not go round in a loop. */
+/** Those that lead somewhere new come first, so that plain stepping does not go round in a loop. Interrupts come last. */
 function choices() {
   const rank = ([, to]) => (isCut(to) ? Infinity : run.filter(({ state }) => state === to).length);
-  return tour.states[here()].ways.toSorted((a, b) => rank(a) - rank(b) || 0);
+  const isAside = ([event]) => Number(tour.events[event].interrupts ?? false);
+  return tour.states[here()].ways.toSorted((a, b) => isAside(a) - isAside(b) || rank(a) - rank(b) || 0);
 }
 
 const take = ([event, state]) => run.push({ event, state });
@@ -86,7 +89,10 @@ function show() {
   byId("stack").replaceChildren(...frames.map(indented));
   byId("run").replaceChildren(...events.map(indented));
   byId("choices").replaceChildren(
-    ...ways.map((way) => make("button", tour.events[way[0]].text, { onclick: () => (take(way), show()) })),
+    ...ways.map((way) => {
+      const { text, interrupts } = tour.events[way[0]];
+      return make("button", text, { className: interrupts ? "interrupt" : "", onclick: () => (take(way), show()) });
+    }),
   );
   showViews(events);
   byId("back").disabled = run.length < 2;
