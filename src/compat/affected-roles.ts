@@ -65,7 +65,17 @@ function viewText(view: View, machine: Machine): string {
 
 function moveText({ name, handler, when, otherwise, after, failed, acts, notices }: Move): string {
   const done = acts.map((act) => ("send" in act ? [act.send.name, setText({ union: act.to })] : act));
-  return JSON.stringify([name, handler, when, otherwise && true, after?.name, after?.milliseconds, failed && setText(failed), done, notices]);
+  return JSON.stringify([
+    name,
+    handler,
+    when,
+    otherwise && true,
+    after?.name,
+    after?.milliseconds,
+    failed && setText(failed),
+    done,
+    notices,
+  ]);
 }
 
 function setText(set: AgentSet): string {

@@ -84,7 +84,10 @@ export class Alignment {
     const [olds, news] = both(at, regionsOf);
     const isFree = (region: Region): boolean => !this.regions.some((pair) => pair.includes(region));
     const written = (region: Region): string =>
-      interruptsOf(this.protocols[olds.includes(region) ? 0 : 1], region).map(transitionKey).sort().join();
+      interruptsOf(this.protocols[olds.includes(region) ? 0 : 1], region)
+        .map(transitionKey)
+        .sort()
+        .join();
     const free = both([olds, news], (regions) => regions.filter(isFree));
     const byDepth = olds.length === news.length ? [() => ""] : [];
     const keys = byName ? [({ state }: Region) => state.name, written, ...byDepth] : [...byDepth, written];

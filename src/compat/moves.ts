@@ -40,10 +40,7 @@ function loneTransitions({ loneTransitions: all, transitions }: Alignment): Diff
     const noun = item.from.interrupts ? "interrupt" : "transition";
     return isNew
       ? breaking([undefined, spanOf(item)], `${place} has a new ${noun}, ${text}.`)
-      : breaking(
-          [spanOf(item), parent?.declaration.name.span ?? at[1].span],
-          `${place} has lost the ${noun} ${text}.`,
-        );
+      : breaking([spanOf(item), parent?.declaration.name.span ?? at[1].span], `${place} has lost the ${noun} ${text}.`);
   });
 }
 

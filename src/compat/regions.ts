@@ -25,7 +25,12 @@ export function regionDifferences(alignment: Alignment, renames: Renames): Diffe
 function keeperDifference(pair: Pair<Region>, renames: Renames): Difference[] {
   const [was, is] = both(pair, ({ keeper }) => keeper);
   if (renames.explain([was.text, is.text], [was.span, is.span])) return [];
-  return [breaking([was.span, is.span], `The keeper of \`${pair[1].state.name}\` was \`${was.text}\`, and is now \`${is.text}\`.`)];
+  return [
+    breaking(
+      [was.span, is.span],
+      `The keeper of \`${pair[1].state.name}\` was \`${was.text}\`, and is now \`${is.text}\`.`,
+    ),
+  ];
 }
 
 /** Of a state that is a region in one version only. */

@@ -7,7 +7,7 @@ import { toDot, toSvg } from "../diagram/dot.js";
 import { drawProtocol } from "../diagram/joint-chart.js";
 import { toMermaid } from "../diagram/mermaid.js";
 import { toPage } from "../diagram/page.js";
-import { drawMachine, type RegionName } from "../diagram/role-chart.js";
+import { drawMachine } from "../diagram/role-chart.js";
 import { tourOf } from "../diagram/tour.js";
 import { parseOnce } from "../joint/imports.js";
 import { listNotices } from "../joint/notices.js";
@@ -101,9 +101,11 @@ function roleDrawings(compilation: Compilation, role: string, { protocol }: Diag
       `There is no role ${role}; there are ${projection.modules.map(({ name }) => name).join(", ")}.`,
     );
   const machines = new Machines(projection);
-  const regionName: RegionName = (name, number) => {
-    const { interrupts } = (projection.modules.find(({ protocolName }) => protocolName === name) ?? module).protocol;
-    return [...interrupts.keys()].find((region) => region.number === number)?.state.name ?? `region ${number}`;
-  };
-  return machines.played(module).map((played) => (chart) => drawMachine(chart, machines.of(played), regionName));
+  const names = new Map(
+    projection.modules.map((one) => [
+      one.protocolName,
+      new Map(Array.from(one.protocol.interrupts.keys(), ({ number, state }) => [number, state.name])),
+    ]),
+  );
+  return machines.played(module).map((played) => (chart) => drawMachine(chart, machines.of(played), names));
 }

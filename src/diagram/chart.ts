@@ -64,12 +64,7 @@ export class Chart {
   /** Elements' ids begin with `prefix`, so that several charts can share a page. */
   constructor(private readonly prefix = "") {}
 
-  box(
-    kind: Box["kind"],
-    parent: Box | undefined,
-    lines: readonly Line[],
-    about: About = {},
-  ): Box {
+  box(kind: Box["kind"], parent: Box | undefined, lines: readonly Line[], about: About = {}): Box {
     const length = kind === "protocol" ? 3 * LINE_LENGTH : 1.5 * LINE_LENGTH;
     const box = { ...this.element("s", wrapped(lines, length), about), kind, children: [], arrows: [], parent };
     (parent?.children ?? this.roots).push(box);

@@ -54,7 +54,13 @@ export function drawProtocol(
       const before = faintly(noticesAt(name).filter(({ side }) => side === "before"));
       const after = faintly(noticesAt(name).filter(({ side }) => side !== "before"));
       const keeper = keeperOf(state);
-      const lines = [head, ...(keeper ? [`kept by ${keeper}`] : []), ...before, ...bodyLines(body, noticesAt), ...after];
+      const lines = [
+        head,
+        ...(keeper ? [`kept by ${keeper}`] : []),
+        ...before,
+        ...bodyLines(body, noticesAt),
+        ...after,
+      ];
       const box = chart.box(kind, parent, lines, { ...state, interrupts: keeper !== undefined });
       boxes.set(name.text, box);
       drawn.set(state, box);

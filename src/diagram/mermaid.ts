@@ -29,7 +29,9 @@ export function toMermaid({ roots, elements }: Chart): string {
     if (!("kind" in element)) return [];
     const color = colorOf(element);
     if (color) return [`style ${element.id} stroke:${color},stroke-width:3px`];
-    return element.interrupts ? [`style ${element.id} stroke:${INTERRUPT_COLOR},stroke-width:2px,stroke-dasharray:6`] : [];
+    return element.interrupts
+      ? [`style ${element.id} stroke:${INTERRUPT_COLOR},stroke-width:2px,stroke-dasharray:6`]
+      : [];
   });
   return `stateDiagram-v2\n${[...roots.flatMap(boxLines), ...styles].map((line) => `  ${line}\n`).join("")}`;
 }

@@ -1,6 +1,6 @@
 // One role's machine: `!` is what it sends, and `?` what it receives.
 import { printDuration } from "../joint/print.js";
-import { markIn, noticesIn } from "../machine/label.js";
+import { mark, markIn, noticesIn } from "../machine/label.js";
 import type { Act, AgentSet, Amount, Machine, Message, Move, Receive, View } from "../machine/machine.js";
 import { hasAction, machineName, receptionsOf, viewOf } from "../machine/step.js";
 import type { Box, Chart, Line } from "./chart.js";
@@ -41,22 +41,28 @@ function moveLines({ after, when, otherwise, failed, acts, notices = [] }: Move)
   ];
 }
 
-function receiveLines(label: string, { message, from }: Receive, regionName: RegionName): Line[] {
+function receiveLines(label: string, { message, from }: Receive, names: RegionNames): Line[] {
   const notices = noticesIn(label).map((number) => ({ faint: `? notice ${number} from ${from}` }));
-  const mark = markIn(label);
-  const names = mark?.regions.map((number) => regionName(mark.protocol, number)).join(", ");
-  const marks = mark ? [`? mark: ${names} ${mark.interrupted ? "interrupted" : "over"}`] : [];
-  return [...(message ? [`? ${messageText(message)} from ${from}`] : []), ...notices, ...marks];
+  return [...(message ? [`? ${messageText(message)} from ${from}`] : []), ...notices, ...markLines(label, names)];
 }
 
-/** A machine knows regions only by their numbers. */
-export type RegionName = (protocol: string, region: number) => string;
+function markLines(label: string, names: RegionNames): Line[] {
+  const { regions = [], interrupted = false } = markIn(label) ?? {};
+  const [, own] = [...names].find(([protocol]) => label.endsWith(mark(protocol, regions, interrupted))) ?? [];
+  if (!own) return [];
+  return [`? mark: ${regions.map((number) => own.get(number)).join(", ")} ${interrupted ? "interrupted" : "over"}`];
+}
 
-export function drawMachine(chart: Chart, machine: Machine, regionName: RegionName): void {
+/** By protocol and number, since a machine knows a region by nothing else. */
+export type RegionNames = ReadonlyMap<string, ReadonlyMap<number, string>>;
+
+export function drawMachine(chart: Chart, machine: Machine, names: RegionNames): void {
   const root = chart.box("protocol", undefined, [machineName(machine)]);
   const start = chart.box("start", root, []);
-  const own = (number: number): string => regionName(machine.protocol.name, number);
-  const views = new Map(Object.entries(machine.views).map(([name, view]) => [name, viewBox(chart, root, name, view, own)]));
+  const own = names.get(machine.protocol.name);
+  const views = new Map(
+    Object.entries(machine.views).map(([name, view]) => [name, viewBox(chart, root, name, view, own)]),
+  );
   const calls = new Map<string, Box>();
   for (const [name, { callee, returns }] of Object.entries(machine.calls ?? {})) {
     const box = chart.box("call", root, [`call ${callee}`]);
@@ -67,7 +73,7 @@ export function drawMachine(chart: Chart, machine: Machine, regionName: RegionNa
   const drawReceives = (from: Box, receptions: readonly [string, Receive][]): void => {
     for (const [label, receive] of receptions) {
       const { message, push: [call] = [], to } = receive;
-      const lines = receiveLines(label, receive, regionName);
+      const lines = receiveLines(label, receive, names);
       const about = { interrupts: from.interrupts || markIn(label)?.interrupted };
       if (call === undefined) chart.arrow(from, views.get(to), lines, about);
       else chart.arrow(from, calls.get(call), [...lines, message ? `(to ${to})` : { faint: `(to ${to})` }], about);
@@ -91,12 +97,29 @@ export function drawMachine(chart: Chart, machine: Machine, regionName: RegionNa
   }
 }
 
-function viewBox(chart: Chart, root: Box, name: string, view: View, regionName: (number: number) => string): Box {
+function viewBox(
+  chart: Chart,
+  root: Box,
+  name: string,
+  view: View,
+  regions: ReadonlyMap<number, string> | undefined,
+): Box {
   const { region, leaves = [] } = view;
   if (region)
-    return chart.box("state", root, [`anywhere in ${regionName(region.number)}`, region.keeps ? "as its keeper" : "as an interrupter"], { interrupts: true });
+    return chart.box(
+      "state",
+      root,
+      [`anywhere in ${regions?.get(region.number)}`, region.keeps ? "as its keeper" : "as an interrupter"],
+      { interrupts: true },
+    );
   const ending = view.ending?.replaceAll("|", " or ");
-  const isOver = view.end !== undefined || (receptionsOf(view).length === 0 && !hasAction(view) && view.ending !== undefined);
+  const isOver =
+    view.end !== undefined ||
+    (receptionsOf(view).length === 0 && !hasAction(view) && (view.ending !== undefined || !regions?.size));
   const note = ending === undefined || ending === name ? [] : [`${isOver ? "ends" : "may end"} in ${ending}`];
-  return chart.box(isOver ? "final" : "state", root, [name, ...leaves.map((number) => `has left ${regionName(number)}`), ...note]);
+  return chart.box(isOver ? "final" : "state", root, [
+    name,
+    ...leaves.map((number) => `has left ${regions?.get(number)}`),
+    ...note,
+  ]);
 }

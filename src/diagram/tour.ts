@@ -93,20 +93,35 @@ function written(
   const { graph, states } = explore(space, budget, (found) => steps.push(found));
   const [frames, events] = [new Numbering<TourFrame>(), new Numbering<TourEvent>()];
   const shown = ({ node, names, depth }: Frame): TourFrame => {
-    const regions = regionsOf(node).map(({ state, keeper }) => `${state.name}, kept by ${company.list(names.get(keeper.text) ?? 0n)}`);
+    const regions = regionsOf(node).map(
+      ({ state, keeper }) => `${state.name}, kept by ${company.list(names.get(keeper.text) ?? 0n)}`,
+    );
     const place = node.kind === "final" ? node.declaration : node.state?.declaration;
     const cast = node.protocol.roles.map(({ name }) => company.list(names.get(name) ?? 0n)).join(", ");
     const text = `${node.protocol.declaration.name.text}(${cast}) ${node.named || node.kind === "final" ? "in" : "within"} ${place?.name.text ?? "a transition"}`;
-    return { text: regions.length > 0 ? `${text} (region ${regions.join("; ")})` : text, depth, element: place && elementAt(place.name.span) };
+    return {
+      text: regions.length > 0 ? `${text} (region ${regions.join("; ")})` : text,
+      depth,
+      element: place && elementAt(place.name.span),
+    };
   };
   const tourStates = states.map(({ thread }, state) => ({
     frames: (thread ? callsOf(thread, 0) : []).map(shown).map((frame) => frames.of(JSON.stringify(frame), frame)),
     ways: (steps[state] ?? []).flatMap(({ move, line, sent = [] }, index) => {
       const step = line();
       if (!move || !step) return [];
-      const marks = sent.map((mark): [string, string] => [company.name(mark.to), `gets ${printMark(mark).replaceAll("`", "")}`]);
+      const marks = sent.map((mark): [string, string] => [
+        company.name(mark.to),
+        `gets ${printMark(mark).replaceAll("`", "")}`,
+      ]);
       const aside = move.interruption || move.kind === "lost" ? ({ interrupts: true } as const) : {};
-      const event = { ...aside, text: step.text, depth: step.depth, element: elementAt(step.span), seen: [...seenOf(move, company), ...marks] };
+      const event = {
+        ...aside,
+        text: step.text,
+        depth: step.depth,
+        element: elementAt(step.span),
+        seen: [...seenOf(move, company), ...marks],
+      };
       return [[events.of(JSON.stringify(event), event), graph.targets[state]?.[index] ?? state] as const];
     }),
   }));
@@ -130,10 +145,12 @@ function callsOf({ frame, threads }: Place, depth: number): Frame[] {
 function seenOf(move: Move, company: Company): [string, string][] {
   const actor = company.name(actorOf(move));
   const drops = (members: Agents): [string, string][] =>
-    members === 0n ? [] : [
-      [actor, `drops ${company.list(members)}`],
-      ...listOf(members).map((member): [string, string] => [company.name(member), "is dropped"]),
-    ];
+    members === 0n
+      ? []
+      : [
+          [actor, `drops ${company.list(members)}`],
+          ...listOf(members).map((member): [string, string] => [company.name(member), "is dropped"]),
+        ];
   if (move.kind === "join") return [[actor, "ends its dialogues"]];
   if (!("occurrence" in move)) return drops(lateMembers(move.site.thread));
   const { transition, sends, picks, notices, names } = move.occurrence;

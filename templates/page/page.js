@@ -36,7 +36,8 @@ function goTo(test, mayInterrupt = false) {
       return run.push(...path);
     }
     for (const [event, to] of tour.states[state].ways)
-      if (!previous.has(to) && (mayInterrupt || !tour.events[event].interrupts)) previous.set(to, { from: state, event });
+      if (!previous.has(to) && (mayInterrupt || !tour.events[event].interrupts))
+        previous.set(to, { from: state, event });
   }
   if (!mayInterrupt) goTo(test, true);
 }

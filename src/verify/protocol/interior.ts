@@ -24,7 +24,8 @@ export function interiorOf(node: CallNode | Split): Interior {
   const nodes = [...own, ...called.flatMap((protocol) => protocol.nodes)];
   const recurses = hasRecursion(called);
   // The interrupts of a region around the split lead out of it.
-  const next = (from: Node): Node[] => (from.owner === node ? ordinaryArrowsOf(from) : arrowsOf(from)).map(({ to }) => to);
+  const next = (from: Node): Node[] =>
+    (from.owner === node ? ordinaryArrowsOf(from) : arrowsOf(from)).map(({ to }) => to);
   const loops = components(nodes, next).some(({ cyclic }) => cyclic);
   const interior = { nodes, recurses, isFinite: !recurses && !loops };
   interiors.set(node, interior);
