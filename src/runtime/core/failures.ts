@@ -58,7 +58,7 @@ export function lose(cx: StepContext, peer: Peer, cause: Cause, inGoodOrder: boo
 
 /** Whether the peer can still be sent to. If not, that is now a fault. */
 export function reaches(cx: StepContext, peer: Peer): boolean {
-  if (peer.broken) fault(cx, peer, peer.broken);
+  if (peer.broken) faultAnew(cx, peer, peer.broken);
   return !peer.broken;
 }
 

@@ -6,7 +6,8 @@ import { Reader, Writer } from "../../../src/runtime/bytes.js";
 import { findPeer, peerOf } from "../../../src/runtime/core/delivery.js";
 import type { Effects, Input } from "../../../src/runtime/core/effects.js";
 import { Flag, Kind, readHeader, readOpening, tagOf, writeHeader } from "../../../src/runtime/core/packages.js";
-import type { State } from "../../../src/runtime/core/state.js";
+import { isJoin } from "../../../src/runtime/core/regions/packages.js";
+import type { State, Task } from "../../../src/runtime/core/state.js";
 import { initialState, step } from "../../../src/runtime/core/step.js";
 import type { Trace } from "../../../src/runtime/core/trace.js";
 import { choose } from "../../../src/runtime/host/choice.js";
@@ -50,6 +51,7 @@ export class BareAgent {
   /** What the last input brought about. */
   readonly sent: Package[] = [];
   readonly traces: Trace[] = [];
+  readonly calls: Task[] = [];
 
   constructor(
     readonly name: string,
@@ -69,9 +71,12 @@ export class BareAgent {
       const body = new Reader(bytes);
       const header = readHeader(body.byte(), body);
       const opening = header.kind === Kind.event && header.flags & Flag.opening && readOpening(body);
-      if (opening && !agent.kept.state) agent.begin(undefined);
+      if (opening && opening.role && !agent.kept.state) agent.begin(undefined);
       const { state } = agent.kept;
       if (!state || state.phase === "over") return agent.turnAway(from, header.kind);
+      // As the agent does for a peer that the conversation has no way to.
+      const isKnown = findPeer(state, from)?.met || opening || header.kind === Kind.drop || isJoin(header, body);
+      if (!isKnown) return agent.turnAway(from, header.kind);
       agent.take({ type: "package", peer: peerOf(state, from).index, header, body });
     });
   }
@@ -83,15 +88,15 @@ export class BareAgent {
     );
   }
 
-  answer(name: string, payload: object = {}, inThread = 0): BareAgent {
+  /** `given` is the move's one argument. By default a move with `new` names the agent that is called like the move. */
+  answer(name: string, given?: unknown, inThread = 0): BareAgent {
     return this.next((agent) => {
       const named = (id: number) => this.program.moves[id]!.source.name === name;
       const { asked } = agent.kept;
       const at = asked.findIndex(({ thread, moves }) => thread === inThread && moves.some(named));
       const [{ thread, prompt, moves }] = asked.splice(at, 1) as [Kept["asked"][number]];
       const move = this.program.moves[moves.find(named)!]!;
-      // A move with `new` names the agent that is called like the move.
-      agent.take({ type: "answer", thread, prompt, answer: choose(move, [move.picks ? name : payload]) });
+      agent.take({ type: "answer", thread, prompt, answer: choose(move, [given ?? (move.picks ? name : {})]) });
     });
   }
 
@@ -117,6 +122,12 @@ export class BareAgent {
     const cause = { reason: "silent", agent: peer, detail: "" } as const;
     const { index } = findPeer(this.kept.state!, peer)!;
     return this.next((agent) => agent.take({ type: "lost", peer: index, cause, inGoodOrder: false }));
+  }
+
+  abort(): BareAgent {
+    return this.next((agent) =>
+      agent.take({ type: "abort", cause: { reason: "aborted", agent: this.name, detail: "" } }),
+    );
   }
 
   private next(change: (agent: BareAgent) => void): BareAgent {
@@ -157,9 +168,9 @@ export class BareAgent {
       decide: (id) => void (kept.asked = kept.asked.filter(({ prompt }) => prompt !== id)),
       abandoned: ({ reason, detail }) => void (kept.error = `${reason}: ${detail}`),
       trace: (trace) => void this.traces.push(trace),
+      call: (task) => void this.calls.push(task),
       rounds: undefined,
       dropped: ignore,
-      call: ignore,
       giveUp: ignore,
       arbitrate: ignore,
       wakeAt: ignore,

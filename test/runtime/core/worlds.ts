@@ -89,7 +89,7 @@ export class Search {
       });
       const { state, owed } = agent.kept;
       for (const [thread, move] of agent.moves)
-        yield option(true, `chooses ${move} in thread ${thread}`, (one) => one.answer(move, {}, thread));
+        yield option(true, `chooses ${move} in thread ${thread}`, (one) => one.answer(move, undefined, thread));
       for (const peer of owed) yield option(true, `acknowledges to peer ${peer}`, (one) => one.acknowledge(peer));
       if (state?.wakeAt !== undefined) yield option(true, "passes a deadline", (one) => one.passDeadline());
 
