@@ -5,6 +5,7 @@ export type {
   Choice,
   Handler,
   Hooks,
+  Interrupted,
   Member,
   NeedsInit,
   Observer,

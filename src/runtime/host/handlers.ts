@@ -77,7 +77,7 @@ export interface Prompt<Data, Last extends Seen | undefined, Send, Names, Groups
   readonly names: Names;
   /** The `into` groups of this call, each empty until its `each` has ended. */
   readonly groups: Groups;
-  /** Aborts once the choice can no longer happen. */
+  /** Aborts once the choice can no longer happen; for an interrupt, also once it has. */
   readonly signal: AbortSignal;
   /** Whether the choice has happened. It settles only after the handler has returned, so never await it there. */
   readonly won: Promise<boolean>;
@@ -137,26 +137,37 @@ export type DropReason = "late" | AbandonReason;
 /** Without `init` the data is the input, so `init` is required unless the input will do as data. */
 export type NeedsInit<Input, Data> = Input[] extends Data[] ? unknown : { readonly init: NonNullable<unknown> };
 
-/** What every role's handlers may have. */
-export interface Hooks<Input, Data, Before extends Seen | undefined, Final extends string> {
+/** How a call has ended that lay in a region, when that was interrupted. */
+export interface Interrupted {
+  readonly interrupted: true;
+  readonly final: undefined;
+  readonly finals: readonly never[];
+  readonly early?: never;
+  readonly error: undefined;
+}
+
+/** What every role's handlers may have. `Otherwise` is `Interrupted` for a call that can be. */
+export interface Hooks<Input, Data, Before extends Seen | undefined, Final extends string, Otherwise = never> {
   /** Makes the data of one call from its input: what `start` or `serve` was given, or the caller's data. Without it, the data is the input. */
   readonly init?: (
     input: Input,
     context: After<Before> & Repeatable & { readonly conversation: Conversation },
   ) => Awaitable<Data>;
-  /** Tells a hub that a member of its `each … within` has been dropped. */
+  /** Tells a hub that a member of its `each … within` has been dropped, and a keeper which agent has failed. */
   readonly dropped?: Observer<NoInfer<Data>, { readonly agent: string; readonly reason: DropReason }>;
   /** Runs once when the call has ended, however it has. */
   readonly end?: Observer<
     NoInfer<Data>,
     { readonly input: NoInfer<Input> } & (
-      | (Ending<Final> & { readonly error: undefined })
+      | (Ending<Final> & { readonly error: undefined; readonly interrupted?: never })
       | {
           readonly final: undefined;
           readonly finals: readonly never[];
           readonly early?: never;
+          readonly interrupted?: never;
           readonly error: AbandonedError;
         }
+      | Otherwise
     )
   >;
   /** Chooses who sends next, when this agent holds the floor and several ask for it. By default the first: it has waited longest. */

@@ -31,6 +31,8 @@ type ConversationEvent = { readonly conversation: string } & (
     }
   | { readonly type: "received"; readonly message: string; readonly from: string }
   | { readonly type: "dropped"; readonly member: string }
+  /** A region of which the agent is a member has been interrupted. Only its keeper knows `by` whom. */
+  | { readonly type: "interrupted"; readonly by?: string }
   | {
       readonly type: "parked";
       readonly protocol: string;
@@ -104,7 +106,10 @@ export class Monitor {
     const { conversation } = trace;
     if (trace.type === "received")
       this.emit({ type: "received", conversation, message: trace.message, from: trace.from });
-    else if (trace.type === "dropped") this.emit({ type: "dropped", conversation, member: trace.member });
+    else if (trace.type === "dropped" || trace.type === "failed")
+      this.emit({ type: "dropped", conversation, member: trace.member });
+    else if (trace.type === "interrupting") this.emit({ type: "interrupted", conversation, by: trace.sender });
+    else if (trace.type === "mark" && trace.interrupted) this.emit({ type: "interrupted", conversation });
     else if (trace.type === "sent")
       for (const { message, to, payload } of trace.event.sends)
         this.emit({ type: "sent", conversation, message, to: [...to], ...payloadAsJson(payload) });

@@ -55,6 +55,11 @@ export class LivePrompt<Owner extends PromptOwner = PromptOwner> {
     return this.thinking || this.controller !== undefined || this.outcome !== undefined;
   }
 
+  /** Its signal is to abort. An interrupt that has won has ended its region, for which the signal also stands. */
+  private get isOver(): boolean {
+    return this.result === false || (this.result === true && this.view.source.region !== undefined);
+  }
+
   /** This process will not learn what becomes of it, so `won` never settles. */
   cancel(): void {
     this.outcome = { promise: new Promise(() => {}) };
@@ -67,11 +72,11 @@ export class LivePrompt<Owner extends PromptOwner = PromptOwner> {
     this.outcome?.resolve?.(won);
     // Listeners are user code, which must not run in the middle of a step.
     const { controller } = this;
-    if (!won && controller) queueMicrotask(() => controller.abort());
+    if (controller && this.isOver) queueMicrotask(() => controller.abort());
   }
 
   get signal(): AbortSignal {
-    if (!this.controller && this.result === false) return AbortSignal.abort();
+    if (!this.controller && this.isOver) return AbortSignal.abort();
     return (this.controller ??= new AbortController()).signal;
   }
 

@@ -13,6 +13,9 @@ export interface Scope {
   ready: boolean;
 }
 
+/** How a call ends whose region has been interrupted. */
+export const INTERRUPTED = Object.freeze({ final: undefined, finals: Object.freeze([]), interrupted: true });
+
 export function endingOf(final: string, early: boolean): Ending<string> {
   return early ? { final, finals: finalsOf(final), early } : { final, finals: finalsOf(final) };
 }
@@ -70,7 +73,7 @@ export class Scopes implements Scope {
     hook: Callback,
     conversation: Conversation,
     idempotencyKey: string,
-    how: Ending<string> | AbandonedError,
+    how: Ending<string> | AbandonedError | typeof INTERRUPTED,
   ): unknown {
     const scope = this.get(id);
     if (!scope?.ready) return undefined;

@@ -79,6 +79,8 @@ function stepsOf(event: AgentEvent): DiagramStep[] {
       return [{ over: agent, text: `refuses ${event.protocol} from ${event.from} (${event.detail})` }];
     case "dropped":
       return [{ over: agent, text: `drops ${event.member}` }];
+    case "interrupted":
+      return [{ over: agent, text: event.by === agent ? "interrupts" : "is interrupted" }];
     default:
       return [];
   }

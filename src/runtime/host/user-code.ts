@@ -12,7 +12,7 @@ import type { Ledger } from "./ledger.js";
 import { copyable, handlerCall, PromptContext, type LivePrompt, type PromptOwner } from "./prompt.js";
 import type { Retries } from "./retries.js";
 import type { Callback } from "./role.js";
-import { endingOf, type Scopes } from "./scopes.js";
+import { endingOf, INTERRUPTED, type Scopes } from "./scopes.js";
 import type { Saver } from "./supervisor.js";
 import { isThenable } from "./thenable.js";
 
@@ -200,7 +200,9 @@ export class TaskCall implements Job {
     const { owner } = this;
     if (!hook) return undefined;
     const error = task.final === undefined ? owner.error : undefined;
-    const ending = error ?? endingOf(task.final ?? owner.state.final ?? "", task.early);
+    const ending = task.interrupted
+      ? INTERRUPTED
+      : (error ?? endingOf(task.final ?? owner.state.final ?? "", task.early));
     return owner.scopes.end(task.scope, hook, owner.context, owner.keyOf(this.name), ending);
   }
 

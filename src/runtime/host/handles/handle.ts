@@ -32,6 +32,8 @@ export interface OpenChoice<Move> {
   /** In a dialogue or a parallel call that this agent leads, the other agents of it. */
   readonly members: readonly string[];
   readonly moves: readonly Move[];
+  /** Its moves are the interrupts of a region. */
+  readonly interrupts?: true;
 }
 
 /** A conversation at one moment. It never changes. */
@@ -54,6 +56,8 @@ export interface Handle<S extends Shape = Shape, Data = unknown> extends Choices
   readonly outcome: Promise<Outcome<S["final"], Data>>;
   /** A hub's choices in its dialogue with one member. */
   readonly dialogue: (member: string) => Choices<S>;
+  /** The choice of one handler, where a region and a state inside it have moves of the same name. */
+  readonly choice: (handler: string, member?: string) => Choices<S>;
   /** The same object until something changes. */
   readonly snapshot: () => Snapshot<S>;
   /** Calls the listener after the snapshot has changed, until the result is called. */

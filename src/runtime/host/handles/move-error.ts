@@ -4,7 +4,7 @@ export class MoveError extends Error {
 
   constructor(
     readonly move: string,
-    /** `ambiguous`: it is open in several dialogues. `lost`: another event came first. */
+    /** `ambiguous`: it is open in several places. `lost`: another event came first. */
     readonly reason: "not-open" | "ambiguous" | "lost" | "ended",
     detail: string,
     cause?: Error,

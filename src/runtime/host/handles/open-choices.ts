@@ -16,6 +16,12 @@ export interface Offer {
   readonly candidates: ReadonlyMap<string, Readonly<Record<string, Agents>>>;
 }
 
+/** Narrows the choices to those of the dialogue with a member, and to those of a handler. */
+export interface Selection {
+  readonly member?: string | undefined;
+  readonly handler?: string | undefined;
+}
+
 /** It is open if it has been `asked`, and until then it is queued behind other tasks. */
 export function awaitsHandle(program: Program, prompt: Prompt): boolean {
   return !prompt.given && isLeftOutside(program, prompt.moves);
@@ -52,9 +58,16 @@ export function offersOf(program: Program, state: State, before: readonly Offer[
   return offers.length === before.length && offers.every((offer, index) => offer === before[index]) ? before : offers;
 }
 
-/** Those of the dialogue with the member, or without one all. */
-export function offersTo(offers: readonly Offer[], member: string | undefined): readonly Offer[] {
-  return member === undefined ? offers : offers.filter(({ choice }) => choice.members.includes(member));
+export function offersTo(offers: readonly Offer[], { member, handler }: Selection): readonly Offer[] {
+  return offers.filter(
+    ({ choice }) =>
+      (member === undefined || choice.members.includes(member)) && (handler ?? choice.handler) === choice.handler,
+  );
+}
+
+/** The interrupts of a region have a thread of their own. This is the one that is in the region; any other is itself. */
+export function playingThread({ views }: Program, { threads }: State, thread: Thread): Thread {
+  return at(views, thread.top.view).source.region ? at(threads, thread.parent) : thread;
 }
 
 export function movesIn(offers: readonly Offer[]): readonly string[] {
@@ -63,7 +76,9 @@ export function movesIn(offers: readonly Offer[]): readonly string[] {
   return Object.freeze([...names]);
 }
 
-function offerOf(program: Program, state: State, { id, parent, branch, top }: Thread, prompt: Prompt): Offer {
+function offerOf(program: Program, state: State, thread: Thread, prompt: Prompt): Offer {
+  const { top } = thread;
+  const { id, parent, branch } = playingThread(program, state, thread);
   const moves = prompt.moves.map((move) => at(program.moves, move));
   const first = at(moves, 0);
   const members = id === ROOT ? EMPTY : at(at(state.threads, parent).split?.branches ?? EMPTY, branch).members;
@@ -77,6 +92,7 @@ function offerOf(program: Program, state: State, { id, parent, branch, top }: Th
     handler: first.source.handler ?? "",
     members: Object.freeze([...members]),
     moves: Object.freeze([...new Set(moves.map(({ source }) => source.name))]),
+    ...(id !== thread.id && { interrupts: true as const }),
   });
   return { prompt: prompt.id, first: first.id, choice, candidates: new Map(candidates) };
 }

@@ -5,7 +5,7 @@ import { textOf } from "../../abandonment.js";
 import type { Program } from "../../program/program.js";
 import type { Shape } from "../role.js";
 import type { Choices, Handle } from "./handle.js";
-import { movesIn, offersTo } from "./open-choices.js";
+import { movesIn, offersTo, type Selection } from "./open-choices.js";
 import type { Watcher } from "./watcher.js";
 
 /** The handle hears of every event that is announced after this call. The program gives `send` its names. */
@@ -16,19 +16,19 @@ export async function openHandle(watcher: Watcher, program: Program): Promise<Ha
     get moves() {
       return display.snapshot().moves;
     },
-    send: sendOf(watcher, program, undefined),
+    send: sendOf(watcher, program, {}),
     events: display.eventsFromNow(),
     get outcome() {
       return display.outcome;
     },
     dialogue(member) {
       if (typeof member !== "string") throw new TypeError("dialogue takes an agent's name");
-      return {
-        get moves() {
-          return movesIn(offersTo(watcher.display.offers, member));
-        },
-        send: sendOf(watcher, program, member),
-      };
+      return choicesOf(watcher, program, { member });
+    },
+    choice(handler, member) {
+      if (typeof handler !== "string" || (member !== undefined && typeof member !== "string"))
+        throw new TypeError("choice takes a handler's name, and perhaps an agent's");
+      return choicesOf(watcher, program, { handler, member });
     },
     snapshot: () => display.snapshot(),
     subscribe: (listener) => display.subscribe(listener),
@@ -38,11 +38,22 @@ export async function openHandle(watcher: Watcher, program: Program): Promise<Ha
   return handle;
 }
 
-function sendOf(watcher: Watcher, program: Program, member: string | undefined): Choices<Shape>["send"] {
+function choicesOf(watcher: Watcher, program: Program, selection: Selection): Choices<Shape> {
+  return {
+    get moves() {
+      return movesIn(offersTo(watcher.display.offers, selection));
+    },
+    send: sendOf(watcher, program, selection),
+  };
+}
+
+function sendOf(watcher: Watcher, program: Program, selection: Selection): Choices<Shape>["send"] {
   const methods = [...picksByMove(program)].map(([move, picks]) => {
-    const method = (...values: unknown[]): Promise<void> => watcher.send(move, values, member);
+    const method = (...values: unknown[]): Promise<void> => watcher.send(move, values, selection);
     const get = (): Record<string, Agents> => {
-      const [only, other] = offersTo(watcher.display.offers, member).filter(({ candidates }) => candidates.has(move));
+      const [only, other] = offersTo(watcher.display.offers, selection).filter(({ candidates }) =>
+        candidates.has(move),
+      );
       const open = other ? undefined : only?.candidates.get(move);
       // The lists are the conversation's own.
       return Object.fromEntries([...picks].map((pick) => [pick, [...(open?.[pick] ?? [])]]));

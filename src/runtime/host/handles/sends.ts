@@ -5,22 +5,20 @@ import { byName } from "../../core/names.js";
 import { faultInPicks } from "../../core/picks.js";
 import { findPrompt } from "../../core/prompts.js";
 import { ROOT, type Prompt, type State, type Thread } from "../../core/state.js";
-import { at, type LoadedMove } from "../../program/program.js";
+import { at, type LoadedMove, type Program } from "../../program/program.js";
 import { choose, type Chosen } from "../choice.js";
 import type { LiveConversation } from "../live-conversation.js";
 import { endedBefore, MoveError } from "./move-error.js";
-import { awaitsHandle, movesIn, offersOf, offersTo } from "./open-choices.js";
+import { awaitsHandle, movesIn, offersOf, offersTo, playingThread, type Selection } from "./open-choices.js";
 
 export interface Waiter {
   resolve(): void;
   reject(error: unknown): void;
 }
 
-export interface Send extends Waiter {
+export interface Send extends Waiter, Selection {
   readonly move: string;
   readonly values: readonly unknown[];
-  /** It is for the dialogue with this agent. */
-  readonly member: string | undefined;
   /** When it first reached the conversation. */
   reachedAt?: number;
   /** The conversation's serial once the timers that were due by then had fired. */
@@ -109,7 +107,7 @@ export class Sends {
 
   private give(conversation: LiveConversation, queue: Queue, send: Send, places: readonly Place[]): void {
     const [place] = places;
-    if (!place || places.length > 1) return this.refuse(queue, refusal(conversation, send, places.length));
+    if (!place || places.length > 1) return this.refuse(queue, refusal(conversation, send, places));
     let answer: Chosen;
     try {
       answer = checked(conversation.state, place, send);
@@ -135,25 +133,29 @@ export class Sends {
 }
 
 /** Where the move is open or soon will be: at most one place in each thread. */
-function placesOf({ program, state }: LiveConversation, { move: name, member }: Send): Place[] {
+function placesOf({ program, state }: LiveConversation, { move: name, member, handler }: Send): Place[] {
   const places: Place[] = [];
-  for (const thread of member === undefined ? state.threads : [dialogueWith(state, member)]) {
+  for (const thread of member === undefined ? state.threads : dialogueWith(program, state, member)) {
     if (!thread) continue;
     let place: Place | undefined;
     for (const prompt of thread.prompts) {
       if (place?.prompt.asked || !awaitsHandle(program, prompt)) continue;
       // Of several with one name, a handler's `send` has the last.
       const id = prompt.moves.findLast((move) => at(program.moves, move).source.name === name);
-      if (id !== undefined) place = { thread, prompt, move: at(program.moves, id) };
+      const move = id === undefined ? undefined : at(program.moves, id);
+      if (move && (handler === undefined || handler === move.source.handler)) place = { thread, prompt, move };
     }
     if (place) places.push(place);
   }
   return places;
 }
 
-function dialogueWith(state: State, member: string): Thread | undefined {
-  const thread = findPeer(state, member)?.thread ?? ROOT;
-  return thread === ROOT ? undefined : state.threads[thread];
+/** Its thread, and those of the regions in it. */
+function dialogueWith(program: Program, state: State, member: string): (Thread | undefined)[] {
+  const id = findPeer(state, member)?.thread ?? ROOT;
+  if (id === ROOT) return [];
+  if (!program.root.source.protocol.regions) return [state.threads[id]];
+  return state.threads.filter((thread) => thread && playingThread(program, state, thread).id === id);
 }
 
 function isQueued(places: readonly Place[]): boolean {
@@ -180,12 +182,21 @@ function checked(state: State, { thread, move }: Place, { values }: Send): Chose
   return chosen;
 }
 
-function refusal({ program, state, error }: LiveConversation, { move, member }: Send, places: number): MoveError {
+function refusal({ program, state, error }: LiveConversation, send: Send, places: readonly Place[]): MoveError {
+  const { move, member, handler } = send;
   if (state.phase !== "open" || state.part !== "playing") return endedBefore(move, error);
-  if (places > 1)
-    return new MoveError(move, "ambiguous", `it is open in ${places} dialogues, so use dialogue(member).send`);
-  const open = movesIn(offersTo(offersOf(program, state, []), member));
-  const where = member === undefined ? "" : ` in a dialogue with ${JSON.stringify(member)}`;
+  if (places.length > 1) {
+    const handlers = new Set(places.map((place) => place.move.source.handler));
+    const hasInterrupt = places.some(({ thread }) => playingThread(program, state, thread) !== thread);
+    const advice =
+      hasInterrupt && handlers.size > 1
+        ? `it is open for ${[...handlers].join(" and ")}, so use choice(handler).send`
+        : `it is open in ${places.length} dialogues, so use dialogue(member).send`;
+    return new MoveError(move, "ambiguous", advice);
+  }
+  const open = movesIn(offersTo(offersOf(program, state, []), send));
+  const dialogue = member === undefined ? "" : ` in a dialogue with ${JSON.stringify(member)}`;
+  const where = (handler === undefined ? "" : ` for ${handler}`) + dialogue;
   const others = open.length > 0 ? `the open moves are ${open.join(", ")}` : "no move is";
   return new MoveError(move, "not-open", `it is not open${where}; ${others}`);
 }

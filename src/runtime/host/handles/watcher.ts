@@ -9,7 +9,7 @@ import type { ConversationWatcher, LiveConversation } from "../live-conversation
 import { Display, type Result, type Update } from "./display.js";
 import type { Logged } from "./event-log.js";
 import { endedBefore } from "./move-error.js";
-import { offersOf, oldestQueued, type Offer } from "./open-choices.js";
+import { offersOf, oldestQueued, type Offer, type Selection } from "./open-choices.js";
 import { Sends, type Waiter } from "./sends.js";
 
 /** The way to a conversation, which need not be in memory. */
@@ -77,11 +77,11 @@ export class Watcher implements ConversationWatcher {
     });
   }
 
-  send(move: string, values: readonly unknown[], member: string | undefined): Promise<void> {
+  send(move: string, values: readonly unknown[], selection: Selection): Promise<void> {
     const { result } = this.display;
     if (result) return Promise.reject(endedBefore(move, errorIn(result)));
     return this.awaited((waiter) => {
-      this.sends.add({ move, values, member, ...waiter });
+      this.sends.add({ move, values, ...selection, ...waiter });
       this.advance();
     });
   }
