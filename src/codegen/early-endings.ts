@@ -71,7 +71,7 @@ function levelsOf(machines: readonly Machine[]): Level[] {
   for (const machine of machines) {
     for (const call of Object.values(machine.calls ?? {})) callers.get(call.callee)?.push({ machine, call });
     for (const view of Object.values(machine.views))
-      if (view.ending !== undefined && (view.receives ?? hasAction(view)))
+      if (view.ending !== undefined && (view.receives ?? view.interrupts ?? hasAction(view)))
         level(machine, view.ending, prospects.at(view));
   }
   for (const inner of levels.values()) {

@@ -1,6 +1,7 @@
 // The calls by which a generated file refuses a runtime that lacks what it needs.
 import { hasNotices } from "../joint/graph.js";
 import type { Protocol, Type } from "../joint/model.js";
+import { hasRegions } from "../joint/regions.js";
 import type { Catalogue } from "../projection/catalogue.js";
 import { isBounded } from "../projection/type-catalogue.js";
 
@@ -12,6 +13,7 @@ export function requirements(protocols: ReadonlySet<Protocol>, catalogue: Catalo
     notices: hasNotices(protocols),
     data: [...fields, ...catalogue.types.keys()].some(({ type }) => needsData(type)),
     "late roles": roles.some((role) => role.late),
+    regions: hasRegions(protocols),
   };
   const calls = Object.entries(features).flatMap(([name, used]) => (used ? [`psc.requires("${name}");`] : []));
   if (calls.length === 0) return "";

@@ -17,6 +17,7 @@ import { requirements } from "./features.js";
 import { history } from "./history.js";
 import { Identifiers, uncapitalised } from "./identifiers.js";
 import { inOrder, partSuffix, PayloadTypes, unindented } from "./payload-types.js";
+import { failingModules, interruptibleProtocols } from "./regions.js";
 import { roleStatements, stuckModules, type RoleContext } from "./role.js";
 import { fill } from "./templates.js";
 import { bracket, commentText, docComment, key, literal } from "./text.js";
@@ -84,6 +85,8 @@ export function generateFile(projection: Projection, origin: string): string {
     types,
     factories,
     constants,
+    interruptible: interruptibleProtocols(projection),
+    failing: failingModules(machines),
     stuck: stuckModules(machines),
     deadlines: [...protocols.keys()].some(({ nodes }) => nodes.some(hasDeadline)),
   };

@@ -1,8 +1,9 @@
 // Which messages can be the last that an agent has seen in each view. This is what types `last`.
 import type { Message } from "../joint/model.js";
-import { sendReceived, type Module } from "../projection/position.js";
+import { regionsOf } from "../joint/regions.js";
+import { sendReceived, type Module, type Position } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
-import { framesOf, type Edge, type View } from "../projection/view.js";
+import { framesOf, type Edge, type Frame, type View } from "../projection/view.js";
 
 /** Undefined stands for no message yet. */
 export type Lasts = ReadonlySet<Message | undefined>;
@@ -12,17 +13,48 @@ export interface History {
   at(place: View | Module): Lasts;
 }
 
-/** Undefined for a notice that comes alone. */
+/** Undefined for a notice or a mark that comes alone. */
 export function messageOf({ steps: [step] }: Edge): Message | undefined {
   return step && sendReceived(step)?.message;
 }
 
+/** A frame stands for all the places inside its call, from any of which an interrupt can come. */
+type Place = View | Module | Frame;
+
 /** `received` counts only messages from others, and starts afresh in each dialogue. */
 export function history({ modules, automaton }: Projection, counting: "all" | "received"): History {
-  const lasts = new Map<View | Module, Set<Message | undefined>>();
-  const flows = new Map<View | Module, (View | Module)[]>();
-  const work: [View | Module, Message | undefined][] = [];
-  const flow = (from: View, to: View | Module): unknown => flows.get(from)?.push(to) ?? flows.set(from, [to]);
+  const lasts = new Map<Place, Set<Message | undefined>>();
+  const flows = new Map<Place, Place[]>();
+  const work: [Place, Message | undefined][] = [];
+  const flow = (from: Place, to: Place): unknown => flows.get(from)?.push(to) ?? flows.set(from, [to]);
+  const follow = (from: readonly Place[], edge: Edge): void => {
+    const message = messageOf(edge);
+    if (message) work.push([edge.to, message]);
+    for (const place of from) {
+      if (!message) flow(place, edge.to);
+      for (const { callee } of framesOf(edge.push)) flow(place, callee);
+    }
+  };
+  const frames = modules.some(({ protocol }) => protocol.interrupts.size > 0)
+    ? modules.flatMap((module) => automaton(module).waiting)
+    : [];
+  for (const frame of frames) {
+    const inner = frames.filter(({ module }) => module === frame.callee);
+    for (const place of [...automaton(frame.callee).views.values(), ...inner]) flow(place, frame);
+    for (const edge of frame.interrupts.values()) follow([frame], edge);
+  }
+  /** Where the agent can be when it leaves the view. For a region's interrupts that is anywhere in the region. */
+  const placesOf = (view: View): Place[] => {
+    const { module, region } = view;
+    if (!region) return [view];
+    const isInside = ({ node }: Position): boolean => regionsOf(node).includes(region);
+    return [
+      ...[...automaton(module).views.values()].filter(({ kernel }) =>
+        kernel.some(({ position }) => isInside(position)),
+      ),
+      ...frames.filter((frame) => frame.module === module && frame.calls.some(isInside)),
+    ];
+  };
 
   for (const module of modules) {
     const { views, joins, entry, waiting } = automaton(module);
@@ -37,18 +69,15 @@ export function history({ modules, automaton }: Projection, counting: "all" | "r
       returns.set(ending, (returns.get(ending) ?? new Set<View>()).add(next));
     for (const view of views.values()) {
       const { action } = view;
-      for (const edge of view.edges.values()) {
-        const message = messageOf(edge);
-        if (message) work.push([edge.to, message]);
-        else flow(view, edge.to);
-        for (const { callee } of framesOf(edge.push)) flow(view, callee);
-      }
+      const places = placesOf(view);
+      for (const edge of view.edges.values()) follow(places, edge);
+      for (const entered of view.enters) flow(view, entered);
       for (const next of returns.get(view.ending) ?? []) flow(view, next);
       if (action?.kind === "send") {
         for (const { transition, to } of action.moves) {
           const act = counting === "all" ? transition.event.acts.find(({ kind }) => kind === "send") : undefined;
           if (act?.kind === "send") work.push([to, act.message]);
-          else flow(view, to);
+          else for (const place of places) flow(place, to);
         }
       } else if (action?.kind === "enter") for (const to of [action.to, action.frame.callee]) flow(view, to);
       else if (action?.kind === "each" || action?.kind === "parallel") {

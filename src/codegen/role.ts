@@ -1,13 +1,16 @@
 // All that a generated file declares for one role of one protocol.
+import type { Protocol } from "../joint/model.js";
 import { fixedRolesOf } from "../joint/roles.js";
 import { DROPPED, NO_FINAL } from "../machine/ending.js";
 import { memberKey } from "../machine/keys.js";
 import type { Module } from "../projection/position.js";
+import type { View } from "../projection/view.js";
 import { callTypes } from "./call-types.js";
 import { handleMembers } from "./handle-types.js";
 import type { Identifiers } from "./identifiers.js";
 import { groupMembers, observerMembers } from "./observer-types.js";
 import { agentsType, promptMembers, type Member, type TypeContext } from "./prompt-types.js";
+import { staysForRegion } from "./regions.js";
 import { fill } from "./templates.js";
 import { bracket, docComment, fits, generic, indent, key, objectType, quote, union } from "./text.js";
 import { canEndUnstarted } from "./unstarted.js";
@@ -20,6 +23,9 @@ export interface RoleContext extends TypeContext {
   readonly constants: ReadonlyMap<unknown, string>;
   /** Some `each` of the file has a deadline, which can cut a call short. */
   readonly deadlines: boolean;
+  /** The protocols whose calls an interrupt can end, and the modules in which an agent can be dropped for its failure. */
+  readonly interruptible: ReadonlySet<Protocol>;
+  readonly failing: ReadonlySet<Module>;
   /** The modules that can come, themselves or in a call, to a view with neither a way on nor an ending. */
   readonly stuck: ReadonlySet<Module>;
 }
@@ -44,7 +50,8 @@ export function roleStatements(variants: Variants, context: RoleContext): { type
   const members = [...promptMembers(variants, groupsName, context), ...observerMembers(variants, context), ...calls];
   const own = ["Input = unknown", "Data = Input", ...defaults];
   const head = membersName + bracket("<", [...own, ...inputs], ",", ">", membersName.length + 24);
-  const hooks = generic("psc.Hooks", ["Input", "Data", before, finals]);
+  const interrupted = variants.some(({ protocol }) => context.interruptible.has(protocol)) ? ["psc.Interrupted"] : [];
+  const hooks = generic("psc.Hooks", ["Input", "Data", before, finals, ...interrupted]);
   const flat = `${head} extends ${hooks}`;
   const declared = declare(fits(flat, 16) ? flat : `${head}\n${indent(`extends ${hooks}`)}`, members);
   // An interface could not make `init` required for some type arguments only.
@@ -83,24 +90,33 @@ function declare(head: string, members: readonly Member[]): string {
   return `export interface ${head} {\n${lines.join("")}}`;
 }
 
-export function stuckModules({ projection: { modules, automaton } }: TypeContext["machines"]): Set<Module> {
-  const stuck = new Set(
-    modules.filter((module) =>
-      [...automaton(module).views.values()].some(({ edges, action, ending }) => edges.size === 0 && !action && !ending),
-    ),
-  );
-  for (const callee of stuck) for (const frame of automaton(callee).waiting) stuck.add(frame.module);
+export function stuckModules({ projection }: TypeContext["machines"]): Set<Module> {
+  const { modules, automaton } = projection;
+  const isStuck = ({ edges, action, ending, region, kernel }: View): boolean =>
+    edges.size === 0 &&
+    !action &&
+    !ending &&
+    !region &&
+    !staysForRegion(
+      kernel.map(({ position }) => position),
+      projection,
+    );
+  const stuck = new Set(modules.filter((module) => [...automaton(module).views.values()].some(isStuck)));
+  for (const callee of stuck)
+    for (const { module, calls, interrupts } of automaton(callee).waiting)
+      if (interrupts.size === 0 && !staysForRegion(calls, projection)) stuck.add(module);
   return stuck;
 }
 
-function endings(module: Module, { machines, deadlines, stuck, early }: RoleContext, asCallee: boolean): string[] {
+function endings(module: Module, context: RoleContext, asCallee: boolean): string[] {
+  const { machines, deadlines, failing, stuck, early } = context;
   const { automaton } = machines.projection;
   const views = [...automaton(module).views.values()];
   const finals = views
     .filter(({ edges }) => asCallee || module.role.service || edges.size === 0)
     .map(({ ending }) => ending)
     .concat([...(asCallee ? early.ofEnd(module) : early.ofOutcome(module))]);
-  const dropped = asCallee ? deadlines : machines.droppable(module);
+  const dropped = asCallee ? deadlines || failing.has(module) : machines.droppable(module);
   return [
     ...finals.filter(Boolean).sort(),
     ...(dropped ? [DROPPED] : []),

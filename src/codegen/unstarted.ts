@@ -19,6 +19,7 @@ export function canEndUnstarted(root: Module, machines: Machines): boolean {
   // A call that is found later may return from a view that was found earlier.
   for (let known = -1; known < frames.size;) {
     known = frames.size;
+    for (const { interrupts } of frames) for (const edge of interrupts.values()) follow(edge);
     for (const { module, edges, action, ending } of views) {
       if (ending ? module === root : edges.size === 0 && !action) return true;
       for (const edge of edges.values()) follow(edge);

@@ -16,6 +16,7 @@ import { randomSpec } from "../reference/random-spec.js";
 import { scale } from "../scale.js";
 import { departure } from "./conforms.js";
 import { covered, orderTwins, reception } from "./notices.js";
+import { delivery, survey } from "./regions.js";
 import { generated, programOver, scratch } from "./support.js";
 
 const COUNT = 4 * scale;
@@ -24,7 +25,7 @@ const MAX_EVENTS = 40;
 const texts = globSync("specs/{contract-net,clarification,teamwork,request-cancel}.psc").map((path) =>
   readFileSync(path, "utf8"),
 );
-texts.push(covered, orderTwins.noticed, reception);
+texts.push(covered, orderTwins.noticed, reception, delivery, survey);
 for (const features of [
   { calls: true },
   { calls: true, groups: true },

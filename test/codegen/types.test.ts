@@ -8,6 +8,7 @@ import { randomSpec } from "../reference/random-spec.js";
 import { scale } from "../scale.js";
 import { named, namedTypes, NAMES, twinFiles, twins, wordy } from "./awkward.js";
 import { covered, orderProgram, orderTwins, reception } from "./notices.js";
+import { delivery, deliveryProgram, wrongDeliveries } from "./regions.js";
 import { generated, scratch, typeChecker } from "./support.js";
 
 const write = scratch();
@@ -48,6 +49,7 @@ await add(
   protocol Long(A, B) { initial state C { call Middle(A, B) } final Done }`,
 );
 await add("covered", covered);
+await add("delivery", delivery);
 await add("reception", reception);
 for (const [name, text] of Object.entries(orderTwins)) {
   await add(`${name}/order`, text);
@@ -169,6 +171,7 @@ const right = {
   "with separate calls": separate,
   "with a root that calls itself": recursive,
   "with data handed down a long chain": deep,
+  "with interrupts": deliveryProgram,
 };
 
 // Each is right code with one edit.
@@ -205,6 +208,7 @@ const wrong: [fault: string, code: string, from: string | RegExp, to: string, er
   ["data that it lacks under test", unneeded, "outcome?.data?.n", "outcome?.data.n", /possibly 'undefined'/],
   ["a last message that a notice does not bring", variants, "last?.topic", "last.topic", /possibly 'undefined'/],
   ["wrong data far up a chain", deep, "() => 1", '() => ""', /'string' is not assignable to type 'number'/],
+  ...wrongDeliveries.map(([fault, ...edit]): (typeof wrong)[number] => [fault, deliveryProgram, ...edit]),
 ];
 
 const rights = Object.entries(right).map(([name, code], i) => [name, write(`right${i}.ts`, prelude + code)] as const);
