@@ -17,20 +17,38 @@ export function transcript(simulation: Simulation, paint: Palette): string {
       return `${paint.accent(message)}${paint.faint(payloadText(payload))} to ${list(to)}`;
     });
     const acts = [...localActs(event), ...sends].join(" and ");
-    return `  ${String(index + 1).padStart(digits)}. ${pad(event.from, column)}  ${acts}\n`;
+    const kind = event.interrupts ? `${paint.strong("interrupts:")} ` : "";
+    return `  ${String(index + 1).padStart(digits)}. ${pad(event.from, column)}  ${kind}${acts}\n`;
   });
+  for (const { after, agent, text } of mishaps(simulation).reverse())
+    lines.splice(after, 0, `${" ".repeat(digits + 4)}${paint.faint(`(${agent} ${text})`)}\n`);
   const added = notices > 0 ? ` and ${counted(notices, "notice")}` : "";
   const traffic = `${counted(events.length, "event")}${added}; ${counted(datagrams.sent, "datagram")}, ${datagrams.lost} lost.`;
-  const ending = paint.strong(printable(outcome(simulation)));
+  const spared = simulation.crashed === null ? " Nobody crashed: the point for that never came." : "";
+  const ending = paint.strong(printable(outcome(simulation))) + spared;
   return `${paint.strong(protocol)}(${roles.join(", ")})\n\n${lines.join("")}\n${ending}\n${traffic}\n`;
 }
 
 export function sequenceDiagram(simulation: Simulation): string {
-  const steps = simulation.events.flatMap((event): DiagramStep[] => [
+  const steps = simulation.events.map((event): DiagramStep[] => [
+    ...(event.interrupts ? [{ over: event.from, text: "interrupts" }] : []),
     ...localActs(event).map((text) => ({ over: event.from, text })),
     ...event.sends.flatMap(({ message, to }) => to.map((agent) => ({ from: event.from, to: agent, text: message }))),
   ]);
-  return mermaid(Object.values(simulation.cast).flat(), [...steps, { text: outcome(simulation) }]);
+  for (const { after, agent, text } of mishaps(simulation).reverse()) steps.splice(after, 0, [{ over: agent, text }]);
+  return mermaid(Object.values(simulation.cast).flat(), [...steps.flat(), { text: outcome(simulation) }]);
+}
+
+/** What has befallen agents between the events, in order. */
+function mishaps({
+  crashed,
+  crashedAfter = 0,
+  drops = [],
+}: Simulation): { after: number; agent: string; text: string }[] {
+  return [
+    ...(crashed ? [{ after: crashedAfter, agent: crashed, text: "crashes" }] : []),
+    ...drops.map(({ agent, by, events }) => ({ after: events, agent: by, text: `drops ${agent}` })),
+  ].sort((a, b) => a.after - b.after);
 }
 
 function localActs({ decides = [], picks = {} }: Event): string[] {

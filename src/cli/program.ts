@@ -73,6 +73,7 @@ export async function run(argv: readonly string[]): Promise<number> {
     .option("--size <group=n>", "how many members a group has; repeat for each group", addSize)
     .option("--seed <n>", "in memory, one seed always gives the same run", wholeNumber)
     .option("--max-events <n>", "cut the run after this many events", wholeNumber)
+    .option("--crash <role>", "kill one agent of this role, in a region that handles its failure")
     .addOption(
       new Option("--transport <name>", "what carries datagrams").choices(["memory", "udp", "nats"]).default("memory"),
     )

@@ -14,6 +14,7 @@ export interface SimulateFlags {
   readonly size?: Record<string, number>;
   readonly seed?: number;
   readonly maxEvents?: number;
+  readonly crash?: string;
   readonly transport: "memory" | "udp" | "nats";
   readonly server?: string;
   readonly loss?: number;

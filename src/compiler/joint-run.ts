@@ -4,6 +4,7 @@ import { hasDeadline } from "../joint/graph.js";
 import type { Protocol, Transition } from "../joint/model.js";
 import { describeNode, eventKey, printEvent } from "../joint/print.js";
 import { only, unionOf, type Agents } from "../joint/run/agents.js";
+import { droppedBy, interruptedIn } from "../joint/run/entries.js";
 import { occurrences, representatives, type Occurrence, type Picker } from "../joint/run/occurrences.js";
 import { isSplit, Stepper, type Frame } from "../joint/run/stepper.js";
 import type { Move, Notice } from "../machine/machine.js";
@@ -18,6 +19,8 @@ interface Thread {
   readonly members: Agents;
   dropped?: boolean;
   split?: Split | undefined;
+  /** Where it was before its latest event, which never happens if its sender fails first. */
+  before?: { readonly frame: Frame; readonly sender: string } | undefined;
 }
 
 interface Split {
@@ -37,6 +40,7 @@ export class JointRun implements Onlooker {
   private readonly numbers: Map<string, number>;
   private readonly root: Thread;
   private readonly dropped = new Set<string>();
+  private readonly failed = new Set<string>();
 
   constructor(
     protocol: Protocol,
@@ -65,18 +69,26 @@ export class JointRun implements Onlooker {
 
   follow(happening: Happening): string | undefined {
     const { agent } = happening;
-    const thread = this.threadOf(happening);
-    if (thread && this.step(thread, happening)) return undefined;
+    if (happening.type === "failed") return void this.failed.add(happening.member);
+    const path = this.pathOf(happening);
+    const thread = path.at(-1);
+    if (happening.type === "sent" && happening.interrupts) {
+      if (this.interrupt(path, agent, happening.event)) return undefined;
+    } else if (thread && this.step(thread, happening)) return undefined;
+    // An agent that was only taken for dead can go on, and nobody listens.
+    if (this.failed.has(agent)) return undefined;
     // Until it hears of its drop, a member can go on in private. The hub never accepts that.
     const isPrivate = happening.type !== "sent" || happening.event.sends.every(({ to }) => to.length === 0);
     if (isPrivate && this.dropped.has(agent)) return undefined;
     return `${agent} ${this.describe(happening)}, which is not allowed in ${placeOf(thread ?? this.root)}`;
   }
 
-  private threadOf({ agent, thread: origin }: Happening): Thread | undefined {
+  /** The threads from the root to the agent's own. The last is undefined if it has none. */
+  private pathOf({ agent, thread: origin }: Happening): (Thread | undefined)[] {
     const path = origin.path.values();
     let thread: Thread | undefined = this.root;
-    while (thread?.split && !thread.dropped) {
+    const threads: (Thread | undefined)[] = [thread];
+    while (thread?.split) {
       const split: Split = thread.split;
       if (agent !== split.hub) thread = split.byMember.get(agent);
       else {
@@ -84,20 +96,45 @@ export class JointRun implements Onlooker {
         if (index === undefined) break;
         thread = split.byIndex[index];
       }
+      if (thread?.dropped) thread = undefined;
+      threads.push(thread);
     }
-    return thread?.dropped ? undefined : thread;
+    return threads;
+  }
+
+  /** Whether the specification allows it. Its region is open in the outermost thread that is in it. */
+  private interrupt(path: readonly (Thread | undefined)[], agent: string, event: TracedEvent): boolean {
+    const region = this.origins.get(event.move)?.from.region;
+    if (!region || !this.addNamed(event)) return false;
+    for (const thread of path) {
+      if (!thread) break;
+      const { frame, before } = thread;
+      const undone = before && this.failed.has(before.sender) ? interruptedIn(before.frame, region) : undefined;
+      const open = interruptedIn(frame, region) ?? undone;
+      if (!open) continue;
+      const occurrence = this.occurrenceOf({ node: open.node, names: open.frame.names }, agent, event);
+      if (!occurrence) return false;
+      const { transition, names } = occurrence;
+      const hasCause = (droppedBy(transition, names) & this.setOf([...this.failed])) !== 0n;
+      if (transition.trigger?.kind === "failed" && !hasCause) return false;
+      [thread.frame, thread.split, thread.before] = [this.stepper.take(open.frame, occurrence), undefined, undefined];
+      return true;
+    }
+    return false;
   }
 
   /** Whether the specification allows it. */
-  private step(thread: Thread, happening: Happening): boolean {
+  private step(thread: Thread, happening: Exclude<Happening, { type: "failed" }>): boolean {
     const { frame, split } = thread;
     const { node } = frame;
     switch (happening.type) {
       case "sent": {
         if (!this.addNamed(happening.event)) return false;
         const occurrence = this.occurrenceOf(frame, happening.agent, happening.event);
-        if (occurrence) thread.frame = this.stepper.take(frame, occurrence);
-        return occurrence !== undefined;
+        if (!occurrence) return false;
+        thread.frame = this.stepper.take(frame, occurrence);
+        thread.before = { frame, sender: happening.agent };
+        return true;
       }
       case "split": {
         const { agent: hub, branches } = happening;
@@ -120,9 +157,6 @@ export class JointRun implements Onlooker {
         this.dropped.add(happening.member);
         return (dialogue.dropped = true);
       }
-      case "failed":
-        this.dropped.add(happening.member);
-        return true;
       case "joined": {
         if (!split || split.threads.some(isOpen)) return false;
         const ended = split.threads.filter(({ dropped }) => !dropped);
@@ -142,7 +176,11 @@ export class JointRun implements Onlooker {
     return true;
   }
 
-  private occurrenceOf({ node, names }: Frame, agent: string, event: TracedEvent): Occurrence | undefined {
+  private occurrenceOf(
+    { node, names }: Omit<Frame, "caller">,
+    agent: string,
+    event: TracedEvent,
+  ): Occurrence | undefined {
     const origin = this.origins.get(event.move);
     if (node.kind !== "choice" || origin?.from.protocol !== node.protocol) return undefined;
     const sends = event.sends.map(({ message, to }) => ({ message, to: this.setOf(to) }));
@@ -171,9 +209,9 @@ export class JointRun implements Onlooker {
     return undefined;
   }
 
-  private describe(happening: Happening): string {
+  private describe(happening: Exclude<Happening, { type: "failed" }>): string {
     if (happening.type === "joined") return "ended its dialogues";
-    if (happening.type === "dropped" || happening.type === "failed") return `dropped ${happening.member}`;
+    if (happening.type === "dropped") return `dropped ${happening.member}`;
     if (happening.type === "split") return `began dialogues with {${happening.branches.flat().join(", ")}}`;
     const { move, sends, picks } = happening.event;
     const origin = this.origins.get(move);

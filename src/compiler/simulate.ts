@@ -1,7 +1,9 @@
 // Runs a protocol on the real runtime, with handlers that choose at random.
+import { canFail } from "../codegen/regions.js";
 import { suggest } from "../diagnostics/suggest.js";
 import type { Protocol } from "../joint/model.js";
 import { Machines } from "../projection/machines.js";
+import type { Module } from "../projection/position.js";
 import type { Compilation } from "./compile.js";
 import { JointRun } from "./joint-run.js";
 import { projectionOf } from "./projection.js";
@@ -17,6 +19,12 @@ export interface Simulation extends Pick<Rehearsal, "cast" | "events" | "views" 
   readonly protocol: string;
   /** Null if the run was cut off at `maxEvents`, abandoned or stuck. */
   readonly final: string | null;
+  /** With `crash`: the agent that was killed, or null if the point for that never came. */
+  readonly crashed?: string | null;
+  /** How many events had happened when it was killed. */
+  readonly crashedAfter?: number;
+  /** If the protocol has regions: who was dropped, by whom, and how many events had happened by then. */
+  readonly drops?: Rehearsal["drops"];
   /** Why the conversation was abandoned, if it was. That includes agents that leave the specification. */
   readonly abandoned?: string;
   /** Who waits for ever, and where, if the run can neither go on nor end. */
@@ -29,8 +37,9 @@ export async function simulate(compilation: Compilation, options: SimulateOption
   const machines = new Machines(projection);
   const modules = projection.modules.filter((module) => module.protocol === protocol);
   const roles = modules.map((module) => machines.played(module).map((played) => machines.of(played)));
+  if (options.crash !== undefined) checkCrash(options.crash, modules, machines);
   try {
-    const { final, abandoned, stuck, cast, events, views, notices, datagrams } = await rehearse(
+    const { final, abandoned, stuck, cast, events, views, notices, datagrams, crash, drops } = await rehearse(
       roles,
       options,
       (agents) => new JointRun(protocol, agents, machines.origins),
@@ -43,12 +52,29 @@ export async function simulate(compilation: Compilation, options: SimulateOption
       final: final ?? null,
       notices,
       datagrams,
+      ...(options.crash !== undefined && { crashed: crash?.agent ?? null }),
+      ...(crash && { crashedAfter: crash.events }),
+      ...(roles[0]?.[0]?.protocol.regions && { drops }),
       ...(abandoned !== undefined && { abandoned }),
       ...(stuck !== undefined && { stuck }),
     };
   } catch (error) {
     throw error instanceof RangeError ? new UsageError(error.message) : error;
   }
+}
+
+function checkCrash(role: string, modules: readonly Module[], machines: Machines): void {
+  const names = modules.map((module) => module.role.name);
+  const protocol = modules[0]?.protocol.name;
+  if (!names.includes(role))
+    throw new UsageError(`${protocol} has no role ${role} to crash; try ${suggest(role, names) ?? names.join(" or ")}`);
+  const handled = modules.filter((module) => canFail(module, machines)).map((module) => module.role.name);
+  if (handled.includes(role)) return;
+  const advice =
+    handled.length > 0
+      ? `try ${handled.join(" or ")}`
+      : `write \`interrupt when failed(${role}): …\` in a state around its work`;
+  throw new UsageError(`no region of ${protocol} handles a failure of ${role}; ${advice}`);
 }
 
 function startable({ analysis, source }: Compilation, name: string | undefined): Protocol {

@@ -26,6 +26,8 @@ export interface Driver<P extends Roles, Final extends string, Data> {
   readonly events: readonly TranscriptEvent[];
   /** The moves of another role, or those that the role under test leaves to `outside`. Each resolves once the real handlers have reacted. */
   as<Name extends keyof P & string>(role: Name, actor?: Actor): Moves<P[Name]>;
+  /** Closes the agent of another role in the middle of its part. It resolves once the real handlers have reacted. */
+  fail(role: keyof P & string, actor?: Pick<Actor, "agent">): Promise<void>;
   /** What the agent under test has sent since this was last called. */
   sent(): TranscriptEvent["sends"];
   advance(milliseconds: number): Promise<void>;
@@ -98,24 +100,20 @@ class Script {
   }
 
   as(role: string, actor: Actor = {}): object {
-    const { cast } = this;
-    const all = (Object.hasOwn(cast, role) && cast[role]) || [];
-    const late = this.trial.protocol.roles.find((one) => one.late && memberKey(one.name) === role);
-    if (late && all.length === 0) throw new RangeError(`no agent has been named as ${role} yet`);
-    const members = late && late.least === undefined && actor.agent === undefined ? all.slice(-1) : all;
-    const others = members.filter((name) => name !== this.self);
-    const played = this.hasOutside ? members : others;
-    const [only, second] = others.length > 0 ? others : played;
-    const agent = actor.agent ?? (second === undefined ? only : undefined);
-    if (agent === undefined || !played.includes(agent))
-      throw new RangeError(
-        played.length === 0
-          ? `the test plays no agent as ${role}`
-          : `say which agent moves as ${role}, with { agent }: ${played.join(", ")}`,
-      );
+    const agent = this.agentOf(role, actor);
     const get = (_: object, move: string | symbol): unknown =>
       typeof move === "string" ? (...values: unknown[]) => this.move(agent, actor.with, move, values) : undefined;
     return new Proxy({}, { get });
+  }
+
+  async fail(role: string, actor: Actor = {}): Promise<void> {
+    const { trial } = this;
+    const agent = this.agentOf(role, actor);
+    trial.verify();
+    if (!trial.canFail(agent))
+      throw trial.failure(`${agent} cannot fail now: it is no stand-in in the middle of its part.`);
+    trial.fail(agent);
+    await this.advance(0);
   }
 
   sent(): TranscriptEvent["sends"] {
@@ -145,6 +143,25 @@ class Script {
 
   close(): Promise<void> {
     return this.trial.close();
+  }
+
+  private agentOf(role: string, actor: Actor): string {
+    const { cast } = this;
+    const all = (Object.hasOwn(cast, role) && cast[role]) || [];
+    const late = this.trial.protocol.roles.find((one) => one.late && memberKey(one.name) === role);
+    if (late && all.length === 0) throw new RangeError(`no agent has been named as ${role} yet`);
+    const members = late && late.least === undefined && actor.agent === undefined ? all.slice(-1) : all;
+    const others = members.filter((name) => name !== this.self);
+    const played = this.hasOutside ? members : others;
+    const [only, second] = others.length > 0 ? others : played;
+    const agent = actor.agent ?? (second === undefined ? only : undefined);
+    if (agent === undefined || !played.includes(agent))
+      throw new RangeError(
+        played.length === 0
+          ? `the test plays no agent as ${role}`
+          : `say which agent moves as ${role}, with { agent }: ${played.join(", ")}`,
+      );
+    return agent;
   }
 
   private async move(agent: string, partner: string | undefined, move: string, values: unknown[]): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Crash } from "./crash-plan.js";
-import type { TranscriptEvent } from "./transcript.js";
+import type { Failure, TranscriptEvent } from "./transcript.js";
 
 const SHOWN = 60;
 
@@ -15,23 +15,29 @@ export class RoleTestError extends Error {
     cause?: unknown,
     /** Given if the agent under test had a store. */
     crashes?: readonly Crash[],
+    /** The stand-in that was made to fail. */
+    failure?: Failure,
   ) {
     const lines = events.map((event, index) => `  ${index + 1}. ${describe(event)}`).slice(-SHOWN);
     const transcript = lines.length > 0 ? lines.join("\n") : "  no events";
     const steps = crashes ? `, crashes: [${crashes.map(({ step }) => step).join(", ")}]` : "";
     const replay = `Replay it with { seed: ${seed}${steps} }.`;
-    const message = [problem, ...(crashes ?? []).map(describeCrash), replay, transcript].join("\n");
+    const failed = failure ? [`${failure.agent} was made to fail ${placeAfter(failure.events)}.`] : [];
+    const message = [problem, ...(crashes ?? []).map(describeCrash), ...failed, replay, transcript].join("\n");
     super(message, cause === undefined ? undefined : { cause });
     this.crashes = crashes ?? [];
   }
 }
 
 function describeCrash({ step, when, events, downtime }: Crash): string {
-  const place = events > 0 ? `after event ${events}` : "before any event";
-  return `The agent crashed ${when} (step ${step}, ${place}), and was down for ${downtime} ms.`;
+  return `The agent crashed ${when} (step ${step}, ${placeAfter(events)}), and was down for ${downtime} ms.`;
 }
 
-function describe({ from, sends, decides = [], picks = {} }: TranscriptEvent): string {
+function placeAfter(events: number): string {
+  return events > 0 ? `after event ${events}` : "before any event";
+}
+
+function describe({ from, sends, interrupts, decides = [], picks = {} }: TranscriptEvent): string {
   const acts = [
     ...Object.entries(picks).map(([name, agents]) => `picks ${name} = [${agents.join(", ")}]`),
     ...decides.map((word) => `decides ${word}`),
@@ -40,5 +46,5 @@ function describe({ from, sends, decides = [], picks = {} }: TranscriptEvent): s
         `${message}${payload === undefined ? "" : ` ${JSON.stringify(payload)}`} to ${to.join(", ") || "nobody"}`,
     ),
   ];
-  return `${from} ${acts.join(" and ")}`;
+  return `${from} ${interrupts ? "interrupts: " : ""}${acts.join(" and ")}`;
 }

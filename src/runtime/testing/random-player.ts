@@ -2,7 +2,9 @@
 import { candidates, namesOfSender, picksOf, somePicks, type Agents, type Names } from "../../machine/agents.js";
 import { memberKey } from "../../machine/keys.js";
 import type { Machine, Pick } from "../../machine/machine.js";
-import { choose, type Chosen } from "../host/choice.js";
+import { allReceptions } from "../../machine/step.js";
+import { choose, PASS, type Chosen } from "../host/choice.js";
+import type { Pass } from "../host/handlers.js";
 import { PromptContext } from "../host/prompt.js";
 import type { AnyRole } from "../host/role.js";
 import type { Clock } from "../clock.js";
@@ -10,12 +12,15 @@ import { randomPayload } from "../payload/random-payload.js";
 import type { LoadedMove } from "../program/program.js";
 import type { Random } from "../random.js";
 import { assemble, moveHandlers } from "./assemble.js";
+import type { Interruptions } from "./interruptions.js";
 
 export interface PlayerOptions {
   readonly random: Random;
   readonly clock: Clock;
   /** How many milliseconds a handler thinks before it answers. */
   readonly hesitate: (contested: boolean) => number;
+  /** Says when to interrupt the conversation. Without it, the handler of an interrupt answers as soon as any other. */
+  readonly interruptions?: (conversation: string) => Interruptions | undefined;
   /** Gives the agents for a `new`. Only a protocol with late roles needs it. */
   readonly recruit?: (pick: Pick, prompt: PromptContext) => Agents | Promise<Agents>;
   /** The payload of a message, or nothing for a random one. */
@@ -25,17 +30,19 @@ export interface PlayerOptions {
 
 /** `machines` are those of a role and of all that it can come to play, its own first. */
 export function randomRole(machines: readonly Machine[], options: PlayerOptions): AnyRole {
-  const messages = machines.flatMap(({ joins, views }) => [
-    joins,
-    ...Object.values(views).map(({ receives }) => receives),
-  ]);
-  const names = new Set(
-    messages.flatMap((receives) => Object.values(receives ?? {}).flatMap(({ message }) => message?.name ?? [])),
-  );
+  const names = new Set(machines.flatMap(allReceptions).flatMap(([, { message }]) => message?.name ?? []));
   const observe = (message: string) => (context: { conversation: { self: string }; from: string }) =>
     options.onMessage?.(context.conversation.self, context.from, message);
   const on = Object.fromEntries([...names].map((name) => [memberKey(name), observe(name)]));
-  const handler = (prompt: PromptContext): Chosen | Promise<Chosen> => play(prompt, options);
+  const handler = (prompt: PromptContext): Pass | Chosen | Promise<Chosen> => {
+    const interruptions = options.interruptions?.(prompt.conversation.id);
+    if (!interruptions) return play(prompt, options);
+    if (!PromptContext.promptOf(prompt).view.source.region)
+      return play(prompt, { ...options, hesitate: (contested) => interruptions.hesitate(options.hesitate(contested)) });
+    const atOnce = (): Chosen | Promise<Chosen> => play(prompt, { ...options, hesitate: () => 0 });
+    // A timer or a failure has chosen the interrupt already.
+    return prompt.pass ? (interruptions.turnOf(prompt)?.then(atOnce) ?? PASS) : atOnce();
+  };
   return assemble(machines, (machine) => ({ ...moveHandlers(machine, () => handler), on }));
 }
 

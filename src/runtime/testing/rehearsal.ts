@@ -9,24 +9,29 @@ import { checkNumber, checkSeed } from "../quantities.js";
 import { systemClock } from "../transports/system-clock.js";
 import type { Transport } from "../transports/transport.js";
 import { udp } from "../transports/udp.js";
+import { Disruptions } from "./disruptions.js";
 import { endingOf, type Ending, type Onlooker } from "./ending.js";
 import { openersOf, partsOf, type CastMember } from "./opener.js";
 import { randomRole } from "./random-player.js";
 import { recorder } from "./recorder.js";
 import { namedIn, Recruits } from "./recruits.js";
 import { Standstill } from "./standstill.js";
-import { Tempo } from "./tempo.js";
-import { Transcript, type ReceivedMessage, type TranscriptEvent } from "./transcript.js";
+import { REGION_BEATS, Tempo } from "./tempo.js";
+import { Transcript, type Failure, type ReceivedMessage, type TranscriptEvent } from "./transcript.js";
 import { castFor, Troupe, type Performer } from "./troupe.js";
 
 /** As an idle time, it keeps a service in its part until it is closed. */
 const NEVER = 2 ** 40;
+/** In beats: how long an agent waits for a silent peer in real time, if one is to crash. */
+const SILENT_BEATS = 50;
 
 export interface RehearsalOptions extends FaultOptions {
   /** By group. By default its least size, or 3 if that is more; for a late group, anything up to that each time. */
   readonly sizes?: Readonly<Record<string, number>>;
   /** By default 10,000, and 100 more for each agent. */
   readonly maxEvents?: number;
+  /** A role, of which one agent is killed while a region is there to handle its failure. */
+  readonly crash?: string;
   /** In memory, time is virtual and a seed gives the same run every time. Any other must find agents by name. */
   readonly transport?: "memory" | "udp" | Transport;
 }
@@ -41,6 +46,10 @@ export interface Rehearsal extends Ending {
   /** How many were sent, one for each agent reached. */
   readonly notices: number;
   readonly datagrams: { readonly sent: number; readonly lost: number };
+  /** The agent that was killed, if the point for that came. */
+  readonly crash: Failure | undefined;
+  /** The agents that a keeper has found to have failed, or a hub has dropped. */
+  readonly drops: readonly (Failure & { readonly by: string })[];
 }
 
 /** `roles` has, for each role of the protocol, its machine and then those of all that it can come to play. */
@@ -64,22 +73,32 @@ export async function rehearse(
 
   const transcript = new Transcript(parts.map(({ name }) => name));
   const onlooker = onlookerOf(cast);
-  const beat = (options.transport ?? "memory") === "memory" ? 2000 : 100;
+  const isVirtual = (options.transport ?? "memory") === "memory";
+  const beat = isVirtual ? 2000 : 100;
   const tempo = new Tempo(random, beat);
   const services = new Set(protocol.roles.flatMap(({ name, service }) => (service ? (cast.get(name) ?? []) : [])));
   const { network, sockets, open } = await connect(
     parts.map(({ name }) => name),
     options,
   );
-  const standstill = new Standstill(sockets[0]?.clock ?? systemClock(), beat, () => troupe.idle);
+  const clock = sockets[0]?.clock ?? systemClock();
+  const standstill = new Standstill(clock, beat, () => troupe.idle, protocol.regions ? 3 * REGION_BEATS : 0);
+  const drops: Rehearsal["drops"][number][] = [];
+  let crash: Failure | undefined;
   let cut = false;
   let fault: string | undefined;
   const record = recorder((happening) => {
-    if (happening.type === "dropped") transcript.drop(happening.member);
+    if (happening.type === "dropped" || happening.type === "failed") {
+      const { agent: by, member: agent } = happening;
+      if (!cut && !drops.some((drop) => drop.agent === agent))
+        drops.push({ agent, by, events: transcript.events.length });
+      if (happening.type === "failed") transcript.fail(agent);
+      else transcript.drop(agent);
+    }
     cut ||= happening.type === "sent" && happening.event.move.acts.length > 0 && transcript.events.length >= maxEvents;
     if (cut || fault !== undefined) return transcript.freeze();
     if (happening.type === "sent") {
-      transcript.add(happening.agent, happening.event);
+      transcript.add(happening.agent, happening.event, happening.interrupts);
       for (const { role, agent } of namedIn(happening.event)) {
         cast.set(role, [...(cast.get(role) ?? []), agent]);
         if (protocol.roles.some(({ name, service }) => service && name === role)) services.add(agent);
@@ -98,6 +117,7 @@ export async function rehearse(
       // A handler starts to think when its message arrives, however late that is.
       if ((trace.type === "received" || trace.type === "notice") && !cut) standstill.moved();
       record(trace);
+      if (!cut) disruptions?.follow(trace);
     },
     (playing) =>
       fault !== undefined || ((cut || (onlooker.final !== undefined && onlyServices(playing))) && transcript.delivered),
@@ -109,6 +129,25 @@ export async function rehearse(
   };
   tempo.turn();
   const timers = new Map(roles.map((machines) => [machines, tempo.timers(machines)]));
+  const victims = {
+    includes: (agent: string): boolean => cast.get(options.crash ?? "")?.includes(agent) === true,
+    kill(agent: string): void {
+      if (cut) return;
+      crash = { agent, events: transcript.events.length };
+      transcript.fail(agent);
+      standstill.moved();
+      troupe.kill(agent);
+    },
+  };
+  const disruptions = protocol.regions
+    ? new Disruptions(
+        roles.map((machines) => ({ machines, timers: timers.get(machines) })),
+        { clock, random: seeded(seed + 0.625), pause: beat / 6, quiet: beat * REGION_BEATS },
+        undefined,
+        options.crash === undefined ? undefined : victims,
+      )
+    : undefined;
+  const silence = isVirtual || options.crash === undefined ? undefined : beat * SILENT_BEATS;
   const recruits = new Recruits(cast, sizes);
   let closing = false;
   const recruit = async (pick: Pick): Promise<Agents> => {
@@ -123,11 +162,13 @@ export async function rehearse(
   };
   const performerOf = ({ name, machines }: CastMember, socket: Socket): Performer => ({
     socket,
-    settings: { name, idle: NEVER },
+    settings: { name, idle: NEVER, silence },
+    mortal: options.crash !== undefined && machines[0]?.role === options.crash,
     role: randomRole(machines, {
       random,
       clock: socket.clock,
       hesitate: (contested) => tempo.hesitate(contested),
+      interruptions: disruptions && (() => disruptions.interruptions),
       recruit,
       onMessage,
     }),
@@ -137,6 +178,7 @@ export async function rehearse(
   const performers = parts.flatMap((part, index) => (sockets[index] ? performerOf(part, sockets[index]) : []));
   await Promise.race([troupe.perform(performers, opener.name, cast, protocol), standstill.watch()]);
   standstill.stop();
+  disruptions?.stop();
   const datagrams = { ...network.counters };
   // A member that was dropped is told so only if it can be reached.
   const waiting = [...troupe.open].filter((agent) => !services.has(agent) && !transcript.isDropped(agent));
@@ -150,6 +192,8 @@ export async function rehearse(
     views: Object.fromEntries(transcript.views),
     notices: transcript.notices,
     datagrams: { sent: datagrams.sent, lost: datagrams.lost },
+    crash,
+    drops,
     ...ending,
   };
 }

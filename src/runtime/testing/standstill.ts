@@ -15,13 +15,15 @@ export class Standstill {
     private readonly beat: number,
     /** Whether no datagram waits for its acknowledgement. However long that takes, it may yet lead to an event. */
     private readonly isIdle: () => boolean,
+    /** The further beats that it can take for a region to be interrupted. */
+    private readonly grace = 0,
   ) {}
 
   /** Resolves at a standstill. */
   watch(): Promise<void> {
     return new Promise((resolve) => {
       const tick = (): void => {
-        const isIdle = ++this.beats >= PATIENCE && this.isIdle();
+        const isIdle = ++this.beats >= PATIENCE + this.grace && this.isIdle();
         // An answer can be owed for a moment with nothing on its way, so once is not enough.
         if (isIdle && this.wasIdle) return resolve();
         this.wasIdle = isIdle;

@@ -2,10 +2,13 @@
 import type { Machine } from "../../machine/machine.js";
 import type { Random } from "../random.js";
 
+/** In beats. A timed interrupt comes after this or up to twice this, by when most regions have ended by themselves. */
+export const REGION_BEATS = 30;
+
 export class Tempo {
   private mood = 0;
 
-  /** No timer lasts longer than `beat` milliseconds, and no deadline less than three times that. */
+  /** No timer but an interrupt's lasts longer than `beat` milliseconds, and no deadline less than three times that. */
   constructor(
     private readonly random: Random,
     private readonly beat: number,
@@ -31,9 +34,10 @@ export class Tempo {
   timers(machines: readonly Machine[]): Record<string, number> {
     const { random, beat } = this;
     const views = machines.flatMap((machine) => Object.values(machine.views));
-    const timers = views.flatMap(({ moves = [] }) =>
-      moves.flatMap(({ after }) => (after ? [[after.name, beat * (0.2 + 0.8 * random())] as const] : [])),
-    );
+    const timers = views.flatMap(({ moves = [], region }) => {
+      const beats = (): number => (region ? REGION_BEATS * (1 + random()) : 0.2 + 0.8 * random());
+      return moves.flatMap(({ after }) => (after ? [[after.name, beat * beats()] as const] : []));
+    });
     const deadlines = views.flatMap(({ each }) =>
       each?.within ? [[each.within.name, beat * (3 + 3 * random())] as const] : [],
     );

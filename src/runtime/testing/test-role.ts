@@ -8,8 +8,10 @@ import { seeded } from "../random.js";
 import type { FaultOptions } from "../transports/faults.js";
 import { checkNumber } from "../quantities.js";
 import { firstPlan, furtherPlans, type Crash, type CrashOptions } from "./crash-plan.js";
+import { Disruptions } from "./disruptions.js";
 import { randomRole } from "./random-player.js";
-import { Tempo } from "./tempo.js";
+import { planOf, type RegionOptions } from "./region-options.js";
+import { REGION_BEATS, Tempo } from "./tempo.js";
 import type { TranscriptEvent } from "./transcript.js";
 import { Trial, type TrialOptions } from "./trial.js";
 import type { Alongside, Optional, Payloads, RoleOptions, Roles } from "./types.js";
@@ -27,10 +29,13 @@ export interface TestRun<P extends Roles, Final extends string, Data> {
   readonly cut: boolean;
   /** Those of the agent under test, in order. */
   readonly crashes: readonly Crash[];
+  /** The stand-in that was made to fail. */
+  readonly failed?: string;
 }
 
 export type TestOptions<P extends Roles, S extends Shape, Input, Data> = RoleOptions<P, S, Input> &
   FaultOptions &
+  RegionOptions<keyof P & string> &
   CrashOptions & {
     /** How many seeds, counting up from `seed`. By default 100; 10 to crash `"everywhere"`; 1 if `seed` is given. */
     readonly runs?: number;
@@ -41,7 +46,12 @@ export type TestOptions<P extends Roles, S extends Shape, Input, Data> = RoleOpt
   };
 
 type AnyRun = TestRun<Roles, string, unknown>;
-type Options = TrialOptions & CrashOptions & { runs?: number; payloads?: object; check?(run: AnyRun): unknown };
+type Options = TrialOptions &
+  CrashOptions &
+  RegionOptions & { runs?: number; payloads?: object; check?(run: AnyRun): unknown };
+
+/** The share of the runs in which a stand-in is to fail, unless the test says otherwise. */
+const FAILING = 0.3;
 
 /**
  * Gives every run, or rejects with a `RoleTestError` for the first that fails. If `role` is a function, it is called
@@ -90,10 +100,13 @@ export async function testRole(
   return results;
 }
 
-async function play(trial: Trial, { payloads = {} }: Options): Promise<AnyRun> {
+async function play(trial: Trial, options: Options): Promise<AnyRun> {
+  const { payloads = {} } = options;
   const { seed, self, clock, durations } = trial;
   const random = seeded(seed + 0.25);
-  const tempo = new Tempo(random, Math.max(1000, ...durations), Math.min(20_000, ...durations) / 20, 0.08);
+  const [beat, moment] = [Math.max(1000, ...trial.ordinaryDurations), Math.min(20_000, ...durations) / 20];
+  const tempo = new Tempo(random, beat, moment, 0.08);
+  const disruptions = disruptionsOf(trial, options, beat, moment);
   tempo.turn();
   trial.onTurn = () => tempo.turn();
   const payload = (message: string, { conversation, last }: PromptContext): unknown => {
@@ -109,18 +122,40 @@ async function play(trial: Trial, { payloads = {} }: Options): Promise<AnyRun> {
         payload,
         recruit: (pick) => trial.recruits.draw(pick, random),
         hesitate: (contested) => tempo.hesitate(contested),
+        interruptions: disruptions && (() => disruptions.interruptions),
       }),
     (openers) => openers[Math.floor(random() * openers.length)],
   );
   await trial.playOut();
-  trial.verify();
+  disruptions?.stop();
+  // A failure that is found too late abandons the conversation, whatever the handlers do.
+  trial.verify(true);
   const { cut, waiting, unanswered } = trial;
-  if (!cut) {
+  if (!cut && !trial.failed) {
     if (unanswered.length > 0) throw trial.failure(`The handler ${unanswered.join("; ")}.`);
     if (waiting.length > 0) throw trial.failure(`Nobody moves, so the part of ${waiting.join(", ")} cannot end.`);
     await trial.close();
-    trial.verify();
+    trial.verify(true);
   }
-  const { transcript, agents: cast, crashes } = trial;
-  return { seed, self, outcome: trial.outcomeOf(self), events: transcript.events, cast, cut, crashes };
+  const { transcript, agents: cast, crashes, casualty } = trial;
+  const run = { seed, self, outcome: trial.outcomeOf(self), events: transcript.events, cast, cut, crashes };
+  return casualty ? { ...run, failed: casualty.agent } : run;
+}
+
+function disruptionsOf(trial: Trial, options: RegionOptions, beat: number, moment: number): Disruptions | undefined {
+  const { protocol, clock, seed, cast } = trial;
+  const [interrupts, failures] = [planOf("interrupts", options, protocol), planOf("failures", options, protocol)];
+  if (!protocol.regions) return undefined;
+  const random = seeded(seed + 0.625);
+  const { role, after } = typeof failures === "object" ? failures : {};
+  const victims = {
+    includes: (agent: string) => trial.canFail(agent) && (role === undefined || !!cast.get(role)?.includes(agent)),
+    kill: (agent: string) => trial.fail(agent),
+    after,
+  };
+  const fails = failures ?? random() < FAILING;
+  const pace = { clock, random, pause: Math.max(20, moment), quiet: beat * REGION_BEATS };
+  const disruptions = new Disruptions(trial.players, pace, interrupts, fails ? victims : undefined);
+  trial.onTrace = (trace) => disruptions.follow(trace);
+  return disruptions;
 }

@@ -6,6 +6,8 @@ export interface TranscriptEvent {
   readonly from: string;
   /** Bytes in a payload are written as lists of numbers. */
   readonly sends: readonly { readonly message: string; readonly to: readonly string[]; readonly payload?: unknown }[];
+  /** It is the first event of an interrupt. */
+  readonly interrupts?: true;
   readonly decides?: readonly string[];
   readonly picks?: Readonly<Record<string, readonly string[]>>;
 }
@@ -13,6 +15,12 @@ export interface TranscriptEvent {
 export interface ReceivedMessage {
   readonly from: string;
   readonly message: string;
+}
+
+/** What has become of an agent, and how many events had happened by then. */
+export interface Failure {
+  readonly agent: string;
+  readonly events: number;
 }
 
 export class Transcript {
@@ -23,29 +31,34 @@ export class Transcript {
   /** By recipient and sender, the messages of `events` that no handler has been told of yet. */
   private readonly pending = new Map<string, Map<string, number>>();
   private readonly dropped = new Set<string>();
+  private readonly failed = new Set<string>();
+  /** Those of them whose region has since been interrupted. */
+  private ignored: ReadonlySet<string> = new Set();
   private frozen = false;
 
   constructor(agents: readonly string[]) {
     this.views = new Map(agents.map((agent) => [agent, []]));
   }
 
-  /** Whether every message has reached its recipient's handlers, unless that has been dropped. */
+  /** Whether every message has reached its recipient's handlers, unless that has been dropped or its sender has failed. */
   get delivered(): boolean {
-    for (const agent of this.pending.keys()) if (!this.dropped.has(agent)) return false;
+    for (const agent of this.pending.keys()) if (this.isUnreached(agent)) return false;
     return true;
   }
 
   /** Those that keep it from being `delivered`. */
   get unreached(): string[] {
-    return [...this.pending.keys()].filter((agent) => !this.dropped.has(agent));
+    return [...this.pending.keys()].filter((agent) => this.isUnreached(agent));
   }
 
   isDropped(agent: string): boolean {
     return this.dropped.has(agent);
   }
 
-  add(from: string, event: TracedEvent): void {
+  add(from: string, event: TracedEvent, interrupts?: true): void {
     const { move, sends, picks, notices } = event;
+    if (this.ignored.has(from)) return;
+    if (interrupts) this.ignored = new Set(this.failed);
     for (const { agent } of namedIn(event)) if (!this.views.has(agent)) this.views.set(agent, []);
     this.notices += notices.size;
     if (move.acts.length === 0) return;
@@ -55,6 +68,7 @@ export class Transcript {
     this.events.push({
       from,
       sends: sends.map(({ message, to, payload }) => ({ message, to, ...payloadOf(payload) })),
+      ...(interrupts && { interrupts }),
       ...(decides.length > 0 && { decides }),
       ...(picks.size > 0 && { picks: Object.fromEntries(picks) }),
     });
@@ -68,6 +82,12 @@ export class Transcript {
     this.dropped.add(agent);
   }
 
+  /** The last messages to it and from it may never arrive. */
+  fail(agent: string): void {
+    this.dropped.add(agent);
+    this.failed.add(agent);
+  }
+
   /** From now on, views take in only the messages of events that are already here. */
   freeze(): void {
     this.frozen = true;
@@ -79,6 +99,12 @@ export class Transcript {
     if (count > 0 || !this.frozen) this.views.get(agent)?.push({ from, message });
     if (count > 1) counts?.set(from, count - 1);
     else if (counts?.delete(from) && counts.size === 0) this.pending.delete(agent);
+  }
+
+  private isUnreached(agent: string): boolean {
+    if (this.dropped.has(agent)) return false;
+    for (const sender of this.pending.get(agent)?.keys() ?? []) if (!this.failed.has(sender)) return true;
+    return false;
   }
 }
 

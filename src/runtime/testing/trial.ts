@@ -5,7 +5,8 @@ import type { Machine, Protocol, Role } from "../../machine/machine.js";
 import type { Outcome } from "../host/handlers.js";
 import { codeOf, machinesOf, type AnyRole } from "../host/role.js";
 import { isThenable } from "../host/thenable.js";
-import { textOf } from "../abandonment.js";
+import { AbandonedError, textOf } from "../abandonment.js";
+import type { Tracer } from "../core/trace.js";
 import type { FaultOptions } from "../transports/faults.js";
 import { networkOn } from "../transports/memory.js";
 import { checkDuration, checkNumber } from "../quantities.js";
@@ -15,15 +16,18 @@ import { downtimeAt, type Crash, type CrashOptions } from "./crash-plan.js";
 import { CrashingAgent } from "./crashing-agent.js";
 import { durationsOf } from "./durations.js";
 import { RoleTestError } from "./failure.js";
+import type { Players } from "./interruptions.js";
 import type { Life } from "./life.js";
 import { openersOf, partsOf, type CastMember } from "./opener.js";
 import { recorder } from "./recorder.js";
 import { namedIn, Recruits } from "./recruits.js";
-import { Transcript } from "./transcript.js";
+import { Transcript, type Failure } from "./transcript.js";
 import { castFor, Troupe, type Performer, type Playing } from "./troupe.js";
 import type { CastOptions, Companion, Roles } from "./types.js";
 
 export type TrialOptions = CastOptions<Roles> & FaultOptions & Omit<Playing, "joins"> & Pick<CrashOptions, "downtime">;
+
+type RealPlayer = Companion & Omit<Playing, "joins">;
 
 /** That of an agent that is given none. */
 const LEAST_SILENCE = 30_000;
@@ -31,6 +35,8 @@ const LEAST_SILENCE = 30_000;
 const LOSSLESS_SILENCE = 2 ** 36;
 /** Some 9,000 years, for which peers wait for an agent that has crashed, and its store keeps what has ended. */
 const LONG_ENOUGH = 2 ** 48;
+/** The reasons that others can give for an agent that has closed. */
+const LOSSES: readonly string[] = ["closed", "silent"];
 
 export class Trial {
   readonly clock = new VirtualClock("stepped");
@@ -45,15 +51,20 @@ export class Trial {
   readonly seed: number;
   /** Of all timers and deadlines, in milliseconds, with those of `timers` in place of the specification's. */
   readonly durations: readonly number[];
+  /** The same without those of interrupts. */
+  readonly ordinaryDurations: readonly number[];
+  /** The stand-in that has been made to fail. */
+  casualty: Failure | undefined;
+  onTrace: Tracer | undefined;
   /** Hears of each event that is not in a dialogue. */
   onTurn: (() => void) | undefined;
   private readonly patience: number;
   private readonly silence: number;
   private readonly troupe: Troupe;
-  private readonly real = new Map<string, Companion & Omit<Playing, "joins">>();
+  private readonly real = new Map<string, RealPlayer>();
   private readonly pending = new Set<{ place: string; life: Life | undefined }>();
   /** By late role, the real handlers of its other agents. */
-  private readonly lateCompanions = new Map<string, Companion>();
+  private readonly lateCompanions = new Map<string, RealPlayer>();
   private readonly machines: readonly (readonly Machine[])[];
   /** Puts an agent that has just been named on the network. */
   private bringIn: ((part: CastMember) => void) | undefined;
@@ -97,6 +108,9 @@ export class Trial {
     this.patience = patience;
     const written = durationsOf([...new Set(ordered.flat())]);
     this.durations = written.map(({ name, milliseconds }) => timers?.[name] ?? milliseconds);
+    this.ordinaryDurations = durationsOf([...new Set(ordered.flat())], false).map(
+      ({ name, milliseconds }) => timers?.[name] ?? milliseconds,
+    );
     // The stand-ins keep to the specification's durations.
     const waits = [...this.durations, ...written.map(({ milliseconds }) => milliseconds)];
     this.silence = plan
@@ -122,10 +136,14 @@ export class Trial {
     const record = recorder((happening) => {
       if (happening.type !== "sent" || this.closed) return;
       for (const { role: late, agent } of namedIn(happening.event)) this.named(late, agent);
-      this.transcript.add(happening.agent, happening.event);
+      this.transcript.add(happening.agent, happening.event, happening.interrupts);
       if (happening.thread.partner === undefined) this.onTurn?.();
     });
-    this.troupe = new Troupe(record, () => false);
+    const trace: Tracer = (happening) => {
+      record(happening);
+      if (!this.closed) this.onTrace?.(happening);
+    };
+    this.troupe = new Troupe(trace, () => false);
   }
 
   get cut(): boolean {
@@ -159,6 +177,32 @@ export class Trial {
   /** The real handlers whose promise has outlasted the clock's patience and is still pending. */
   get unanswered(): string[] {
     return [...this.pending].filter(({ life }) => !life?.isOver).map(({ place }) => `${place} never answered`);
+  }
+
+  /** Each role's real agents, and its stand-ins. */
+  get players(): Players[] {
+    return this.machines.flatMap((machines): Players[] => {
+      const name = machines[0]?.role ?? "";
+      const reals = [...new Set(this.real.values()), ...this.lateCompanions.values()].filter(
+        ({ role }) => this.roleOf(role).name === name,
+      );
+      const agents = this.cast.get(name) ?? [];
+      const isLate = this.protocol.roles.some((role) => role.late && role.name === name);
+      const standsIn = isLate ? !this.lateCompanions.has(name) : agents.some((agent) => !this.real.has(agent));
+      const players = reals.map((real) => ({ machines, timers: real.timers, code: codeOf(real.role) }));
+      return standsIn ? [...players, { machines }] : players;
+    });
+  }
+
+  /** Whether the agent is a stand-in, and in the middle of its part. */
+  canFail(agent: string): boolean {
+    return !this.real.has(agent) && this.troupe.open.has(agent);
+  }
+
+  fail(agent: string): void {
+    this.casualty = { agent, events: this.transcript.events.length };
+    this.transcript.fail(agent);
+    this.troupe.dismiss(agent);
   }
 
   outcomeOf(agent: string): Outcome<string, unknown> | undefined {
@@ -227,15 +271,23 @@ export class Trial {
     }
   }
 
-  /** Throws if the conversation has been abandoned. The agent at fault has the most to say. */
-  verify(): void {
-    const errors = [...this.troupe.results.values()].flatMap((result) => ("error" in result ? [result.error] : []));
+  /**
+   * Throws if the conversation has been abandoned, unless it is `lenient` and the cause is the stand-in that was made to
+   * fail. The agent at fault has the most to say.
+   */
+  verify(lenient = false): void {
+    const isExcused = (error: unknown): boolean =>
+      lenient && this.casualty !== undefined && error instanceof AbandonedError && LOSSES.includes(error.reason);
+    const errors = [...this.troupe.results.values()].flatMap((result) =>
+      "error" in result && !isExcused(result.error) ? [result.error] : [],
+    );
     const error = errors.find((one) => one instanceof Error && one.cause !== undefined) ?? errors[0];
     if (errors.length > 0) throw this.failure(textOf(error), error);
   }
 
   failure(problem: string, cause?: unknown): RoleTestError {
-    return new RoleTestError(problem, this.seed, [...this.transcript.events], cause, this.plan && this.crashes);
+    const { seed, transcript, plan, casualty } = this;
+    return new RoleTestError(problem, seed, [...transcript.events], cause, plan && this.crashes, casualty);
   }
 
   /** Ends the parts of services, abandons any others, and lets `end` hooks run. */

@@ -9,6 +9,7 @@ import type { Retry } from "../host/retries.js";
 import type { AnyRole, Role, Shape } from "../host/role.js";
 import type { Tracer } from "../core/trace.js";
 import type { Socket } from "../link/socket.js";
+import { Life } from "./life.js";
 import { USUAL_SIZE } from "./recruits.js";
 
 /**
@@ -53,6 +54,8 @@ export interface Performer extends Playing {
   readonly socket: Socket;
   readonly settings: AgentSettings;
   readonly role: AnyRole;
+  /** It may be killed. */
+  readonly mortal?: boolean;
 }
 
 export type Result = { readonly outcome: Outcome<string, unknown> } | { readonly error: unknown };
@@ -91,7 +94,9 @@ export function playOn(agent: Agent, role: AnyRole, playing: Playing, { roles, e
 export class Troupe {
   /** By agent, as their parts end. One that is never reached has none. */
   readonly results = new Map<string, Result>();
-  private readonly agents: Agent[] = [];
+  private agents: Agent[] = [];
+  private readonly lives = new Map<string, Life>();
+  private readonly gone = new Set<string>();
   private readonly restarters: Restarter[] = [];
   /** The agents that have been reached, and whose part is not over. */
   readonly open = new Set<string>();
@@ -144,6 +149,22 @@ export class Troupe {
     playOn(this.agentOf(performer), performer.role, performer, this.partOf(performer.settings.name, undefined));
   }
 
+  /** Stops a mortal performer dead. Nobody is told, and it has no result. */
+  kill(name: string): void {
+    this.gone.add(name);
+    this.lives.get(name)?.end();
+    this.agents = this.agents.filter((agent) => agent.name !== name);
+    this.open.delete(name);
+    this.review();
+  }
+
+  /** Closes an agent in the middle of its part, which its peers hear of at once. It has no result. */
+  dismiss(name: string): void {
+    this.gone.add(name);
+    this.open.delete(name);
+    void this.agents.find((agent) => agent.name === name)?.close();
+  }
+
   /** Whether every datagram has been acknowledged. */
   get idle(): boolean {
     return this.agents.every((agent) => agent.stats().peers.every(({ backlog }) => backlog === 0));
@@ -161,6 +182,7 @@ export class Troupe {
   }
 
   private readonly trace: Tracer = (happening) => {
+    if (this.gone.has(happening.agent)) return;
     const reached = happening.type === "received" || happening.type === "notice";
     if (reached && !this.results.has(happening.agent)) this.open.add(happening.agent);
     this.tracer(happening);
@@ -171,13 +193,16 @@ export class Troupe {
     return { roles, trace: this.trace, end: (result) => this.end(name, result) };
   }
 
-  private agentOf({ socket, settings }: Performer): Agent {
+  private agentOf({ socket: given, settings, mortal }: Performer): Agent {
+    if (mortal) this.lives.set(settings.name, new Life(given));
+    const socket = this.lives.get(settings.name)?.socket ?? given;
     const agent = openAgent(socket, settings, { trace: this.trace, isComplete: () => this.complete, reportsAll: true });
     this.agents.push(agent);
     return agent;
   }
 
   private end(agent: string, result: Result): void {
+    if (this.gone.has(agent)) return;
     if (!this.results.has(agent)) this.results.set(agent, result);
     this.open.delete(agent);
     this.failed ||= "error" in result;
