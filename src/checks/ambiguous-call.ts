@@ -1,13 +1,12 @@
 // A message does not tell an agent which calls have begun or ended.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { printEvent } from "../joint/print.js";
 import { stepOf } from "../joint/steps.js";
 import type { Module, Position, Step } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
 import { rootsOf, type Marker, type Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./analysis.js";
-import { capital, distinct, isSeen, nextLine, runOf, who, witnesses } from "./evidence.js";
+import { capital, distinct, isSeen, nextLine, runOf, whatComes, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 
 /** More than any depth that a search reaches. */
@@ -46,7 +45,7 @@ function wordStack(analysis: Analysis, module: Module, first: Step, second: Step
   return {
     code: "ambiguous-call",
     span: event?.span ?? first.from.node.span,
-    message: `${capital(agent)} cannot tell which call \`${event && printEvent(event)}\` belongs to: a call may have begun or ended unseen.`,
+    message: `${capital(agent)} cannot tell which call ${whatComes(first)} belongs to: a call may have begun or ended unseen.`,
     related: other && other !== event ? [{ span: other.span, message: "this looks the same, in another call" }] : [],
     runs: distinct(
       run("One run", 0, first),

@@ -12,7 +12,7 @@ import type { Analysis } from "./analysis.js";
 import { runOf, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 import { admit } from "./set-wording.js";
-import { tell, tellHelp } from "./telling.js";
+import { tellAbout } from "./telling.js";
 import { excludedBy } from "./valid-senders.js";
 
 /** A way into one of the agent's own regions. There is no step at the entry of a call or a conversation. */
@@ -88,23 +88,19 @@ function wordMissed(analysis: Analysis, { position, region, step }: Entrance, ow
     };
   }
   const known = missed.from.seat.names.has(name) ? name : missed.from.seat.role;
-  const sender = event.sender.text;
-  const isKept = missed.from.module !== position.module || sender === region.keeper.text;
   return {
     ...base,
-    message: `${lead}: it does not see \`${printEvent(event)}\`.`,
+    message: `${lead}: it is not in \`${printEvent(event)}\`.`,
     related: [{ span: event.span, message: `\`${known}\` is not in this event` }],
-    help: isKept
-      ? tellHelp(known)
-      : `Only the keeper can send to several agents on the way into a region. Add \`then ${region.keeper.text} <message> to ${name}\` to that transition, with a message that has no fields.`,
-    repairs: tell(missed.from.node.protocol, [event], known),
+    ...tellAbout(missed, event, [], known),
   };
 }
 
 /** The last event, or else the call or the dialogues that the agent passed or began last. */
 function lastStep(trail: Trail | undefined): Step | undefined {
-  for (let at = trail; at; at = at.previous)
-    if (at.step && at.step.kind !== "return" && !at.step.from.pending) return at.step;
-    else if (at.step?.transition) return at.step;
+  for (let at = trail; at; at = at.previous) {
+    const { step } = at;
+    if (step && (step.transition ?? (step.kind !== "return" && !step.from.pending))) return step;
+  }
   return undefined;
 }

@@ -6,6 +6,7 @@ import { describeNode, printEvent } from "../joint/print.js";
 import { wordsOf } from "../joint/sets.js";
 import { stepOf } from "../joint/steps.js";
 import { sendsOf } from "../projection/offers.js";
+import { keeps } from "../projection/own-regions.js";
 import { entryOf, Heard, type Position, type Step } from "../projection/position.js";
 import { heardAfter } from "../projection/summarise.js";
 import { timersStarted } from "../projection/timers.js";
@@ -13,10 +14,10 @@ import type { Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
 import { NOT_YET_NAMED } from "../reachability/seats.js";
 import type { Analysis } from "./analysis.js";
-import { lastEvent, lastUnseen, nextLine, runOf, witnesses } from "./evidence.js";
+import { lastParty, lastUnseen, nextLine, runOf, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 import { admit } from "./set-wording.js";
-import { tell, tellHelp } from "./telling.js";
+import { tellAbout } from "./telling.js";
 import { excludedBy, isValidSender } from "./valid-senders.js";
 
 /** What the agent has to do at a position. */
@@ -33,7 +34,9 @@ export function* blind(analysis: Analysis): Iterable<Fault> {
       const duty = position.acts && !isValidSender(position) ? dutyAt(position) : undefined;
       if (!duty) continue;
       const events = sendsOf(position).map(({ transition }) => transition?.event);
-      yield { module, causes: duty.step ? events : [duty.span], word: () => word(analysis, position, duty) };
+      // A keeper that misses the way into its region is `bypassed-keeper` already.
+      const yields = position.node.region && keeps(position.seat, position.node.region);
+      yield { module, causes: duty.step ? events : [duty.span], yields, word: () => word(analysis, position, duty) };
     }
     for (const position of module.positions) {
       if (!position.timers) continue;
@@ -115,7 +118,7 @@ function wordTimer(analysis: Analysis, position: Position, timer: Timer): Diagno
 function unseenTrail(analysis: Analysis, position: Position): Trail | undefined {
   return witnesses(analysis).one(
     position.module,
-    lastEvent,
+    lastParty,
     (trail) => trail.position === position && trail.mark === 2,
   );
 }
@@ -123,6 +126,8 @@ function unseenTrail(analysis: Analysis, position: Position): Trail | undefined 
 function reason(trail: Trail | undefined): string {
   const step = lastUnseen(trail);
   if (!step) return "it is missing from an event that can come just before";
+  if (step.transition && step.mark !== undefined)
+    return `it is not in \`${printEvent(step.transition.event)}\`, and a mark gives nobody a turn`;
   if (step.transition) return `it does not see \`${printEvent(step.transition.event)}\``;
   const { node } = step.from;
   if (node.kind === "call") return `it sees nothing of \`${stepOf(node, undefined, 0).text}\``;
@@ -137,8 +142,7 @@ function advice(trail: Trail | undefined, name: string): Pick<Diagnostic, "relat
     const unseen = step.to.sources.flatMap(({ kind, transition }) => (kind === "silent" && transition?.event) || []);
     return {
       related: [{ span: event.span, message: `\`${known}\` is not in this event` }],
-      help: tellHelp(known),
-      repairs: tell(step.from.node.protocol, [event, ...unseen], known),
+      ...tellAbout(step, event, unseen, known),
     };
   }
   return {

@@ -1,13 +1,15 @@
-// A member that missed a deadline is asked to take part again.
+// An agent that missed a deadline, or has failed, is asked to take part again.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Repair } from "../diagnostics/repair.js";
 import type { Transition } from "../joint/model.js";
 import { describeNode, printEvent, printInvoke } from "../joint/print.js";
-import { printSet, setKey, termsOf } from "../joint/sets.js";
+import { contains, printSet, setKey, termsOf } from "../joint/sets.js";
 import { stepOf } from "../joint/steps.js";
+import { missesDeadline } from "../projection/deadlines.js";
 import type { Recall } from "../projection/explore.js";
-import { entryOf, type Module, type Position } from "../projection/position.js";
-import { callsOf } from "../projection/witness.js";
+import { keeps } from "../projection/own-regions.js";
+import { entryOf, type Module, type Position, type Step } from "../projection/position.js";
+import { callsOf, type Trail } from "../projection/witness.js";
 import type { Analysis } from "./analysis.js";
 import { runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
@@ -19,14 +21,21 @@ export function* droppedRecipient(analysis: Analysis): Iterable<Fault> {
   );
   for (const recall of [...analysis.recalls, ...calls.map((position): Recall => ({ position }))]) {
     const { position, transition } = recall;
-    yield { module: position.module, causes: [transition?.event ?? position.node], word: () => word(analysis, recall) };
+    // A keeper that handles its own failure is `overlap` already.
+    const { region } = transition?.from ?? {};
+    const yields = region && fails({ from: position, transition }) && keeps(position.seat, region);
+    yield {
+      module: position.module,
+      causes: [transition?.event ?? position.node],
+      yields,
+      word: () => word(analysis, recall),
+    };
   }
-  const droppable = droppableIn(analysis.modules);
-  for (const callee of droppable)
+  for (const callee of droppableIn(analysis.modules))
     for (const caller of callee.callers) {
       const { node, seat, module, dropped } = caller;
       if (node.owner && seat.names.has(node.owner.hub) && !dropped)
-        yield { module, causes: [node], word: () => wordHub(analysis, caller, callee, droppable) };
+        yield { module, causes: [node], word: () => wordHub(analysis, caller, callee) };
     }
 }
 
@@ -37,17 +46,42 @@ function droppableIn(modules: readonly Module[]): Set<Module> {
   return droppable;
 }
 
-function isDroppedNext({ node, steps, dropped }: Position): boolean {
-  return node.kind === "each" && !dropped && steps.some(({ to }) => to.dropped);
+function isDroppedNext(position: Position): boolean {
+  return missesDeadline(position) || position.steps.some(fails);
+}
+
+/** Whether the step is an interrupt for the failure of a set that holds the agent. */
+function fails({ from, transition }: Pick<Step, "from" | "transition">): boolean {
+  const trigger = transition?.trigger;
+  return !from.dropped && trigger?.kind === "failed" && contains(trigger.agents, from.seat.names);
+}
+
+/** The failure for which the agent was dropped in that run, unless a deadline dropped it. */
+function failureOf({ position, transition }: Recall, trail: Trail | undefined): Transition | undefined {
+  if (fails({ from: position, transition })) return transition;
+  let at = trail;
+  for (; at?.position.dropped; at = at.previous) if (at.step && fails(at.step)) return at.step.transition;
+  // An interrupt around a call stands for all the runs of the call.
+  const callee = at?.position.pending === "open" ? at.step?.from.callee : undefined;
+  return callee && failureAt(dropUnder(callee));
+}
+
+/** A place where the agent can be dropped, in the module or in its calls. */
+function dropUnder(start: Module): Position | undefined {
+  const called = new Set([start]);
+  for (const { positions } of called)
+    for (const { callee, dropped } of positions) if (callee && !dropped) called.add(callee);
+  return [...called].flatMap(({ positions }) => positions).find(isDroppedNext);
+}
+
+function failureAt(drop: Position | undefined): Transition | undefined {
+  return drop && !missesDeadline(drop) ? drop.steps.find(fails)?.transition : undefined;
 }
 
 /** A dropped agent leaves the whole conversation, and nobody else can end the dialogues or calls that it leads. */
-function wordHub(analysis: Analysis, caller: Position, callee: Module, droppable: ReadonlySet<Module>): Diagnostic {
+function wordHub(analysis: Analysis, caller: Position, callee: Module): Diagnostic {
   const { node, module } = caller;
-  const inner = new Set([callee]);
-  for (const { positions } of inner)
-    for (const position of positions) if (position.callee && droppable.has(position.callee)) inner.add(position.callee);
-  const deadline = [...inner].flatMap(({ positions }) => positions).find(isDroppedNext);
+  const deadline = dropUnder(callee);
   const line = stepOf(node, undefined, 0);
   const trail = witnesses(analysis).one(
     module,
@@ -55,13 +89,19 @@ function wordHub(analysis: Analysis, caller: Position, callee: Module, droppable
     ({ position, stack }) => position.dropped && callsOf(stack).includes(caller),
   );
   const hub = node.owner?.hub;
+  const failure = failureAt(deadline);
+  const cause = failure
+    ? { span: failure.event.span, text: "interrupt" }
+    : deadline && { span: deadline.node.span, text: "`each … within`" };
   return {
     code: "dropped-recipient",
     span: line.span,
-    message: `\`${hub}\` can miss a deadline inside \`${line.text}\` and be dropped, but as the hub it is still needed for ${node.owner?.kind === "each" ? "the dialogues" : "the parallel calls"} of state \`${node.state?.name}\`.`,
-    related: deadline ? [{ span: deadline.node.span, message: `this \`each … within\` can drop \`${hub}\`` }] : [],
+    message: `\`${hub}\` can ${failure ? "fail" : "miss a deadline"} inside \`${line.text}\` and be dropped, but as the hub it is still needed for ${node.owner?.kind === "each" ? "the dialogues" : "the parallel calls"} of state \`${node.state?.name}\`.`,
+    related: cause ? [{ span: cause.span, message: `this ${cause.text} can drop \`${hub}\`` }] : [],
     runs: [runOf(analysis, "A shortest run that shows it", trail, caller)],
-    help: `Keep \`${hub}\` out of the group that has the deadline. An \`after\` limits the wait for it without dropping it.`,
+    help: failure
+      ? `Handle the failure of \`${hub}\` in a region around state \`${node.state?.name}\`, which ends all that it leads.`
+      : `Keep \`${hub}\` out of the group that has the deadline. An \`after\` limits the wait for it without dropping it.`,
   };
 }
 
@@ -76,14 +116,41 @@ function word(analysis: Analysis, { position, transition }: Recall): Diagnostic 
     (at) => at.position === position,
   );
   const last = { ...stepOf(node, transition, 0), note: "involves the member that was dropped" };
+  const failure = failureOf({ position, transition }, trail);
+  if (failure?.trigger?.kind === "failed") {
+    const failed = printSet(failure.trigger.agents);
+    return {
+      code: "dropped-recipient",
+      span: last.span,
+      message: `By now ${who(module)} may have been dropped by \`failed(${failed})\`, but ${what} can still involve it.`,
+      related:
+        failure === transition ? [] : [{ span: failure.trigger.span, message: `this drops all of \`${failed}\`` }],
+      runs: [
+        runOf(analysis, "A shortest run that shows it", trail, position, {
+          ...last,
+          note: "involves the agent that was dropped",
+        }),
+      ],
+      help: `Leave \`${failed}\` out of all that can follow its failure. To try another agent, name one with \`new\`, or pass the rest of its group to a call, as in \`call Attempt(Boss, Pool - w)\`.`,
+    };
+  }
   return {
     code: "dropped-recipient",
     span: last.span,
     message: `By now ${who(module)} may have missed a deadline and been dropped, but ${what} can still involve it.`,
     runs: [runOf(analysis, "A shortest run that shows it", trail, position, last)],
-    help: "Go on with only the members that answered in time: those of the `into` groups of that `each`.",
+    help:
+      transition?.from.interrupts || isInterrupted(trail)
+        ? "After an interrupt nobody knows which members have answered, so leave them all out: each sees from its mark that the region is over."
+        : "Go on with only the members that answered in time: those of the `into` groups of that `each`.",
     repairs: transition ? narrowed(transition) : [],
   };
+}
+
+/** Whether an interrupt found the agent under a deadline. */
+function isInterrupted(trail: Trail | undefined): boolean {
+  for (let at = trail; at; at = at.previous) if (at.step?.interrupt && at.step.to.dropped) return true;
+  return false;
 }
 
 /** Sends to those of a group who answered, in place of all of it. */

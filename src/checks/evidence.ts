@@ -1,8 +1,10 @@
 // Turns one agent's trails into the runs that a finding shows, and words who the agent is.
 import type { Run, RunStep } from "../diagnostics/diagnostic.js";
-import { eventKey } from "../joint/print.js";
+import { eventKey, printEvent } from "../joint/print.js";
+import { hasRegions } from "../joint/regions.js";
 import { shorten, stepOf } from "../joint/steps.js";
-import { finalName, type Module, type Position, type Step } from "../projection/position.js";
+import { regionCrossed } from "../projection/own-regions.js";
+import { finalName, isMarkAlone, type Module, type Position, type Step } from "../projection/position.js";
 import { Witnesses, type Marker, type Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./analysis.js";
@@ -10,7 +12,7 @@ import type { Analysis } from "./analysis.js";
 const searches = new WeakMap<Analysis, Witnesses>();
 
 export function witnesses(analysis: Analysis): Witnesses {
-  const known = searches.get(analysis) ?? new Witnesses(sightOf);
+  const known = searches.get(analysis) ?? new Witnesses(sightOf, hasRegions(analysis.joint.protocols));
   searches.set(analysis, known);
   return known;
 }
@@ -24,11 +26,20 @@ export function isSeen(step: Step): boolean {
   return sightOf(step) !== undefined;
 }
 
-/** 1 if the agent was in the last event, 2 if it was not. */
+/** 1 if the agent saw the last event, or its mark, and 2 if it did not. */
 export const lastEvent: Marker = (mark, step) => {
   if (isSeen(step)) return 1;
   return step.kind === "silent" || step.kind === "skip" ? 2 : mark;
 };
+
+/** As `lastEvent`, but a mark does not put the agent in the event. */
+export const lastParty: Marker = (mark, step, depth) => (isMarkAlone(step) ? 2 : lastEvent(mark, step, depth));
+
+/** "`Shop refund to Bank`" or "the end of state `Packing`" */
+export function whatComes(step: Step): string {
+  const event = isMarkAlone(step) ? undefined : step.transition?.event;
+  return event ? `\`${printEvent(event)}\`` : `the end of state \`${regionCrossed(step)?.state.name}\``;
+}
 
 /** "`Buyer`" or "a member of `Voters`" */
 export function who({ role }: Module): string {
@@ -78,17 +89,28 @@ function lineOf({ step, stack }: Trail, previous: Trail): RunStep | undefined {
       span: node.span,
       depth: stack?.depth ?? 0,
     };
-  if (node.kind === "end" || (node.kind === "parallel" && step.kind === "dialogue")) return undefined;
-  const line = stepOf(node, step.arrow, depth);
   const agent = module.role.size === undefined ? module.role.name : "this member";
+  if (step.mark !== undefined) {
+    const name = regionCrossed(step)?.state.name;
+    const note = `${agent} ${isMarkAlone(step) ? "sees only" : "also sees"} that ${name} ${step.interrupt ? "is interrupted" : "is over"}`;
+    const isOwnLine = !step.transition && (node.kind === "end" || step.from.pending);
+    return {
+      ...(isOwnLine ? { text: `${name} ends`, span: node.span, depth } : stepOf(node, step.arrow, depth)),
+      note,
+    };
+  }
+  const isPart = node.kind === "end" || (node.kind === "parallel" && step.kind === "dialogue");
+  if (step.kind === "open" || (isPart && !step.interrupt)) return undefined;
+  const line = stepOf(node, step.arrow, depth);
   if (step.to.dropped && !step.from.dropped) return { ...line, note: `${agent} is dropped` };
   if (step.kind === "silent") return { ...line, note: `${agent} does not see this` };
   return step.kind === "skip" ? { ...line, note: `${agent} sees none of this` } : line;
 }
 
-/** The last step of the trail that the agent did not see. */
+/** The last event, call or join of the trail that the agent had no part in. */
 export function lastUnseen(trail: Trail | undefined): Step | undefined {
-  for (let at = trail; at; at = at.previous) if (at.step?.kind === "silent" || at.step?.kind === "skip") return at.step;
+  for (let at = trail; at; at = at.previous)
+    if (at.step?.kind === "silent" || (at.step?.kind === "skip" && !at.step.from.pending)) return at.step;
   return undefined;
 }
 
@@ -99,9 +121,9 @@ export function callsSeen(trail: Trail): string {
   const open: (number | undefined)[] = [undefined];
   const seen: number[] = [];
   let count = 0;
-  for (const { step } of moves.reverse()) {
+  for (const { step, stack } of moves.reverse()) {
     if (!step) open.push(undefined);
-    else if (step.kind === "return") open.pop();
+    else if (step.kind === "return" || step.kind === "open") open.length = 1 + (stack?.depth ?? 0);
     else if (step.transition && isSeen(step)) seen.push((open[open.length - 1] ??= count++));
   }
   return seen.join();

@@ -1,6 +1,7 @@
 // Two runs look the same to an agent, which must do different things after them.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Span } from "../diagnostics/source.js";
+import type { Region } from "../joint/model.js";
 import { printEach, printList, printTransition } from "../joint/print.js";
 import { stepOf } from "../joint/steps.js";
 import { startsOf } from "../projection/kernel.js";
@@ -28,7 +29,7 @@ export function* hiddenChoice(analysis: Analysis, { conflicts }: Projection): It
 function word(analysis: Analysis, conflict: Choice): Diagnostic {
   const { module, first, second, kind } = conflict;
   const marker = (item: Item): Marker => {
-    if (kind === "offer") return lastEvent;
+    if (kind === "offer" || (kind === "region" && !item.step)) return lastEvent;
     return (mark, step) => (step === item.step ? 1 : step.kind === "dialogue" ? mark : 0);
   };
   const trails = witnesses(analysis).two(
@@ -36,7 +37,7 @@ function word(analysis: Analysis, conflict: Choice): Diagnostic {
     [marker(first), marker(second)],
     (a, b) => a.position === first.position && b.position === second.position && a.mark === 1 && b.mark === 1,
   );
-  const duty = kind === "offer" ? ({ position }: Item) => dutyOf(position) : timerDuty;
+  const duty = { offer: ({ position }: Item) => dutyOf(position), timer: timerDuty, region: regionDuty }[kind];
   const agent = who(module);
   const [one, other] = [spanOf(first, kind), spanOf(second, kind)];
   const lost = trails && callsSeen(trails[0]) !== callsSeen(trails[1]);
@@ -50,14 +51,16 @@ function word(analysis: Analysis, conflict: Choice): Diagnostic {
       runOf(analysis, `This run looks the same to it, but it ${duty(second)}`, trails?.[1], second.position),
     ),
     help:
-      first.position.node.kind === "end"
-        ? "Let the last message of the dialogue tell the hub how it has ended."
-        : `Let \`${module.role.name}\` see which way the run went: send it a different message on each path. They need no fields.`,
+      kind === "region"
+        ? `The keeper and the interrupters of a region must know when it begins and ends. Give the event that enters or leaves a message for \`${module.role.name}\` that no other event has there. It needs no fields.`
+        : first.position.node.kind === "end"
+          ? "Let the last message of the dialogue tell the hub how it has ended."
+          : `Let \`${module.role.name}\` see which way the run went: send it a different message on each path. They need no fields.`,
   };
 }
 
 function spanOf({ position, step }: Item, kind: Choice["kind"]): Span {
-  const event = kind === "timer" ? step?.transition?.event : sendsOf(position)[0]?.transition?.event;
+  const event = kind !== "offer" ? step?.transition?.event : sendsOf(position)[0]?.transition?.event;
   return event?.span ?? position.node.span;
 }
 
@@ -66,6 +69,18 @@ function timerDuty(item: Item): string {
   return starts.length > 0
     ? `must restart the timer ${printList(starts.map((name) => `after ${name}`))}`
     : "must restart no timer";
+}
+
+function regionDuty({ crossing: { leaves, enters } }: Item): string {
+  const states = (regions: readonly Region[]): string => printList(regions.map(({ state }) => state.name));
+  const [over, begun] = [leaves.filter((one) => !enters.includes(one)), enters.filter((one) => !leaves.includes(one))];
+  const afresh = enters.filter((one) => leaves.includes(one));
+  const duties = [
+    over.length > 0 && `${states(over)} to be over`,
+    afresh.length > 0 && `${states(afresh)} to have begun afresh`,
+    begun.length > 0 && `${states(begun)} to have begun`,
+  ].filter(Boolean);
+  return `must take ${duties.join(" and ") || "no region to have begun or ended"}`;
 }
 
 function dutyOf(position: Position): string {

@@ -8,15 +8,17 @@ export function labelClashes({ modules }: Analysis): Diagnostic[] {
   const byCode = new Map<number, string>([[VERSION_CODE, "the name of a version"]]);
   for (const { positions } of modules) {
     for (const { steps } of positions) {
-      for (const { label, transition } of steps) {
-        if (label === undefined || !transition || labels.has(label)) continue;
+      for (const { label, mark, transition, from } of steps) {
+        if (label === undefined || labels.has(label)) continue;
         labels.add(label);
         const code = labelCode(label);
         const other = byCode.get(code);
         byCode.set(code, label);
         if (other === undefined) continue;
         const message = `By a rare chance, \`${label}\` and \`${other}\` would look the same on the wire.`;
-        return [{ code: "limit", span: transition.event.span, message, help: "Rename either message." }];
+        const help =
+          mark === undefined ? "Rename either message." : "Rename a message or a protocol that either one names.";
+        return [{ code: "limit", span: (transition?.event ?? from.node).span, message, help }];
       }
     }
   }

@@ -1,13 +1,12 @@
 // A run is complete, and an agent that cannot tell goes on waiting.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Event } from "../joint/model.js";
-import { printEvent } from "../joint/print.js";
-import { closure, sendReceived } from "../projection/position.js";
+import { closure, isMarkAlone, sendReceived, type Step } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
 import type { Conflict, View } from "../projection/view.js";
 import type { Marker } from "../projection/witness.js";
 import type { Analysis } from "./analysis.js";
-import { capital, isSeen, lastUnseen, nextLine, runOf, who, witnesses } from "./evidence.js";
+import { capital, isSeen, lastUnseen, nextLine, runOf, whatComes, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 import { answerers } from "./set-wording.js";
 import { replaces, tell, tellHelp } from "./telling.js";
@@ -18,7 +17,7 @@ export function* leftWaiting(analysis: Analysis, { conflicts }: Projection): Ite
   for (const conflict of conflicts) {
     if (conflict.kind !== "waiting") continue;
     const { module, expected } = conflict;
-    const cause = `${module.name} ${expected.transition?.event.span.start}`;
+    const cause = `${module.name} ${(expected.transition?.event ?? expected.from.node).span.start}`;
     yield { module, causes: [cause], word: () => word(analysis, conflict) };
   }
 }
@@ -51,7 +50,7 @@ function word(analysis: Analysis, { module, view, expected, root }: Waiting): Di
   return {
     code: "left-waiting",
     span: (ender ?? awaited ?? expected.from.node).span,
-    message: `${capital(agent)} could wait for ever for ${sendReceived(expected) ? "" : "a notice of "}\`${awaited && printEvent(awaited)}\`: the run can also be complete without a word to it.`,
+    message: `${capital(agent)} could wait for ever for ${waitedFor(expected)}: the run can also be complete without a word to it.`,
     related: awaited && ender && ender !== awaited ? [{ span: awaited.span, message: `${agent} waits for this` }] : [],
     runs: [
       runOf(analysis, "This run is complete", trails?.[0], start),
@@ -60,12 +59,17 @@ function word(analysis: Analysis, { module, view, expected, root }: Waiting): Di
         `This run looks the same to ${agent} until its last step`,
         trails?.[1],
         expected.from,
-        nextLine(expected, "it is needed again"),
+        nextLine(expected, isMarkAlone(expected) ? "it may be needed again after this" : "it is needed again"),
       ),
     ],
     help: `${remedy} ${service}`,
     repairs: repairs.map((repair) => ({ ...repair, help: `${repair.help} ${service}` })),
   };
+}
+
+function waitedFor(step: Step): string {
+  if (isMarkAlone(step)) return `${whatComes(step)}, after which it may be needed`;
+  return `${sendReceived(step) ? "" : "a notice of "}${whatComes(step)}`;
 }
 
 /** The unseen events after which nothing in this call involves the agent. */

@@ -1,9 +1,12 @@
 // Repairs that let an agent see events. They add it only to messages without fields, so nobody gets a new payload.
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { insertAfter, type Edit, type Repair } from "../diagnostics/repair.js";
 import { parseOnce } from "../joint/imports.js";
 import type { Act, AgentSet, Event, Protocol } from "../joint/model.js";
 import { printEvent, printList } from "../joint/print.js";
 import { namingsOf } from "../joint/roles.js";
+import type { Step } from "../projection/position.js";
+import { regionCrossed } from "../projection/own-regions.js";
 import { printSet, termsOf } from "../joint/sets.js";
 
 /** The set with one more name, as an author would write it. */
@@ -42,6 +45,28 @@ export function tell(protocol: Protocol, all: readonly Event[], name: string): R
   });
   if (events.some((event) => replaces(event, name))) repairs.push(dismissal(protocol, events, name, message));
   return repairs;
+}
+
+/** How to let an agent see the step's event, and `others` like it. */
+export function tellAbout(
+  step: Step,
+  event: Event,
+  others: readonly Event[],
+  name: string,
+): Pick<Diagnostic, "help" | "repairs"> {
+  const { protocol } = step.from.node;
+  const region = regionCrossed(step);
+  if (!region || region.keeper.text === event.sender.text)
+    return { help: tellHelp(name), repairs: tell(protocol, [event, ...others], name) };
+  const message = newMessage(event);
+  const then = (text: string): string => `then ${region.keeper.text} ${text} to ${name}`;
+  const lead = `Only the keeper can send to several agents as \`${region.state.name}\` begins or ends, so let it tell \`${name}\``;
+  const repair: Repair = {
+    title: `Let \`${region.keeper.text}\` tell \`${name}\` with a new message \`${message}\``,
+    help: `${lead}: declare \`message ${message}\`, and add \`${then(message)}\` after \`${printEvent(event)}\`.`,
+    edits: [declare(protocol, message), insertAfter(event.span, ` ${then(message)}`)],
+  };
+  return { help: `${lead}, with a message that has no fields: \`${then("<message>")}\`.`, repairs: [repair] };
 }
 
 /** Whether the event names the late role, which then stands for other agents. */

@@ -1,12 +1,13 @@
 // An agent needs to know who a bound name stands for, and may not have been told.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { printEvent } from "../joint/print.js";
-import type { Untold } from "../projection/needs.js";
+import { parseSlot } from "../machine/slot.js";
+import type { Unbrought, Untold } from "../projection/needs.js";
 import type { Projection } from "../projection/projection.js";
 import type { Marker } from "../projection/witness.js";
 import { NOT_YET_NAMED } from "../reachability/seats.js";
 import type { Analysis } from "./analysis.js";
-import { capital, runOf, who, witnesses } from "./evidence.js";
+import { capital, runOf, whatComes, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 
 export function* unknownRecipient(analysis: Analysis, { needs }: Projection): Iterable<Fault> {
@@ -15,6 +16,25 @@ export function* unknownRecipient(analysis: Analysis, { needs }: Projection): It
     const cause = `${node.protocol.name} ${untold.step.from.module.role.name} ${untold.name}`;
     yield { module: untold.step.from.module, causes: [untold.use.span, cause], word: () => word(analysis, untold) };
   }
+  for (const unbrought of needs.unbrought) {
+    const { module, node } = unbrought.mark.from;
+    yield { module, causes: [`${module.name} ${node.region?.number}`], word: () => wordUnbrought(analysis, unbrought) };
+  }
+}
+
+function wordUnbrought(analysis: Analysis, { slot, position, mark }: Unbrought): Diagnostic {
+  const { module, node } = mark.from;
+  const passed: Marker = (seen, taken) => (taken === mark ? 1 : seen);
+  const trail = witnesses(analysis).one(position.module, passed, (at) => at.mark === 1 && at.position === position);
+  const role = parseSlot(slot)?.role ?? slot;
+  return {
+    code: "unknown-recipient",
+    span: position.node.span,
+    message: `${capital(who(position.module))} needs \`${role}\` from here on, but may not know who that is: the first that it sees of \`${module.protocol.name}\` can be ${whatComes(mark)}, and a mark tells no roles.`,
+    related: [{ span: node.span, message: "the call begins in this region" }],
+    runs: [runOf(analysis, "A shortest run that shows it", trail, position)],
+    help: `Begin \`${module.protocol.name}\` in a state outside the region, and enter the region with a message to \`${module.role.name}\`.`,
+  };
 }
 
 function word(analysis: Analysis, { name, use, step }: Untold): Diagnostic {

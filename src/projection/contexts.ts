@@ -2,7 +2,7 @@
 import type { Budget } from "./budget.js";
 import type { Automaton } from "./determinise.js";
 import { crossingKey } from "./own-regions.js";
-import { entryOf, type Module } from "./position.js";
+import { entryOf, isMarkAlone, type Module } from "./position.js";
 import type { Conflict, Frame, View } from "./view.js";
 
 /** What can follow unseen when a module reaches an ending. */
@@ -104,6 +104,7 @@ function judge(view: View, { views, root }: Context): Conflict | undefined {
     const crosses = next.kernel.find(({ crossing }) => crossingKey(crossing) !== "");
     if (crosses && second) return { module, kind: "region", first: crosses, second };
   }
-  const expected = edges.values().next().value?.steps[0];
+  const awaited = Array.from(edges.values(), ({ steps }) => steps[0]);
+  const expected = awaited.find((step) => step && !isMarkAlone(step)) ?? awaited[0];
   return root && expected && { module, kind: "waiting", view, expected, root };
 }

@@ -168,17 +168,17 @@ class Explorer implements Exploration {
     const { module, node } = from;
     const { transition, fork, via, interrupt } = detail;
     const passages = (!dropped && this.membership?.passages({ kind, from, arrow, ...detail }, seat)) || OUTSIDE;
-    for (const { joined, mark, seen } of passages) {
+    for (const { joined, mark, parts } of passages) {
       if (via && mark !== undefined) {
         // The keeper sends this mark after the callee's last event, which the agent does not see.
         const to = this.position(module, node, from.seat, false, joined, arrow);
-        this.link({ kind, from, to, arrow: stayingAt(node), via, seen });
+        this.link({ kind, from, to, arrow: stayingAt(node), via, parts });
         continue;
       }
       const to = this.position(module, arrow.to, seat, dropped, joined);
       const text = mark === undefined ? detail.label : (detail.label ?? "") + mark;
       const step: Step = { kind, from, to, arrow, transition, fork, label: text, via };
-      this.link(passages === OUTSIDE && !interrupt ? step : { ...step, mark, seen, interrupt });
+      this.link(passages === OUTSIDE && !interrupt ? step : { ...step, mark, parts, interrupt });
     }
     if (dropped) this.drops(module);
   }

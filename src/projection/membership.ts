@@ -5,8 +5,8 @@ import { crossing, regionsOf } from "../joint/regions.js";
 import { mark } from "../machine/label.js";
 import type { Seat } from "../reachability/seats.js";
 import { keeps } from "./own-regions.js";
-import { Part, type Parties } from "./parties.js";
-import { ALL_OR_NONE, type Position, type Step } from "./position.js";
+import type { Parties } from "./parties.js";
+import { ALL_OR_NONE, Part, type Position, type Step } from "./position.js";
 
 /** One way that a step can go for the agent. */
 export interface Passage {
@@ -14,7 +14,7 @@ export interface Passage {
   readonly joined: number;
   readonly mark?: string | undefined;
   /** As a step's. */
-  readonly seen?: boolean | undefined;
+  readonly parts?: number | undefined;
 }
 
 export const OUTSIDE: readonly Passage[] = [{ joined: 0 }];
@@ -57,21 +57,21 @@ export class Membership {
     for (const passage of passages) {
       const key = `${passage.joined}${passage.mark}`;
       const known = distinct.get(key);
-      distinct.set(key, known && known.seen !== passage.seen ? { ...passage, seen: undefined } : passage);
+      distinct.set(key, known?.parts ? { ...passage, parts: known.parts | (passage.parts ?? 0) } : passage);
     }
     return [...distinct.values()];
   }
 
   private returns(way: Way, via: Position, before: readonly number[], seat: Seat): Passage[] {
     const bits = this.parties.atFinal(via);
-    const absent = (joined: number, seen: boolean | undefined): Passage => {
+    const absent = (joined: number, parts: number): Passage => {
       const passage = this.passage(way, joined, false, seat);
-      return { joined: passage.mark === undefined ? passage.joined : joined, mark: passage.mark, seen };
+      return { joined: passage.mark === undefined ? passage.joined : joined, mark: passage.mark, parts };
     };
-    const untouched = this.beginInRegions.has(via.module.protocol) ? undefined : false;
+    const untouched = this.beginInRegions.has(via.module.protocol) ? Part.none | Part.earlier : Part.none;
     return [
-      ...(bits & Part.last ? [{ joined: this.ofAll(way.arrow.to), seen: true }] : []),
-      ...(bits & Part.earlier ? [absent(this.ofAll(way.from.node), true)] : []),
+      ...(bits & Part.last ? [{ joined: this.ofAll(way.arrow.to), parts: Part.last }] : []),
+      ...(bits & Part.earlier ? [absent(this.ofAll(way.from.node), Part.earlier)] : []),
       ...(bits & Part.none ? before.map((joined) => absent(joined, untouched)) : []),
     ];
   }

@@ -1,5 +1,5 @@
 // An agent that only marks can still reach does not wait for them: it takes them as unseen, and so its part is over.
-import { entryOf, type Module, type Position } from "./position.js";
+import { entryOf, isSeenReturn, type Module, type Position } from "./position.js";
 import type { View } from "./view.js";
 
 export class OnlyMarks {
@@ -51,9 +51,10 @@ export class OnlyMarks {
     for (const position of work) {
       if (position.dropped || this.waiting.has(position)) continue;
       this.waiting.add(position);
-      for (const { kind, from, via, seen } of position.sources) {
+      for (const step of position.sources) {
+        const { kind, from, via } = step;
         work.push(from);
-        if (via && seen !== false) work.push(via);
+        if (via && isSeenReturn(step)) work.push(via);
         if (kind === "open" && from.callee) interrupt(from.callee);
       }
     }

@@ -37,6 +37,12 @@ export function ownCrossing(step: Step): Crossing {
   };
 }
 
+/** The outermost of the regions that the step leaves or, if there is none, enters. */
+export function regionCrossed({ from, transition, arrow }: Step): Region | undefined {
+  const { leaves, enters } = crossing(transition?.from ?? from.node, arrow);
+  return leaves.at(-1) ?? enters[0];
+}
+
 /** The agent's own regions among those in which the call begins. */
 export function crossingAtEntry(module: Module): Crossing {
   const entry = entryOf(module);

@@ -1,16 +1,7 @@
 // Whether an agent is a party to the event before a call, and to a call's last event. Either can make it a member.
 import type { Node } from "../joint/model.js";
 import type { Seat } from "../reachability/seats.js";
-import { entryOf, type Module, type Position, type Step } from "./position.js";
-
-/** What the agent can have had to do with the events of the current call. */
-export const Part = {
-  /** It was in none of them. */
-  none: 1,
-  /** It was in one, but not in the last, or dialogues have begun or joined since. */
-  earlier: 2,
-  last: 4,
-} as const;
+import { entryOf, Part, type Module, type Position, type Step } from "./position.js";
 
 type Facts = Map<Node, Map<Seat, number>>;
 

@@ -64,6 +64,15 @@ export const Heard = {
   unled: 32,
 } as const;
 
+/** What the agent can have had to do with the events of the current call. */
+export const Part = {
+  /** It was in none of them. */
+  none: 1,
+  /** It was in one, but not in the last, or dialogues have begun or joined since. */
+  earlier: 2,
+  last: 4,
+} as const;
+
 /**
  * `sends`, `receives` and `silent` are events. `return` passes a call that the agent is in, and `skip` a call or
  * dialogues that it is not, or no longer, in. `dialogue` goes into a dialogue or branch, and `join` takes the hub past all.
@@ -87,8 +96,8 @@ export interface Step {
   readonly interrupt?: Region;
   /** Of `return`: the callee's final. */
   readonly via?: Position;
-  /** Of `return`, if it leads here only when the agent has seen something of the call, or only when it has not. */
-  readonly seen?: boolean;
+  /** Of a `return` next to a region: the agent's parts in the call after which it leads here, as `Part` bits. */
+  readonly parts?: number;
 }
 
 export function entryOf(module: Module): Position {
@@ -121,10 +130,15 @@ export function whileOpen({ steps }: Position): Position | undefined {
   return steps.find(({ kind }) => kind === "open")?.to;
 }
 
+/** Whether it is a `return` that can follow something that the agent has seen of the call. */
+export function isSeenReturn({ via, parts }: Step): boolean {
+  return via !== undefined && parts !== Part.none;
+}
+
 /** Whether the run can take the step with nothing for the agent to see or do. */
 export function isUnseen(step: Step): boolean {
   if (step.to.dropped || step.mark !== undefined) return false;
-  if (step.kind === "return") return !step.seen && (step.via?.early ?? false);
+  if (step.kind === "return") return (step.via?.early ?? false) && ((step.parts ?? Part.none) & Part.none) !== 0;
   return step.kind === "silent" || step.kind === "skip" || (step.kind === "dialogue" && !step.from.leads);
 }
 

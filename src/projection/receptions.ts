@@ -2,7 +2,7 @@
 import type { Budget } from "./budget.js";
 import { itemsAfter } from "./kernel.js";
 import { isOwnInterrupt } from "./own-regions.js";
-import { closure, entryOf, whileOpen, type Module, type Position, type Step } from "./position.js";
+import { closure, entryOf, isSeenReturn, whileOpen, type Module, type Position, type Step } from "./position.js";
 import { callsAmong, type SpentCalls } from "./spent.js";
 import type { Conflict, Edge, Frame, Item, View } from "./view.js";
 
@@ -42,7 +42,7 @@ export class Receptions {
     const opens = calls.flatMap((call) => whileOpen(call) ?? []);
     const labels = new Set(opens.flatMap(({ steps }) => steps.flatMap(({ label, mark }) => (mark ? [label] : []))));
     if (labels.size === 0) return;
-    const returns = calls.flatMap(({ steps }) => steps.filter(({ via, seen }) => via && seen !== false));
+    const returns = calls.flatMap(({ steps }) => steps.filter(isSeenReturn));
     const positions = closure([...opens, ...returns.flatMap(({ to }) => (to.dropped ? [] : [to]))]);
     this.budget.spend(positions.size, entryOf(module));
     this.addOwn(interrupts, module, positions, ({ label }) => labels.has(label));

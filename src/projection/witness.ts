@@ -1,5 +1,5 @@
 // Shortest runs that show a conflict, found by following one agent with an explicit stack.
-import { entryOf, type Module, type Position, type Step } from "./position.js";
+import { entryOf, isUnseen, Part, type Module, type Position, type Step } from "./position.js";
 
 /** Runs can be exponentially long, so a search gives up after this many configurations, and all of them after five times as many. */
 const MAX_VISITS = 60_000;
@@ -16,6 +16,9 @@ export interface Trail {
   readonly position: Position;
   readonly stack: Stack | undefined;
   readonly mark: number;
+  /** Kept only if there are regions: in how many of the open calls the agent has had a part, and if in the last event. */
+  readonly involved: number;
+  readonly party: boolean;
   readonly step: Step | undefined;
   readonly previous: Trail | undefined;
 }
@@ -30,7 +33,10 @@ export class Witnesses {
   private allowance = 5 * MAX_VISITS;
   private readonly stacks = new Map<string, Stack>();
 
-  constructor(private readonly seen: Seen) {}
+  constructor(
+    private readonly seen: Seen,
+    private readonly hasRegions: boolean,
+  ) {}
 
   one(module: Module, marker: Marker, goal: (trail: Trail) => boolean): Trail | undefined {
     const next = (trail: Trail): [Trail, boolean][] => this.moves(trail, marker).map((move) => [move, isEvent(move)]);
@@ -89,24 +95,33 @@ export class Witnesses {
   }
 
   private moves(previous: Trail, marker: Marker): Trail[] {
-    const { position, stack, mark } = previous;
-    const take = (step: Step, rest: Stack | undefined): Trail => ({
-      position: step.to,
-      stack: rest,
-      mark: marker(mark, step, rest?.depth ?? 0),
-      step,
-      previous,
-    });
-    const trails = position.steps.filter(({ via }) => !via || via.early).map((step) => take(skipping(step), stack));
-    if (position.callee && !position.dropped)
-      trails.push({
-        position: entryOf(position.callee),
-        stack: this.push(position, stack),
-        mark,
-        step: undefined,
+    const { position, stack, mark, involved, party } = previous;
+    const take = (step: Step, rest: Stack | undefined): Trail => {
+      const depth = rest?.depth ?? 0;
+      const isParty = this.hasRegions && (step.kind === "sends" || step.kind === "receives");
+      return {
+        position: step.to,
+        stack: rest,
+        mark: marker(mark, step, depth),
+        involved: isParty || (this.hasRegions && step.from.leads) ? depth : Math.min(involved, depth),
+        party: step.kind === "return" ? party : isParty,
+        step,
         previous,
-      });
-    for (const step of stack?.call.steps ?? []) if (step.via === position) trails.push(take(step, stack?.outer));
+      };
+    };
+    const isTaken = (step: Step): boolean =>
+      step.via ? isUnseen(step) || (step.via.early && step.to.dropped) : step.kind !== "open";
+    const trails = position.steps.filter(isTaken).map((step) => take(skipping(step), stack));
+    if (position.callee && !position.dropped) {
+      const [entry, inner] = [entryOf(position.callee), this.push(position, stack)];
+      trails.push({ ...previous, position: entry, stack: inner, step: undefined, previous });
+    }
+    const part = involved < (stack?.depth ?? 0) ? Part.none : party ? Part.last : Part.earlier;
+    for (const step of stack?.call.steps ?? [])
+      if (step.via === position && (step.parts ?? part) & part) trails.push(take(step, stack?.outer));
+    for (let open = this.hasRegions && !position.dropped ? stack : undefined; open; open = open.outer)
+      for (const step of open.depth <= involved ? open.call.steps : [])
+        if (step.kind === "open") trails.push(take(step, open.outer));
     return trails;
   }
 
@@ -139,13 +154,21 @@ function skipping(step: Step): Step {
 }
 
 function begin(module: Module): Trail {
-  return { position: entryOf(module), stack: undefined, mark: 0, step: undefined, previous: undefined };
+  return {
+    position: entryOf(module),
+    stack: undefined,
+    mark: 0,
+    involved: 0,
+    party: false,
+    step: undefined,
+    previous: undefined,
+  };
 }
 
-function keyOf({ position, stack, mark }: Trail): string {
-  return `${position.id}/${stack?.id}/${mark}`;
+function keyOf({ position, stack, mark, involved, party }: Trail): string {
+  return `${position.id}/${stack?.id}/${mark}/${involved}${party ? "+" : ""}`;
 }
 
 function isEvent({ step }: Trail): boolean {
-  return step !== undefined && step.kind !== "return" && step.kind !== "dialogue";
+  return step !== undefined && step.kind !== "return" && step.kind !== "dialogue" && step.kind !== "open";
 }
