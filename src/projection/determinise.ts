@@ -7,7 +7,16 @@ import { disagreement, itemAt, itemsAfter, itemsAtEntry, normalise } from "./ker
 import { moveKey, sendsOf } from "./offers.js";
 import type { OnlyMarks } from "./only-marks.js";
 import { crossingAtEntry, isOwnInterrupt, NO_CROSSING } from "./own-regions.js";
-import { closure, entryOf, finalName, whileOpen, type Module, type Position, type Step } from "./position.js";
+import {
+  closure,
+  entryOf,
+  finalName,
+  isSeenReturn,
+  whileOpen,
+  type Module,
+  type Position,
+  type Step,
+} from "./position.js";
 import { Receptions, type Builder } from "./receptions.js";
 import type { SpentCalls } from "./spent.js";
 import type { Action, Conflict, Edge, Fanout, Frame, Item, Move, View } from "./view.js";
@@ -209,9 +218,12 @@ export class Determiniser implements Builder {
       const relation = frame.kind !== "entered" && call.callee && this.spent.through(call.callee).get(frame.callee);
       const reached = relation ? finals.flatMap((final) => [...(relation.get(final) ?? [])]) : finals;
       endless ||= reached.includes(NO_FINAL);
-      return call.steps.filter(({ via, seen }) => via && seen !== false && reached.includes(finalName(via)));
+      return call.steps.filter((step) => step.via && isSeenReturn(step) && reached.includes(finalName(step.via)));
     });
     const items = itemsAfter(steps);
+    const acting = endless ? items.find(({ position }) => position.acts) : undefined;
+    const stuck = acting && this.endlessUnder(frame, text);
+    if (acting && stuck) this.conflicts.push({ module: frame.module, kind: "offer", first: acting, second: stuck });
     // The agent leaves a call that may never return, and must still hear of the interrupts around it.
     if (endless) for (const open of frame.calls.flatMap((call) => whileOpen(call) ?? [])) items.push(itemAt(open));
     if (frame.kind === "root" && frame.callee === frame.module) {
@@ -220,6 +232,16 @@ export class Determiniser implements Builder {
     }
     this.budget.spend(1 + items.length, entryOf(frame.module));
     frame.returns.set(text, this.view(frame.module, items, endless));
+  }
+
+  /** Where the run can be instead, if the frame's call has not returned although its ending says that it may have. */
+  private endlessUnder({ calls, callee }: Frame, text: string): Item | undefined {
+    const isEndless = ({ position }: Item): boolean => position.endless;
+    const views = [...this.automaton(callee).views.values()].filter((view) => view.ending === text);
+    const called = new Set(calls.flatMap((call) => call.callee ?? []));
+    for (const { positions } of called) for (const at of positions) if (at.callee) called.add(at.callee);
+    const anywhere = [...called].flatMap(({ positions }) => positions.map(itemAt));
+    return [...views.flatMap(({ kernel }) => kernel), ...anywhere].find(isEndless);
   }
 
   private fanOut(positions: readonly Position[], branches: readonly View[]): Fanout {

@@ -6,6 +6,19 @@ const dropping = "state T { each x in {X} with Y within 1s { Y a to x then { x b
 
 test.each([
   [
+    "a sender after a call that may have gone on for ever unseen",
+    "hidden-choice",
+    `message note message last protocol P(K, W) {
+      initial state Run { call Q(K, W) { _ -> Next } } state Next { K last to W -> Done } final Done
+    }
+    subprotocol Q(K, W) {
+      initial state A { W decides one -> B; W decides two -> C }
+      state B { W note to K -> Done } state C { W note to K -> Idle }
+      endless state Idle { W decides rest -> Idle }
+      final Done
+    }`,
+  ],
+  [
     "two labels that would share a code on the wire",
     "limit",
     `message mdltre4 message meh9j4w protocol P(A, B) { initial state S { A mdltre4 to B -> Done; A meh9j4w to B -> Done } final Done }`,
