@@ -123,7 +123,7 @@ export function abandon(cx: StepContext, cause: Cause, heardFrom?: Peer): void {
   const mayBeInDialogue = !root.floor.held && (root.beforeDeadline || wants);
   const kind = Kind.abandon | (own && !hub && program.droppable && mayBeInDialogue ? Flag.unsure : 0);
   const role = (cause.agent !== undefined && roleOf(cx, cause.agent)) || cause.role;
-  const deciders = program.regions && !heardFrom ? decidersOf(cx) : undefined;
+  const deciders = program.regions ? decidersOf(cx, heardFrom) : undefined;
   // A member that has been dropped is told too, since others may wait behind it.
   for (const peer of hub ? [hub] : state.peers) {
     if (!peer.met || peer === heardFrom) continue;

@@ -63,7 +63,9 @@ function takeUncounted(cx: StepContext, peer: Peer, { kind, flags }: Header, bod
     const cause = readCause(body, peer.name, state.settings.self);
     // Whoever holds the floor, outside a dialogue of its own, can tell whether the sender is under a deadline.
     const unsure = flags & Flag.unsure && !(threadOf(state, peer).floor.held && state.deadlineHub === NONE);
-    if (flags & Flag.alone || unsure) lose(cx, peer, cause, false);
+    // A peer that has failed in a region goes on refusing what was on its way, perhaps after the mark has come.
+    const again = cx.program.regions && peer.broken !== undefined;
+    if (flags & Flag.alone || unsure || again) lose(cx, peer, cause, false);
     else fault(cx, peer, cause, true);
   }
 }

@@ -11,7 +11,7 @@ import { taken, takeEvent } from "../floor.js";
 import { meaningOf, received, sent, type Meaning } from "../interpreter.js";
 import { writeIdentity } from "../late-roles.js";
 import { outgoingOf } from "../outgoing.js";
-import { Kind } from "../packages.js";
+import { Flag, Kind } from "../packages.js";
 import { EMPTY, NONE, type Peer, type State, type Thread } from "../state.js";
 import { stopWithholding } from "../tasks.js";
 import { away, dismiss, peersIn } from "../threads.js";
@@ -48,7 +48,7 @@ export function takeRegionEvent(
 function turnAway(cx: StepContext, peer: Peer): void {
   const { self } = cx.state.settings;
   const cause = { reason: "ended", agent: self, detail: "a message came after that" } as const;
-  writeCause(begin(cx, peer, Kind.abandon, peer.sent), cause, self, peer.name);
+  writeCause(begin(cx, peer, Kind.abandon | Flag.alone, peer.sent), cause, self, peer.name);
   cx.effects.commit(peer.index, false);
 }
 

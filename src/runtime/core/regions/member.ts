@@ -1,4 +1,5 @@
 // What a member tells its keeper: that it has stopped, that its part is over, and that a peer has failed.
+import { DROPPED } from "../../../machine/ending.js";
 import { writeCause, type Cause } from "../../abandonment.js";
 import { at } from "../../program/program.js";
 import { threadOf } from "../delivery.js";
@@ -54,8 +55,11 @@ export function sayOver(cx: StepContext, root: Thread): void {
  * The peers that are to decide what this agent's failure means, if it is not for the agent to say that the
  * conversation is over: its keeper, or the one recipient of an event that may have entered a region.
  */
-export function decidersOf({ program, state }: StepContext): readonly number[] | undefined {
+export function decidersOf({ program, state }: StepContext, heardFrom?: Peer): readonly number[] | undefined {
   const { regions, floor } = at(state.threads, ROOT);
+  // An agent that has been dropped passes on only the word of the one that dropped it.
+  if (state.final === DROPPED) return !floor.held && floor.lead === heardFrom?.index ? undefined : EMPTY;
+  if (heardFrom) return undefined;
   if (regions?.memberships.length) return regions.memberships.map(({ keeper }) => keeper);
   if (isStranger(program, state)) return EMPTY;
   const latest = floor.held ? floor.audience : [floor.lead];

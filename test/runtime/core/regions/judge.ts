@@ -28,13 +28,16 @@ export interface End {
 }
 
 /** Throws at the first fault, with the steps that lead to it. */
-export function explore({ text, cast, tamper, faults = [], limits = {} }: Case): { ends: End[]; worlds: number } {
+export function explore({ text, cast, tamper, faults = [], limits = {}, script = [] }: Case): {
+  ends: End[];
+  worlds: number;
+} {
   const spec = checked(text);
   const agents = Object.entries(cast).flatMap(([role, names]) =>
     names.map((name) => new BareAgent(name, programOf(spec, role), 2)),
   );
   const recruits = spec.protocol.roles.flatMap(({ name, late }) => (late ? cast[name]! : []));
-  const search = new Search(agents, { faults, limits, recruits }, tamper);
+  const search = new Search(agents, { faults, limits, recruits, script }, tamper);
   const judge = new Judge(spec, cast);
   const ends = new Map<string, End>();
   for (const world of search.ends(cast)) {

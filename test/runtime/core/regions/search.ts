@@ -22,6 +22,11 @@ export interface Setting {
   readonly limits: Readonly<Record<string, number>>;
   /** Those that `new` can name, in order. */
   readonly recruits: readonly string[];
+  /**
+   * The steps with which every run begins, by their first words, as in `a chooses ask`, `a loses b` or `crash: a`.
+   * `b hears a` has b take all that is on its way from a, and acknowledge it.
+   */
+  readonly script: readonly string[];
 }
 
 /** Equal lists are one object. */
@@ -112,7 +117,8 @@ export class Search {
     const { agents, nothing } = this;
     const locals = agents.map((agent) => this.local(agent, nothing));
     const empty = { locals, ways: agents.flatMap(() => agents.map(() => nothing)), run: nothing, fault: undefined };
-    const pending = [this.after(empty, 0, "opens", (opener) => opener.open(cast))];
+    const opened = this.after(empty, 0, "opens", (opener) => opener.open(cast));
+    const pending = [this.setting.script.reduce((world, line) => this.follow(world, line), opened)];
     const seen = new Set<string>();
     for (let world; (world = pending.pop()); this.worlds++) {
       let moves = false;
@@ -122,6 +128,18 @@ export class Search {
       }
       if (!moves) yield this.probed(world);
     }
+  }
+
+  private follow(start: World, line: string): World {
+    const next = (world: World, pattern: string) =>
+      [...this.options(world)].find(([, { came }]) => new RegExp(`^${pattern}\\b`).test(came!.what))?.[1];
+    const [, to, from] = /^(\w+) hears (\w+)$/.exec(line) ?? [];
+    const takes = `${to} takes \\w+ of ${from}`;
+    let world = next(start, to ? takes : line);
+    if (!world) throw new Error(`the script cannot go on with "${line}"`);
+    if (!to) return world;
+    for (let further; (further = next(world, takes));) world = further;
+    return next(world, `${to} acknowledges to ${from}`) ?? world;
   }
 
   /** Those that still wait go on probing, for longer than any limit of the runtime. */
