@@ -5,14 +5,22 @@ import type * as tree from "../../src/syntax/tree.js";
 import { childrenOf, transitionsOf } from "../reference/chart.js";
 import { interruptsOf } from "../reference/regions.js";
 
-const statesIn = (states: readonly tree.State[]): tree.State[] =>
+export const statesIn = (states: readonly tree.State[]): tree.State[] =>
   states.flatMap((one) => [one, ...statesIn(childrenOf(one))]);
 
-function targetsOf(state: tree.State): tree.Word[] {
+export function targetsOf(state: tree.State): tree.Word[] {
   const { body } = state;
   if (body.kind === "each") return [body.target];
   const ways = body.kind === "call" ? (body.continuations ?? []) : [...body.transitions, ...body.interrupts];
   return ways.map(({ target }) => target);
+}
+
+/** The text without each item of a list in turn, and without the separator that goes with it. */
+export function* withoutEach(text: string, items: readonly tree.Located[]): Generator<string> {
+  for (const [at, { span }] of items.length > 1 ? items.entries() : [])
+    yield at > 0
+      ? text.slice(0, items[at - 1]!.span.end) + text.slice(span.end)
+      : text.slice(0, span.start) + text.slice(items[1]!.span.start);
 }
 
 /** Shorter texts, the larger cuts first. Many are malformed. */
@@ -20,10 +28,7 @@ function* cutsOf(text: string): Generator<string> {
   const { file } = parse({ path: "spec.psc", text });
   const put = ({ start, end }: Pick<Span, "start" | "end">, piece = "", into = text) =>
     into.slice(0, start) + piece + into.slice(end);
-  function* oneOut(items: readonly tree.Located[]): Generator<string> {
-    for (const [at, { span }] of items.length > 1 ? items.entries() : [])
-      yield put(at > 0 ? { start: items[at - 1]!.span.end, end: span.end } : { ...span, end: items[1]!.span.start });
-  }
+  const oneOut = (items: readonly tree.Located[]) => withoutEach(text, items);
 
   for (const { span } of file.protocols.slice(1)) yield put(span);
   for (const protocol of file.protocols) {
