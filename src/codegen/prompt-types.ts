@@ -66,11 +66,7 @@ export function promptMembers(variants: Variants, groups: string | undefined, co
       const id = `${rest.join()}${passable}`;
       if (!handler.prompts.get(id)?.views.push(view)) handler.prompts.set(id, { rest, passable, views: [view] });
       for (const { move } of asked) handler.moves.add(quote(move.name));
-      const { from, declaration } = first.transition;
-      const doc =
-        from.named && !first.move.forced
-          ? from.state?.declaration.doc
-          : (declaration?.doc ?? `\`${printTransition(first.transition)}\``);
+      const doc = docOf(first);
       if (doc) handler.docs.add(doc);
     }
   }
@@ -85,6 +81,17 @@ export function promptMembers(variants: Variants, groups: string | undefined, co
       doc: [...docs].join("\n"),
     };
   });
+}
+
+function docOf({ move, transition }: Offered): string | undefined {
+  const { from, declaration } = transition;
+  if (from.interrupts && !move.forced) {
+    const purpose = `Chooses an interrupt of \`${from.state?.name}\`, or passes. It is asked once for each entry.`;
+    return [from.state?.declaration.doc ?? [], purpose].flat().join("\n");
+  }
+  return from.named && !move.forced
+    ? from.state?.declaration.doc
+    : (declaration?.doc ?? `\`${printTransition(transition)}\``);
 }
 
 function namesType({ knows = [] }: machine.View): string {

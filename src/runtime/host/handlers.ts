@@ -140,7 +140,7 @@ export type NeedsInit<Input, Data> = Input[] extends Data[] ? unknown : { readon
 /** How a call has ended that lay in a region, when that was interrupted. */
 export interface Interrupted {
   readonly interrupted: true;
-  readonly final: undefined;
+  readonly final?: undefined;
   readonly finals: readonly never[];
   readonly early?: never;
   readonly error: undefined;

@@ -14,7 +14,7 @@ export interface Scope {
 }
 
 /** How a call ends whose region has been interrupted. */
-export const INTERRUPTED = Object.freeze({ final: undefined, finals: Object.freeze([]), interrupted: true });
+export const INTERRUPTED = Object.freeze({ finals: Object.freeze([]), interrupted: true });
 
 export function endingOf(final: string, early: boolean): Ending<string> {
   return early ? { final, finals: finalsOf(final), early } : { final, finals: finalsOf(final) };
