@@ -32,6 +32,7 @@ test("an interrupt ends the calls in its region, and loses to the event that lea
   expect(order(`${PACKING}, !c cancel s, w packed s`).failedAt).toBe(5);
   expect(order(`${PACKING}, w packed s, !c cancel s`).failedAt).toBe(5);
   expect(order(`${PACKING}, c cancel s`).failedAt).toBe(4);
+  expect(order(PACKING).next()).toEqual(new Set(["s", "w"]));
 });
 
 test("only the last events of an agent that has failed may be lost", () => {

@@ -39,6 +39,8 @@ test("a complete run gives its final and the events that it took", () => {
     ok: true,
     failed: new Set(),
     wrongMarks: [],
+    entries: [[]],
+    next: expect.any(Function),
     choosers: new Set(["h", "a", "b"]),
     notices: { soFar: new Set([0]), complete: new Set([0]) },
     finals: new Set(["Awarded"]),

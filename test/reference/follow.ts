@@ -4,7 +4,7 @@ import { chartsOf, type Chart, type Charts, type Notice } from "./chart.js";
 import { interruptersIn } from "./entries.js";
 import { agentsOf, noticesOf, sendersOf, type Occurrence } from "./events.js";
 import { explore, withDefaults, type Bounds, type Cast } from "./explore.js";
-import { finalOf, framesOf, numbering, type Frame } from "./frame.js";
+import { finalOf, framesOf, numbering, type Entry, type Frame } from "./frame.js";
 import { MarkLog, type MarksSeen } from "./mark-log.js";
 import { completedCharts, type Completion } from "./notices.js";
 import { pickOf, sorted } from "./notation.js";
@@ -60,6 +60,10 @@ export interface Followed {
   readonly failed: Set<string>;
   /** Those of `Observed.marks` that have seen a mark which was not due, or have missed one and yet been involved again. */
   readonly wrongMarks: readonly string[];
+  /** For each configuration that fits, the regions that are open, outermost first. */
+  readonly entries: readonly (readonly Entry[])[];
+  /** The agents that the next event can involve, unless it is an interrupt. */
+  next(): Set<string>;
 }
 
 export function logged({
@@ -192,10 +196,14 @@ export function follow(
       }
   }
 
+  const ordinaryMoves = (frames: readonly Frame[]) =>
+    frames.flatMap((frame) => moves(charts, frame)).filter(({ occurrence, interrupted }) => occurrence && !interrupted);
+
   const droppable: Set<string>[] = [];
   function resultOf(possible: Possible, failedAt?: number): Followed {
     const fits = [...possible.values()];
     const complete = failedAt === undefined ? fits.filter(({ frame }) => frame && finalOf(frame) !== undefined) : [];
+    const frames = fits.flatMap(({ frame }) => frame ?? []);
     const counts = (some: Fit[]) => new Set(some.flatMap(({ notices }) => [...notices]));
     return {
       ok: failedAt === undefined,
@@ -205,6 +213,8 @@ export function follow(
       droppable,
       notices: { soFar: counts(fits), complete: counts(complete) },
       choosers,
+      entries: frames.map((frame) => framesOf(frame).flatMap(({ entries }) => entries)),
+      next: () => new Set(ordinaryMoves(frames).flatMap(({ involved }) => involved)),
       failed: new Set(fits.flatMap(({ failed }) => [...failed])),
       wrongMarks: failedAt === undefined ? markLog.wrong(fits.map(({ marks }) => marks)) : [],
     };
