@@ -2,7 +2,8 @@
 import type { Span } from "../diagnostics/source.js";
 import { arrowsOf } from "../joint/graph.js";
 import type { Arrow, Node, Protocol, Transition } from "../joint/model.js";
-import { eventKey, printEvent, printTransition, printTrigger } from "../joint/print.js";
+import { printEvent, printTransition } from "../joint/print.js";
+import { untimedKey } from "../projection/offers.js";
 
 export interface WrittenArrow extends Arrow {
   /** The events on the way that only carry notices. */
@@ -28,8 +29,9 @@ export function textOf({ source, start, end }: Span): string {
   return source.text.slice(start, end).replace(/\s+/g, " ");
 }
 
-export function transitionKey({ trigger, event }: Transition): string {
-  return `${trigger && (trigger.kind === "after" ? "after" : printTrigger(trigger))}: ${eventKey(event)}`;
+/** As in the outline, but for notices. */
+export function transitionKey(transition: Transition): string {
+  return untimedKey({ ...transition, notices: [] });
 }
 
 export function printUntimed(transition: Transition): string {

@@ -82,6 +82,23 @@ test("a callee with several variants is drawn once, and goes by its written name
   expect(await diagram(shared, { role: "Pass.Z", format: "dot" })).toContain("! m to X");
 });
 
+const interrupted = () => of(readFileSync("test/conformance/interrupts/ok--warehouse-dies.psc", "utf8"));
+
+test("regions, keepers, interrupts and marks are named, in the joint chart and in a role's", async () => {
+  const order = interrupted();
+  const joint = await diagram(order, { format: "dot" });
+  expect(joint).toMatch(/label="Fulfilling\\nkept by Shop" style="rounded,filled,dashed"/);
+  expect(joint).toMatch(/interrupt when failed\(Warehouse\): *\\n *Shop sorry to Customer.*ltail=cluster/);
+  expect(await diagram(order, { format: "mermaid" })).toContain("interrupt<br>Customer cancel to Shop");
+  const shop = await diagram(order, { role: "Shop", format: "mermaid" });
+  expect(shop).toContain("anywhere in Fulfilling<br>as its keeper");
+  expect(shop).toContain("when failed(Warehouse)#58;<br>! sorry to Customer");
+  const warehouse = await diagram(order, { role: "Warehouse", format: "dot" });
+  const call = /(\w+) \[.*call Pack.Store/.exec(warehouse)![1];
+  expect(warehouse).toMatch(new RegExp(`${call} -> .*mark: Fulfilling interrupted`));
+  expect(warehouse).toContain("mark: Fulfilling over");
+});
+
 test("a finding is marked on its transition", async () => {
   const blind = of(explain("blind").failing);
   expect(await diagram(blind, { format: "dot" })).toMatch(/Courier parcel to Buyer *\\nerror: blind".*color="#c62828"/);
@@ -152,4 +169,17 @@ inChromium("a reader steps through a notice of its own", async () => {
     "gets notice 1 from Client",
     "sends invoice to Client",
   ]);
+});
+
+inChromium("a reader interrupts a call, and sees who gets a mark; plain steps interrupt nothing", async () => {
+  const page = await show(await diagram(interrupted(), { format: "html" }));
+  const seenBy = (agent: string) => page.locator(`#views section:has(h3:text('${agent}')) li`).allTextContents();
+  for (let step = 0; step < 4; step++) await page.click("#step");
+  await page.click("#out");
+  expect(await page.locator("#stack li").textContent()).toContain("in Shipping (region Fulfilling, kept by Shop)");
+  await page.click("#back");
+  await page.click("#choices button:has-text('when failed')");
+  expect((await seenBy("Bank")).at(-1)).toBe("gets the mark that Fulfilling is interrupted");
+  expect((await seenBy("Warehouse")).at(-1)).toBe("is dropped");
+  expect(await seenBy("Courier")).toEqual([]);
 });

@@ -4,17 +4,24 @@ import type { Cast, Graph, Node } from "../reference/explore.js";
 import type { Flight } from "../reference/flight.js";
 import type { Frame } from "../reference/frame.js";
 import type { Move, Outcome } from "../reference/semantics.js";
+import type { Point } from "./interrupted-runs.js";
 
 /** A configuration, with the facts of its past that the formula mentions. With no node, it lies past a bound. */
 interface Moment {
-  readonly node: Node | Flight | undefined;
+  readonly node: Node | Flight | Point | undefined;
   readonly facts: readonly string[];
-  readonly steps: { readonly task: string; readonly seer?: string; readonly sight?: string; readonly to: Moment }[];
+  readonly steps: {
+    readonly task: string | undefined;
+    readonly ends?: readonly string[];
+    readonly seer?: string;
+    readonly sight?: string;
+    readonly to: Moment;
+  }[];
 }
 
 type Moments = Set<Moment>;
 
-const atomsOf = (formula) =>
+export const atomsOf = (formula) =>
   formula.left ? [formula.left, formula.right].flatMap(atomsOf) : formula.of ? atomsOf(formula.of) : [formula];
 
 const nameOf = ({ kind, message, once, protocol, state }) =>
@@ -23,7 +30,7 @@ const nameOf = ({ kind, message, once, protocol, state }) =>
     : `${once ? "once " : ""}${protocol ? `${protocol.text}.` : ""}${state.text}`;
 
 /** The facts that must all hold. */
-const namesOf = (atom, cast: Cast): string[] =>
+export const namesOf = (atom, cast: Cast): string[] =>
   atom.kind === "got" ? cast[atom.role.text]!.map((agent) => `${agent} got ${atom.message.text}`) : [nameOf(atom)];
 
 const isLasting = (fact: string) => /^(sent|once) | got /.test(fact);
@@ -31,8 +38,13 @@ const isLasting = (fact: string) => /^(sent|once) | got /.test(fact);
 /** The end of an inline dialogue is a final to the reference, but has no name in the protocol. */
 const isFinal = (place: Place) => place.kind === "final" && place.chart.targets.get(place.name)?.place === place;
 
+/** A chain is in a region, and so in all around that, until its last event. */
+const statesAround = ({ chart, regions }: Place) => chart.interrupts.get(regions.at(-1)!)!.path;
+
 function statesOf(place: Place): string[] {
-  return place.kind === "final" && isFinal(place) ? [place.name] : place.path.map(({ name }) => name.text);
+  return place.kind === "final" && isFinal(place)
+    ? [place.name]
+    : [...place.path, ...(place.regions.length > 0 ? statesAround(place) : [])].map(({ name }) => name.text);
 }
 
 const qualified = (place: Place) => statesOf(place).map((name) => `${place.chart.name}.${name}`);
@@ -67,10 +79,12 @@ function momentsOf(start: Moment["node"], opening: Outcome, mentioned: string[])
   momentAt(start, factsOf(opening));
   for (const { node, facts, steps } of moments) {
     const lasting = facts.filter(isLasting);
-    for (const { move, to, task, got = "", seer, sight } of (node?.edges ?? []) as Flight["edges"]) {
+    for (const edge of (node?.edges ?? []) as (Flight["edges"][0] & Pick<Point["edges"][0], "ends">)[]) {
+      const { move, to, task, ends, got = "", seer, sight } = edge;
       const next = momentAt(to, [...lasting, got, ...(move ? factsOf(move) : [])]);
       steps.push({
-        task: task ?? JSON.stringify([move!.sides, move!.occurrence === undefined]),
+        task: "task" in edge ? task : JSON.stringify([move!.sides, move!.occurrence === undefined]),
+        ends,
         seer,
         sight,
         to: next,
@@ -134,7 +148,11 @@ const claimName = ({ span }) => `claim ${span.start}`;
  * `once` must name its protocol, and `knows` one agent in a graph with no bound. Undefined if the value depends on what
  * lies past a bound.
  */
-export function evaluate({ cast, nodes, opening }: Graph, formula, flights?: readonly Flight[]): boolean | undefined {
+export function evaluate(
+  { cast, nodes = [], opening }: Pick<Graph, "cast" | "opening"> & Partial<Graph>,
+  formula,
+  flights?: readonly (Flight | Point)[],
+): boolean | undefined {
   const mentioned = new Set<string>(atomsOf(formula).flatMap((atom) => namesOf(atom, cast)));
   let moments = momentsOf((flights ?? nodes)[0], opening, [...mentioned]);
   for (const claim of claimsOf(formula))
@@ -148,7 +166,7 @@ function judge(moments: Moment[], cast: Cast) {
   const where = (test: (moment: Moment) => boolean): Moments => new Set(moments.filter(test));
   const sources = new Map(moments.map((moment) => [moment, [] as Moment[]]));
   for (const moment of moments) for (const { to } of moment.steps) sources.get(to)!.push(moment);
-  const tasks = new Set(moments.flatMap(({ steps }) => steps.map(({ task }) => task)));
+  const tasks = new Set(moments.flatMap(({ steps }) => steps.flatMap(({ task }) => task ?? [])));
 
   function leadingTo(goal: Moments, through?: Moments): Moments {
     const found = new Set(goal);
@@ -163,7 +181,7 @@ function judge(moments: Moment[], cast: Cast) {
     for (const task of tasks) {
       const within = kept;
       const serves = ({ steps }: Moment) => {
-        const own = steps.filter((step) => step.task === task);
+        const own = steps.filter((step) => step.task === task || step.ends?.includes(task));
         return (own.length > 0 ? own : steps).some(({ to }) => within.has(to));
       };
       kept = leadingTo(new Set([...within].filter(serves)), within);

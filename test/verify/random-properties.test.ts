@@ -80,7 +80,8 @@ function refutingSizes({ runs }) {
 
 test("random formulas have the value that the reference gives them", () => {
   const seen = { true: 0, false: 0, unknown: 0 };
-  for (const { text, file, seed } of passing) {
+  // Those with regions have a test of their own.
+  for (const { text, file, seed } of passing.filter((spec) => !spec.text.includes("interrupt"))) {
     const casts = [0, 1].map((extra) =>
       Object.fromEntries(
         file.protocols[0]!.roles.flatMap(({ name, size }) => (size === undefined ? [] : [[name.text, size + extra]])),

@@ -1,0 +1,151 @@
+import { expect, test } from "vitest";
+import { compile } from "../../src/compiler/compile.js";
+import { withProperties } from "./against-flights.js";
+
+const messages = "message go; message a; message b; message c; message cancel\n";
+
+function verdictsOf(text: string, formulas: string[]) {
+  const source = { path: "p.psc", text: messages + withProperties(text, formulas) };
+  return compile(source, { bounds: { extraMembers: 1 } }).properties.verdicts;
+}
+
+function claims(name: string, text: string, cases: [boolean, string][]) {
+  test(name, () => {
+    const formulas = cases.map(([, formula]) => formula);
+    expect(verdictsOf(text, formulas).map(({ result }, at) => `${result}: ${formulas[at]}`)).toEqual(
+      cases.map((one) => one.join(": ")),
+    );
+  });
+}
+
+const cancelled = `protocol P(C, K, A, B) {
+  initial state Start { C go to K -> Work }
+  state Work with K {
+    interrupt C cancel to K -> Undoing
+    initial state Asking { K a to A -> Calling }
+    state Calling { call Q(A, B) { Over -> Telling } }
+    state Telling { A c to K then K c to C -> Done }
+  }
+  state Undoing { K cancel to {A, B} -> Undone }
+  final Done, Undone
+}
+subprotocol Q(X, Y) { initial state Busy { X b to Y -> Back } state Back { Y b to X -> Busy; Y a to X -> Over } final Over }`;
+
+claims("an interrupt", cancelled, [
+  [true, "possibly (Undone and once Q.Back and not once Q.Over)"],
+  [true, "always (Undoing implies not Q.Back and not Work)"],
+  [true, "always (Work implies possibly Undone)"],
+  [true, "always (sent cancel and sent b implies B got b)"],
+  [true, "always (sent cancel implies K got cancel)"],
+  [true, "always (sent c and not Work and not sent cancel implies Done)"],
+  [false, "eventually (Done or Undone)"],
+  [false, "always (Done implies C knows Done)"],
+  [true, "always (Done implies eventually B knows Done)"],
+  // A member that has not been told to stop knows that there has been no interrupt.
+  [false, "always not A knows Calling"],
+  [false, "always not C knows not sent cancel"],
+  [true, "always (Undoing and B got b implies eventually B knows sent cancel)"],
+  [false, "always (Undoing implies B knows sent cancel)"],
+  // B asks K to let it join.
+  [false, "always (Calling implies not K knows sent b)"],
+  [true, "always (Calling and not sent c implies not C knows sent b)"],
+]);
+
+const looping = (interrupt: string, body = "K a to A then A b to K -> Loop") => `protocol P(K, A) {
+  initial state Start { K go to A -> Work }
+  state Work with K { interrupt ${interrupt}; initial state Loop { ${body} } }
+  final Done
+}`;
+
+claims("a timer", looping("after 1s: K cancel to A -> Done"), [
+  [true, "eventually Done"],
+  [true, "eventually A knows Done"],
+]);
+claims("a choice", looping("K cancel to A -> Done"), [[false, "eventually Done"]]);
+claims("the only way out", looping("A cancel to K -> Done", ""), [
+  [true, "eventually Done"],
+  [true, "eventually A knows Done"],
+]);
+claims("a timer that restarts", looping("after 1s: K cancel to A -> Done", "K a to A -> Work"), [
+  [false, "eventually Done"],
+]);
+claims("a timer that enters afresh", looping("after 1s: K cancel to A -> Work", "A a to K -> Done"), [
+  [false, "eventually Done"],
+]);
+
+const failing = `protocol P(K, W, B) {
+  initial state Start { K go to {W, B} -> Work }
+  state Work {
+    interrupt when failed(W): K cancel to B -> Lost
+    initial state Loop { W a to {K, B} -> Asked }
+    state Asked { K b to W -> Answering }
+    state Answering { W b to K -> Again; W c to K -> Done }
+    state Again { K go to W -> Loop }
+  }
+  final Done, Lost
+}`;
+
+claims("a failure", failing, [
+  [true, "always (Work implies possibly Lost)"],
+  [false, "eventually (Lost or Done)"],
+  [false, "eventually W got go"],
+  [true, "eventually B got go"],
+  [true, "possibly (Lost and K got a and not B got a)"],
+  [false, "always (sent c implies eventually Done)"],
+  [true, "always (sent c implies eventually (Done or Lost))"],
+  [true, "always (Done implies always Done)"],
+  [false, "always (Done implies W knows Done)"],
+  [true, "always (Done implies eventually W knows Done)"],
+  [false, "always (Lost implies eventually W knows Lost)"],
+  [true, "always (Lost implies eventually B knows Lost)"],
+]);
+
+claims(
+  "the innermost region",
+  `protocol P(K, W) {
+    initial state Outer {
+      interrupt when failed(W): K decides outer -> Outside
+      initial state First { K go to W -> Inner }
+      state Inner { interrupt when failed(W): K decides inner -> After; W a to K -> Done }
+      state After { K decides over -> Inside }
+    }
+    final Done, Inside, Outside
+  }`,
+  [
+    [true, "possibly Outside and possibly Inside"],
+    [true, "always (once Inner implies not Outside)"],
+  ],
+);
+
+claims(
+  "dialogues",
+  `protocol P(K, G[1..]) {
+    initial state Work {
+      interrupt after 1s: K decides late -> Late
+      initial state Asking { each g in G with K { K a to g then { g b to K } } -> Done }
+    }
+    final Done, Late
+  }`,
+  [
+    [true, "always (Late and sent b implies K got b)"],
+    // Its keeper can be stopping the members as the last answer comes.
+    [true, "possibly (Late and sent b and G got a)"],
+    [true, "always (Done implies eventually G knows Done)"],
+  ],
+);
+
+test("a run shows each step towards an interrupt", () => {
+  const { runs } = verdictsOf(cancelled, ["always not (K got cancel and A got a and not A knows Undoing)"])[0]!;
+  expect(runs[0]!.steps.map(({ text }) => text)).toMatchInlineSnapshot(`
+    [
+      "the conversation starts",
+      "C go to K",
+      "K a to A",
+      "K stops the members for \`interrupt C cancel to K\`",
+      "C is told to stop",
+      "A gets a",
+      "A is told to stop",
+      "interrupt C cancel to K",
+    ]
+  `);
+});
