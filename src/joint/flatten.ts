@@ -170,6 +170,7 @@ class Flattener {
       for (const one of written) {
         const { declaration, trigger, event, target, staysIn } = one;
         if (overridden.size > 0 && overridden.has(eventKey(event))) continue;
+        if (one.onward?.has(from.region) === false) this.count(one.rest.length, from);
         const { to, starts, renews } = this.steps(one, from.region) ?? this.arrow(from.state, target, from.region);
         transitions.push({ to, starts, renews, from, declaration, trigger, event, staysIn, notices });
       }

@@ -89,7 +89,7 @@ test("completion offers what fits", async () => {
     ["B bye to {A, C} -> Done", "B bye ‸", "to"],
     ["B bye to {A, C} -> Done", "B bye to {A, ‸", "A B C"],
     ["B bye to {A, C} -> Done", "call ‸", "Main Ask"],
-    ["B bye to {A, C} -> Done", "‸", "A B C any after when otherwise state initial endless call each"],
+    ["B bye to {A, C} -> Done", "‸", "A B C any after when otherwise interrupt state initial endless call each"],
     ["message bye", "message bye(n: ‸)", "string int float bool bytes timestamp json"],
     ["message bye", "message bye(n: (‸))", "string int float bool bytes timestamp json"],
     ["message bye", "message bye(n: int | n‸)", "null string int float bool bytes timestamp json"],
