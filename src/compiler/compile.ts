@@ -10,9 +10,9 @@ export type { Compilation, CompileOptions };
 export function compile(source: Source, options: CompileOptions = {}): Compilation {
   const compilation = analyse(source, options);
   const { joint, projection } = compilation.analysis ?? {};
-  if (!joint || !projection || compilation.diagnostics.some(isError))
-    return { ...compilation, diagnostics: advise(compilation, options) };
+  const advised = advise(compilation, options);
+  if (!joint || !projection || advised.some(isError)) return { ...compilation, diagnostics: advised };
   const properties = verifyProperties(joint, projection, options);
-  const diagnostics = sortByPlace([...compilation.diagnostics, ...properties.diagnostics], compilation.sources);
+  const diagnostics = sortByPlace([...advised, ...properties.diagnostics], compilation.sources);
   return { ...compilation, properties, diagnostics, ok: isClean(diagnostics) };
 }
