@@ -26,7 +26,10 @@ function keeperOf(state: tree.State, report: Report): tree.Word | undefined {
   const openings = interrupts.flatMap(({ trigger, events: [event] }) => (event ? [{ trigger, ...event }] : []));
   const keeper = named ?? openings.find(({ anyOf }) => !anyOf)?.sender ?? openings[0]?.sender;
   if (!keeper) return undefined;
-  if (openings.length === 0) return void reportIdleKeeper(state, keeper, report);
+  if (openings.length === 0) {
+    reportIdleKeeper(state, keeper, report);
+    return undefined;
+  }
 
   for (const { sender, anyOf, span } of openings) {
     if (!anyOf) continue;

@@ -104,6 +104,7 @@ test.each([
     r(`${inner("call Q(A, B) { F -> J }")} state J { B n to K -> End }`, "", once("X m to Y")),
     "",
   ],
+  ["that ends with a decision", r(inner("call Q(A, B) { F -> End }"), "", once("X decides x")), bypassed("Q(A, B)")],
   ["two calls down", r(inner("call Q(A, K) { F -> End }"), "", q(inner("call Z(Y, X)")) + once("Y m to X", "Z")), ""],
   [
     "two calls down, and wrong",
