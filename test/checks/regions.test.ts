@@ -475,8 +475,9 @@ test.each([
   expect(errorsOf(text.slice(0, fix!.span.start) + fix!.text + text.slice(fix!.span.end))).toEqual([]);
 });
 
-test("no repair bypasses the keeper", () => {
-  const [blind] = errorsOf(r("A n to K -> J", "state J { B m to K -> End }"));
+test("advice that would bypass the keeper says so", () => {
+  const callee = q(inner("X m to Y -> F"), "Q", "X, Y, Z");
+  const [blind] = errorsOf(r(inner("call Q(A, K, B) { F -> J }"), "state J { B m to K -> End }", callee));
   expect(blind).toMatchObject({ code: "blind", help: expect.stringContaining("let the keeper pass it on") });
   expect(blind!.fix).toBeUndefined();
 });
