@@ -88,15 +88,15 @@ export class BareAgent {
     );
   }
 
-  /** `given` is the move's one argument. By default a move with `new` names the agent that is called like the move. */
-  answer(name: string, given?: unknown, inThread = 0): BareAgent {
+  /** By default a move with `new` names the agent that is called like the move. */
+  answer(name: string, given?: readonly unknown[], inThread = 0): BareAgent {
     return this.next((agent) => {
       const named = (id: number) => this.program.moves[id]!.source.name === name;
       const { asked } = agent.kept;
       const at = asked.findIndex(({ thread, moves }) => thread === inThread && moves.some(named));
       const [{ thread, prompt, moves }] = asked.splice(at, 1) as [Kept["asked"][number]];
       const move = this.program.moves[moves.find(named)!]!;
-      agent.take({ type: "answer", thread, prompt, answer: choose(move, [given ?? (move.picks ? name : {})]) });
+      agent.take({ type: "answer", thread, prompt, answer: choose(move, given ?? [move.picks ? name : {}]) });
     });
   }
 

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { DROPPED, finalsOf } from "../../../../src/machine/ending.js";
 import { isDeferred } from "../../../../src/runtime/core/deferred.js";
 import type { Trace } from "../../../../src/runtime/core/trace.js";
+import { seeded } from "../../../../src/runtime/random.js";
 import { recorder } from "../../../../src/runtime/testing/recorder.js";
 import { Transcript } from "../../../../src/runtime/testing/transcript.js";
 import { follow, type LoggedEvent } from "../../../reference/follow.js";
@@ -10,7 +11,7 @@ import type { Spec } from "../../../soak/library.js";
 import { BareAgent, checked, programOf } from "../bare-agent.js";
 import { isDead, Search, stepsTo, type Setting, type World } from "./search.js";
 
-export interface Case extends Partial<Setting> {
+export interface Case extends Partial<Omit<Setting, "recruits">> {
   readonly text: string;
   /** The first agent opens. Those of a late role are named in this order. */
   readonly cast: Record<string, string[]>;
@@ -27,26 +28,23 @@ export interface End {
   readonly traces: readonly Trace[];
 }
 
-/** Throws at the first fault, with the steps that lead to it. */
-export function explore({ text, cast, tamper, faults = [], limits = {}, script = [] }: Case): {
-  ends: End[];
-  worlds: number;
-} {
+/** Throws at the first fault, with the steps that lead to it. With `walks`, only so many interleavings are drawn. */
+export function explore(setting: Case, walks?: { count: number; seed: number }): { ends: End[]; worlds: number } {
+  const { text, cast, tamper, faults = [], limits = {}, script = [] } = setting;
   const spec = checked(text);
   const agents = Object.entries(cast).flatMap(([role, names]) =>
     names.map((name) => new BareAgent(name, programOf(spec, role), 2)),
   );
-  const recruits = spec.protocol.roles.flatMap(({ name, late }) => (late ? cast[name]! : []));
-  const search = new Search(agents, { faults, limits, recruits, script }, tamper);
+  const search = new Search(agents, { faults, limits, recruits: cast, script }, tamper);
   const judge = new Judge(spec, cast);
   const ends = new Map<string, End>();
-  for (const world of search.ends(cast)) {
+  const random = seeded(walks?.seed ?? 1);
+  const drawn = walks && Array.from({ length: walks.count }, () => search.walk(cast, random) ?? []).flat();
+  for (const world of drawn ?? search.ends(cast)) {
     const { end, problems } = judge.judge(world);
-    const steps = problems.length > 0 ? stepsTo(world).map(({ what }) => what) : [];
+    const steps = problems.length > 0 ? stepsTo(world).filter(({ what }) => !what.endsWith("probes")) : [];
     if (problems.length > 0)
-      throw new Error(
-        [...problems, end.run, ...steps.slice(0, 150).filter((step) => !step.endsWith("probes"))].join("\n"),
-      );
+      throw new Error([...problems, end.run, ...steps.slice(0, 150).map(({ what }) => what)].join("\n"));
     ends.set(JSON.stringify([end.run, end.fault, end.outcomes]), end);
   }
   return { ends: [...ends.values()], worlds: search.worlds };
@@ -74,7 +72,7 @@ class Judge {
       traces.flatMap((trace) => (trace.type === "mark" && trace.agent === name ? trace.interrupted : []));
     const observed = { failed, marks: Object.fromEntries(agents.map(({ name }) => [name, marksOf(name)])) };
     const key = JSON.stringify([events, observed]);
-    if (!verdicts.has(key)) verdicts.set(key, follow(spec.file, spec.protocol.name, cast, events, undefined, observed));
+    if (!verdicts.has(key)) verdicts.set(key, follow(spec.file, spec.protocol.name, cast, events, spec.completion, observed));
     const judged = verdicts.get(key)!;
 
     const isOut = (name: string) => failed.includes(name) || judged.failed.has(name) || transcript.isDropped(name);
@@ -129,9 +127,15 @@ function logOf(agents: readonly BareAgent[], traces: readonly Trace[]) {
 }
 
 /** A guarded member has died or aborted, and its region has not ended in some other way first. */
-function mustBeHandled({ fault }: World, traces: readonly Trace[]): boolean {
+function mustBeHandled(world: World, traces: readonly Trace[]): boolean {
+  const { fault } = world;
   if (!fault || fault.kind === "cut" || fault.guardedIn.length === 0) return false;
   const entry = fault.guardedIn.at(-1);
+  const first = stepsTo(world).find(({ abandons }) => abandons && !fault.agents.includes(abandons))?.abandons;
+  const isInside = (trace: Trace) =>
+    trace.type === "member" && trace.entry === entry && (trace.member === first || trace.agent === first);
+  // One that is no member abandons when it finds the failure.
+  if (!traces.some(isInside)) return false;
   const left = traces.findIndex((trace) => trace.type === "left" && trace.entry === entry);
   const found = traces.findIndex((trace) => trace.type === "failed");
   const interrupted = traces.some((trace) => trace.type === "interrupting" && trace.entry === entry);

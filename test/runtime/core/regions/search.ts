@@ -2,7 +2,8 @@
 //
 // Packages wait for any time, in order. Handlers answer, and deadlines pass, at any moment, and an interrupt may never
 // come. Of what a dead agent has sent, any first part can arrive. Its peers find out at any time, or only by probing.
-import { candidates } from "../../../../src/machine/agents.js";
+import { candidates, namesOfSender, picksOf, type Names } from "../../../../src/machine/agents.js";
+import type { Pick } from "../../../../src/machine/machine.js";
 import { findPeer } from "../../../../src/runtime/core/delivery.js";
 import { byName } from "../../../../src/runtime/core/names.js";
 import type { Trace } from "../../../../src/runtime/core/trace.js";
@@ -20,8 +21,8 @@ export interface Setting {
   readonly faults: readonly Omit<Fault, "guardedIn">[];
   /** How often the moves that go round can be made, by name. */
   readonly limits: Readonly<Record<string, number>>;
-  /** Those that `new` can name, in order. */
-  readonly recruits: readonly string[];
+  /** By late role, those that `new` can name, in order. */
+  readonly recruits: Readonly<Record<string, readonly string[]>>;
   /**
    * The steps with which every run begins, by their first words, as in `a chooses ask`, `a loses b` or `crash: a`.
    * `b hears a` has b take all that is on its way from a, and acknowledge it.
@@ -74,7 +75,7 @@ export interface World {
   readonly ways: readonly List<string>[];
   readonly run: List<string>;
   readonly fault: Fault | undefined;
-  readonly came?: { readonly from: World; readonly what: string; readonly traces: readonly Trace[] };
+  readonly came?: { readonly from: World; readonly what: string; readonly traces: readonly Trace[]; readonly abandons?: string };
 }
 
 type Option = readonly [fair: boolean, world: World];
@@ -112,13 +113,43 @@ export class Search {
     this.names = agents.map(({ name }) => name);
   }
 
-  /** Gives the worlds in which nothing more need happen. The first agent opens. */
-  *ends(cast: Record<string, string[]>): Generator<World> {
+  /** The first agent opens. */
+  private start(cast: Record<string, string[]>): World {
     const { agents, nothing } = this;
     const locals = agents.map((agent) => this.local(agent, nothing));
     const empty = { locals, ways: agents.flatMap(() => agents.map(() => nothing)), run: nothing, fault: undefined };
     const opened = this.after(empty, 0, "opens", (opener) => opener.open(cast));
-    const pending = [this.setting.script.reduce((world, line) => this.follow(world, line), opened)];
+    return this.setting.script.reduce((world, line) => this.follow(world, line), opened);
+  }
+
+  /** The end of one interleaving, drawn at random, unless that has gone on too long or has run out of recruits. */
+  walk(cast: Record<string, string[]>, random: () => number): World | undefined {
+    let world = this.start(cast);
+    const rarity = [0.02, 0.1, 0.5][Math.floor(3 * random())]!;
+    // An agent that is slow for a while lets races happen that even chances would seldom bring about.
+    let slow = "";
+    for (let steps = 0; steps < 600; steps++, this.worlds++) {
+      if (random() < 0.08) slow = `${this.names[Math.floor(random() * this.names.length)]} `;
+      const options = [...this.options(world)];
+      const fair = options.filter(([isFair]) => isFair);
+      const interrupts = options.filter(([, { came }]) => / (chooses|passes a deadline)/.test(came!.what));
+      if (fair.length === 0 && interrupts.length === 0) {
+        const end = this.probed(world);
+        const couldGoOn = ({ agent: { name, kept } }: Local) =>
+          !isDead(end, name) && (kept.asked.length > 0 || kept.state?.threads.some((thread) => thread?.timers.length));
+        return end.locals.some(couldGoOn) || end.run.items.length > 200 ? undefined : end;
+      }
+      const pool = fair.length === 0 ? interrupts : random() < rarity ? options : fair;
+      const quick = pool.filter(([, { came }]) => !came!.what.startsWith(slow));
+      const drawn = quick.length > 0 ? quick : pool;
+      world = drawn[Math.floor(random() * drawn.length)]![1];
+    }
+    return undefined;
+  }
+
+  /** Gives the worlds in which nothing more need happen. */
+  *ends(cast: Record<string, string[]>): Generator<World> {
+    const pending = [this.start(cast)];
     const seen = new Set<string>();
     for (let world; (world = pending.pop()); this.worlds++) {
       let moves = false;
@@ -154,7 +185,7 @@ export class Search {
       for (const [at, { agent }] of world.locals.entries())
         if (round === 10 && agent.kept.state?.resting)
           world = this.after(world, at, "idles", (one) => one.passDeadline());
-      for (let option; (option = this.firstFair(world));) world = option;
+      for (let option; world.run.items.length <= 200 && (option = this.firstFair(world)); ) world = option;
     }
     return world;
   }
@@ -183,24 +214,22 @@ export class Search {
   }
 
   private *ownInputs(
-    { run }: World,
+    world: World,
     { name: self, kept: { state, owed, asked }, program }: BareAgent,
   ): Generator<readonly [fair: boolean, what: string, input: (agent: BareAgent) => BareAgent]> {
     if (!state) return;
-    const { limits, recruits } = this.setting;
+    const { limits } = this.setting;
     const isSpent = (name: string) =>
-      run.items.filter((text) => text.startsWith(`sent ${name} `)).length >= (limits[name] ?? Infinity);
+      world.run.items.filter((text) => text.startsWith(`sent ${name} `)).length >= (limits[name] ?? Infinity);
     const isChooser = (thread: number) => program.views[state.threads[thread]!.top.view]!.region !== undefined;
     for (const { thread, moves } of asked) {
       for (const { source, to } of moves.map((id) => program.moves[id]!)) {
         if (isSpent(source.name)) continue;
-        const pick = source.acts.find((act) => "pick" in act);
-        const names = byName(to.machine, state.threads[thread]!.top.names);
-        const pool = pick?.from
-          ? candidates(pick, names, self)
-          : recruits.filter((one) => !state.roles?.has(one)).slice(0, 1);
-        for (const given of pick ? pool : [undefined]) {
-          const what = `chooses ${source.name} ${given ?? ""} in thread ${thread}`;
+        const names = namesOfSender(source, byName(to.machine, state.threads[thread]!.top.names), self);
+        for (const picked of waysToPick(picksOf(source), names, self, (role) => this.recruits(world, role))) {
+          const picks = source.acts.filter((act) => "pick" in act);
+          const given = source.takes?.map((at) => picked[picks.indexOf(source.acts[at] as Pick)] ?? {}) ?? [];
+          const what = `chooses ${source.name} ${JSON.stringify(picked)} in thread ${thread}`;
           yield [!isChooser(thread) || source.forced === true, what, (one) => one.answer(source.name, given, thread)];
         }
       }
@@ -213,6 +242,17 @@ export class Search {
     );
     if (!due.some(({ move }) => isSpent(program.moves[move]!.source.name)))
       yield [due.length === 0, "passes a deadline", (one) => one.passDeadline()];
+  }
+
+  /** Those whom nobody has named, or has chosen to. */
+  private recruits({ locals }: World, role: string): string[] {
+    const isNamed = (name: string) =>
+      locals.some(({ agent: { kept } }) => {
+        const prompts = kept.state?.threads.flatMap((thread) => thread?.prompts ?? []) ?? [];
+        const chosen = prompts.some(({ given }) => given?.some((one) => Array.isArray(one) && one.includes(name)));
+        return chosen || kept.state?.roles?.has(name);
+      });
+    return this.setting.recruits[role]!.filter((name) => !isNamed(name));
   }
 
   private *arrivals(world: World, from: number, at: number): Generator<Option> {
@@ -272,9 +312,27 @@ export class Search {
       ways[way] = isLost ? this.nothing.with("") : ways[way]!.with(hex);
     }
     const run = shared.reduce((list, text) => list.with(text), world.run);
-    const came = { from, what: `${names[at]} ${what}`, traces };
+    const abandons = local.agent.kept.error && !world.locals[at]!.agent.kept.error ? names[at] : undefined;
+    const came = { from, what: `${names[at]} ${what}`, traces, abandons };
     return { locals: world.locals.with(at, local), ways, run, fault: world.fault, came };
   }
+}
+
+/** `some` takes as few as it may, or all. */
+function* waysToPick(
+  [pick, ...later]: readonly Pick[],
+  names: Names,
+  self: string,
+  recruits: (role: string) => string[],
+): Generator<(string | readonly string[])[]> {
+  if (!pick) return yield [];
+  const { least } = pick;
+  const pool = pick.from ? candidates(pick, names, self) : recruits(pick.pick).slice(0, least ?? 1);
+  if (pool.length < (least ?? 1)) return;
+  const ways = least === undefined ? pool : [...(pool.length > least ? [pool.slice(0, least)] : []), pool];
+  for (const way of ways)
+    for (const rest of waysToPick(later, new Map(names).set(pick.pick, [way].flat()), self, recruits))
+      yield [way, ...rest];
 }
 
 export function isDead({ fault }: World, name: string): boolean {
