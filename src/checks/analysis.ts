@@ -15,11 +15,16 @@ export interface Analysis extends Exploration {
   readonly projection?: Projection;
 }
 
+/** The search for notices also wants the positions that a notice would make possible. */
+export interface ForNotices {
+  readonly kept: KeptNames;
+}
+
 /** Guards are heeded in the `guarded` protocols, and taken to be free in the others. */
-export function analysisOf(joint: Joint, guarded: ReadonlySet<Protocol>, kept?: KeptNames): Analysis {
+export function analysisOf(joint: Joint, guarded: ReadonlySet<Protocol>, forNotices?: ForNotices): Analysis {
   const reach = reachability(joint);
-  const seats = new Seats(joint, reach, guarded, kept);
-  const { modules, recalls } = explore(joint, reach, seats);
+  const seats = new Seats(joint, reach, guarded, forNotices?.kept);
+  const { modules, recalls } = explore(joint, reach, seats, forNotices !== undefined);
   summarise(modules, reach);
   return { joint, reachability: reach, seats, modules, recalls };
 }

@@ -10,7 +10,7 @@ export type Reason = NonNullable<Notice["because"]>;
 export interface ListedNotice {
   readonly from: string;
   readonly to: string;
-  /** The event that carries it. For a notice of its own, the name of the state with the call or the `each`. */
+  /** The event that carries it. For a notice of its own, the event that it follows, or the name of the state that it is next to. */
   readonly span: Span;
   /** Where a notice of its own stands, next to that state. */
   readonly side: "before" | "after" | "before and after" | undefined;
@@ -33,6 +33,8 @@ export function listNotices(roots: readonly Protocol[]): ListedNotice[] {
   const protocols = withCallees(roots);
   const sources = [...new Set(protocols.map(({ declaration }) => declaration.span.source))];
   const entrances = new Set(protocols.flatMap(entrancesOf));
+  for (const { event, to } of transitionsOf(protocols))
+    if (event.acts.length > 0 && to.span === event.span) entrances.delete(to);
   const listed = new Map<string, ListedNotice>();
   for (const transition of transitionsOf(protocols)) {
     const { span, sender, acts } = transition.event;

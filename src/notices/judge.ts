@@ -1,12 +1,14 @@
 // Asks the checker about a chart, without wording what it finds.
-import { analysisOf, type Analysis } from "../checks/analysis.js";
+import { analysisOf, type Analysis, type ForNotices } from "../checks/analysis.js";
 import { blind } from "../checks/blind.js";
+import { blindInterrupter } from "../checks/blind-interrupter.js";
 import { race } from "../checks/race.js";
+import { bypassesIn } from "../checks/region-borders.js";
 import { LimitError } from "../diagnostics/limit-error.js";
-import type { KeptNames } from "../joint/liveness.js";
 import type { Protocol } from "../joint/model.js";
 import type { Reason } from "../joint/notices.js";
 import { withCallees } from "../joint/properties.js";
+import { hasRegions } from "../joint/regions.js";
 import { BASE_BUDGET } from "../projection/budget.js";
 import type { Module } from "../projection/position.js";
 import { conflictsOf } from "../projection/projection.js";
@@ -32,11 +34,11 @@ export function analysisFor(
   root: Protocol,
   guards: "free" | "heeded",
   budget: SearchBudget,
-  kept?: KeptNames,
+  forNotices?: ForNotices,
 ): Analysis {
   const protocols = withCallees([root]);
   const joint = { source: root.declaration.span.source, own: [root], protocols };
-  const analysis = analysisOf(joint, guards === "heeded" ? withGuards(protocols) : new Set(), kept);
+  const analysis = analysisOf(joint, guards === "heeded" ? withGuards(protocols) : new Set(), forNotices);
   for (const { positions } of analysis.modules) budget.spend(WORK_PER_POSITION * positions.length);
   return analysis;
 }
@@ -47,11 +49,20 @@ export interface Refusal {
   readonly module: Module | undefined;
 }
 
+/** An event whose notices settle a race before a region may carry them only while the keeper's own event follows it. */
+function bypassesByNotices(analysis: Analysis): Refusal[] {
+  const bypasses = hasRegions(analysis.joint.protocols) ? bypassesIn(analysis) : [];
+  const caused = bypasses.filter((bypass) => bypass.kind === "shared" && bypass.transition.notices.length > 0);
+  return caused.map(() => ({ reason: "race", module: undefined }));
+}
+
 /** The more basic first. A projection that passes its limit counts as a choice that is hidden. */
 export function refusalsIn(analysis: Analysis, budget: SearchBudget): Refusal[] {
   const found = [
     ...Array.from(blind(analysis), ({ module }): Refusal => ({ reason: "blind", module })),
+    ...Array.from(blindInterrupter(analysis), ({ module }): Refusal => ({ reason: "blind", module })),
     ...Array.from(race(analysis), ({ module }): Refusal => ({ reason: "race", module })),
+    ...bypassesByNotices(analysis),
   ];
   let projection: ReturnType<typeof conflictsOf>;
   try {

@@ -1,5 +1,7 @@
 // The steps that an agent must see, or be `blind` or lose a `race` unawares. These need no views.
+import { entrancesOf } from "../checks/blind-interrupter.js";
 import { sendsOf } from "../projection/offers.js";
+import { mayInterrupt } from "../projection/own-regions.js";
 import { entryOf, Heard, type Module, type Position, type Step } from "../projection/position.js";
 import { timersStarted } from "../projection/timers.js";
 import { hasDeadline } from "../joint/graph.js";
@@ -30,6 +32,8 @@ export function mustHear(modules: readonly Module[]): MustHear {
   const waiting = new Set<Position>();
   const arrival = (step: Step): void => {
     if (step.kind === "silent") events.set(step, "blind");
+    else if (step.transition) return;
+    else if (step.from.pending) waiting.add(step.from);
     else if (step.kind === "skip") exits.push(step);
     else if (step.kind === "return" && step.via) waiting.add(step.via);
     else if (step.kind === "dialogue" && !step.from.leads && ledBadly.has(step.from.node)) unled.add(step.from.node);
@@ -47,10 +51,16 @@ export function mustHear(modules: readonly Module[]): MustHear {
     const { module, steps, sources, leads } = position;
     const sends = position.acts && sendsOf(position).length > 0;
     if (sends || leads) waiting.add(position);
-    for (const step of sends ? steps : []) if (step.kind === "silent" && !events.has(step)) events.set(step, "race");
+    for (const step of sends ? steps : [])
+      if (step.kind === "silent" && !step.interrupt && !events.has(step)) events.set(step, "race");
     if (!position.timers) continue;
     for (const step of sources) if (timersStarted(step.arrow, position).length > 0) arrival(step);
     if (position === entryOf(module) && timersStarted(module.protocol.entry, position).length > 0) entry(module);
+  }
+  for (const { position, region, step } of entrancesOf({ modules })) {
+    if (!mayInterrupt(position, region)) continue;
+    if (step) arrival(step);
+    else entry(position.module);
   }
   for (const position of waiting) {
     position.sources.forEach(arrival);

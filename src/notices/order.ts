@@ -1,5 +1,6 @@
 // The one order in which the search goes. Layout, durations, the order of declarations and the names of states have
 // no part in it, so versions that differ only in those get the same labels.
+import { toInterrupts } from "../joint/graph.js";
 import type { Arrow, Node, Protocol, Transition } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
 import { untimedKey } from "../projection/offers.js";
@@ -44,6 +45,7 @@ export function walkOrder(root: Protocol): Map<Node, number> {
       node.branches.forEach(meet);
       for (const { arrow } of node.lines) follow(arrow);
     }
+    follow(toInterrupts(node));
   };
   // A callee is judged even if no run gets to its call.
   let visited = 0;

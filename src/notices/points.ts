@@ -1,7 +1,17 @@
 // A role's positions and steps in the form that `RoleGraph` walks, with numbers in place of labels and offers.
+import { regionsOf } from "../joint/regions.js";
 import { itemsAfter, startsOf } from "../projection/kernel.js";
-import { moveKey, offerKey } from "../projection/offers.js";
-import { entryOf, isUnseen, type Module, type Position, type Step } from "../projection/position.js";
+import { isMove, moveKey, offerKey } from "../projection/offers.js";
+import { crossingKey, isOwnInterrupt, keeps, regionCrossed } from "../projection/own-regions.js";
+import {
+  entryOf,
+  isMarkAlone,
+  isSeenReturn,
+  isUnseen,
+  type Module,
+  type Position,
+  type Step,
+} from "../projection/position.js";
 import type { Item } from "../projection/view.js";
 
 /** The label of a step that the agent does not see. */
@@ -22,14 +32,21 @@ export interface Point {
   mark: number;
 }
 
-/** A step, with the label that it has at present. */
-export interface Exit {
-  readonly from: Point;
-  readonly to: Point;
+export interface Target {
+  to: Point;
   /** Where the agent is if it sees the step, and a number for what it may do there. */
-  readonly settled: Point | undefined;
-  readonly offer: number;
+  settled: Point | undefined;
+  offer: number;
+}
+
+/** A step, with the label that it has at present, and the target that goes with it. */
+export interface Exit extends Target {
+  readonly from: Point;
   label: number;
+  /** The label with which the agent sees only a mark. */
+  readonly markAlone: number | undefined;
+  /** If a notice would make the agent a member: the label with none, and the targets without and with one. */
+  readonly targets: { readonly bare: number; readonly untold: Target; readonly told: Target } | undefined;
 }
 
 export interface Numbering {
@@ -58,18 +75,25 @@ export class Points {
   /** Call it once for each module. */
   of(module: Module): ModulePoints {
     const { numbering } = this;
-    const starts = [this.at(entryOf(module))];
-    const points = new Set(starts);
+    const entry = this.at(entryOf(module));
+    const starts = module.callers.length === 0 || isSure(entry.position) ? [entry] : [];
+    const points = new Set([entry]);
     for (const from of points) {
       for (const step of from.position.steps.toSorted((a, b) => numbering.rank(a) - numbering.rank(b))) {
         if (step.to.dropped) continue;
+        if (dependsOnCall(step)) {
+          const to = this.at(step.to);
+          points.add(to);
+          if (isSure(step.to)) starts.push(to);
+          continue;
+        }
         const exit = this.exitOf(from, step);
-        points.add(exit.to);
-        if (step.via) this.at(step.via).returns.push(exit);
+        points.add(exit.to).add(exit.targets?.told.to ?? exit.to);
+        if (step.via && isSeenReturn(step)) this.at(step.via).returns.push(exit);
         // Whether the agent sees anything of such a call depends on the callee's notices, so nothing is assumed of it.
-        if (step.via?.early) starts.push(exit.to);
-        else from.exits.push(exit);
-        const site = step.kind === "sends" ? numbering.site(step) : undefined;
+        if (!step.via?.early) from.exits.push(exit);
+        else if (isSure(step.to)) starts.push(exit.to);
+        const site = isMove(step) ? numbering.site(step) : undefined;
         if (site !== undefined && site !== from.sends.at(-1)) from.sends.push(site);
       }
     }
@@ -77,22 +101,33 @@ export class Points {
   }
 
   private exitOf(from: Point, step: Step): Exit {
-    const [item] = itemsAfter([step]);
+    const { ifTold } = step;
+    const label = isUnseen(step) ? UNSEEN : this.numbering.label(sightOf(step));
+    const untold = this.targetOf(step);
     const exit = {
       from,
-      to: this.at(step.to),
-      settled: item && this.at(item.position),
-      offer: item ? this.offerOf(item) : UNSEEN,
-      label: isUnseen(step) ? UNSEEN : this.numbering.label(sightOf(step)),
+      ...untold,
+      label,
+      markAlone: isMarkAlone(step) ? label : undefined,
+      targets:
+        ifTold && ifTold !== step.to
+          ? { bare: label, untold, told: this.targetOf({ ...step, to: ifTold }) }
+          : undefined,
     };
     this.exits.set(step, exit);
     return exit;
   }
 
+  private targetOf(step: Step): Target {
+    const [item] = itemsAfter([step]);
+    return { to: this.at(step.to), settled: item && this.at(item.position), offer: item ? this.offerOf(item) : UNSEEN };
+  }
+
   private offerOf(item: Item): number {
     const offer = this.offers.get(item.position) ?? this.numbering.label(offerKey(item.position));
     this.offers.set(item.position, offer);
-    return item.starts.length === 0 ? offer : this.numbering.label(`${offer} ${startsOf(item).join()}`);
+    const more = startsOf(item).join() + crossingKey(item.crossing);
+    return more === "" ? offer : this.numbering.label(`${offer} ${more}`);
   }
 
   private at(position: Position): Point {
@@ -107,9 +142,31 @@ export class Points {
   }
 }
 
+/** Whether no notice can change of which regions the agent is a member here. */
+function isSure({ node: { region }, seat }: Position): boolean {
+  return !region || keeps(seat, region);
+}
+
+function isMemberOfAll({ node, joined }: Position): boolean {
+  return joined === regionsOf(node).length;
+}
+
+/**
+ * Whether the step's mark, or the agent's membership after it, depends on the notices of a callee. Such a step is left
+ * out, so that only the checker judges it.
+ */
+function dependsOnCall(step: Step): boolean {
+  const { kind, from, to, via, interrupt } = step;
+  if (kind === "open" || from.pending || to.pending) return true;
+  if (via) return regionCrossed(step) !== undefined || !isMemberOfAll(to);
+  return interrupt !== undefined && from.callee !== undefined && !isMemberOfAll(from);
+}
+
 /** What the agent sees of a step, before any notice. Of a call it is assumed to see at least how it ended. */
-function sightOf({ kind, label, transition, via, from, to }: Step): string {
-  if (transition) return label ?? moveKey(transition);
+function sightOf(step: Step): string {
+  const { kind, label, transition, via, from, to, interrupt } = step;
+  if (transition) return (isOwnInterrupt(step) ? `${interrupt?.number} ` : "") + (label ?? moveKey(transition));
+  if (label !== undefined) return label;
   if (via) return `return ${via.id}`;
   return from.node.kind === "each" ? kind : `${kind} ${from.id} ${to.id}`;
 }

@@ -1,4 +1,5 @@
 // The names to which an event can send a notice without causing a finding of another kind.
+import type { Outsiders } from "../checks/region-borders.js";
 import { namesBound } from "../joint/liveness.js";
 import type { Transition } from "../joint/model.js";
 import { isFixedRole } from "../joint/roles.js";
@@ -18,23 +19,27 @@ export class Recipients {
   private readonly dropped: ReadonlySet<Module>;
   private readonly untold = new Map<Module, Map<string, ReadonlySet<Position>>>();
 
-  constructor(modules: readonly Module[]) {
+  constructor(
+    modules: readonly Module[],
+    private readonly outsiders: Outsiders,
+  ) {
     this.dropped = withDroppedAgents(modules);
   }
 
   /** By name, the agents that it holds. `agents` are all who have a step for this event. */
-  of<Agent extends { readonly step: Step }>(
-    { event, from, staysIn }: Transition,
-    agents: readonly Agent[],
-  ): Map<string, Agent[]> {
+  of<Agent extends { readonly step: Step }>(transition: Transition, agents: readonly Agent[]): Map<string, Agent[]> {
+    const { event, from, staysIn } = transition;
     const { owner, protocol } = from;
+    const outsiders = this.outsiders.get(transition) ?? [];
     const bound = namesBound(event);
     const held = new Map<string, Agent[]>();
     const barred = new Set<string>();
     for (const agent of agents) {
       const { kind, from: before, to } = agent.step;
       if (kind === "sends") continue;
-      const isOutside = staysIn.some(({ among }) => among && !contains(among, to.seat.names));
+      const isOutside =
+        staysIn.some(({ among }) => among && !contains(among, to.seat.names)) ||
+        outsiders.some((isOutsider) => isOutsider(before.seat, to.seat));
       // A name that this event is the last to read is no longer in the seat after it.
       const lapsed =
         before.seat === to.seat
@@ -52,7 +57,9 @@ export class Recipients {
       agents.every(({ step }) => step.kind !== "sends" || !this.whereUntold(step.from.module, name).has(step.from));
     for (const name of held.keys()) {
       const isThirdAgent = owner?.kind === "each" && name !== owner.hub && name !== owner.member;
-      if (isThirdAgent || barred.has(name) || !isKnown(name)) held.delete(name);
+      // A name that is bound inside a region means nothing to its interrupts.
+      const isLost = from.interrupts && !from.names.has(name) && !bound.includes(name);
+      if (isThirdAgent || isLost || barred.has(name) || !isKnown(name)) held.delete(name);
     }
     return held;
   }

@@ -2,7 +2,7 @@
 //
 // It finds `hidden-choice` and `left-waiting` as the projection does, but keeps the views that a change leaves alone,
 // and assumes that the agent always knows which call it is in. So the checker refuses whatever this refuses, and where
-// there are only plain states, nothing else.
+// there are only plain states, and no regions, nothing else.
 import type { Reason } from "../joint/notices.js";
 import type { Module } from "../projection/position.js";
 import type { SearchBudget } from "./budget.js";
@@ -59,6 +59,7 @@ export class RoleGraph {
   relabel(exit: Exit, label: number): void {
     if (exit.label === label) return;
     exit.label = label;
+    if (exit.targets) Object.assign(exit, label === exit.targets.bare ? exit.targets.untold : exit.targets.told);
     for (const view of exit.from.readers) view.next = undefined;
     exit.from.readers = [];
     this.verdict = undefined;
@@ -166,7 +167,10 @@ export class RoleGraph {
       }
     }
     view.work = work;
-    view.expects = !view.isStart && !view.kernel[0]?.position.acts && (calls || byLabel.size > 0);
+    view.expects =
+      !view.isStart &&
+      !view.kernel[0]?.position.acts &&
+      (calls || (byLabel.size > 0 && (finals.length === 0 || this.hearsMore(view, byLabel))));
     view.reason = view.expects && finals.length > 0 && mayWait(this.role.module) ? "left-waiting" : undefined;
     const next: View[] = (view.next = []);
     for (const exits of byLabel.values()) {
@@ -177,6 +181,20 @@ export class RoleGraph {
     this.kept += work;
     this.budget.spend(WORK_PER_VISIT * work);
     return next;
+  }
+
+  /** Whether an event can still involve the agent, and not only marks. */
+  private hearsMore(view: View, byLabel: ReadonlyMap<number, readonly Exit[]>): boolean {
+    const isEvent = ({ label, markAlone }: Exit): boolean => label !== UNSEEN && label !== markAlone;
+    for (const exits of byLabel.values()) if (exits.some(isEvent)) return true;
+    const reached = new Set([...byLabel.values()].flat().map(({ to }) => to));
+    for (const { readers, calls, exits } of reached) {
+      readers.push(view);
+      this.budget.spend(WORK_PER_VISIT);
+      if (calls || exits.some(isEvent)) return true;
+      for (const { to } of exits) reached.add(to);
+    }
+    return false;
   }
 
   /** Undefined if the agent would have to do different things after them. */

@@ -5,6 +5,7 @@ import type { Node, Protocol } from "../joint/model.js";
 import type { Reason } from "../joint/notices.js";
 import { withGuards } from "../reachability/guards.js";
 import { tellsNews } from "./already-heard.js";
+import { placesAtBorders } from "./borders.js";
 import type { SearchBudget } from "./budget.js";
 import { analysisFor, refusalsIn, type Refusal } from "./judge.js";
 import { opensDialogues, placesForOwnEvents, type OwnEvent } from "./own-events.js";
@@ -134,8 +135,8 @@ function placesIn({ analysis, ranks, origins, isPlain }: Survey): OwnEvent[] {
   // An event on the way round would hide an `empty-loop`, which is not for notices to mend.
   if (isPlain || [...emptyLoop(analysis)].length > 0) return [];
   const written = (node: Node): Node => writtenNode(origins.get(node)) ?? node;
-  return placesForOwnEvents(analysis.modules, ranks).map(({ node, next, sender }) => {
-    return { node: written(node), next: next && written(next), sender };
+  return [...placesForOwnEvents(analysis.modules, ranks), ...placesAtBorders(analysis, ranks)].map((place) => {
+    return { ...place, node: written(place.node), next: place.next && written(place.next) };
   });
 }
 

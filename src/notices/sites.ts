@@ -1,9 +1,11 @@
 // Every notice that a chart could have, and the steps of the agents that each would reach.
+import { outsidersIn } from "../checks/region-borders.js";
 import type { Protocol, Transition } from "../joint/model.js";
 import type { Reason } from "../joint/notices.js";
 import { eventKey } from "../joint/print.js";
+import { hasRegions } from "../joint/regions.js";
 import { isFixedRole } from "../joint/roles.js";
-import type { Module, Step } from "../projection/position.js";
+import { isMarkAlone, type Module, type Step } from "../projection/position.js";
 import { components } from "../reachability/components.js";
 import type { SearchBudget } from "./budget.js";
 import { compareText } from "./order.js";
@@ -74,13 +76,14 @@ export class Sites implements Numbering {
     private readonly survey: Survey,
     budget: SearchBudget,
   ) {
+    const { analysis } = survey;
     const protocols = new Set<Protocol>();
     for (const node of survey.ranks.keys()) {
       protocols.add(node.protocol);
       if (node.kind === "choice") this.addSites(node.transitions);
     }
     this.addGraphs(budget);
-    const recipients = new Recipients(survey.analysis.modules);
+    const recipients = new Recipients(analysis.modules, hasRegions(protocols) ? outsidersIn(analysis) : new Map());
     for (const protocol of protocols) this.addEntries(protocol, this.hearersIn(protocol), recipients);
   }
 
@@ -134,7 +137,8 @@ export class Sites implements Numbering {
           if (!site) continue;
           const exit = this.points.exits.get(step);
           const bare = exit?.label ?? UNSEEN;
-          const base = bare === UNSEEN ? this.label(site.transition.event.sender.text) : bare;
+          const isAbsent = bare === UNSEEN || isMarkAlone(step);
+          const base = isAbsent ? this.label(site.transition.event.sender.text + (step.mark ?? "")) : bare;
           bySite.get(site)?.push({ step, graph, exit, bare, base, must: mustHear.events.get(step), entries: [] });
         }
     }

@@ -17,15 +17,15 @@ export interface Survey extends Extended {
   readonly analysis: Analysis;
   readonly ranks: ReadonlyMap<Node, number>;
   readonly mustHear: MustHear;
-  /** There are no calls and no dialogues. */
+  /** There are no calls, no dialogues and no regions. */
   readonly isPlain: boolean;
 }
 
 export function survey(written: Protocol, events: readonly OwnEvent[], budget: SearchBudget): Survey {
   const chart = withOwnEvents(written, events);
   const ranks = walkOrder(chart.root);
-  const analysis = analysisFor(chart.root, "heeded", budget, answerers(ranks.keys()));
-  const isPlain = [...ranks.keys()].every(({ kind }) => kind === "choice" || kind === "final");
+  const analysis = analysisFor(chart.root, "heeded", budget, { kept: answerers(ranks.keys()) });
+  const isPlain = [...ranks.keys()].every(({ kind, region }) => !region && (kind === "choice" || kind === "final"));
   return { ...chart, analysis, ranks, mustHear: mustHear(analysis.modules), isPlain };
 }
 

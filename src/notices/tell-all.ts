@@ -3,7 +3,7 @@ import { hasDeadline } from "../joint/graph.js";
 import { namesBound } from "../joint/liveness.js";
 import { eventKey } from "../joint/print.js";
 import { around } from "../joint/states.js";
-import { isUnseen, type Position } from "../projection/position.js";
+import { isMarkAlone, isUnseen, type Position } from "../projection/position.js";
 import { isOwnEvent, type Plan } from "./plan.js";
 import { UNSEEN } from "./points.js";
 import { FIRST, NONE, type Entry, type Hearer, type Site } from "./sites.js";
@@ -50,6 +50,6 @@ function concernedIn({ survey, sites }: Plan): Set<Position> {
     survey.analysis.modules.flatMap(({ positions }) => positions.filter(({ involves }) => involves)),
   );
   for (const { steps } of found)
-    for (const step of steps) if (isUnseen(step) && !tellable.has(step)) found.add(step.to);
+    for (const step of steps) if ((isUnseen(step) || isMarkAlone(step)) && !tellable.has(step)) found.add(step.to);
   return found;
 }

@@ -28,11 +28,12 @@ export interface Exploration {
   readonly recalls: readonly Recall[];
 }
 
-export function explore(spec: joint.Joint, reachability: Reachability, seats: Seats): Exploration {
-  const plain = new Explorer(spec, reachability, seats, undefined);
+/** `tells` gives the steps their `ifTold`. */
+export function explore(spec: joint.Joint, reachability: Reachability, seats: Seats, tells: boolean): Exploration {
+  const plain = new Explorer(spec, reachability, seats, undefined, false);
   if (!hasRegions(spec.protocols)) return plain;
   // Who is a member can depend on the events before and at the end of calls, which the first pass has found.
-  return new Explorer(spec, reachability, seats, new Membership(spec.protocols, new Parties(plain.modules)));
+  return new Explorer(spec, reachability, seats, new Membership(spec.protocols, new Parties(plain.modules)), tells);
 }
 
 export function patternsOf(node: joint.ParallelNode): Pattern[] {
@@ -83,6 +84,7 @@ class Explorer implements Exploration {
     private readonly reachability: Reachability,
     private readonly seats: Seats,
     private readonly membership: Membership | undefined,
+    private readonly tells: boolean,
   ) {
     const taken = new Map<string, Set<object>>();
     for (const protocol of spec.protocols) {
@@ -178,7 +180,9 @@ class Explorer implements Exploration {
       const to = this.position(module, arrow.to, seat, dropped, joined);
       const text = mark === undefined ? detail.label : (detail.label ?? "") + mark;
       const step: Step = { kind, from, to, arrow, transition, fork, label: text, via };
-      this.link(passages === OUTSIDE && !interrupt ? step : { ...step, mark, parts, interrupt });
+      const all = this.tells && kind === "silent" && !dropped ? this.membership?.ofAll(arrow.to) : undefined;
+      const ifTold = all ? this.position(module, arrow.to, seat, false, all) : undefined;
+      this.link(passages === OUTSIDE && !interrupt ? step : { ...step, mark, parts, interrupt, ifTold });
     }
     if (dropped) this.drops(module);
   }

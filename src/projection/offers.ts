@@ -20,6 +20,7 @@ export function sendsOf(position: Position): Step[] {
 export function moveKey({ from, trigger, event, notices }: Transition): string {
   const key = withNotices(eventKey(event), notices);
   if (!trigger) return key;
+  if (trigger.kind === "failed") return `when failed(${setKey(trigger.agents)}): ${key}`;
   const cause = trigger.kind === "after" ? timerName(from.protocol, trigger.timer) : printTrigger(trigger);
   return `${cause}: ${key}`;
 }
