@@ -35,7 +35,11 @@ export function faultAnew(cx: StepContext, peer: Peer, given: Cause, knows = fal
 
 /** The event has happened without these peers, which are out of reach. */
 export function faultAll(cx: StepContext, peers: readonly Peer[]): void {
-  for (const peer of peers) faultAnew(cx, peer, peer.broken ?? { reason: "ended", agent: peer.name, detail: "" });
+  for (const peer of peers) {
+    // The keeper may have had no reason to act on an earlier report.
+    peer.reported &&= undefined;
+    faultAnew(cx, peer, peer.broken ?? { reason: "ended", agent: peer.name, detail: "" });
+  }
 }
 
 /** The peer is out of reach. That matters at once only if something is expected of it. */

@@ -72,7 +72,8 @@ class Judge {
       traces.flatMap((trace) => (trace.type === "mark" && trace.agent === name ? trace.interrupted : []));
     const observed = { failed, marks: Object.fromEntries(agents.map(({ name }) => [name, marksOf(name)])) };
     const key = JSON.stringify([events, observed]);
-    if (!verdicts.has(key)) verdicts.set(key, follow(spec.file, spec.protocol.name, cast, events, spec.completion, observed));
+    if (!verdicts.has(key))
+      verdicts.set(key, follow(spec.file, spec.protocol.name, cast, events, spec.completion, observed));
     const judged = verdicts.get(key)!;
 
     const isOut = (name: string) => failed.includes(name) || judged.failed.has(name) || transcript.isDropped(name);
@@ -93,7 +94,8 @@ class Judge {
     for (const { name, kept } of playing)
       if (kept.state!.final === DROPPED && !isOut(name)) problems.push(`${name} is dropped`);
     const mayMiss = (name: string) => errors.length > 0 || isOut(name);
-    for (const [name, view] of transcript.views) problems.push(...misheard(name, view, events, mayMiss));
+    for (const [name, view] of transcript.views)
+      problems.push(...misheard(name, view, events, mayMiss, spec.concurrent));
 
     const run = events.map(
       ({ from, sends, decides, interrupt }) => `${from}${interrupt ? "!" : ":"}${sends[0]?.message ?? decides?.[0]}`,
@@ -149,10 +151,12 @@ function misheard(
   view: readonly { from: string; message: string }[],
   events: readonly LoggedEvent[],
   mayMiss: (agent: string) => boolean,
+  concurrent: boolean,
 ): string[] {
   let interrupts = 0;
   const due = events.flatMap(({ from, sends, interrupt }) => {
-    interrupts += Number(interrupt);
+    // An interrupt in one dialogue is neither before nor after the events of another.
+    interrupts += Number(interrupt && !concurrent);
     return sends.flatMap(({ to, message }) => (to.includes(name) ? { from, message, interrupts } : []));
   });
   const sides: number[] = [];

@@ -8,7 +8,9 @@ export function randomCase(from: number): Case & { seed: number } {
   const { seed, text } = passingSpecFrom("regions", from);
   const { protocol, roles: machines } = checked(text);
   const opener = machines.find(([own]) => own!.entry && !protocol.roles.find(({ name }) => name === own!.role)!.late);
-  const roles = protocol.roles.toSorted((a, b) => Number(b.name === opener?.[0]!.role) - Number(a.name === opener?.[0]!.role));
+  const roles = protocol.roles.toSorted(
+    (a, b) => Number(b.name === opener?.[0]!.role) - Number(a.name === opener?.[0]!.role),
+  );
   const cast = Object.fromEntries(
     roles.map(({ name, least, late }) => {
       const length = late ? 3 * Math.max(least ?? 1, 1) : least === undefined ? 1 : Math.max(least, 1 + (seed % 2));

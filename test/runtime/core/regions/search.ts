@@ -75,7 +75,12 @@ export interface World {
   readonly ways: readonly List<string>[];
   readonly run: List<string>;
   readonly fault: Fault | undefined;
-  readonly came?: { readonly from: World; readonly what: string; readonly traces: readonly Trace[]; readonly abandons?: string };
+  readonly came?: {
+    readonly from: World;
+    readonly what: string;
+    readonly traces: readonly Trace[];
+    readonly abandons?: string;
+  };
 }
 
 type Option = readonly [fair: boolean, world: World];
@@ -185,7 +190,7 @@ export class Search {
       for (const [at, { agent }] of world.locals.entries())
         if (round === 10 && agent.kept.state?.resting)
           world = this.after(world, at, "idles", (one) => one.passDeadline());
-      for (let option; world.run.items.length <= 200 && (option = this.firstFair(world)); ) world = option;
+      for (let option; world.run.items.length <= 200 && (option = this.firstFair(world));) world = option;
     }
     return world;
   }
