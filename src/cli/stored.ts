@@ -31,6 +31,7 @@ export function describe(entry: Entry) {
     status: statusOf(entry),
     key: entry.key ?? null,
     view: entry.view,
+    regions: (entry.regions ?? []).map(({ name, stopping, deadline }) => ({ name, stopping, deadline: iso(deadline) })),
     waitingFor: entry.waitingFor,
     outside: entry.outside === "" ? [] : entry.outside.split(","),
     since: iso(entry.since),
@@ -49,11 +50,12 @@ export function renderList(entries: readonly Entry[]): string {
     const named = waitingFor.slice(0, MAX_NAMED).join(", ");
     const more = waitingFor.length > MAX_NAMED ? ` and ${waitingFor.length - MAX_NAMED} more` : "";
     const note = request ? `${request.type} pending` : parked?.reason;
+    const stopping = entry.regions?.some((region) => region.stopping) ? " (stopping)" : "";
     return [
       id,
       `${kind.protocol}.${kind.role}`,
       statusOf(entry) + (note ? ` (${note})` : ""),
-      view,
+      view + stopping,
       [named + more, outside && `a handle (${outside})`].filter(Boolean).join("; "),
       iso(since)?.replace(/\.\d+Z$/, "Z") ?? "",
       key ?? "",
@@ -74,6 +76,9 @@ export function renderDetails(entry: Entry): string {
     parked: parked && `${parked.reason}: ${parked.detail}`,
     pending: request?.type === "abort" ? `abort: ${request.reason}` : request?.type,
     [{ open: "view", ended: "final", abandoned: "because" }[entry.status]]: shown.view,
+    regions: shown.regions
+      .map(({ name, stopping, deadline }) => name + (stopping ? " (stopping)" : deadline ? ` (until ${deadline})` : ""))
+      .join(", "),
     "waiting for": shown.waitingFor.join(", "),
     "for a handle": shown.outside.join(", "),
     since: shown.since,

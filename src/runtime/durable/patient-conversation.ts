@@ -6,6 +6,7 @@ import type { Input } from "../core/effects.js";
 import { isRelaying } from "../core/failures.js";
 import { secondPart } from "../core/late-roles.js";
 import { Flag as PackageFlag, Kind as PackageKind, readHeader, readOpening, tagOf } from "../core/packages.js";
+import { isJoin } from "../core/regions/packages.js";
 import { EMPTY, type Peer, type State } from "../core/state.js";
 import type { Job } from "../host/agenda.js";
 import type { LiveConversation } from "../host/live-conversation.js";
@@ -36,6 +37,13 @@ export function openingIn(content: Uint8Array): ReturnType<typeof readOpening> |
   const reader = new Reader(content);
   readHeader(reader.byte(), reader);
   return readOpening(reader);
+}
+
+/** A member's first package to its keeper need not follow any event between the two. */
+function asksToJoin(content: Uint8Array): boolean {
+  if (((content[0] ?? 0) & 0x0f) !== PackageKind.request) return false;
+  const reader = new Reader(content);
+  return isJoin(readHeader(reader.byte(), reader), reader);
 }
 
 export abstract class PatientConversation<Host extends PatientHost = PatientHost> implements Supervisor, ChannelOwner {
@@ -136,6 +144,9 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
       live.apply({ type: "abort", cause: namedTwice });
     } else if (channel?.loss && channel.isCut) {
       if (wantsAnswer(envelope)) refuse(self, known, this.tag, channel.loss.cause);
+    } else if (channel?.peerIsOver && channel.received === 0 && asksToJoin(envelope.content)) {
+      // It was dropped before it had heard of the conversation, and has said so. Nothing more can go on that channel.
+      refuse(self, known, this.tag, { reason: "ended", agent: self, detail: "" });
     } else if (channel) this.receiveOn(channel, envelope);
     else this.receiveFirst(known, envelope, opening !== undefined);
     this.review();
@@ -246,7 +257,8 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
     const { live } = this;
     if (!live && !this.isOver) return void (known.missed = true);
     const drops = ((envelope.content[0] ?? 0) & 0x0f) === PackageKind.drop;
-    const first = envelope.kind === Kind.numbered && envelope.number <= 1 && (opens || drops);
+    const joins = live?.program.regions === true && asksToJoin(envelope.content);
+    const first = envelope.kind === Kind.numbered && envelope.number <= 1 && (opens || drops || joins);
     if (!live || live.state.phase === "over" || !first) return this.sayOver(known, envelope);
     const peer = findPeer(live.state, known.name);
     // The conversation has known another process of that name, which had no store.

@@ -4,9 +4,9 @@ import type { LiveConversation } from "../host/live-conversation.js";
 import type { Parked, RowSummary } from "../store/store.js";
 import type { Channel } from "./channel.js";
 import type { Head } from "./record.js";
-import { awaitedPeers, openHandlers, viewName } from "./whereabouts.js";
+import { awaitedPeers, openHandlers, openRegions, viewName } from "./whereabouts.js";
 
-export type Standing = Pick<RowSummary, "view" | "waitingFor" | "outside" | "deadline" | "checkAt">;
+export type Standing = Pick<RowSummary, "view" | "waitingFor" | "regions" | "outside" | "deadline" | "checkAt">;
 
 export interface Summarised {
   readonly head: Head;
@@ -54,6 +54,7 @@ export function summaryOf(
     parked,
     view: cause ? cause.reason : ended ? head.final : live ? viewName(live.program, live.state) : standing.view,
     waitingFor: ended ? [] : live ? awaitedPeers(live.state) : standing.waitingFor,
+    regions: ended ? undefined : live ? openRegions(live.program, live.state) : standing.regions,
     since,
     outside: ended ? "" : live ? openHandlers(live.program, live.state) : standing.outside,
     awake,

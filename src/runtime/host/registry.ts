@@ -136,8 +136,11 @@ export class Registry {
     const moved = new Map<number, Way>();
     for (const bytes of undelivered) {
       const reader = new Reader(bytes);
-      const { kind, flags, tag } = readHeader(reader.byte(), reader);
-      const conversation = kind === Kind.event && flags & Flag.opening ? this.conversations.get(tag) : undefined;
+      const header = readHeader(reader.byte(), reader);
+      const { kind, flags, tag } = header;
+      const isFirst =
+        (kind === Kind.event && flags & Flag.opening) || (isJoin(header, reader) && header.sequence === 0);
+      const conversation = isFirst ? this.conversations.get(tag) : undefined;
       const peer = conversation && findPeer(conversation.state, old.peer);
       const route = peer?.received === 0 ? conversation?.routeOf(peer.index) : undefined;
       if (conversation && route?.link === old) moved.set(tag, (route.link = conversation.wayTo(old.peer)));

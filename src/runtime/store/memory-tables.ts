@@ -145,6 +145,7 @@ export class MemoryTables {
       parked: summary.parked && { ...summary.parked },
       view: summary.view,
       waitingFor: [...summary.waitingFor],
+      ...(summary.regions && { regions: summary.regions.map((region) => ({ ...region })) }),
       since: summary.since,
       outside: summary.outside,
       awake: summary.awake,

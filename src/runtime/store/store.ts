@@ -103,6 +103,15 @@ export interface RowIdentity {
   readonly startedAt: number;
 }
 
+/** An open region that the agent keeps or may interrupt. */
+export interface RegionSummary {
+  readonly name: string;
+  /** An interrupt waits for its members to stop. */
+  readonly stopping: boolean;
+  /** When the agent's own timer interrupts it. */
+  readonly deadline: number | undefined;
+}
+
 /** What each write of a row replaces. */
 export interface RowSummary {
   readonly status: "open" | "ended" | "abandoned";
@@ -110,6 +119,8 @@ export interface RowSummary {
   /** For operators: where an open conversation is, and otherwise its final or why it was abandoned. */
   readonly view: string;
   readonly waitingFor: readonly string[];
+  /** Absent if it has none. */
+  readonly regions?: readonly RegionSummary[] | undefined;
   readonly since: number;
   /** The `outside` handlers that it waits for, with commas between. */
   readonly outside: string;

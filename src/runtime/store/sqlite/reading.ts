@@ -1,6 +1,6 @@
 // Reads conversations' rows. A column that is damaged gets a harmless value, so that the other rows can still be read.
 import type { Entry } from "../inspection.js";
-import type { Parked, Request, StoredRow } from "../store.js";
+import type { Parked, RegionSummary, Request, StoredRow } from "../store.js";
 import type { Connection, Value } from "./connection.js";
 import { parse } from "./format.js";
 import { UNREADABLE_KIND, type Kinds } from "./kinds.js";
@@ -46,7 +46,7 @@ export function readRow(connection: Connection, kinds: Kinds, tag: number): Stor
 function decode(columns: Columns, kinds: Kinds): Entry {
   const [texts, tag, kind, version, awake, settled, deadline, checkAt, expiresAt, leavesTombstone, startedAt] = columns;
   const [id, key, status, parked, detail, outside, summary, request, reason] = listOf(texts.toString());
-  const [view, waitingFor, since] = listOf(summary);
+  const [view, waitingFor, since, regions] = listOf(summary);
   return {
     tag,
     id: textOf(id),
@@ -57,6 +57,7 @@ function decode(columns: Columns, kinds: Kinds): Entry {
     parked: parkedOf(parked, detail),
     view: textOf(view),
     waitingFor: Array.isArray(waitingFor) ? waitingFor.map(textOf) : [],
+    ...(Array.isArray(regions) && { regions: regions.map(regionOf) }),
     since: typeof since === "number" ? since : startedAt,
     outside: textOf(outside),
     awake: awake !== 0,
@@ -67,6 +68,15 @@ function decode(columns: Columns, kinds: Kinds): Entry {
     leavesTombstone: leavesTombstone !== 0,
     version,
     request: requestOf(request, reason),
+  };
+}
+
+function regionOf(stored: unknown): RegionSummary {
+  const [name, stopping, deadline]: unknown[] = Array.isArray(stored) ? stored : [];
+  return {
+    name: textOf(name),
+    stopping: stopping === true,
+    deadline: typeof deadline === "number" ? deadline : undefined,
   };
 }
 

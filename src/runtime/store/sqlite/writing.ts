@@ -89,8 +89,9 @@ function isStep({ version, summary, answers, listings }: RowWrite): boolean {
   return version > 1 && isOrdinary && (parked ?? checkAt ?? expiresAt ?? answers ?? listings[0]) === undefined;
 }
 
-function summaryText({ view, waitingFor, since }: RowSummary): string {
-  return JSON.stringify([view, waitingFor, since]);
+function summaryText({ view, waitingFor, since, regions }: RowSummary): string {
+  const rest = regions ? [regions.map(({ name, stopping, deadline }) => [name, stopping, deadline])] : [];
+  return JSON.stringify([view, waitingFor, since, ...rest]);
 }
 
 function valuesOf({ identity, summary, version }: RowWrite): Value[] {
