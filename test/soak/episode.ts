@@ -1,14 +1,17 @@
 // Runs a plan on real agents in virtual time, and writes down what happens.
-import { evaluate } from "../../src/machine/agents.js";
 import { memberKey } from "../../src/machine/keys.js";
 import type { Machine, Pick } from "../../src/machine/machine.js";
-import { reachedBy, type TracedEvent } from "../../src/runtime/core/trace.js";
+import { allReceptions } from "../../src/machine/step.js";
+import type { State } from "../../src/runtime/core/state.js";
+import { reachedBy, type Trace, type TracedEvent } from "../../src/runtime/core/trace.js";
 import type { Agent } from "../../src/runtime/host/agent.js";
 import { openAgent } from "../../src/runtime/agent/live-agent.js";
+import type { Conversation } from "../../src/runtime/host/handlers.js";
 import type { AgentEvent } from "../../src/runtime/host/monitor.js";
-import { PromptContext } from "../../src/runtime/host/prompt.js";
+import type { PromptContext } from "../../src/runtime/host/prompt.js";
 import { codeOf, type Role, type Shape } from "../../src/runtime/host/role.js";
 import { AbandonedError } from "../../src/runtime/abandonment.js";
+import type { Program } from "../../src/runtime/program/program.js";
 import { seeded } from "../../src/runtime/random.js";
 import { generateKey } from "../../src/runtime/security/keys.js";
 import { credentialsOf } from "../../src/runtime/security/roster.js";
@@ -21,8 +24,13 @@ import { Transcript } from "../../src/runtime/testing/transcript.js";
 import { memoryNetwork } from "../../src/runtime/transports/memory.js";
 import type { LoggedEvent } from "../reference/follow.js";
 import { throughBytes } from "../runtime/store/through-bytes.js";
-import { SILENCE, type Plan, type Planned } from "./plan.js";
+import { madeFor } from "./payloads.js";
+import { SILENCE, type Outage, type Plan, type Planned } from "./plan.js";
 import { Recruits } from "./recruits.js";
+import type { Timed } from "./regions/course.js";
+import { Debts } from "./regions/debts.js";
+import { isDue, outageOf } from "./regions/strikes.js";
+import { atRandomMoment, interruptTimers } from "./regions/timing.js";
 
 /** Past this an observer throws, as random choices and timers can stay in a loop for long. */
 const MAX_EVENTS = 120;
@@ -50,6 +58,14 @@ export class Log {
   /** The agents that crashed while they had a part. */
   readonly crashed = new Set<string>();
   readonly abandonments: Extract<AgentEvent, { type: "abandoned" }>[] = [];
+  /** By agent, unless it has ended early. */
+  readonly finals = new Map<string, string>();
+  /** The rest is kept only if the protocol has regions. */
+  readonly traces: Timed[] = [];
+  debts = new Debts();
+  /** The strikes that concern it, as they have come. */
+  readonly outages: Outage[] = [];
+  readonly contexts = new Map<string, Conversation>();
 
   add(from: string, event: TracedEvent): void {
     const { events } = this.transcript;
@@ -68,22 +84,6 @@ export interface Episode {
   readonly problems: readonly string[];
 }
 
-/** Where the message has room for it, a payload that names its recipients as they stand when the handler is asked. */
-export function madeFor(message: string, prompt: PromptContext) {
-  const { moves, names: known } = PromptContext.promptOf(prompt);
-  const sends = moves.flatMap(({ source: { acts, sender } }) =>
-    acts.flatMap((act) => ("send" in act && act.send.name === message ? { act, acts, sender } : [])),
-  );
-  const [only] = sends;
-  if (!only || sends.length > 1 || only.acts.some((act) => "pick" in act)) return undefined;
-  if (!JSON.stringify(only.act.send.payload).includes('"madeFor"')) return undefined;
-  const { self } = prompt.conversation;
-  const names = new Map(known).set(only.sender, [self]);
-  return { madeFor: addressOf(evaluate({ union: only.act.to }, names).filter((agent) => agent !== self)) };
-}
-
-export const addressOf = (agents: readonly string[]) => `to ${agents.toSorted().join()}`;
-
 /** Unless `afterStep` is given, each step has only what a store would have kept of the one before. */
 export async function runEpisode(
   plan: Plan,
@@ -91,7 +91,15 @@ export async function runEpisode(
   afterStep = throughBytes,
 ): Promise<Episode> {
   const { seed, rates, latency } = plan;
-  const network = memoryNetwork({ ...rates, seed, latency, rush: true });
+  const hasRegions = plan.specs.some(({ protocol }) => protocol.regions);
+  // A network heals all its partitions at once, so those of strikes are kept here.
+  const cuts: Outage[] = [];
+  const tap = ({ from, to, time }) =>
+    !cuts.some(({ until, agents: [one], other }) => {
+      const far = from === one ? to : to === one ? from : undefined;
+      return time < until && far !== undefined && (other ?? far) === far;
+    });
+  const network = memoryNetwork({ ...rates, seed, latency, rush: true, tap });
   const { clock } = network;
   const random = seeded(seed + 0.25);
   const tempo = new Tempo(random, plan.beat);
@@ -108,6 +116,28 @@ export async function runEpisode(
     tempo.turn();
   });
 
+  function watchRegions(trace: Trace): void {
+    const log = logOf(trace.conversation);
+    log.traces.push({ trace, time: clock.now() });
+    const strike = log.planned?.strike;
+    if (!strike || !isDue(strike, log.traces)) return;
+    schedule(strike.delay, async () => {
+      const outage = outageOf(strike, [...log.planned!.cast.values()].flat(), log.traces, clock.now(), random);
+      const [victim = ""] = outage.agents;
+      if (outage.kind === "abort" && !(log.contexts.has(victim) && log.open.has(victim))) return;
+      if (outage.kind === "partition") return void cuts.push(outage);
+      log.outages.push(outage);
+      if (outage.kind === "abort") log.contexts.get(victim)!.abort("struck");
+      else await suffer(outage);
+    });
+  }
+
+  function noteDebts(state: State, program: Program): State {
+    const next = afterStep(state, program);
+    if (program.regions) logOf(state.id).debts.note(next);
+    return next;
+  }
+
   function playerOf(machines: readonly Machine[], alive: () => boolean) {
     // Some payloads take several datagrams.
     const payload = (message: string, prompt: PromptContext) =>
@@ -118,7 +148,7 @@ export async function runEpisode(
       const log = logOf(prompt.conversation.id);
       // An opener's first handler is called before its start is reported.
       if (!log.planned) return network.sleep(0).then(() => recruit(pick, prompt));
-      const agents = log.recruits.draw(log.planned, pick, prompt, random);
+      const agents = log.recruits.draw(log.planned, pick, prompt, random, !log.planned.spec.protocol.regions);
       if (agents) return agents;
       log.cut = true;
       throw new Error("long enough");
@@ -127,13 +157,14 @@ export async function runEpisode(
     const note = ({ conversation }): Log => {
       const log = logOf(conversation.id);
       log.ran.add(conversation.self);
+      if (hasRegions) log.contexts.set(conversation.self, conversation);
       return log;
     };
     const handler = (machine: Machine, key: string) => (prompt) => {
       const { event } = prompt;
       const { shown } = note(prompt);
       if (event) shown.add(event.message);
-      return code.of(machine).callback(key)!(prompt);
+      return atRandomMoment(prompt, () => code.of(machine).callback(key)!(prompt), plan, clock, random);
     };
     const observer = (message: string) => (context) => {
       const { heard } = note(context);
@@ -143,9 +174,8 @@ export async function runEpisode(
     };
     const on = Object.fromEntries(
       machines
-        .flatMap(({ joins, views }) => [joins, ...Object.values(views).map(({ receives }) => receives)])
-        .flatMap((receives) => Object.values(receives ?? {}))
-        .flatMap(({ message }) => (message ? [[memberKey(message.name), observer(message.name)]] : [])),
+        .flatMap(allReceptions)
+        .flatMap(([, { message }]) => (message ? [[memberKey(message.name), observer(message.name)]] : [])),
     );
     const limit = (context): void => {
       const log = note(context);
@@ -165,7 +195,7 @@ export async function runEpisode(
 
   // Small windows, so that short runs fill them.
   const termsOf = (machines: readonly Machine[]) => ({
-    timers: tempo.timers(machines),
+    timers: { ...tempo.timers(machines), ...interruptTimers(machines, plan, random) },
     window: [1, 2, 3, 256][Math.floor(random() * 4)],
   });
 
@@ -193,15 +223,25 @@ export async function runEpisode(
         const log = logOf(event.conversation);
         if (!log.open.delete(name)) problems.push(`${name} ended ${event.conversation} twice`);
         if (event.type === "abandoned") log.abandonments.push(event);
+        else if (!event.early) log.finals.set(name, event.final);
       }
     };
     const settings = { name, silence: SILENCE, idle: IDLE, onEvent };
     const agent: Agent = openAgent(await socketOf(name), settings, {
-      trace: (trace) => (alive ? record(trace) : undefined),
-      afterStep,
+      trace(trace) {
+        if (alive) record(trace);
+        if (alive && hasRegions) watchRegions(trace);
+      },
+      afterStep: (state, program) => (alive ? noteDebts : afterStep)(state, program),
     });
+    // Without regions, an agent can also be named for a role for which it was not cast.
+    const plays = (machines: readonly Machine[]) =>
+      !machines[0]!.protocol.regions ||
+      plan.conversations.some(({ cast }) => cast.get(machines[0]!.role)?.includes(name));
     const players = new Map(
-      plan.specs.flatMap(({ roles }) => roles).map((machines) => [machines, playerOf(machines, () => alive)]),
+      plan.specs
+        .flatMap(({ roles }) => roles.filter(plays))
+        .map((machines) => [machines, playerOf(machines, () => alive)]),
     );
     for (const [machines, player] of players)
       if (machines[0]?.joins) agent.serve(player, { ...termsOf(machines), onAbandoned: () => {} });
@@ -235,30 +275,33 @@ export async function runEpisode(
 
   const agents = new Map<string, Awaited<ReturnType<typeof launch>>>();
   for (const name of plan.agents) agents.set(name, await launch(name));
-  let pending = plan.conversations.length + plan.outages.length;
-  const schedule = (at: number, task: () => Promise<void>) =>
+  let pending = 0;
+  function schedule(at: number, task: () => Promise<void>): void {
+    pending++;
     void network
       .sleep(at)
       .then(task)
       .catch((error) => problems.push(String(error)))
       .finally(() => pending--);
+  }
+  async function suffer({ kind, from, until, agents: side }: Outage): Promise<void> {
+    const [name = ""] = side;
+    if (kind === "partition") network.partition(side);
+    else {
+      agents.get(name)!.crash();
+      agents.delete(name);
+    }
+    if (kind === "death") return;
+    await network.sleep(until - from);
+    if (kind === "partition") network.heal();
+    else agents.set(name, await launch(name));
+  }
   for (const planned of plan.conversations)
     schedule(planned.at, async () => {
       while (!agents.has(planned.opener)) await network.sleep(1000);
       await agents.get(planned.opener)!.start(planned);
     });
-  for (const { kind, from, until, agents: side } of plan.outages)
-    schedule(from, async () => {
-      const [name = ""] = side;
-      if (kind === "partition") network.partition(side);
-      else {
-        agents.get(name)!.crash();
-        agents.delete(name);
-      }
-      await network.sleep(until - from);
-      if (kind === "partition") network.heal();
-      else agents.set(name, await launch(name));
-    });
+  for (const outage of plan.outages) schedule(outage.from, () => suffer(outage));
 
   const busy = () => pending > 0 || [...logs.values()].some(({ open }) => open.size > 0);
   // It waits a silence more, in which a late duplicate could still reopen a conversation.
@@ -270,5 +313,6 @@ export async function runEpisode(
   void Promise.all([...agents.values()].map((agent) => agent.close())).then(() => (closed = true));
   await network.sleep(4 * SILENCE);
   if (!closed) problems.push("hang: an agent did not close");
+  for (const log of logs.values()) log.outages.push(...cuts);
   return { logs, datagrams: { ...network.counters }, problems };
 }

@@ -1,8 +1,10 @@
 // Holds what happened against the plan and the reference semantics, which share no code with the runtime.
 import { isDeepStrictEqual } from "node:util";
 import { follow } from "../reference/follow.js";
-import { addressOf, type Log } from "./episode.js";
+import type { Log } from "./episode.js";
+import { misdeliveries, plain } from "./payloads.js";
 import { SILENCE, type Outage, type Plan, type Planned } from "./plan.js";
+import { judgeRegions } from "./regions/judge.js";
 
 export interface Verdict {
   /** "finished", or the fault that explains why not. */
@@ -12,6 +14,7 @@ export interface Verdict {
 
 export function judge(plan: Plan, log: Log): Verdict {
   if (!log.planned) return { ending: "unplanned", problems: ["nobody started this conversation"] };
+  if (log.planned.spec.protocol.regions) return judgeRegions(plan, log);
   const { cast } = log.planned;
   const members = [...cast.values()].flat();
   const problems: string[] = [];
@@ -38,11 +41,7 @@ export function faultsOfRun(log: Log, ending: string, absent?: string): string[]
 
   if (spec.completion) problems.push(...faultsWithNotices(log, ending));
 
-  for (const { message, to, payload } of events.flatMap(({ sends }) => sends)) {
-    const { madeFor } = (payload ?? {}) as { madeFor?: string };
-    if (madeFor?.startsWith("to ") && madeFor !== addressOf(to))
-      problems.push(`misdelivered: ${message} was made to go ${madeFor}, and went ${addressOf(to)}`);
-  }
+  problems.push(...misdeliveries(events));
 
   for (const agent of members) {
     const sent = events.flatMap(({ from, sends }) =>
@@ -116,10 +115,6 @@ function faultsWithNotices({ planned, completed, ran, shown }: Log, ending: stri
       .filter((name) => !sends.some(({ message }) => message === name))
       .map((name) => `a handler was shown ${name}, which nobody sent`),
   ];
-}
-
-export function plain(payload: unknown): unknown {
-  return JSON.parse(JSON.stringify(payload ?? {}, (_, value) => (value instanceof Uint8Array ? [...value] : value)));
 }
 
 /** With late roles, a first message to an agent whose part is over counts as refused. */

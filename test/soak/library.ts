@@ -80,6 +80,22 @@ export function specWithLateRoles(below: (count: number) => number): Spec {
   }
 }
 
+const CASES = "test/conformance/interrupts";
+const written = readdirSync(CASES)
+  .filter((name) => name.startsWith("ok--"))
+  .toSorted();
+
+/** A quarter are written ones. Of the random ones, which pass and have a final, a quarter say `with notices`. */
+export function specWithRegions(below: (count: number) => number): Spec {
+  const path = below(4) === 0 ? `${CASES}/${written[below(written.length)]}` : undefined;
+  if (path) return load(path, () => readFileSync(path, "utf8"))!;
+  for (;;) {
+    const seed = below(2 * RANDOM_SPECS);
+    const spec = load(`regions ${seed}`, () => randomSpec(seed, { regions: true, notices: seed % 4 === 0 }));
+    if (spec?.protocol.regions && spec.file.protocols[0]?.finals.length) return spec;
+  }
+}
+
 /** One that passes only because of its notices, and has a final. */
 export function specWithNotices(below: (count: number) => number): Spec {
   for (;;) {

@@ -1,10 +1,11 @@
 // npm run soak [-- --conversations N] [--from SEED], or npm run soak -- --seed SEED to replay one with its events.
-// With --notices, every specification has notices, and with --late, late roles. With --durable, agents have stores, and crash.
+// With --notices, every specification has notices, with --late, late roles, and with --regions, regions.
+// With --durable, agents have stores, and crash.
 import { parseArgs } from "node:util";
 import { durablePlanOf } from "./durable/plan.js";
 import { durableSoak, DurableTotals } from "./durable/soak.js";
-import { CONVERSATIONS_PER_SEED, planOf } from "./plan.js";
-import { soak, Totals } from "./soak.js";
+import { CONVERSATIONS_PER_SEED } from "./plan.js";
+import { planWithStrikes, soak, Totals } from "./soak.js";
 
 function options(): {
   conversations?: number;
@@ -12,17 +13,19 @@ function options(): {
   seed?: number;
   notices?: boolean;
   late?: boolean;
+  regions?: boolean;
   durable?: boolean;
 } {
   const text = { type: "string" } as const;
   try {
-    const { notices, late, durable, ...values } = parseArgs({
+    const { notices, late, regions, durable, ...values } = parseArgs({
       options: {
         conversations: text,
         from: text,
         seed: text,
         notices: { type: "boolean" },
         late: { type: "boolean" },
+        regions: { type: "boolean" },
         durable: { type: "boolean" },
       },
     }).values;
@@ -32,6 +35,7 @@ function options(): {
       ...Object.fromEntries(Object.entries(values).map(([name, value]) => [name, Number(value)])),
       notices,
       late,
+      regions,
       durable,
     };
   } catch (error) {
@@ -40,8 +44,8 @@ function options(): {
   }
 }
 
-const { conversations = 100_000, from = 1, seed: only, notices, late, durable } = options();
-const kind = notices ? "notices" : late ? "late" : undefined;
+const { conversations = 100_000, from = 1, seed: only, notices, late, regions, durable } = options();
+const kind = notices ? "notices" : late ? "late" : regions ? "regions" : undefined;
 const first = only ?? from;
 const count = only === undefined ? Math.ceil(conversations / CONVERSATIONS_PER_SEED) : 1;
 const totals = durable ? new DurableTotals() : new Totals();
@@ -61,7 +65,7 @@ process.on("uncaughtException", (error) => {
 });
 
 if (only !== undefined) {
-  const { specs, conversations: _, ...plan } = (durable ? durablePlanOf : planOf)(only, kind);
+  const { specs, conversations: _, ...plan } = (durable ? durablePlanOf : planWithStrikes)(only, kind);
   console.log(JSON.stringify({ ...plan, specs: specs.map(({ name }) => name) }));
 }
 for (; seed < first + count; seed++) {
@@ -81,6 +85,9 @@ const endings = Object.entries(totals.endings).map(([ending, n]) => `${ending} $
 console.log(`${totals.conversations} conversations (${totals.keyed} with keys) of ${totals.specs.size} specifications`);
 console.log(`${totals.events} events; ${totals.datagrams} datagrams, ${totals.lost} lost`);
 console.log(`${totals.notices} notices; ${totals.unstarted} times an agent had only notices, and ran no code`);
+const { entered, interrupting, failed: failures } = totals.regions;
+if (entered > 0)
+  console.log(`${entered} entries of regions, ${interrupting} interrupts, ${failures} agents found to have failed`);
 if (totals instanceof DurableTotals) console.log(totals.toString());
 console.log(`endings: ${endings.toSorted().join(", ")}`);
 console.log(`${failed} of ${count} seeds failed, in ${Math.round((user + system) / 1e6)} s of CPU`);

@@ -3,7 +3,15 @@ import type { Role } from "../../src/machine/machine.js";
 import { openersOf, partsOf } from "../../src/runtime/testing/opener.js";
 import { seeded } from "../../src/runtime/random.js";
 import type { FaultRates } from "../../src/runtime/transports/faults.js";
-import { passingRandomSpec, realSpec, specWithLateRoles, specWithNotices, type Spec } from "./library.js";
+import {
+  passingRandomSpec,
+  realSpec,
+  specWithLateRoles,
+  specWithNotices,
+  specWithRegions,
+  type Spec,
+} from "./library.js";
+import type { Strike } from "./regions/strikes.js";
 
 export const CONVERSATIONS_PER_SEED = 10;
 /** The runtime's default. */
@@ -18,14 +26,18 @@ export interface Planned {
   /** For a late role, the agents that can be named. */
   readonly cast: ReadonlyMap<string, readonly string[]>;
   readonly opener: string;
+  readonly strike?: Strike | undefined;
 }
 
 export interface Outage {
-  readonly kind: "partition" | "restart";
+  /** Only a strike is a `death`, which is for good, or an `abort` of one conversation. */
+  readonly kind: "partition" | "restart" | "death" | "abort";
   readonly from: number;
   readonly until: number;
   /** One side of the partition, or the agent that restarts. */
   readonly agents: readonly string[];
+  /** The other side, if that is one agent and not all. */
+  readonly other?: string | undefined;
 }
 
 export interface Plan {
@@ -41,8 +53,10 @@ export interface Plan {
   readonly keyed: boolean;
 }
 
-/** The specification of every conversation, or that each is to have notices or late roles. Of other seeds, one in five has notices. */
-export type Only = Spec | "notices" | "late";
+/** The specification of every conversation, or that each is to have notices, late roles or regions. Of other seeds, one in five has notices. */
+export type Only = Spec | keyof typeof DRAWS;
+
+const DRAWS = { notices: specWithNotices, late: specWithLateRoles, regions: specWithRegions };
 
 export function planOf(seed: number, only: Only | undefined = seed % 5 === 0 ? "notices" : undefined): Plan {
   const random = seeded(seed + 0.125);
@@ -54,7 +68,7 @@ export function planOf(seed: number, only: Only | undefined = seed % 5 === 0 ? "
   };
 
   const drawn = only
-    ? [only === "notices" ? specWithNotices(below) : only === "late" ? specWithLateRoles(below) : only]
+    ? [typeof only === "string" ? DRAWS[only](below) : only]
     : [realSpec(below), random() < 0.5 ? passingRandomSpec(below) : realSpec(below)];
   const specs = [...new Map(drawn.map((spec) => [spec.protocol.name, spec])).values()];
   const sizeOf = ({ least, late }: Role, extra: number) =>

@@ -1,7 +1,9 @@
 import type { AgentEvent } from "../../src/runtime/host/monitor.js";
+import { seeded } from "../../src/runtime/random.js";
 import { runEpisode, type Log } from "./episode.js";
 import { judge } from "./judge.js";
 import { planOf, type Only, type Plan } from "./plan.js";
+import { withStrikes } from "./regions/strikes.js";
 
 export class Totals {
   conversations = 0;
@@ -11,6 +13,8 @@ export class Totals {
   notices = 0;
   /** How often an agent got notices, and none of its code ran. */
   unstarted = 0;
+  /** How often a region was entered and interrupted, and a keeper went on without an agent. */
+  readonly regions = { entered: 0, interrupting: 0, failed: 0 };
   datagrams = 0;
   lost = 0;
   readonly specs = new Set<string>();
@@ -23,9 +27,15 @@ export class Totals {
     this.notices += log.transcript.notices;
     const told = new Set(log.completed.flatMap(({ notices }) => Object.keys(notices!)));
     this.unstarted += [...told].filter((agent) => !log.ran.has(agent)).length;
+    for (const { trace } of log.traces) if (trace.type in this.regions) this.regions[trace.type]++;
     this.specs.add(log.planned?.spec.name ?? "unknown");
     this.endings[ending] = (this.endings[ending] ?? 0) + 1;
   }
+}
+
+export function planWithStrikes(seed: number, only?: Only): Plan {
+  const plan = planOf(seed, only);
+  return plan.specs.every(({ protocol }) => protocol.regions) ? withStrikes(plan, seeded(seed + 0.625)) : plan;
 }
 
 /** Runs one seed, which depends on no other, and gives its problems. */
@@ -35,7 +45,7 @@ export async function soak(
   watch?: (event: AgentEvent) => void,
   only?: Only,
 ): Promise<string[]> {
-  const plan = planOf(seed, only);
+  const plan = planWithStrikes(seed, only);
   const episode = await runEpisode(plan, watch);
   const problems = [...episode.problems];
   totals.datagrams += episode.datagrams.sent;

@@ -6,6 +6,7 @@ import type { Agent } from "../../../src/runtime/host/agent.js";
 import type { Outcome } from "../../../src/runtime/host/handlers.js";
 import type { StoredRow } from "../../../src/runtime/store/store.js";
 import type { Planned } from "../plan.js";
+import { interruptTimers } from "../regions/timing.js";
 import { drivable, drive } from "./handles.js";
 import type { Life } from "./life.js";
 import { playerOf, type Data, type Player } from "./player.js";
@@ -79,8 +80,9 @@ export class Application {
 
   // Small windows, so that short runs fill them.
   private termsOf(machines: readonly Machine[]) {
-    const { tempo, random } = this.world;
-    return { timers: tempo.timers(machines), window: [1, 2, 3, 256][Math.floor(random() * 4)], retry };
+    const { tempo, random, plan } = this.world;
+    const timers = { ...tempo.timers(machines), ...interruptTimers(machines, plan, random) };
+    return { timers, window: [1, 2, 3, 256][Math.floor(random() * 4)], retry };
   }
 
   private tell(result: Outcome<string, Data | undefined> | AbandonedError): void {
@@ -91,7 +93,10 @@ export class Application {
     else if (result.data)
       world
         .historyOf(result.data.id)
-        .told.push({ ...told, result: { final: result.final, entries: [...result.data.entries] } });
+        .told.push({
+          ...told,
+          result: { final: result.final, early: result.early === true, entries: [...result.data.entries] },
+        });
   }
 
   private attach(machines: readonly Machine[], id: string): void {

@@ -4,6 +4,7 @@ import type { Handle } from "../../../src/runtime/host/handles/handle.js";
 import { MoveError } from "../../../src/runtime/host/handles/move-error.js";
 import { movesOf } from "../../../src/runtime/host/role.js";
 import { randomPayload } from "../../../src/runtime/payload/random-payload.js";
+import { interruptDelay } from "../regions/timing.js";
 import type { Life } from "./life.js";
 import type { World } from "./world.js";
 
@@ -37,7 +38,8 @@ export function drive(
     for (const choice of handle.snapshot().choices) {
       if (taken.has(choice)) continue;
       taken.add(choice);
-      life.ownClock.after(world.hesitate(handle.id, random() < 0.3), () => {
+      const delay = choice.interrupts ? interruptDelay(world.plan, random) : world.hesitate(handle.id, random() < 0.3);
+      life.ownClock.after(delay, () => {
         if (!handle.snapshot().choices.includes(choice)) return;
         const name = choice.moves[Math.floor(random() * choice.moves.length)]!;
         const values = payloadsOf(moves.find((move) => move.name === name)!).map((type) =>
@@ -45,7 +47,9 @@ export function drive(
         );
         const [member] = choice.members;
         world.note(life.agent, "handle", { conversation: handle.id, name, member });
-        (member === undefined ? handle : handle.dialogue(member)).send[name]!(...values).then(
+        const dialogue = member === undefined ? handle : handle.dialogue(member);
+        const choices = machines[0]!.protocol.regions ? handle.choice(choice.handler, member) : dialogue;
+        choices.send[name]!(...values).then(
           () => world.count("moves by handles"),
           (error) => {
             if (!life.alive || isClosing()) return;

@@ -3,6 +3,7 @@ import type { AbandonedError } from "../../../src/runtime/abandonment.js";
 import type { Trace } from "../../../src/runtime/core/trace.js";
 import type { Planned } from "../plan.js";
 import { Recruits } from "../recruits.js";
+import { Debts } from "../regions/debts.js";
 import type { BadDay } from "./plan.js";
 
 /** What a call of user code adds to `data`. An async one adds `begun` before its await. */
@@ -29,7 +30,8 @@ export interface Call {
 export interface Told {
   readonly agent: string;
   readonly time: number;
-  readonly result: { readonly final: string; readonly entries: readonly Entry[] } | AbandonedError;
+  readonly result:
+    { readonly final: string; readonly early: boolean; readonly entries: readonly Entry[] } | AbandonedError;
 }
 
 export interface Damage {
@@ -48,7 +50,8 @@ export class History {
   hasWaitedLong = false;
   events = 0;
   /** As they were committed. `commit` numbers the batch among its agent's. */
-  readonly traces: { readonly trace: Trace; readonly commit: number }[] = [];
+  readonly traces: { readonly trace: Trace; readonly commit: number; readonly time: number }[] = [];
+  readonly debts = new Debts();
   /** The agents whose part has begun, and those of them whose part has not ended. */
   readonly begun = new Set<string>();
   readonly open = new Set<string>();

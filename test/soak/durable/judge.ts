@@ -5,8 +5,10 @@ import { reachedBy, type Trace } from "../../../src/runtime/core/trace.js";
 import { recorder } from "../../../src/runtime/testing/recorder.js";
 import { Log } from "../episode.js";
 import { faultsOfRun, type Verdict } from "../judge.js";
+import type { Timed } from "../regions/course.js";
 import { absentForTimedEnd, excuseFor } from "./excuses.js";
 import type { Call, Entry, History } from "./history.js";
+import { judgeStoredRegions } from "./regions.js";
 import type { World } from "./world.js";
 
 export function judgeDurable(world: World, history: History): Verdict & { readonly log: Log } {
@@ -17,18 +19,16 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
   const abandonments = told.flatMap(({ result, ...rest }) =>
     result instanceof Error ? { ...rest, error: result } : [],
   );
-  const causes = abandonments.map((one) => {
+  const hasRegions = history.planned.spec.protocol.regions;
+  const causes = (hasRegions ? [] : abandonments).map((one) => {
     const cause = excuseFor(world, history, abandonments, one);
     if (!cause) problems.push(`unexplained at ${one.agent}, at ${Math.round(one.time)} ms: ${one.error.message}`);
     return cause ?? "unexplained";
   });
-  const ending = causes[0] ?? (forgotten ? world.damage!.kind : "finished");
 
   // An agent that has forgotten has two pasts. The run must hold with one of them.
   const without = (isLeftOut: (commit: number) => boolean) =>
-    traces
-      .filter(({ trace, commit }) => trace.agent !== forgotten?.agent || !isLeftOut(commit))
-      .map(({ trace }) => trace);
+    traces.filter(({ trace, commit }) => trace.agent !== forgotten?.agent || !isLeftOut(commit));
   const pasts = forgotten
     ? [
         without((commit) => commit > forgotten.last),
@@ -36,7 +36,13 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
       ]
     : [without(() => false)];
   const logs = pasts.map((past) => logOf(history, past));
-  const faults = logs.map((log) => faultsOfRun(log, ending, absentForTimedEnd(world, history)));
+  const verdicts = logs.map((log): Verdict => {
+    if (hasRegions) return judgeStoredRegions(world, history, log, abandonments);
+    const ending = causes[0] ?? (forgotten ? world.damage!.kind : "finished");
+    return { ending, problems: faultsOfRun(log, ending, absentForTimedEnd(world, history)) };
+  });
+  const { ending } = verdicts[0]!;
+  const faults = verdicts.map((verdict) => verdict.problems);
   // A rollback is found only by a peer that has seen more, so until then each of the others may follow either past.
   const mishears = (agent: string) =>
     faults.every((list) => list.some((fault) => fault.includes(`: ${agent} was sent`)));
@@ -48,7 +54,7 @@ export function judgeDurable(world: World, history: History): Verdict & { readon
 
   for (const agent of ran) {
     if (agent === forgotten?.agent) continue;
-    const own = pasts[0]!.filter((trace) => trace.agent === agent);
+    const own = pasts[0]!.flatMap(({ trace }) => (trace.agent === agent ? trace : []));
     problems.push(
       ...faultsOfData(history, agent, own),
       ...faultsOfKeys(history.calls.filter((call) => call.agent === agent)),
@@ -66,11 +72,14 @@ function entriesOf({ told, atEnd }: History, agent: string): readonly Entry[] {
   return result && !(result instanceof Error) ? result.entries : (atEnd.get(agent) ?? []);
 }
 
-function logOf(history: History, traces: readonly Trace[]): Log {
-  const { planned, recruits, ran, shown, forgotten } = history;
+function logOf(history: History, past: readonly Timed[]): Log {
+  const { planned, recruits, ran, shown, forgotten, debts, cut, told } = history;
+  const traces = past.map(({ trace }) => trace);
   // A hub that drops a member is told so, even if it has had only notices.
   const hubs = traces.flatMap(({ type, agent }) => (type === "dropped" ? agent : []));
-  const log = Object.assign(new Log(), { planned, recruits });
+  const log = Object.assign(new Log(), { planned, recruits, debts, cut, traces: past });
+  for (const { agent, result } of told)
+    if (!(result instanceof Error) && !result.early) log.finals.set(agent, result.final);
   if (!forgotten) Object.assign(log, { ran: new Set([...ran].filter((agent) => !hubs.includes(agent))), shown });
   // Until it hears of its drop, a member can take a proposal that its hub has given up. The hub never accepts that.
   const astray = new Set<string>();

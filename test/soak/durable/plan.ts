@@ -83,7 +83,8 @@ export function durablePlanOf(seed: number, only?: Only): DurablePlan {
     };
   };
   const stops = Array.from({ length: 1 + below(8) }, () => stopOf(oneOf(stored)));
-  if (random() < 0.15) {
+  // A region can handle a bad day, so there are more of them.
+  if (random() < (only === "regions" ? 0.5 : 0.15)) {
     const badDay = oneOf<BadDay>(["wipe", "rollback", "rollback", "absence", unstored[0] ? "restart" : "wipe"]);
     const stop = { ...stopOf(oneOf(badDay === "restart" ? unstored : stored)), along: undefined, badDay };
     if (badDay === "restart") Object.assign(stop, { point: oneOf(["time", "sent", "received"]), closesFor: undefined });

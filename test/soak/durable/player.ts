@@ -5,7 +5,8 @@ import type { PromptContext } from "../../../src/runtime/host/prompt.js";
 import { codeOf, type Role, type Shape } from "../../../src/runtime/host/role.js";
 import { assemble, moveHandlers } from "../../../src/runtime/testing/assemble.js";
 import { randomRole } from "../../../src/runtime/testing/random-player.js";
-import { madeFor } from "../episode.js";
+import { madeFor } from "../payloads.js";
+import { atRandomMoment } from "../regions/timing.js";
 import type { Call, Entry } from "./history.js";
 import type { Life } from "./life.js";
 import type { World } from "./world.js";
@@ -46,7 +47,7 @@ export function playerOf(world: World, life: Life, machines: readonly Machine[],
       pick,
       prompt,
       random,
-      plan.retention > 0 && plan.longWaits === 0,
+      plan.retention > 0 && plan.longWaits === 0 && !history.planned.spec.protocol.regions,
     );
     if (agents) return agents;
     history.cut = true;
@@ -116,8 +117,8 @@ export function playerOf(world: World, life: Life, machines: readonly Machine[],
     if (prompt.event) shown.add(prompt.event.message);
     if (!life.pass("handler")) return never();
     mayThrow(call);
-    asked = id;
-    return code.of(machine).callback(key)!(prompt);
+    const answer = () => ((asked = id), code.of(machine).callback(key)!(prompt));
+    return atRandomMoment(prompt, answer, plan, life.ownClock, random);
   };
 
   function init(outer: Data | undefined, context): Data | Promise<Data> {

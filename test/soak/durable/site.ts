@@ -83,6 +83,10 @@ export class Site {
     const instruments: Instruments = {
       reportsAll: true,
       trace: (trace) => life.alive && world.record(trace, life.number),
+      afterStep(state, { regions }) {
+        if (regions && life.alive) world.histories.get(state.id)?.debts.note(state);
+        return state;
+      },
       traceBatch: (batch, traces) => life.alive && disk?.expect(batch, traces),
     };
     const settings = {

@@ -48,7 +48,7 @@ export class World {
 
   record(trace: Trace, commit: number): void {
     const history = this.historyOf(trace.conversation);
-    history.traces.push({ trace, commit });
+    history.traces.push({ trace, commit, time: this.clock.now() });
     if (trace.type !== "sent") return;
     history.events++;
     this.tempo.turn();
