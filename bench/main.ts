@@ -1,6 +1,8 @@
 // npm run bench [-- [--cpu-prof] SUITE[/ROW[/COLUMN]]…]
 // `service`, `round`, `many` and `durable` take a row and a column: `service/new`, `many/3/kcp`, `durable/many/psc`.
+// `cancel` takes a row: `cancel/each`.
 import { cpus } from "node:os";
+import { cancelSuite } from "./cancel/suite.js";
 import { compilerSuites } from "./compiler.js";
 import { durableSuite } from "./durable/suite.js";
 import { networkSuites } from "./network/suites.js";
@@ -14,6 +16,7 @@ const suites: Record<string, Suite> = {
   notices: noticesSuite,
   service: serviceSuite,
   ...networkSuites,
+  cancel: cancelSuite,
   durable: durableSuite,
   verify: verifySuite,
 };

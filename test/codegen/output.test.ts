@@ -86,6 +86,7 @@ test("a bundle of one role holds no other role's machine", () => {
 test.each([
   ["bench/service", "quotes"],
   ["bench/durable", "orders"],
+  ["bench/cancel", "cancel"],
   ["test/kill", "orders"],
 ])("the generated code in %s is fresh", async (folder, name) => {
   const compilation = analyse({ path: `../${name}.psc`, text: read(`${folder}/${name}.psc`) });
