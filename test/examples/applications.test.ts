@@ -34,3 +34,24 @@ test("addresses are leased until the pools run out, and a released one is leased
 test("the lot goes to the bidder with the highest limit", () => {
   expect(linesOf("auction")).toEqual(["ada bids 100", "bob bids 120", "cy bids 140", "cy pays 140", "Sold"]);
 });
+
+test("the planner replaces dead workers and a dead editor, and cancels the worker that it no longer needs", () => {
+  expect(linesOf("fan-out")).toEqual([
+    "The task goes to ant, bee, cat, dog.",
+    "ant has a draft.",
+    "bee dies.",
+    "cat dies.",
+    "dog has a draft.",
+    "bee is dropped: silent.",
+    "cat is dropped: silent.",
+    "The task goes to eel, fox.",
+    "eel has a draft.",
+    "fox is cancelled, and stops.",
+    "The drafts go to gnu.",
+    "gnu dies.",
+    "gnu is dropped: silent.",
+    "The drafts go to hen.",
+    "The answer: a haiku by ant / a haiku by dog / a haiku by eel",
+    "Answered",
+  ]);
+});
