@@ -22,6 +22,7 @@ const readme = blocksOf("README.md");
 const manual = [
   "handlers",
   "handles",
+  "interrupts",
   "durable",
   "versions",
   "notices",
