@@ -50,16 +50,17 @@ export function completionOf(joint: Joint, noticesOf = (transition: Transition) 
     for (const node of nodes) {
       if (node.named) for (const [exit, arrow] of exitsOf(node)) add(exitWay(node.state!.name, exit), arrow);
       if (node.kind === "each") add(exitWay(node.state!.name, INTO_DIALOGUE), node.dialogue);
-      if (node.kind !== "choice" || !(node.named || node.owner) || ownNoticeAt(node)) continue;
+      if (node.kind !== "choice" || !(node.named || node.owner || node.interrupts) || ownNoticeAt(node)) continue;
+      const state = node.named && !node.interrupts ? node.state!.name : undefined;
       for (const first of node.transitions) {
-        add(eventWay(first.event.span.start, node.named ? node.state!.name : undefined), first, plain(first));
+        add(eventWay(first.event.span.start, state), first, plain(first));
         // Transitions that differ only in their trigger share the steps of `then`, so each is followed on its own.
         let step = first;
         for (const { span } of first.declaration && "events" in first.declaration
           ? first.declaration.events.slice(1)
           : []) {
-          step = (step.to as Transition["from"]).transitions[0]!;
-          add(eventWay(span.start), step, plain(step));
+          step = (behind(step).node as Transition["from"]).transitions[0]!;
+          add(eventWay(span.start, step.from.region?.state.name), step, plain(step));
         }
       }
     }

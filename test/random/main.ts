@@ -1,21 +1,29 @@
 // npm run random [-- --specs N] [--from SEED] [--mode MODE]: random specifications against the reference, and those that
-// pass on the real runtime. `--from SEED --specs 1` replays one, and prints it.
-// `--mode notices` holds specifications with notices against all that is promised of those.
+// pass on the real runtime. `--from SEED --specs 1` replays one, and prints it, shrunk too if it fails.
+// `--mode notices` holds specifications with notices against all that is promised of those, and so does
+// `--mode "notices and regions"`.
 import { parseArgs } from "node:util";
-import { levels } from "../../src/diagnostics/diagnostic.js";
+import { analyse, type Compilation } from "../../src/compiler/analyse.js";
+import { compile } from "../../src/compiler/compile.js";
+import { Dice } from "../reference/random/dice.js";
 import { specOf } from "../soak/library.js";
 import { soak, Totals } from "../soak/soak.js";
-import { completionOf } from "./completion.js";
-import { noticesSpec } from "./notices/specs.js";
+import { noticesSpec, regionsWithNoticesSpec } from "./notices/specs.js";
 import { Survey, thorough } from "./notices/survey.js";
-import { run, sizesOver } from "./run.js";
-import { MOST_EXTRA, search } from "./search.js";
+import { shrink } from "./shrink.js";
 import { modes, randomSpecOf } from "./specs.js";
+import { faultsOfRuns, faultsOfVerdict, isExact } from "./trial.js";
+import { vary } from "./vary.js";
+
+/** How many changes are tried on each specification with regions that passes. */
+const VARIATIONS = 20;
 
 const text = (fallback: string) => ({ type: "string", default: fallback }) as const;
 const { values } = parseArgs({ options: { specs: { type: "string" }, from: text("0"), mode: text("free form") } });
-const [count, from] = [Number(values.specs ?? (values.mode === "notices" ? 2000 : 5000)), Number(values.from)];
-const modeNames = [...Object.keys(modes), "notices"];
+const regions = values.mode.includes("regions");
+const count = Number(values.specs ?? (values.mode === "notices" || regions ? 2000 : 5000));
+const from = Number(values.from);
+const modeNames = [...Object.keys(modes), "notices", "notices and regions"];
 if (!modeNames.includes(values.mode) || !Number.isInteger(count) || !Number.isInteger(from)) {
   console.error(`error: --specs and --from are whole numbers, and --mode is one of: ${modeNames.join("; ")}`);
   process.exit(2);
@@ -34,11 +42,12 @@ function fail(seed: number, problems: readonly string[]): void {
   for (const problem of problems) console.log(" ", count === 1 ? problem : problem.split("\n")[0]);
 }
 
-if (values.mode === "notices") {
+if (values.mode.startsWith("notices")) {
   const survey = new Survey(thorough);
   for (let seed = from; seed < from + count; seed++) {
-    if (count === 1) console.log(noticesSpec(seed));
-    const problems = await survey.add(seed);
+    const spec = (regions ? regionsWithNoticesSpec : noticesSpec)(seed);
+    if (count === 1) console.log(spec);
+    const problems = await survey.add(seed, spec);
     if (problems.length > 0) fail(seed, problems);
     if (problems.some((problem) => problem.includes("hang"))) break;
   }
@@ -46,39 +55,43 @@ if (values.mode === "notices") {
   process.exit();
 }
 
+async function problemsOf(compilation: Compilation, seed: number, prefix = ""): Promise<string[]> {
+  const noted = (what: string) => note(prefix + what);
+  const problems = faultsOfVerdict(compilation, noted);
+  if (!compilation.ok || problems.length > 0) return problems;
+  problems.push(...(await faultsOfRuns(compilation, seed, noted)));
+  const spec = specOf(compilation)!;
+  return spec.file.protocols[0]!.finals.length > 0
+    ? [...problems, ...(await soak(seed, totals, undefined, spec))]
+    : problems;
+}
+
+/** Specifications with regions have no properties, so the quicker check will do. */
+const check = regions ? analyse : compile;
+const compiled = (spec: string) => check({ path: values.mode, text: spec });
+
+/** Whether it is safe to go on. The timers of an agent that hangs go on in virtual time, and would starve the other seeds. */
+async function attempt(compilation: Compilation, seed: number, prefix?: string): Promise<boolean> {
+  const problems = await problemsOf(compilation, seed, prefix);
+  if (problems.length === 0) return true;
+  fail(seed, problems);
+  if (problems.some((problem) => problem.startsWith("hang"))) return false;
+  const fails = async (spec: string) => {
+    const cut = compiled(spec);
+    return cut.ok === compilation.ok && !!cut.analysis && (await problemsOf(cut, seed, "while shrinking: ")).length > 0;
+  };
+  if (count === 1) console.log(`This fails too:\n${await shrink(compilation.source.text, fails)}`);
+  return true;
+}
+
 for (let seed = from; seed < from + count; seed++) {
-  const { file, compilation } = randomSpecOf(values.mode, seed);
-  if (count === 1) console.log(compilation.source.text);
-  const reported = compilation.diagnostics.map(({ code }) => code);
-  const errors = reported.filter((code) => levels[code] === "error");
-  const completion =
-    file.protocols.some(({ notices }) => notices) && compilation.analysis && completionOf(compilation.analysis.joint);
-  let found = search(file, 400, completion || undefined);
-  if (found.extra === undefined && found.faults.length === 0) found = search(file, 20_000, completion || undefined);
-  const { faults, codes, extra, exhaustive } = found;
-
-  if (compilation.ok && faults.length > 0) fail(seed, [`it passes, and the reference finds ${faults.join(", ")}`]);
-  else if (compilation.ok && codes.has("forced-loop") && !reported.includes("forced-loop"))
-    fail(seed, ["a forced loop is missed"]);
-  const reach = extra === undefined ? "no size in full" : `sizes to +${extra}${exhaustive ? "" : ", within a depth"}`;
-  if (compilation.ok) note(`pass; the reference searched ${reach}`);
-  else if (faults.length > 0) note("refused, and the reference finds a fault");
-  else
-    note(
-      `refused as ${errors[0]}; the reference finds no fault${extra === MOST_EXTRA && exhaustive ? "" : " in a search cut short"}`,
-    );
-  if (!compilation.ok) continue;
-
-  const problems: string[] = [];
-  for (const more of [0, 1, 3])
-    await run(compilation, file, { seed: seed + more, sizes: sizesOver(file, more), maxEvents: 60 }).catch(
-      ({ message }) => problems.push(message),
-    );
-  if (file.protocols[0]!.finals.length > 0)
-    problems.push(...(await soak(seed, totals, undefined, specOf(compilation))));
-  if (problems.length > 0) fail(seed, problems);
-  // The timers of an agent that hangs go on in virtual time, and would starve the other seeds.
-  if (problems.some((problem) => problem.startsWith("hang"))) break;
+  const { text: spec, compilation } = randomSpecOf(values.mode, seed, check);
+  if (count === 1) console.log(spec);
+  if (!(await attempt(compilation, seed))) break;
+  if (!regions || !compilation.ok) continue;
+  const { passing, refused } = vary(spec, new Dice(seed), VARIATIONS);
+  if (passing !== spec && !(await attempt(compiled(passing), seed, "varied: "))) break;
+  for (const other of refused.filter(isExact)) await attempt(compiled(other), seed, "varied: ");
 }
 
 for (const [what, times] of [...tally].toSorted(([a], [b]) => a.localeCompare(b))) console.log(times, what);

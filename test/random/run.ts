@@ -50,7 +50,8 @@ export function check(simulation, text, file, maxEvents, completion?: Completion
   const followed = follow(file, protocol, cast, events, undefined, observed);
   const { failedAt, finals, taken, droppable } = followed;
   const excuse = crashed && abandoned && failedAt === undefined ? excuseFor(crashed, followed, events) : undefined;
-  const result = { cast, protocol, final, taken, events: events.length, notices: simulation.notices, crashed, excuse };
+  const counts = { events: events.length, interrupts: events.filter(({ interrupt }) => interrupt).length };
+  const result = { cast, protocol, final, taken, ...counts, notices: simulation.notices, crashed, excuse };
   if (excuse) return result;
   assert.equal(abandoned ?? stuck, undefined, abandoned ?? stuck);
   assert.equal(failedAt, undefined, `no run allows event ${failedAt}`);
@@ -59,11 +60,8 @@ export function check(simulation, text, file, maxEvents, completion?: Completion
 
   if (completion && !crashed) {
     const { notices } = follow(file, protocol, cast, events, completion, observed);
-    const counts = final === null ? notices.soFar : notices.complete;
-    assert(
-      counts.has(simulation.notices),
-      `${simulation.notices} notices are counted, and not ${[...counts].join(" or ")}`,
-    );
+    const due = final === null ? notices.soFar : notices.complete;
+    assert(due.has(simulation.notices), `${simulation.notices} notices are counted, and not ${[...due].join(" or ")}`);
   }
 
   // A hub takes the messages of concurrent dialogues as they come.

@@ -17,17 +17,21 @@ export interface Search {
 
 export const MOST_EXTRA = 3;
 
-export function search(file: File, states: number, completion?: Completion): Search {
+const isFault = (code: string) => levels[code] === "error";
+
+/** With `untilFault`, the first error ends it. */
+export function search(file: File, states: number, completion?: Completion, untilFault = false): Search {
   const hasGroups = file.protocols.some(({ roles }) => roles.some(({ size, late }) => size !== undefined || late));
   const codes = new Set<string>();
   let widest: Pick<Search, "extra" | "exhaustive"> = { extra: undefined, exhaustive: false };
   for (let [extra, depth] = [hasGroups ? 0 : MOST_EXTRA, 4]; extra <= MOST_EXTRA && depth > 0;) {
     const { codes: found, exhaustive, outOfStates } = judge(file, { extra, depth, states }, completion);
     for (const code of found) codes.add(code);
+    if (untilFault && [...codes].some(isFault)) break;
     if (!outOfStates) widest = { extra: extra++, exhaustive };
     // Less depth helps only where depth is what is short.
     else if (widest.exhaustive) break;
     else depth--;
   }
-  return { codes, faults: [...codes].filter((code) => levels[code] === "error"), ...widest };
+  return { codes, faults: [...codes].filter(isFault), ...widest };
 }

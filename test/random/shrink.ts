@@ -2,11 +2,8 @@
 import type { Span } from "../../src/diagnostics/source.js";
 import { parse } from "../../src/syntax/parse.js";
 import type * as tree from "../../src/syntax/tree.js";
-import { childrenOf, transitionsOf } from "../reference/chart.js";
+import { statesIn, transitionsOf } from "../reference/chart.js";
 import { interruptsOf } from "../reference/regions.js";
-
-export const statesIn = (states: readonly tree.State[]): tree.State[] =>
-  states.flatMap((one) => [one, ...statesIn(childrenOf(one))]);
 
 export function targetsOf(state: tree.State): tree.Word[] {
   const { body } = state;

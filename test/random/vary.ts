@@ -2,11 +2,11 @@
 import { analyse } from "../../src/compiler/analyse.js";
 import { parse } from "../../src/syntax/parse.js";
 import type { Located } from "../../src/syntax/tree.js";
-import { transitionsOf } from "../reference/chart.js";
+import { statesIn, transitionsOf } from "../reference/chart.js";
 import { parsed } from "../reference/parsed.js";
 import type { Dice } from "../reference/random/dice.js";
 import { interruptsOf } from "../reference/regions.js";
-import { statesIn, targetsOf, withoutEach } from "./shrink.js";
+import { targetsOf, withoutEach } from "./shrink.js";
 
 /** One agent is told less, two messages become one, or a way is added or leads elsewhere. */
 function varied(text: string, dice: Dice): string | undefined {

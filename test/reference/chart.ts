@@ -114,6 +114,10 @@ export function childrenOf(state: tree.State): readonly tree.State[] {
   return state.body.kind === "choice" ? state.body.states : [];
 }
 
+export function statesIn(states: readonly tree.State[]): tree.State[] {
+  return states.flatMap((one) => [one, ...statesIn(childrenOf(one))]);
+}
+
 export function transitionsOf(state: tree.State): readonly tree.Transition[] {
   return state.body.kind === "choice" ? state.body.transitions : [];
 }

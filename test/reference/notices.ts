@@ -11,6 +11,7 @@ import {
   type Place,
   type Target,
 } from "./chart.js";
+import { keptBy } from "./regions.js";
 
 /** A notice that is an event of its own. */
 export interface OwnNotice {
@@ -44,7 +45,7 @@ export const START = "start";
 /** For `exitWay`: the way into each dialogue. */
 export const INTO_DIALOGUE = "dialogue";
 
-/** `state` is the plain state that offers it, for the first event of a transition. */
+/** `state` is the plain state that offers the first event of a transition, or the innermost region around a later one. */
 export const eventWay = (offset: number, state = "") => `event ${offset} ${state}`;
 
 /** `exit` is one of the keys of a place's `exits`. */
@@ -94,7 +95,7 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
             chart,
             kind: "notice",
             path,
-            regions,
+            regions: keptBy(regions, target),
             steps: [{ ...step, target: next, inside: shared(path, target.written) }],
           };
       chart.places.push(place);
@@ -127,8 +128,10 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
       for (const [exit, target] of place.exits) place.exits.set(exit, through(exitWay(state, exit), place, target));
     if ("steps" in place)
       place.steps.forEach((step, at) => {
-        const way = eventWay(step.event.span.start, place.kind === "plain" ? state : undefined);
-        place.steps[at] = { ...step, notices: ways[way]?.notices ?? [], target: through(way, place, step.target) };
+        const region = place.kind === "then" ? place.regions.at(-1)?.name.text : undefined;
+        const way = eventWay(step.event.span.start, place.kind === "plain" ? state : region);
+        const from = { path: step.inside, regions: place.regions };
+        place.steps[at] = { ...step, notices: ways[way]?.notices ?? [], target: through(way, from, step.target) };
       });
   }
   chart.start = through(START, OUTSIDE, chart.start);

@@ -74,8 +74,8 @@ export function randomSpec(seed: number, features: Features = {}): string {
   // Dice of its own, so that a seed's chart does not depend on which messages stream.
   const dice = new Dice(seed + 1_000_000);
   if (features.regions) {
-    const text = regionsSpec(new Dice(seed));
-    return features.notices ? askingForNotices(text, dice, features) : text;
+    const text = regionsSpec(new Dice(seed), features.notices ? dice.one([0, 0.3, 0.6, 1]) : 0);
+    return features.notices ? askingForNotices(text, dice, { businesslike: true }) : text;
   }
   const share = dice.one([0, 0, 0.5, 1]);
   let text = writeSpec(new Dice(seed), features).replace(/\bmessage /g, (word) =>

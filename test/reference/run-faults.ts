@@ -36,7 +36,7 @@ export function isNondeterministic(place: Place): boolean {
   if (place.kind === "dialogue") {
     return disagree(place.steps.map((step) => ({ first: step.text, rest: `${step.target.place.id}` })));
   }
-  return place.path.some((state) =>
+  return (place.kind === "plain" ? place.path : []).some((state) =>
     disagree(
       transitionsOf(state).map(({ events, target }) => {
         const [first, ...rest] = events.map(eventText);

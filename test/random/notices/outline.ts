@@ -1,4 +1,5 @@
 // A completed protocol and all that it calls, as text that has no trace of layout, order of declaration or states' names.
+import { toInterrupts } from "../../../src/joint/graph.js";
 import type { Arrow, Node, Protocol } from "../../../src/joint/model.js";
 import { printTransition } from "../../../src/joint/print.js";
 import { exitsOf } from "../completion.js";
@@ -21,8 +22,12 @@ export function outlineOf(root: Protocol, finalName = (name: string) => name): s
       : [];
   };
   const lines: string[] = [];
+  const interruptsAt = (node: Node): [string, Pick<Arrow, "to">][] =>
+    [toInterrupts(node) ?? []].flat().map((arrow) => ["interrupts", arrow]);
   for (const [node, number] of numbers)
-    for (const [text, { to }] of waysOf(node).toSorted(([a], [b]) => (a < b ? -1 : Number(a > b))))
+    for (const [text, { to }] of [...waysOf(node), ...interruptsAt(node)].toSorted(([a], [b]) =>
+      a < b ? -1 : Number(a > b),
+    ))
       lines.push(`${number}: ${text} -> ${numberOf(to)}`);
   return lines;
 }

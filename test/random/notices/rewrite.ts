@@ -1,12 +1,10 @@
 // The same specification, declared in another order, laid out differently, and with other names for its states.
 import type { Span } from "../../../src/diagnostics/source.js";
 import type { File, Protocol, State } from "../../../src/syntax/tree.js";
-import { childrenOf } from "../../reference/chart.js";
+import { statesIn } from "../../reference/chart.js";
 import type { Dice } from "../../reference/random/dice.js";
 
 const textOf = ({ span: { source, start, end } }: { span: Span }) => source.text.slice(start, end);
-
-const statesIn = (states: readonly State[]): State[] => states.flatMap((one) => [one, ...statesIn(childrenOf(one))]);
 
 /** A call's lines stay as they are, since the first that matches is taken. The file must declare no types. */
 export function reordered(file: File, dice: Dice): string {
@@ -17,10 +15,11 @@ export function reordered(file: File, dice: Dice): string {
       .map((item) => item + gap())
       .join("");
   const state = (one: State): string => {
-    const { body, name, among, initial, endless } = one;
+    const { body, name, among, keeper, initial, endless } = one;
     if (body.kind !== "choice") return textOf(one);
     const head = `${initial ? "initial " : ""}${endless ? "endless " : ""}state ${name.text}${among ? ` among ${textOf(among)}` : ""}`;
-    return `${head} { ${list([...body.states.map(state), ...body.transitions.map(textOf)])}}`;
+    const items = [...body.states.map(state), ...[...body.transitions, ...body.interrupts].map(textOf)];
+    return `${head}${keeper ? ` with ${keeper.text}` : ""} { ${list(items)}}`;
   };
   const protocol = ({ head, notices, messages, states, finals, properties }: Protocol): string => {
     const items = [

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import type { Arrow, Node, Protocol } from "../../../src/joint/model.js";
 import { enteredBy, OUTSIDE, type Chart, type Place, type Target } from "../../reference/chart.js";
 import { invokesOf } from "../../reference/frame.js";
+import { keptBy } from "../../reference/regions.js";
 import { timersStarted } from "../../reference/timers.js";
 import { behind, exitsOf } from "../completion.js";
 
@@ -16,6 +17,10 @@ export function assertSameRuns(protocol: Protocol, chart: Chart): void {
     const { own, node } = behind(arrow);
     for (const { from, trigger, event } of own)
       assert(from.transitions.length === 1 && !trigger && !event.anyOf, "a notice of its own is a choice");
+    // An interrupt must not come after the event that has left its region.
+    const allowed = [keptBy(outer.regions, target), target.place.regions].map((regions) => regions.at(-1)?.name.text);
+    for (const { from } of own)
+      assert(from.owner || allowed.includes(from.region?.state.name), "a notice of its own is in another region");
     const started = [arrow, ...own].flatMap(({ starts }) => starts.map(({ event }) => event.span.start));
     const due = timersStarted({ place: target.place, entered: enteredBy(outer, target) }).map(
       ({ event }) => event.span.start,
@@ -31,6 +36,8 @@ export function assertSameRuns(protocol: Protocol, chart: Chart): void {
       return assert.equal(name, place.name, "a run ends elsewhere");
     }
     assert.equal(node.state?.name, place.path.at(-1)?.name.text, "a run goes to another state");
+    if (!node.owner && place.kind !== "interrupts")
+      assert.equal(node.region?.state.name, place.regions.at(-1)?.name.text, "a run goes to another region");
     if ("steps" in place) {
       assert(node.kind === "choice", "a choice is missing");
       // An event's text has its sender.
@@ -63,4 +70,9 @@ export function assertSameRuns(protocol: Protocol, chart: Chart): void {
   }
 
   follow(protocol.entry, OUTSIDE, chart.start);
+  for (const [region, place] of chart.interrupts)
+    compare(
+      [...protocol.interrupts.values()].find(({ state }) => state!.name === region.name.text)!,
+      place,
+    );
 }

@@ -16,5 +16,7 @@ export function noticesSpec(seed: number): string {
   return randomSpec(seed, { ...features, notices: true, endless: seed % 3 === 0 });
 }
 
+export const regionsWithNoticesSpec = (seed: number) => randomSpec(seed, { regions: true, notices: true });
+
 /** The same text at the same offsets, but for `with notices`. */
 export const asWritten = (text: string) => text.replaceAll("with notices", (words) => " ".repeat(words.length));

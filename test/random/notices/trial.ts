@@ -13,6 +13,7 @@ import { sorted } from "../../reference/notation.js";
 import type { Completion } from "../../reference/notices.js";
 import { parsed } from "../../reference/parsed.js";
 import { Dice } from "../../reference/random/dice.js";
+import { interruptsAround } from "../../reference/regions.js";
 import { admits } from "../../reference/run-faults.js";
 import { specOf } from "../../soak/library.js";
 import { soak, type Totals } from "../../soak/soak.js";
@@ -64,7 +65,7 @@ export class Trial {
     private readonly note: (what: string, times?: number) => void,
   ) {
     this.file = parsed(text);
-    const [calls, groups] = [/\bcall /.test(text), /\[\d+\.\.\]|\beach /.test(text)];
+    const [calls, groups] = [/\bcall /.test(text), /\[\d+\.\.\]|\beach |\blate /.test(text)];
     this.shape = calls ? (groups ? "calls and groups" : "calls") : groups ? "groups" : "neither calls nor groups";
     this.isExact = !calls && !groups;
     this.written = analyse({ path: "spec.psc", text: asWritten(text) });
@@ -106,9 +107,11 @@ export class Trial {
     const frames = [...charts.values()].flatMap((chart) =>
       explore(charts, chart, castsOf(chart.protocol, 1).at(-1)!, bounds).nodes.map(({ frame }) => frame),
     );
-    return frames.some(({ place, names }) =>
-      ("steps" in place ? place.steps : []).some(({ event }) =>
-        sendersOf(event, names).some((one) => !admits(place.path, names, one)),
+    return frames.some(({ place: own, names }) =>
+      [own, ...interruptsAround(own)].some((place) =>
+        ("steps" in place ? place.steps : []).some(({ event }) =>
+          sendersOf(event, names).some((one) => !admits(place.path, names, one)),
+        ),
       ),
     );
   }

@@ -3,7 +3,8 @@ import type { Dice } from "../dice.js";
 import { Messages } from "./ways.js";
 import { Writer } from "./writer.js";
 
-export function regionsSpec(dice: Dice): string {
+/** `forgetfulness` is how likely an event is to leave out one who must be told, as notices allow. */
+export function regionsSpec(dice: Dice, forgetfulness: number): string {
   const [calls, groups] = dice.one([
     [false, false],
     [false, false],
@@ -15,7 +16,7 @@ export function regionsSpec(dice: Dice): string {
     [true, true],
   ] as const);
   for (;;) {
-    const document = { dice, calls, groups, messages: new Messages(dice), callees: [] as Writer[] };
+    const document = { dice, calls, groups, forgetfulness, messages: new Messages(dice), callees: [] as Writer[] };
     const singles = ["K", "A", "B", "C"].slice(0, groups ? dice.one([2, 2, 3, 3]) : dice.one([2, 3, 3, 4, 4]));
     const opens = dice.chance(0.2);
     const root = new Writer(document, {

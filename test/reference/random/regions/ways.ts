@@ -3,6 +3,7 @@ import { unique } from "../../notation.js";
 import { braces } from "../author.js";
 import type { Dice } from "../dice.js";
 import { keepersOn, needsOn, type Goal, type Scope } from "./scope.js";
+import type { Document } from "./writer.js";
 
 /** The messages of one file. */
 export class Messages {
@@ -51,8 +52,10 @@ export class Ways {
   private readonly boss: string;
   /** How likely an event is to reach somebody who need not see it. */
   private readonly openness: number;
+  private readonly forgetfulness: number;
 
-  constructor(dice: Dice, messages: Messages, roles: readonly string[], boss: string) {
+  constructor({ dice, messages, forgetfulness }: Document, roles: readonly string[], boss: string) {
+    this.forgetfulness = forgetfulness;
     this.dice = dice;
     this.messages = messages;
     this.roles = roles;
@@ -62,6 +65,10 @@ export class Ways {
 
   knows(agent: string, set: string): boolean {
     return agent === this.boss || agent === set || this.roles.includes(set);
+  }
+
+  private remembered(names: readonly string[]): readonly string[] {
+    return this.forgetfulness > 0 ? this.dice.some(names, 1 - this.forgetfulness) : names;
   }
 
   /** `keeper` is set if the event crosses a region's edge. */
@@ -88,7 +95,7 @@ export class Ways {
   to(scope: Scope, sender: string, goal: Goal, { rivals = [], keeper: first, pick }: Opening = {}): string {
     const { dice, boss } = this;
     const [keeper] = keepersOn(scope, goal);
-    const needs = needsOn(scope, goal);
+    const needs = this.remembered(needsOn(scope, goal));
     const senders = [sender];
     const pass = (next: string) => {
       const isAsking = first !== undefined && senders.length === 1 && sender !== first;
@@ -113,7 +120,10 @@ export class Ways {
 
     const events = senders.map((name, at) => {
       const isLast = at === senders.length - 1;
-      const told = [...(at === 0 ? rivals : []), ...(isLast ? needs : [senders[at + 1]!])];
+      const told = [
+        ...(at === 0 ? this.remembered(rivals) : []),
+        ...(isLast ? needs : this.remembered([senders[at + 1]!])),
+      ];
       const passesBy = (at === 0 ? first : undefined) ?? (isLast ? keeper : undefined);
       return this.event(scope, name, told, passesBy, at === 0 ? pick : undefined);
     });

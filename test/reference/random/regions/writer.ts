@@ -12,6 +12,7 @@ export interface Document {
   readonly dice: Dice;
   readonly calls: boolean;
   readonly groups: boolean;
+  readonly forgetfulness: number;
   readonly messages: Messages;
   /** The subprotocols, from when each is begun. */
   readonly callees: Writer[];
@@ -54,13 +55,13 @@ export class Writer {
   text = "";
 
   constructor(document: Document, terms: Terms) {
-    const { dice, messages } = document;
+    const { dice } = document;
     this.document = document;
     this.dice = dice;
     this.terms = terms;
     this.boss = terms.singles[0]!;
     const roles = [...terms.singles, ...terms.groups.map(({ set }) => set)];
-    this.ways = new Ways(dice, messages, roles, this.boss);
+    this.ways = new Ways(document, roles, this.boss);
     const quiet = dice.some([...roles, ...terms.late], dice.one([0, 0.3, 0.6, 1]));
     this.excused = { interrupted: dice.some(quiet, 0.6), normal: dice.some(quiet, 0.8) };
   }
