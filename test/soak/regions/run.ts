@@ -29,7 +29,7 @@ export function faultsOfRegionRun(log: Log, course: Course, struck: readonly str
   const problems = [...course.problems, ...misdeliveries(events)];
   const isCutShort = (agent: string) => spoilt || failed.includes(agent) || course.dropped.has(agent);
   for (const agent of run.wrongMarks)
-    if (!failed.includes(agent) && !course.dropped.has(agent))
+    if (!isCutShort(agent))
       problems.push(`wrong marks: ${agent} has seen ${JSON.stringify(course.marks[agent] ?? [])}`);
   if (!spoilt && run.finals.size === 0 && !struck.some((agent) => !course.failed.has(agent) && run.next().has(agent)))
     problems.push("every part ended, but the run is not complete");
