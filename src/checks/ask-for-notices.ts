@@ -1,9 +1,11 @@
 // The repair that leaves the telling to the compiler: `with notices`.
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { insertAfter, type Repair } from "../diagnostics/repair.js";
-import { hasDeadline, withCallers } from "../joint/graph.js";
+import { hasDeadline, transitionsOf, withCallers } from "../joint/graph.js";
 import type { Joint, Protocol } from "../joint/model.js";
 import { printList } from "../joint/print.js";
+import { withCallees } from "../joint/properties.js";
+import { hasRegions, isFailure } from "../joint/regions.js";
 
 /** The finding, which is about a role of `protocol`, with that repair before its others. */
 export function withNoticesFirst(diagnostic: Diagnostic, protocol: Protocol, joint: Joint): Diagnostic {
@@ -30,12 +32,17 @@ export function withNoticesFirst(diagnostic: Diagnostic, protocol: Protocol, joi
 }
 
 /** For a finding that stands although the protocol has notices. */
-function whyNotMended({ states, nodes }: Protocol): string {
+function whyNotMended(protocol: Protocol): string {
+  const { states, nodes } = protocol;
+  const called = withCallees([protocol]);
   const reasons = [
     states.some(({ among }) => among) && "None leaves an `among`.",
     nodes.some(hasDeadline) &&
       "After a `within`, a notice can go only to an `into` group or a picked name, and only from a sender that " +
         "knows who that is. So let the hub send the last message of each branch.",
+    hasRegions(called) && "An event that leaves a region can carry one only to its keeper, or from it.",
+    transitionsOf(called).some(isFailure) &&
+      "None goes to an agent that may have been dropped, so give the runs after a `failed` states of their own.",
   ];
   return ["Notices cannot mend this.", ...reasons.filter(Boolean)].join(" ");
 }
