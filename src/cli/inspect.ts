@@ -19,7 +19,12 @@ export async function inspectCommand(file: string, { format }: InspectFlags): Pr
   const paint = palette(hasColor(stdout));
   if (format === "json") printJson(inspection);
   else if (result.ok && inspection.protocols.length === 0) print("There is no protocol in this file.\n");
-  else print(inspection.protocols.map((protocol) => table(protocol, paint) + noticeTable(protocol, paint)).join("\n"));
+  else
+    print(
+      inspection.protocols
+        .map((protocol) => table(protocol, paint) + regionTable(protocol, paint) + noticeTable(protocol, paint))
+        .join("\n"),
+    );
   report(stderr, result);
   return result.ok ? 0 : 1;
 }
@@ -34,18 +39,30 @@ function table({ name, terminates, depth, streams, states }: Inspected, paint: P
   return `${heading}\n  ${paint.faint(`${pad("state", column)}  valid senders`)}\n${rows.join("")}`;
 }
 
+type Row = readonly [string, string, string];
+
+function regionTable({ regions = [] }: Inspected, paint: Palette): string {
+  const rows = regions.flatMap(({ state, keeper, interrupts }) =>
+    interrupts.map((text, index): Row => (index === 0 ? [state, keeper, text] : ["", "", text])),
+  );
+  return columns(["region", "keeper", "interrupts"], rows, paint);
+}
+
 function noticeTable({ notices }: Inspected, paint: Palette): string {
-  if (notices.length === 0) return "";
-  const rows = notices.map((notice) => {
+  const rows = notices.map((notice): Row => {
     const { from, to, file, line, because } = notice;
     const place = file === undefined ? `line ${line}` : `${printable(file)}:${line}`;
-    return { who: `${from} to ${to}`, place, reason: `${because}: ${printReason(notice)}` };
+    return [`${from} to ${to}`, place, `${because}: ${printReason(notice)}`];
   });
-  const heading = { who: "notice", place: "place", reason: "reason" };
-  const column = (key: "who" | "place"): number =>
-    rows.reduce((most, row) => Math.max(most, width(row[key])), heading[key].length);
-  const [first, second] = [column("who"), column("place")];
-  const lineOf = ({ who, place, reason }: typeof heading): string =>
-    `${pad(who, first)}  ${pad(place, second)}  ${reason}`;
+  return columns(["notice", "place", "reason"], rows, paint);
+}
+
+/** Empty if there are no rows. */
+function columns(heading: Row, rows: readonly Row[], paint: Palette): string {
+  if (rows.length === 0) return "";
+  const column = (index: 0 | 1): number =>
+    rows.reduce((most, row) => Math.max(most, width(row[index])), heading[index].length);
+  const [first, second] = [column(0), column(1)];
+  const lineOf = (row: Row): string => `${pad(row[0], first)}  ${pad(row[1], second)}  ${row[2]}`;
   return `\n  ${paint.faint(lineOf(heading))}\n${rows.map((row) => `  ${lineOf(row)}\n`).join("")}`;
 }

@@ -1,7 +1,9 @@
 // What `psc inspect` shows of a file.
 import { validSenders } from "../checks/valid-senders.js";
 import { positionAt } from "../diagnostics/lines.js";
+import type { Protocol } from "../joint/model.js";
 import { listNotices, type Reason } from "../joint/notices.js";
+import { printEvent, printTrigger } from "../joint/print.js";
 import { streamsOf } from "../joint/properties.js";
 import { enteredStates } from "../reachability/reachability.js";
 import { termination, type Termination } from "../reachability/termination.js";
@@ -21,6 +23,13 @@ interface InspectedProtocol extends Termination {
     readonly name: string;
     readonly reachable: boolean;
     readonly validSenders: readonly string[];
+  }[];
+  /** Its states with interrupts, in the order written. Absent if there are none. */
+  readonly regions?: readonly {
+    readonly state: string;
+    readonly keeper: string;
+    /** The trigger, if any, and the first event of each. */
+    readonly interrupts: readonly string[];
   }[];
   /** Those of the protocol and of all that it calls: one for each place in the text and each recipient. */
   readonly notices: readonly {
@@ -46,6 +55,7 @@ export function inspect({ analysis }: Compilation): Inspection {
       return { name: state.name, reachable, validSenders: reachable ? validSenders(analysis, state) : [] };
     });
     const streams = streamsOf(protocol);
+    const regions = regionsIn(protocol);
     const notices = listNotices([protocol]).map(({ from, to, span: { source, start }, because }) => {
       const { line } = positionAt(source, start);
       return { from, to, ...(source !== joint.source && { file: source.path }), line, because };
@@ -55,8 +65,21 @@ export function inspect({ analysis }: Compilation): Inspection {
       ...terminationOf(protocol),
       ...(streams.length > 0 && { streams }),
       states,
+      ...(regions.length > 0 && { regions }),
       notices,
     };
   });
   return { protocols };
+}
+
+function regionsIn({ states, interrupts }: Protocol): NonNullable<InspectedProtocol["regions"]> {
+  return [...interrupts]
+    .sort(([a], [b]) => states.indexOf(a.state) - states.indexOf(b.state))
+    .map(([{ state, keeper }, { transitions }]) => ({
+      state: state.name,
+      keeper: keeper.text,
+      interrupts: transitions.map(
+        ({ trigger, event }) => (trigger ? `${printTrigger(trigger)}: ` : "") + printEvent(event),
+      ),
+    }));
 }
