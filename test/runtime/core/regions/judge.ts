@@ -138,11 +138,10 @@ function mustBeHandled(world: World, traces: readonly Trace[]): boolean {
     trace.type === "member" && trace.entry === entry && (trace.member === first || trace.agent === first);
   // One that is no member abandons when it finds the failure.
   if (!traces.some(isInside)) return false;
-  const left = traces.findIndex((trace) => trace.type === "left" && trace.entry === entry);
-  const found = traces.findIndex((trace) => trace.type === "failed");
-  const interrupted = traces.some((trace) => trace.type === "interrupting" && trace.entry === entry);
-  const wentOn = traces.slice(left).some(({ type }) => type === "sent" || type === "received");
-  return left < 0 || !wentOn || (interrupted && found >= 0 && found < left);
+  const ends = (trace: Trace) => trace.type === "left" && trace.entry === entry;
+  const decisive = stepsTo(world).find((step) => step.traces.some((trace) => ends(trace) || trace.type === "failed"));
+  if (!decisive || decisive.abandons) return true;
+  return !decisive.traces.some(ends) && traces.some((trace) => trace.type === "interrupting" && trace.entry === entry);
 }
 
 /** Each message comes once, in order, and on its own side of every interrupt. */
