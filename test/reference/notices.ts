@@ -73,12 +73,18 @@ export function completedCharts(file: tree.File, completion: Completion): Charts
 }
 
 function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nextId: () => number): void {
-  const { span } = chart.protocol.name;
   chart.shownAs = shownAs;
 
-  /** The way from a place to a target, through the notices of their own that lie on it. */
-  function through(way: string, { path, regions }: Pick<Place, "path" | "regions">, target: Target): Target {
+  /** The way from a place to a target, through the notices of their own that lie on it, which may follow an event. */
+  function through(
+    way: string,
+    { path, regions }: Pick<Place, "path" | "regions">,
+    target: Target,
+    after?: tree.Event,
+  ): Target {
     return (ways[way]?.following ?? []).reduceRight((next, { from, notices, onArrival }): Target => {
+      const state = (onArrival ? undefined : path.at(-1)) ?? target.place.path.at(-1);
+      const { span } = after && !onArrival ? after : state!.name;
       const event = { sender: { text: from, span }, anyOf: undefined, acts: [], span };
       const step = { event, text: from, trigger: undefined, notices };
       const place: Place = onArrival
@@ -111,7 +117,7 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
       name,
       { place: { id: nextId(), chart, kind: "final", path, regions: [], name }, written: [] },
     ]);
-    const call = { kind: "call", invokes: [invoke], continuations: undefined, span } as const;
+    const call = { kind: "call", invokes: [invoke], continuations: undefined, span: invoke.span } as const;
     const place: Place = { id: nextId(), chart, kind: "call", path, regions: [], call, exits: new Map(exits) };
     chart.places.push(place, ...exits.map(([, end]) => end.place));
     return place;
@@ -131,7 +137,11 @@ function complete(file: tree.File, chart: Chart, { ways, shownAs }: Variant, nex
         const region = place.kind === "then" ? place.regions.at(-1)?.name.text : undefined;
         const way = eventWay(step.event.span.start, place.kind === "plain" ? state : region);
         const from = { path: step.inside, regions: place.regions };
-        place.steps[at] = { ...step, notices: ways[way]?.notices ?? [], target: through(way, from, step.target) };
+        place.steps[at] = {
+          ...step,
+          notices: ways[way]?.notices ?? [],
+          target: through(way, from, step.target, step.event),
+        };
       });
   }
   chart.start = through(START, OUTSIDE, chart.start);

@@ -4,12 +4,11 @@ import type { Agent } from "./events.js";
 import type { Edge, Graph, Node } from "./explore.js";
 import { finalOf } from "./frame.js";
 import { sorted } from "./notation.js";
-import { Viewer } from "./views.js";
+import { Viewer, type Seen } from "./views.js";
 
 /** One of the things that the agent sees of a move. There are several if marks follow on their own. */
-interface Sight {
+interface Sight extends Seen {
   readonly edge: Edge;
-  readonly text: string;
   readonly next: Sight | undefined;
   /** Whether it is of an event that involves the agent. */
   readonly involves: boolean;
@@ -64,12 +63,12 @@ export function findViewFaults(
     viewer
       .sees(edge.move)
       .reduceRight<Sight | undefined>(
-        (next, text, at) => ({ edge, text, next, involves: at === 0 && edge.move.involved.includes(agent) }),
+        (next, seen, at) => ({ ...seen, edge, next, involves: at === 0 && edge.move.involved.includes(agent) }),
         undefined,
       ),
   );
-  const options = memoized(({ edge, next }: Sight) => (next ? undefined : viewer.options(edge)));
-  const needed = memoized(({ edge, next }: Sight) => grouped(next ? [] : viewer.needed(edge), ([set]) => set));
+  const options = memoized((sight: Sight) => viewer.options(sight.edge, sight));
+  const needed = memoized((edge: Edge) => grouped(viewer.needed(edge), ([set]) => set));
   let mayInvolve: Set<Node> | undefined;
   /** Nobody waits for a mark, unless an event may follow it. */
   const isAwaited = ({ involves, edge }: Sight) => involves || (mayInvolve ??= involving(graphs, agent)).has(edge.to!);
@@ -95,11 +94,11 @@ export function findViewFaults(
   let queued = 0;
 
   function judgeChoices(readings: Readings): void {
-    const distinct = (sights: readonly Sight[]) => new Set(sights.flatMap((sight) => options(sight) ?? [])).size;
+    const distinct = (sights: readonly Sight[]) => new Set(sights.map(options)).size;
     if (readings.some((sights) => distinct(sights) > 1)) codes.add("hidden-choice");
     if (readings.length > 1 && distinct(readings.flat()) > 1) codes.add("ambiguous-call");
     const values = new Map<string, string>();
-    for (const [set, uses] of readings.flat().flatMap((sight) => [...needed(sight)])) {
+    for (const [set, uses] of readings.flat().flatMap(({ edge }) => [...needed(edge)])) {
       const value = sorted(uses.map(([, agents]) => agents)).join(";");
       if ((values.get(set) ?? value) !== value) codes.add("unknown-recipient");
       values.set(set, value);

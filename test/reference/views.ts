@@ -34,6 +34,11 @@ function castText(frame: Frame, roles: readonly string[]): string {
   return `${frame.place.chart.shownAs}(${roles.map((role) => `${role}=${frame.names.get(role)!.join()}`).join(";")})`;
 }
 
+/** One thing that an agent sees of a move, and what the move sets off before it sees the next. */
+export interface Seen extends Pick<Move, "consequences"> {
+  readonly text: string;
+}
+
 export class Viewer {
   private readonly agent: Agent;
   /** Its late role, if it has one. */
@@ -90,16 +95,21 @@ export class Viewer {
   }
 
   /** What a move adds to the agent's view, in order. A mark comes with the event only if that itself ends the regions. */
-  sees(move: Move): string[] {
+  sees(move: Move): Seen[] {
+    const { involved, consequences, stack, actor, interrupted } = move;
     const marks = marksOf(move, this.agent);
-    if (!move.involved.includes(this.agent)) return marks.map((mark) => this.markSeen(mark));
-    const along = marks[0] && marks[0].leaving.by !== "end" ? this.markSeen(marks.shift()!) : "";
-    // An interrupt's sender knows what it does, and asks the keeper.
-    const isAsked = move.stack
-      .at(-1)!
-      .entries.some(({ region, keeper }) => region === move.interrupted && [keeper, move.actor].includes(this.agent));
-    const interrupt = isAsked ? ` interrupts ${move.interrupted!.name.text}` : "";
-    return [this.eventSeen(move) + along + interrupt, ...marks.map((mark) => this.markSeen(mark))];
+    const sights = marks.map((mark) => ({ text: this.markSeen(mark), from: consequences.indexOf(mark.leaving) }));
+    if (involved.includes(this.agent)) {
+      const along = marks[0] && marks[0].leaving.by !== "end" ? sights.shift()!.text : "";
+      // An interrupt's sender knows what it does, and asks the keeper.
+      const keeper = stack.at(-1)!.entries.find(({ region }) => region === interrupted)?.keeper;
+      const asked = interrupted && [keeper, actor].includes(this.agent) ? ` interrupts ${interrupted.name.text}` : "";
+      sights.unshift({ text: this.eventSeen(move) + along + asked, from: 0 });
+    }
+    return sights.map(({ text, from }, at) => ({
+      text,
+      consequences: consequences.slice(at === 0 ? 0 : from, sights[at + 1]?.from),
+    }));
   }
 
   private markSeen({ leaving: { sides, chart, by }, regions }: Mark): string {
@@ -145,7 +155,7 @@ export class Viewer {
   }
 
   /** All that the agent may do straight after a move. */
-  options({ move, to }: Edge): string {
+  options({ to }: Edge, { consequences }: Seen): string {
     const options: string[] = [];
     for (const { move: next } of to!.edges) {
       if (next.actor !== this.agent || !next.occurrence || next.interrupted) continue;
@@ -154,7 +164,7 @@ export class Viewer {
       const deed = isNaming(event) ? text + JSON.stringify(notices) : this.sending(next, next.occurrence);
       options.push(`${trigger?.kind === "after" ? trigger.duration.milliseconds : ""} ${deed}`);
     }
-    for (const consequence of move.consequences) {
+    for (const consequence of consequences) {
       if (consequence.kind === "side-ended" && consequence.side.hub === this.agent) {
         options.push(...consequence.into.map((group) => `sort ${consequence.side.members.join()} into ${group}`));
       }

@@ -21,9 +21,10 @@ export function machinesOf(compilation: Compilation): Machine[] {
 export function assertAnonymous(compilation: Compilation, completion: Completion): number {
   let count = 0;
   for (const { protocol, role, joins, views } of machinesOf(compilation)) {
-    const receives = [joins, ...Object.values(views).map((view) => view.receives)];
+    const receives = [joins, ...Object.values(views).flatMap((view) => [view.receives, view.interrupts])];
     for (const [label, { from, message }] of receives.flatMap((byLabel) => Object.entries(byLabel ?? {}))) {
-      const [base = "", ...notices] = label.split(" + ");
+      if (from === undefined) continue;
+      const [base = "", ...notices] = label.replace(/ \+ [\w$]+ (ends|interrupts) [\d, ]+$/, "").split(" + ");
       if (!message)
         assert(new RegExp(`^[\\w$]+: ${from}$`).test(base) && notices.length > 0, `\`${label}\` says too much`);
       const others = protocol.roles.filter(({ name }) => name !== role);
@@ -61,7 +62,7 @@ export function assertListed(compilation: Compilation, file: File, completion: C
     const places = [...called].flatMap((chart) => chart.places);
     const entries = places.flatMap((place) =>
       ("steps" in place ? place.steps : []).flatMap(({ event, notices: added }) => {
-        const { start } = (place.kind === "notice" ? place.path.at(-1)!.name : event).span;
+        const { start } = event.span;
         return added.map(({ to }) => `${start}:${lineOf(start)} ${event.sender.text} ${to}`);
       }),
     );

@@ -1,3 +1,4 @@
+import { analyse } from "../../../src/compiler/analyse.js";
 import { randomSpec } from "../../reference/random-spec.js";
 
 const plain = {};
@@ -16,7 +17,11 @@ export function noticesSpec(seed: number): string {
   return randomSpec(seed, { ...features, notices: true, endless: seed % 3 === 0 });
 }
 
-export const regionsWithNoticesSpec = (seed: number) => randomSpec(seed, { regions: true, notices: true });
+/** A few slips with regions leave a text that has no chart to complete. */
+export function regionsWithNoticesSpec(seed: number): string {
+  const text = randomSpec(seed, { regions: true, notices: true });
+  return analyse({ path: "spec.psc", text: asWritten(text) }).analysis ? text : regionsWithNoticesSpec(seed + 100_000);
+}
 
 /** The same text at the same offsets, but for `with notices`. */
 export const asWritten = (text: string) => text.replaceAll("with notices", (words) => " ".repeat(words.length));
