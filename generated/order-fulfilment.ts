@@ -2,35 +2,9 @@
 /* eslint-disable */
 import * as psc from "psc-lang/runtime/v1";
 
-export interface FulfilmentLine {
-  readonly sku: string;
-  readonly quantity: number;
-}
-
-export interface FulfilmentAuthorisePayload {
+export interface FulfilmentChargePayload {
   readonly card: string;
   readonly cents: number;
-}
-
-export interface FulfilmentAuthorisedPayload {
-  readonly code: string;
-}
-
-export interface FulfilmentCapturePayload {
-  readonly code: string;
-}
-
-export interface FulfilmentCollectPayload {
-  readonly address: string;
-  readonly grams: number;
-}
-
-export interface FulfilmentCollectedPayload {
-  readonly tracking: string;
-}
-
-export interface FulfilmentConfirmedPayload {
-  readonly orderNumber: string;
 }
 
 export interface FulfilmentDeclinedPayload {
@@ -46,22 +20,9 @@ export interface FulfilmentDispatchedPayload {
 }
 
 export interface FulfilmentOrderPayload {
-  readonly lines: readonly FulfilmentLine[];
+  readonly item: string;
   readonly address: string;
   readonly card: string;
-}
-
-export interface FulfilmentOutOfStockPayload {
-  readonly skus: readonly string[];
-}
-
-export interface FulfilmentPickPayload {
-  readonly lines: readonly FulfilmentLine[];
-  readonly address: string;
-}
-
-export interface FulfilmentRefundPayload {
-  readonly code: string;
 }
 
 export interface FulfilmentRefundedPayload {
@@ -72,21 +33,26 @@ export interface FulfilmentRejectedPayload {
   readonly reason: string;
 }
 
-/** Frees the money that was set aside. */
-export interface FulfilmentReleasePayload {
-  readonly code: string;
+export interface PackBookPayload {
+  readonly address: string;
+  readonly grams: number;
 }
 
-export interface FulfilmentReturnedPayload {
+export interface PackBookedPayload {
   readonly tracking: string;
 }
 
-export interface FulfilmentUndeliverablePayload {
-  readonly reason: string;
+export interface PackPickPayload {
+  readonly item: string;
+  readonly address: string;
+}
+
+export interface PackShippedPayload {
+  readonly tracking: string;
 }
 
 export interface FulfilmentCustomerFunctions<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Delivered" | "Refunded" | "Rejected"> {
+  extends psc.Hooks<Input, Data, undefined, "Delivered" | "Refunded" | "Rejected"> {
   readonly Basket: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
@@ -105,24 +71,28 @@ export interface FulfilmentCustomerFunctions<Input = unknown, Data = Input>
     >,
     "order"
   >;
-  readonly Picking: psc.Handler<
+  /** Chooses an interrupt of `InWarehouse`, or passes. It is asked once for each entry. */
+  readonly InWarehouse: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      psc.Seen<"confirmed", FulfilmentConfirmedPayload>,
+      psc.Seen<"confirmed", psc.Empty>,
       {
         /** `Customer cancel to Shop` */
         readonly cancel: () => psc.Choice<"cancel">;
       },
-      { readonly Customer: string; readonly Shop: string; readonly Warehouse: string }
+      { readonly Customer: string; readonly Shop: string }
     > & psc.Passable,
     "cancel"
   >;
   readonly on?: {
-    readonly confirmed?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentConfirmedPayload>>;
+    readonly confirmed?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
     readonly rejected?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentRejectedPayload>>;
+    readonly late?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly sorry?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly soldOut?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
     readonly dispatched?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentDispatchedPayload>>;
-    readonly delivered?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentDeliveredPayload>>;
     readonly refunded?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentRefundedPayload>>;
+    readonly delivered?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentDeliveredPayload>>;
   };
   readonly sent?: {
     readonly order?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentOrderPayload>>;
@@ -144,30 +114,33 @@ export interface FulfilmentCustomerShape {
     readonly Carrier: string;
   };
   readonly joins: false;
-  readonly final: "Cancelled" | "Delivered" | "Refunded" | "Rejected";
+  readonly final: "Delivered" | "Refunded" | "Rejected";
   readonly timer: never;
   readonly moves: { readonly order: [payload: FulfilmentOrderPayload]; readonly cancel: [] };
   readonly event: (
     | psc.Seen<"cancel", psc.Empty>
-    | psc.Seen<"confirmed", FulfilmentConfirmedPayload>
+    | psc.Seen<"confirmed", psc.Empty>
     | psc.Seen<"delivered", FulfilmentDeliveredPayload>
     | psc.Seen<"dispatched", FulfilmentDispatchedPayload>
+    | psc.Seen<"late", psc.Empty>
     | psc.Seen<"order", FulfilmentOrderPayload>
     | psc.Seen<"refunded", FulfilmentRefundedPayload>
     | psc.Seen<"rejected", FulfilmentRejectedPayload>
+    | psc.Seen<"soldOut", psc.Empty>
+    | psc.Seen<"sorry", psc.Empty>
   );
 }
 
-export interface FulfilmentShopFunctions<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Delivered" | "Refunded" | "Rejected"> {
-  /** `Shop authorise to Payments` */
-  readonly authorise: psc.Handler<
+export interface FulfilmentShopFunctions<Input = unknown, Data = Input, Data1 = unknown>
+  extends psc.Hooks<Input, Data, undefined, "Delivered" | "Refunded" | "Rejected"> {
+  /** `Shop charge to Payments` */
+  readonly charge: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
       psc.Seen<"order", FulfilmentOrderPayload>,
       {
-        /** `Shop authorise to Payments` */
-        readonly authorise: (payload: FulfilmentAuthorisePayload) => psc.Choice<"authorise">;
+        /** `Shop charge to Payments` */
+        readonly charge: (payload: FulfilmentChargePayload) => psc.Choice<"charge">;
       },
       {
         readonly Customer: string;
@@ -177,19 +150,16 @@ export interface FulfilmentShopFunctions<Input = unknown, Data = Input>
         readonly Carrier: string;
       }
     >,
-    "authorise"
+    "charge"
   >;
-  /** `Shop confirmed to Customer and pick to Warehouse` */
-  readonly confirmedAndPick: psc.Handler<
+  /** `Shop confirmed to Customer` */
+  readonly confirmed: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      psc.Seen<"authorised", FulfilmentAuthorisedPayload>,
+      psc.Seen<"charged", psc.Empty>,
       {
-        /** `Shop confirmed to Customer and pick to Warehouse` */
-        readonly confirmedAndPick: (
-          payload1: FulfilmentConfirmedPayload,
-          payload2: FulfilmentPickPayload,
-        ) => psc.Choice<"confirmedAndPick">;
+        /** `Shop confirmed to Customer` */
+        readonly confirmed: () => psc.Choice<"confirmed">;
       },
       {
         readonly Customer: string;
@@ -199,7 +169,7 @@ export interface FulfilmentShopFunctions<Input = unknown, Data = Input>
         readonly Carrier: string;
       }
     >,
-    "confirmedAndPick"
+    "confirmed"
   >;
   /** `Shop rejected to Customer` */
   readonly rejected: psc.Handler<
@@ -214,52 +184,25 @@ export interface FulfilmentShopFunctions<Input = unknown, Data = Input>
     >,
     "rejected"
   >;
-  /** `Shop rejected to Customer and release to Payments` */
-  readonly rejectedAndRelease: psc.Handler<
+  readonly SoldOut: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      psc.Seen<"outOfStock", FulfilmentOutOfStockPayload>,
+      psc.Seen<"outOfStock", psc.Empty>,
       {
-        /**
-         * `Shop rejected to Customer and release to Payments`
-         * Frees the money that was set aside.
-         */
-        readonly rejectedAndRelease: (
-          payload1: FulfilmentRejectedPayload,
-          payload2: FulfilmentReleasePayload,
-        ) => psc.Choice<"rejectedAndRelease">;
+        /** `Shop soldOut to Customer` */
+        readonly soldOut: () => psc.Choice<"soldOut">;
       },
       { readonly Customer: string; readonly Shop: string; readonly Payments: string }
     >,
-    "rejectedAndRelease"
+    "soldOut"
   >;
-  /** `Shop cancel to Warehouse and release to Payments` */
-  readonly cancelAndRelease: psc.Handler<
+  readonly Dispatching: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      psc.Seen<"cancel", psc.Empty>,
+      psc.Seen<"shipped", PackShippedPayload>,
       {
-        /**
-         * `Shop cancel to Warehouse and release to Payments`
-         * Frees the money that was set aside.
-         */
-        readonly cancelAndRelease: (payload: FulfilmentReleasePayload) => psc.Choice<"cancelAndRelease">;
-      },
-      { readonly Shop: string; readonly Payments: string; readonly Warehouse: string }
-    >,
-    "cancelAndRelease"
-  >;
-  /** `Shop dispatched to Customer and capture to Payments` */
-  readonly dispatchedAndCapture: psc.Handler<
-    psc.Prompt<
-      NoInfer<Data>,
-      psc.Seen<"collected", FulfilmentCollectedPayload>,
-      {
-        /** `Shop dispatched to Customer and capture to Payments` */
-        readonly dispatchedAndCapture: (
-          payload1: FulfilmentDispatchedPayload,
-          payload2: FulfilmentCapturePayload,
-        ) => psc.Choice<"dispatchedAndCapture">;
+        /** `Shop dispatched to Customer` */
+        readonly dispatched: (payload: FulfilmentDispatchedPayload) => psc.Choice<"dispatched">;
       },
       {
         readonly Customer: string;
@@ -268,109 +211,122 @@ export interface FulfilmentShopFunctions<Input = unknown, Data = Input>
         readonly Carrier: string;
       }
     >,
-    "dispatchedAndCapture"
+    "dispatched"
   >;
   readonly Refunding: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      psc.Seen<"returned", FulfilmentReturnedPayload>,
+      (
+        | psc.Seen<"cancel", psc.Empty>
+        | psc.Seen<"late", psc.Empty>
+        | psc.Seen<"soldOut", psc.Empty>
+        | psc.Seen<"sorry", psc.Empty>
+      ),
       {
         /** `Shop refund to Payments` */
-        readonly refund: (payload: FulfilmentRefundPayload) => psc.Choice<"refund">;
+        readonly refund: () => psc.Choice<"refund">;
       },
       { readonly Shop: string; readonly Payments: string }
     >,
     "refund"
   >;
+  readonly Arrived: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"delivered", FulfilmentDeliveredPayload>,
+      {
+        /** `Shop delivered to Customer` */
+        readonly delivered: (payload?: FulfilmentDeliveredPayload) => psc.Choice<"delivered">;
+      },
+      { readonly Customer: string; readonly Shop: string; readonly Payments: string }
+    >,
+    "delivered"
+  >;
   readonly on?: {
     readonly order?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentOrderPayload>>;
-    readonly authorised?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentAuthorisedPayload>>;
+    readonly charged?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
     readonly declined?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentDeclinedPayload>>;
-    readonly outOfStock?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentOutOfStockPayload>>;
     readonly cancel?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    readonly collected?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentCollectedPayload>>;
     readonly delivered?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentDeliveredPayload>>;
-    readonly returned?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentReturnedPayload>>;
   };
   readonly sent?: {
-    readonly authorise?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentAuthorisePayload>>;
-    readonly confirmed?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentConfirmedPayload>>;
-    readonly pick?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentPickPayload>>;
+    readonly charge?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentChargePayload>>;
+    readonly confirmed?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
     readonly rejected?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentRejectedPayload>>;
-    /** Frees the money that was set aside. */
-    readonly release?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentReleasePayload>>;
-    readonly cancel?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly late?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly sorry?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly soldOut?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly refund?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
     readonly dispatched?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentDispatchedPayload>>;
-    readonly capture?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentCapturePayload>>;
-    readonly refund?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentRefundPayload>>;
+    readonly delivered?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentDeliveredPayload>>;
   };
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Pack.Shop", "OutOfStock" | "Shipped">>;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: { readonly "Pack.Shop": psc.Role<{ readonly name: "Pack.Shop" }, NoInfer<Data>, Data1> };
 }
 
 /** What an agent does as `Shop` in `Fulfilment`. */
-export type FulfilmentShopHandlers<Input = unknown, Data = Input> =
-  FulfilmentShopFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+export type FulfilmentShopHandlers<Input = unknown, Data = Input, Data1 = unknown> =
+  FulfilmentShopFunctions<Input, Data, Data1> & psc.NeedsInit<Input, Data>;
 
 export interface FulfilmentShopShape {
   readonly name: "Fulfilment.Shop";
   readonly cast: never;
   readonly joins: true;
-  readonly final: "Cancelled" | "Delivered" | "Refunded" | "Rejected";
-  readonly timer: never;
+  readonly final: "Delivered" | "Refunded" | "Rejected";
+  readonly timer: "Fulfilment.Fulfilling";
   readonly moves: {
-    readonly authorise: [payload: FulfilmentAuthorisePayload];
-    readonly confirmedAndPick: [payload1: FulfilmentConfirmedPayload, payload2: FulfilmentPickPayload];
+    readonly charge: [payload: FulfilmentChargePayload];
+    readonly confirmed: [];
     readonly rejected: [payload: FulfilmentRejectedPayload];
-    readonly rejectedAndRelease: [payload1: FulfilmentRejectedPayload, payload2: FulfilmentReleasePayload];
-    readonly cancelAndRelease: [payload: FulfilmentReleasePayload];
-    readonly dispatchedAndCapture: [payload1: FulfilmentDispatchedPayload, payload2: FulfilmentCapturePayload];
-    readonly refund: [payload: FulfilmentRefundPayload];
+    readonly soldOut: [];
+    readonly dispatched: [payload: FulfilmentDispatchedPayload];
+    readonly refund: [];
+    readonly delivered: [payload?: FulfilmentDeliveredPayload];
+    readonly pick: [payload: PackPickPayload];
   };
   readonly event: (
-    | psc.Seen<"authorise", FulfilmentAuthorisePayload>
-    | psc.Seen<"authorised", FulfilmentAuthorisedPayload>
     | psc.Seen<"cancel", psc.Empty>
-    | psc.Seen<"capture", FulfilmentCapturePayload>
-    | psc.Seen<"collected", FulfilmentCollectedPayload>
-    | psc.Seen<"confirmed", FulfilmentConfirmedPayload>
+    | psc.Seen<"charge", FulfilmentChargePayload>
+    | psc.Seen<"charged", psc.Empty>
+    | psc.Seen<"confirmed", psc.Empty>
     | psc.Seen<"declined", FulfilmentDeclinedPayload>
     | psc.Seen<"delivered", FulfilmentDeliveredPayload>
     | psc.Seen<"dispatched", FulfilmentDispatchedPayload>
+    | psc.Seen<"late", psc.Empty>
     | psc.Seen<"order", FulfilmentOrderPayload>
-    | psc.Seen<"outOfStock", FulfilmentOutOfStockPayload>
-    | psc.Seen<"pick", FulfilmentPickPayload>
-    | psc.Seen<"refund", FulfilmentRefundPayload>
+    | psc.Seen<"outOfStock", psc.Empty>
+    | psc.Seen<"pick", PackPickPayload>
+    | psc.Seen<"refund", psc.Empty>
     | psc.Seen<"rejected", FulfilmentRejectedPayload>
-    | psc.Seen<"release", FulfilmentReleasePayload>
-    | psc.Seen<"returned", FulfilmentReturnedPayload>
+    | psc.Seen<"shipped", PackShippedPayload>
+    | psc.Seen<"soldOut", psc.Empty>
+    | psc.Seen<"sorry", psc.Empty>
   );
+  readonly callee: typeof PackShop;
 }
 
 export interface FulfilmentPaymentsFunctions<Input = unknown, Data = Input>
-  extends psc.Hooks<
-    Input,
-    Data,
-    undefined,
-    "Cancelled|Rejected" | "Delivered" | "Refunded" | "Rejected"
-  > {
-  readonly Authorising: psc.Handler<
+  extends psc.Hooks<Input, Data, undefined, "Delivered" | "Refunded" | "Rejected"> {
+  readonly Charging: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      psc.Seen<"authorise", FulfilmentAuthorisePayload>,
+      psc.Seen<"charge", FulfilmentChargePayload>,
       {
-        /** `Payments authorised to Shop` */
-        readonly authorised: (payload: FulfilmentAuthorisedPayload) => psc.Choice<"authorised">;
+        /** `Payments charged to Shop` */
+        readonly charged: () => psc.Choice<"charged">;
         /** `Payments declined to Shop` */
         readonly declined: (payload: FulfilmentDeclinedPayload) => psc.Choice<"declined">;
       },
       { readonly Customer: string; readonly Shop: string; readonly Payments: string }
     >,
-    "authorised" | "declined"
+    "charged" | "declined"
   >;
   /** `Payments refunded to Customer` */
   readonly refunded: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      psc.Seen<"refund", FulfilmentRefundPayload>,
+      psc.Seen<"refund", psc.Empty>,
       {
         /** `Payments refunded to Customer` */
         readonly refunded: (payload: FulfilmentRefundedPayload) => psc.Choice<"refunded">;
@@ -380,14 +336,11 @@ export interface FulfilmentPaymentsFunctions<Input = unknown, Data = Input>
     "refunded"
   >;
   readonly on?: {
-    readonly authorise?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentAuthorisePayload>>;
-    /** Frees the money that was set aside. */
-    readonly release?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentReleasePayload>>;
-    readonly capture?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentCapturePayload>>;
-    readonly refund?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentRefundPayload>>;
+    readonly charge?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentChargePayload>>;
+    readonly refund?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
   };
   readonly sent?: {
-    readonly authorised?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentAuthorisedPayload>>;
+    readonly charged?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
     readonly declined?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentDeclinedPayload>>;
     readonly refunded?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentRefundedPayload>>;
   };
@@ -401,147 +354,81 @@ export interface FulfilmentPaymentsShape {
   readonly name: "Fulfilment.Payments";
   readonly cast: never;
   readonly joins: true;
-  readonly final: "Cancelled|Rejected" | "Delivered" | "Refunded" | "Rejected";
+  readonly final: "Delivered" | "Refunded" | "Rejected";
   readonly timer: never;
   readonly moves: {
-    readonly authorised: [payload: FulfilmentAuthorisedPayload];
+    readonly charged: [];
     readonly declined: [payload: FulfilmentDeclinedPayload];
     readonly refunded: [payload: FulfilmentRefundedPayload];
   };
   readonly event: (
-    | psc.Seen<"authorise", FulfilmentAuthorisePayload>
-    | psc.Seen<"authorised", FulfilmentAuthorisedPayload>
-    | psc.Seen<"capture", FulfilmentCapturePayload>
+    | psc.Seen<"charge", FulfilmentChargePayload>
+    | psc.Seen<"charged", psc.Empty>
     | psc.Seen<"declined", FulfilmentDeclinedPayload>
-    | psc.Seen<"refund", FulfilmentRefundPayload>
+    | psc.Seen<"refund", psc.Empty>
     | psc.Seen<"refunded", FulfilmentRefundedPayload>
-    | psc.Seen<"release", FulfilmentReleasePayload>
   );
 }
 
-export interface FulfilmentWarehouseFunctions<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "Cancelled" | "Delivered" | "Refunded" | "Rejected"> {
-  readonly Picking: psc.Handler<
-    psc.Prompt<
-      NoInfer<Data>,
-      psc.Seen<"pick", FulfilmentPickPayload>,
-      {
-        /** `Warehouse collect to Carrier` */
-        readonly collect: (payload: FulfilmentCollectPayload) => psc.Choice<"collect">;
-        /** `Warehouse outOfStock to Shop` */
-        readonly outOfStock: (payload: FulfilmentOutOfStockPayload) => psc.Choice<"outOfStock">;
-      },
-      {
-        readonly Customer: string;
-        readonly Shop: string;
-        readonly Payments: string;
-        readonly Warehouse: string;
-        readonly Carrier: string;
-      }
-    > & psc.Passable,
-    "collect" | "outOfStock"
-  >;
-  /** `Warehouse returned to Shop` */
-  readonly returned$: psc.Handler<
-    psc.Prompt<
-      NoInfer<Data>,
-      psc.Seen<"undeliverable", FulfilmentUndeliverablePayload>,
-      {
-        /** `Warehouse returned to Shop` */
-        readonly returned: (payload: FulfilmentReturnedPayload) => psc.Choice<"returned">;
-      },
-      { readonly Shop: string; readonly Warehouse: string }
-    >,
-    "returned"
-  >;
-  readonly on?: {
-    readonly pick?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentPickPayload>>;
-    readonly cancel?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    readonly undeliverable?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentUndeliverablePayload>>;
-  };
-  readonly sent?: {
-    readonly collect?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentCollectPayload>>;
-    readonly outOfStock?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentOutOfStockPayload>>;
-    readonly returned?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentReturnedPayload>>;
+export interface FulfilmentWarehouseFunctions<Input = unknown, Data = Input, Data1 = unknown>
+  extends psc.Hooks<Input, Data, undefined, "Delivered|Refunded" | "Refunded" | "(dropped)"> {
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Pack.Warehouse", "OutOfStock" | "Shipped">>;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Pack.Warehouse": psc.Role<{ readonly name: "Pack.Warehouse" }, NoInfer<Data>, Data1>;
   };
 }
 
 /** What an agent does as `Warehouse` in `Fulfilment`. */
-export type FulfilmentWarehouseHandlers<Input = unknown, Data = Input> =
-  FulfilmentWarehouseFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+export type FulfilmentWarehouseHandlers<Input = unknown, Data = Input, Data1 = unknown> =
+  FulfilmentWarehouseFunctions<Input, Data, Data1> & psc.NeedsInit<Input, Data>;
 
 export interface FulfilmentWarehouseShape {
   readonly name: "Fulfilment.Warehouse";
   readonly cast: never;
   readonly joins: true;
-  readonly final: "Cancelled" | "Delivered" | "Refunded" | "Rejected";
+  readonly final: "Delivered|Refunded" | "Refunded" | "(dropped)";
   readonly timer: never;
   readonly moves: {
-    readonly collect: [payload: FulfilmentCollectPayload];
-    readonly outOfStock: [payload: FulfilmentOutOfStockPayload];
-    readonly returned: [payload: FulfilmentReturnedPayload];
+    readonly book: [payload: PackBookPayload];
+    readonly outOfStock: [];
+    readonly shipped: [payload: PackShippedPayload];
   };
   readonly event: (
-    | psc.Seen<"cancel", psc.Empty>
-    | psc.Seen<"collect", FulfilmentCollectPayload>
-    | psc.Seen<"outOfStock", FulfilmentOutOfStockPayload>
-    | psc.Seen<"pick", FulfilmentPickPayload>
-    | psc.Seen<"returned", FulfilmentReturnedPayload>
-    | psc.Seen<"undeliverable", FulfilmentUndeliverablePayload>
+    | psc.Seen<"book", PackBookPayload>
+    | psc.Seen<"booked", PackBookedPayload>
+    | psc.Seen<"outOfStock", psc.Empty>
+    | psc.Seen<"pick", PackPickPayload>
+    | psc.Seen<"shipped", PackShippedPayload>
   );
+  readonly callee: typeof PackWarehouse;
 }
 
-export interface FulfilmentCarrierFunctions<Input = unknown, Data = Input>
+export interface FulfilmentCarrierFunctions<Input = unknown, Data = Input, Data1 = unknown>
   extends psc.Hooks<Input, Data, undefined, "Delivered" | "Refunded"> {
-  readonly Packed: psc.Handler<
-    psc.Prompt<
-      NoInfer<Data>,
-      psc.Seen<"collect", FulfilmentCollectPayload>,
-      {
-        /** `Carrier collected to Shop` */
-        readonly collected: (payload: FulfilmentCollectedPayload) => psc.Choice<"collected">;
-      },
-      {
-        readonly Customer: string;
-        readonly Shop: string;
-        readonly Payments: string;
-        readonly Warehouse: string;
-        readonly Carrier: string;
-      }
-    >,
-    "collected"
-  >;
   readonly InTransit: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
-      psc.Seen<"collected", FulfilmentCollectedPayload>,
+      psc.Seen<"booked", PackBookedPayload>,
       {
-        /** `Carrier delivered to {Customer, Shop}` */
+        /** `Carrier delivered to Shop` */
         readonly delivered: (payload?: FulfilmentDeliveredPayload) => psc.Choice<"delivered">;
-        /** `Carrier undeliverable to Warehouse` */
-        readonly undeliverable: (payload: FulfilmentUndeliverablePayload) => psc.Choice<"undeliverable">;
       },
-      {
-        readonly Customer: string;
-        readonly Shop: string;
-        readonly Payments: string;
-        readonly Warehouse: string;
-        readonly Carrier: string;
-      }
+      { readonly Shop: string; readonly Carrier: string }
     >,
-    "delivered" | "undeliverable"
+    "delivered"
   >;
-  readonly on?: { readonly collect?: psc.Observer<NoInfer<Data>, psc.Received<FulfilmentCollectPayload>> };
-  readonly sent?: {
-    readonly collected?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentCollectedPayload>>;
-    readonly delivered?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentDeliveredPayload>>;
-    readonly undeliverable?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentUndeliverablePayload>>;
+  readonly sent?: { readonly delivered?: psc.Observer<NoInfer<Data>, psc.Sent<FulfilmentDeliveredPayload>> };
+  readonly returned?: psc.Observer<NoInfer<Data>, psc.Returned<"Pack.Carrier", "Shipped">>;
+  /** The handlers of the roles that it can come to play in calls. */
+  readonly calls: {
+    readonly "Pack.Carrier": psc.Role<{ readonly name: "Pack.Carrier" }, NoInfer<Data>, Data1>;
   };
 }
 
 /** What an agent does as `Carrier` in `Fulfilment`. */
-export type FulfilmentCarrierHandlers<Input = unknown, Data = Input> =
-  FulfilmentCarrierFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+export type FulfilmentCarrierHandlers<Input = unknown, Data = Input, Data1 = unknown> =
+  FulfilmentCarrierFunctions<Input, Data, Data1> & psc.NeedsInit<Input, Data>;
 
 export interface FulfilmentCarrierShape {
   readonly name: "Fulfilment.Carrier";
@@ -550,56 +437,140 @@ export interface FulfilmentCarrierShape {
   readonly final: "Delivered" | "Refunded";
   readonly timer: never;
   readonly moves: {
-    readonly collected: [payload: FulfilmentCollectedPayload];
     readonly delivered: [payload?: FulfilmentDeliveredPayload];
-    readonly undeliverable: [payload: FulfilmentUndeliverablePayload];
+    readonly booked: [payload: PackBookedPayload];
   };
   readonly event: (
-    | psc.Seen<"collect", FulfilmentCollectPayload>
-    | psc.Seen<"collected", FulfilmentCollectedPayload>
+    | psc.Seen<"book", PackBookPayload>
+    | psc.Seen<"booked", PackBookedPayload>
     | psc.Seen<"delivered", FulfilmentDeliveredPayload>
-    | psc.Seen<"undeliverable", FulfilmentUndeliverablePayload>
   );
+  readonly callee: typeof PackCarrier;
+}
+
+export interface PackShopFunctions<Input = unknown, Data = Input>
+  extends psc.Hooks<
+    Input,
+    Data,
+    psc.Seen<"confirmed", psc.Empty>,
+    "OutOfStock" | "Shipped",
+    psc.Interrupted
+  > {
+  readonly Start: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"confirmed", psc.Empty>,
+      {
+        /** `Shop pick to Warehouse` */
+        readonly pick: (payload: PackPickPayload) => psc.Choice<"pick">;
+      },
+      { readonly Shop: string; readonly Warehouse: string; readonly Carrier: string }
+    >,
+    "pick"
+  >;
+  readonly on?: {
+    readonly outOfStock?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly shipped?: psc.Observer<NoInfer<Data>, psc.Received<PackShippedPayload>>;
+  };
+  readonly sent?: { readonly pick?: psc.Observer<NoInfer<Data>, psc.Sent<PackPickPayload>> };
+}
+
+/** What an agent does as `Shop` in `Pack`. */
+export type PackShopHandlers<Input = unknown, Data = Input> =
+  PackShopFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
+export interface PackShopShape {
+  readonly name: "Pack.Shop";
+}
+
+export interface PackWarehouseFunctions<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "OutOfStock" | "Shipped" | "(dropped)", psc.Interrupted> {
+  readonly Picking: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"pick", PackPickPayload>,
+      {
+        /** `Warehouse book to Carrier` */
+        readonly book: (payload: PackBookPayload) => psc.Choice<"book">;
+        /** `Warehouse outOfStock to Shop` */
+        readonly outOfStock: () => psc.Choice<"outOfStock">;
+      },
+      { readonly Shop: string; readonly Warehouse: string; readonly Carrier: string }
+    >,
+    "book" | "outOfStock"
+  >;
+  readonly Loading: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"booked", PackBookedPayload>,
+      {
+        /** `Warehouse shipped to Shop` */
+        readonly shipped: (payload: PackShippedPayload) => psc.Choice<"shipped">;
+      },
+      { readonly Shop: string; readonly Warehouse: string }
+    >,
+    "shipped"
+  >;
+  readonly on?: {
+    readonly pick?: psc.Observer<NoInfer<Data>, psc.Received<PackPickPayload>>;
+    readonly booked?: psc.Observer<NoInfer<Data>, psc.Received<PackBookedPayload>>;
+  };
+  readonly sent?: {
+    readonly book?: psc.Observer<NoInfer<Data>, psc.Sent<PackBookPayload>>;
+    readonly outOfStock?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
+    readonly shipped?: psc.Observer<NoInfer<Data>, psc.Sent<PackShippedPayload>>;
+  };
+}
+
+/** What an agent does as `Warehouse` in `Pack`. */
+export type PackWarehouseHandlers<Input = unknown, Data = Input> =
+  PackWarehouseFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
+export interface PackWarehouseShape {
+  readonly name: "Pack.Warehouse";
+}
+
+export interface PackCarrierFunctions<Input = unknown, Data = Input>
+  extends psc.Hooks<Input, Data, undefined, "Shipped", psc.Interrupted> {
+  /** `Carrier booked to Warehouse` */
+  readonly booked: psc.Handler<
+    psc.Prompt<
+      NoInfer<Data>,
+      psc.Seen<"book", PackBookPayload>,
+      {
+        /** `Carrier booked to Warehouse` */
+        readonly booked: (payload: PackBookedPayload) => psc.Choice<"booked">;
+      },
+      { readonly Warehouse: string; readonly Carrier: string }
+    >,
+    "booked"
+  >;
+  readonly on?: { readonly book?: psc.Observer<NoInfer<Data>, psc.Received<PackBookPayload>> };
+  readonly sent?: { readonly booked?: psc.Observer<NoInfer<Data>, psc.Sent<PackBookedPayload>> };
+}
+
+/** What an agent does as `Carrier` in `Pack`. */
+export type PackCarrierHandlers<Input = unknown, Data = Input> =
+  PackCarrierFunctions<Input, Data> & psc.NeedsInit<Input, Data>;
+
+export interface PackCarrierShape {
+  readonly name: "Pack.Carrier";
 }
 
 // If this fails, psc-lang is older than the psc that generated this file.
 psc.requires("notices");
-
-const fulfilmentLineType: psc.PayloadType = () => ({
-  fields: [{ name: "sku", type: "string" }, { name: "quantity", type: { int: { min: 1 } } }],
-});
-
-const fulfilmentAuthoriseMessage: psc.Message = {
-  name: "authorise",
-  payload: { fields: [{ name: "card", type: "string" }, { name: "cents", type: { int: { min: 1 } } }] },
-};
-
-const fulfilmentAuthorisedMessage: psc.Message = {
-  name: "authorised",
-  payload: { fields: [{ name: "code", type: "string" }] },
-};
+psc.requires("regions");
 
 const fulfilmentCancelMessage: psc.Message = { name: "cancel", payload: { fields: [] } };
 
-const fulfilmentCaptureMessage: psc.Message = {
-  name: "capture",
-  payload: { fields: [{ name: "code", type: "string" }] },
+const fulfilmentChargeMessage: psc.Message = {
+  name: "charge",
+  payload: { fields: [{ name: "card", type: "string" }, { name: "cents", type: { int: { min: 1 } } }] },
 };
 
-const fulfilmentCollectMessage: psc.Message = {
-  name: "collect",
-  payload: { fields: [{ name: "address", type: "string" }, { name: "grams", type: { int: { min: 1 } } }] },
-};
+const fulfilmentChargedMessage: psc.Message = { name: "charged", payload: { fields: [] } };
 
-const fulfilmentCollectedMessage: psc.Message = {
-  name: "collected",
-  payload: { fields: [{ name: "tracking", type: "string" }] },
-};
-
-const fulfilmentConfirmedMessage: psc.Message = {
-  name: "confirmed",
-  payload: { fields: [{ name: "orderNumber", type: "string" }] },
-};
+const fulfilmentConfirmedMessage: psc.Message = { name: "confirmed", payload: { fields: [] } };
 
 const fulfilmentDeclinedMessage: psc.Message = {
   name: "declined",
@@ -616,31 +587,20 @@ const fulfilmentDispatchedMessage: psc.Message = {
   payload: { fields: [{ name: "tracking", type: "string" }] },
 };
 
+const fulfilmentLateMessage: psc.Message = { name: "late", payload: { fields: [] } };
+
 const fulfilmentOrderMessage: psc.Message = {
   name: "order",
   payload: {
     fields: [
-      { name: "lines", type: { list: fulfilmentLineType } },
+      { name: "item", type: "string" },
       { name: "address", type: "string" },
       { name: "card", type: "string" },
     ],
   },
 };
 
-const fulfilmentOutOfStockMessage: psc.Message = {
-  name: "outOfStock",
-  payload: { fields: [{ name: "skus", type: { list: "string" } }] },
-};
-
-const fulfilmentPickMessage: psc.Message = {
-  name: "pick",
-  payload: { fields: [{ name: "lines", type: { list: fulfilmentLineType } }, { name: "address", type: "string" }] },
-};
-
-const fulfilmentRefundMessage: psc.Message = {
-  name: "refund",
-  payload: { fields: [{ name: "code", type: "string" }] },
-};
+const fulfilmentRefundMessage: psc.Message = { name: "refund", payload: { fields: [] } };
 
 const fulfilmentRefundedMessage: psc.Message = {
   name: "refunded",
@@ -652,49 +612,59 @@ const fulfilmentRejectedMessage: psc.Message = {
   payload: { fields: [{ name: "reason", type: "string" }] },
 };
 
-const fulfilmentReleaseMessage: psc.Message = {
-  name: "release",
-  payload: { fields: [{ name: "code", type: "string" }] },
+const fulfilmentSoldOutMessage: psc.Message = { name: "soldOut", payload: { fields: [] } };
+
+const fulfilmentSorryMessage: psc.Message = { name: "sorry", payload: { fields: [] } };
+
+const packBookMessage: psc.Message = {
+  name: "book",
+  payload: { fields: [{ name: "address", type: "string" }, { name: "grams", type: { int: { min: 1 } } }] },
 };
 
-const fulfilmentReturnedMessage: psc.Message = {
-  name: "returned",
+const packBookedMessage: psc.Message = { name: "booked", payload: { fields: [{ name: "tracking", type: "string" }] } };
+
+const packOutOfStockMessage: psc.Message = { name: "outOfStock", payload: { fields: [] } };
+
+const packPickMessage: psc.Message = {
+  name: "pick",
+  payload: { fields: [{ name: "item", type: "string" }, { name: "address", type: "string" }] },
+};
+
+const packShippedMessage: psc.Message = {
+  name: "shipped",
   payload: { fields: [{ name: "tracking", type: "string" }] },
-};
-
-const fulfilmentUndeliverableMessage: psc.Message = {
-  name: "undeliverable",
-  payload: { fields: [{ name: "reason", type: "string" }] },
 };
 
 const fulfilmentProtocol: psc.Protocol = {
   name: "Fulfilment",
-  fingerprint: "09127de1f10aeb90",
+  fingerprint: "70fea62706b32e12",
   roles: [{ name: "Customer" }, { name: "Shop" }, { name: "Payments" }, { name: "Warehouse" }, { name: "Carrier" }],
-  outline: "0e05942ddd3e5a13",
+  outline: "b80095ce6ee30e38",
   messages: {
     Fulfilment: [
-      fulfilmentAuthoriseMessage,
-      fulfilmentAuthorisedMessage,
       fulfilmentCancelMessage,
-      fulfilmentCaptureMessage,
-      fulfilmentCollectMessage,
-      fulfilmentCollectedMessage,
+      fulfilmentChargeMessage,
+      fulfilmentChargedMessage,
       fulfilmentConfirmedMessage,
       fulfilmentDeclinedMessage,
       fulfilmentDeliveredMessage,
       fulfilmentDispatchedMessage,
+      fulfilmentLateMessage,
       fulfilmentOrderMessage,
-      fulfilmentOutOfStockMessage,
-      fulfilmentPickMessage,
       fulfilmentRefundMessage,
       fulfilmentRefundedMessage,
       fulfilmentRejectedMessage,
-      fulfilmentReleaseMessage,
-      fulfilmentReturnedMessage,
-      fulfilmentUndeliverableMessage,
+      fulfilmentSoldOutMessage,
+      fulfilmentSorryMessage,
     ],
+    Pack: [packBookMessage, packBookedMessage, packOutOfStockMessage, packPickMessage, packShippedMessage],
   },
+  regions: true,
+};
+
+const packProtocol: psc.Protocol = {
+  name: "Pack",
+  roles: [{ name: "Shop" }, { name: "Warehouse" }, { name: "Carrier" }],
 };
 
 const fulfilmentCustomerMachine: psc.Machine = {
@@ -729,16 +699,16 @@ const fulfilmentCustomerMachine: psc.Machine = {
             },
           ],
           takes: [0],
-          to: "before authorise",
+          to: "before charge",
         },
       ],
     },
-    "before authorise": {
+    "before charge": {
       receives: {
         "Fulfilment: Shop confirmed to Customer": {
           from: "Shop",
           message: fulfilmentConfirmedMessage,
-          to: "Picking",
+          to: "Packing",
         },
         "Fulfilment: Shop rejected to Customer": {
           from: "Shop",
@@ -747,49 +717,66 @@ const fulfilmentCustomerMachine: psc.Machine = {
         },
       },
     },
-    Picking: {
-      knows: [{ name: "Customer" }, { name: "Shop" }, { name: "Warehouse" }],
-      moves: [
-        {
-          name: "cancel",
-          handler: "Picking",
-          sender: "Customer",
-          acts: [{ send: fulfilmentCancelMessage, to: ["Shop"] }],
-          notices: [{ to: "Warehouse", label: 1 }],
-          to: "before cancelAndRelease",
+    Packing: {
+      enters: ["interrupts of InWarehouse"],
+      receives: { " + Fulfilment ends 1, 2": { to: "SoldOut" }, " + Fulfilment ends 2": { to: "Dispatching" } },
+      interrupts: {
+        "Fulfilment: Shop late to Customer + Fulfilment interrupts 1, 2": {
+          from: "Shop",
+          message: fulfilmentLateMessage,
+          to: "Refunding",
         },
-      ],
-      receives: {
-        "Fulfilment: Warehouse + notice 1 to Customer": {
-          from: "Warehouse",
-          to: "Packed or before rejectedAndRelease",
+        "Fulfilment: Shop sorry to Customer + Fulfilment interrupts 1, 2": {
+          from: "Shop",
+          message: fulfilmentSorryMessage,
+          to: "Refunding",
         },
       },
     },
     Rejected: { ending: "Rejected" },
-    "before cancelAndRelease": { ending: "Cancelled" },
-    "Packed or before rejectedAndRelease": {
-      receives: {
-        "Fulfilment: Shop rejected to Customer": {
-          from: "Shop",
-          message: fulfilmentRejectedMessage,
-          to: "Rejected",
+    "interrupts of InWarehouse": {
+      region: { number: 2 },
+      knows: [{ name: "Customer" }, { name: "Shop" }],
+      moves: [
+        {
+          name: "cancel",
+          handler: "InWarehouse",
+          sender: "Customer",
+          acts: [{ send: fulfilmentCancelMessage, to: ["Shop"] }],
+          to: "Refunding",
         },
+      ],
+    },
+    SoldOut: {
+      leaves: [2],
+      receives: {
+        "Fulfilment: Shop soldOut to Customer": {
+          from: "Shop",
+          message: fulfilmentSoldOutMessage,
+          to: "Refunding (2)",
+        },
+      },
+    },
+    Dispatching: {
+      leaves: [2],
+      receives: {
         "Fulfilment: Shop dispatched to Customer": {
           from: "Shop",
           message: fulfilmentDispatchedMessage,
           to: "InTransit",
         },
       },
-    },
-    InTransit: {
-      receives: {
-        "Fulfilment: Carrier delivered to Customer, Shop as Customer": {
-          from: "Carrier",
-          message: fulfilmentDeliveredMessage,
-          circle: { of: "Carrier, Customer, Shop" },
-          to: "Delivered",
+      interrupts: {
+        "Fulfilment: Shop late to Customer + Fulfilment interrupts 1": {
+          from: "Shop",
+          message: fulfilmentLateMessage,
+          to: "Refunding (2)",
         },
+      },
+    },
+    Refunding: {
+      leaves: [2],
+      receives: {
         "Fulfilment: Payments refunded to Customer": {
           from: "Payments",
           message: fulfilmentRefundedMessage,
@@ -797,8 +784,36 @@ const fulfilmentCustomerMachine: psc.Machine = {
         },
       },
     },
-    Delivered: { ending: "Delivered" },
+    "Refunding (2)": {
+      receives: {
+        "Fulfilment: Payments refunded to Customer": {
+          from: "Payments",
+          message: fulfilmentRefundedMessage,
+          to: "Refunded",
+        },
+      },
+    },
+    InTransit: {
+      receives: { " + Fulfilment ends 1": { to: "Arrived" } },
+      interrupts: {
+        "Fulfilment: Shop late to Customer + Fulfilment interrupts 1": {
+          from: "Shop",
+          message: fulfilmentLateMessage,
+          to: "Refunding (2)",
+        },
+      },
+    },
     Refunded: { ending: "Refunded" },
+    Arrived: {
+      receives: {
+        "Fulfilment: Shop delivered to Customer": {
+          from: "Shop",
+          message: fulfilmentDeliveredMessage,
+          to: "Delivered",
+        },
+      },
+    },
+    Delivered: { ending: "Delivered" },
   },
 };
 
@@ -810,11 +825,12 @@ const fulfilmentShopMachine: psc.Machine = {
       from: "Customer",
       message: fulfilmentOrderMessage,
       told: ["Carrier", "Payments", "Warehouse"],
-      to: "before authorise",
+      to: "before charge",
     },
   },
+  calls: { Packing: { callee: "Pack.Shop", returns: { OutOfStock: "SoldOut", Shipped: "Dispatching" } } },
   views: {
-    "before authorise": {
+    "before charge": {
       knows: [
         { name: "Customer" },
         { name: "Shop" },
@@ -824,27 +840,27 @@ const fulfilmentShopMachine: psc.Machine = {
       ],
       moves: [
         {
-          name: "authorise",
-          handler: "authorise",
+          name: "charge",
+          handler: "charge",
           sender: "Shop",
           acts: [
             {
-              send: fulfilmentAuthoriseMessage,
+              send: fulfilmentChargeMessage,
               to: ["Payments"],
-              tells: [{ label: "Fulfilment: Shop authorise to Payments", role: "Payments", slots: ["Customer"] }],
+              tells: [{ label: "Fulfilment: Shop charge to Payments", role: "Payments", slots: ["Customer"] }],
             },
           ],
           takes: [0],
-          to: "Authorising",
+          to: "Charging",
         },
       ],
     },
-    Authorising: {
+    Charging: {
       receives: {
-        "Fulfilment: Payments authorised to Shop": {
+        "Fulfilment: Payments charged to Shop": {
           from: "Payments",
-          message: fulfilmentAuthorisedMessage,
-          to: "before confirmedAndPick",
+          message: fulfilmentChargedMessage,
+          to: "before confirmed",
         },
         "Fulfilment: Payments declined to Shop": {
           from: "Payments",
@@ -853,7 +869,7 @@ const fulfilmentShopMachine: psc.Machine = {
         },
       },
     },
-    "before confirmedAndPick": {
+    "before confirmed": {
       knows: [
         { name: "Customer" },
         { name: "Shop" },
@@ -863,25 +879,11 @@ const fulfilmentShopMachine: psc.Machine = {
       ],
       moves: [
         {
-          name: "confirmedAndPick",
-          handler: "confirmedAndPick",
+          name: "confirmed",
+          handler: "confirmed",
           sender: "Shop",
-          acts: [
-            { send: fulfilmentConfirmedMessage, to: ["Customer"] },
-            {
-              send: fulfilmentPickMessage,
-              to: ["Warehouse"],
-              tells: [
-                {
-                  label: "Fulfilment: Shop pick to Warehouse",
-                  role: "Warehouse",
-                  slots: ["Carrier", "Customer", "Payments"],
-                },
-              ],
-            },
-          ],
-          takes: [0, 1],
-          to: "Picking",
+          acts: [{ send: fulfilmentConfirmedMessage, to: ["Customer"] }],
+          to: "Packing",
         },
       ],
     },
@@ -898,93 +900,89 @@ const fulfilmentShopMachine: psc.Machine = {
         },
       ],
     },
-    Picking: {
-      receives: {
-        "Fulfilment: Warehouse outOfStock to Shop": {
-          from: "Warehouse",
-          message: fulfilmentOutOfStockMessage,
-          to: "before rejectedAndRelease",
+    Packing: {
+      enters: ["interrupts of Fulfilling", "interrupts of InWarehouse"],
+      enter: { call: "Packing", arguments: { Warehouse: "Warehouse", Carrier: "Carrier" } },
+    },
+    Rejected: { ending: "Rejected" },
+    "interrupts of Fulfilling": {
+      starts: ["336h: Shop late to Customer"],
+      region: { number: 1, keeps: true },
+      knows: [
+        { name: "Customer" },
+        { name: "Shop" },
+        { name: "Payments" },
+        { name: "Warehouse" },
+        { name: "Carrier" },
+      ],
+      moves: [
+        {
+          name: "late",
+          forced: true,
+          sender: "Shop",
+          after: { name: "Fulfilment.Fulfilling", milliseconds: 1209600000, timer: "336h: Shop late to Customer" },
+          acts: [{ send: fulfilmentLateMessage, to: ["Customer"] }],
+          to: "Refunding",
         },
+      ],
+    },
+    "interrupts of InWarehouse": {
+      region: { number: 2, keeps: true },
+      knows: [
+        { name: "Customer" },
+        { name: "Shop" },
+        { name: "Payments" },
+        { name: "Warehouse" },
+        { name: "Carrier" },
+      ],
+      moves: [
+        {
+          name: "sorry",
+          forced: true,
+          sender: "Shop",
+          failed: "Warehouse",
+          acts: [{ send: fulfilmentSorryMessage, to: ["Customer"] }],
+          to: "Refunding (2)",
+        },
+      ],
+      receives: {
         "Fulfilment: Customer cancel to Shop": {
           from: "Customer",
           message: fulfilmentCancelMessage,
-          to: "before cancelAndRelease",
-        },
-        "Fulfilment: Carrier collected to Shop": {
-          from: "Carrier",
-          message: fulfilmentCollectedMessage,
-          to: "before dispatchedAndCapture",
+          to: "Refunding (2)",
         },
       },
     },
-    Rejected: { ending: "Rejected" },
-    "before rejectedAndRelease": {
+    SoldOut: {
+      leaves: [2, 1],
       knows: [{ name: "Customer" }, { name: "Shop" }, { name: "Payments" }],
       moves: [
         {
-          name: "rejectedAndRelease",
-          handler: "rejectedAndRelease",
+          name: "soldOut",
+          handler: "SoldOut",
           sender: "Shop",
-          acts: [
-            { send: fulfilmentRejectedMessage, to: ["Customer"] },
-            { send: fulfilmentReleaseMessage, to: ["Payments"] },
-          ],
-          takes: [0, 1],
-          to: "Rejected",
+          acts: [{ send: fulfilmentSoldOutMessage, to: ["Customer"] }],
+          to: "Refunding (3)",
         },
       ],
     },
-    "before cancelAndRelease": {
-      knows: [{ name: "Shop" }, { name: "Payments" }, { name: "Warehouse" }],
-      moves: [
-        {
-          name: "cancelAndRelease",
-          handler: "cancelAndRelease",
-          sender: "Shop",
-          acts: [
-            { send: fulfilmentCancelMessage, to: ["Warehouse"] },
-            { send: fulfilmentReleaseMessage, to: ["Payments"] },
-          ],
-          takes: [1],
-          to: "Cancelled",
-        },
-      ],
-    },
-    "before dispatchedAndCapture": {
+    Dispatching: {
+      leaves: [2],
       knows: [{ name: "Customer" }, { name: "Shop" }, { name: "Payments" }, { name: "Carrier" }],
       moves: [
         {
-          name: "dispatchedAndCapture",
-          handler: "dispatchedAndCapture",
+          name: "dispatched",
+          handler: "Dispatching",
           sender: "Shop",
-          acts: [
-            { send: fulfilmentDispatchedMessage, to: ["Customer"] },
-            { send: fulfilmentCaptureMessage, to: ["Payments"] },
-          ],
+          acts: [{ send: fulfilmentDispatchedMessage, to: ["Customer"] }],
           notices: [{ to: "Carrier", label: 1 }],
-          takes: [0, 1],
+          takes: [0],
           to: "InTransit",
         },
       ],
     },
-    Cancelled: { ending: "Cancelled" },
-    InTransit: {
-      receives: {
-        "Fulfilment: Carrier delivered to Customer, Shop as Shop": {
-          from: "Carrier",
-          message: fulfilmentDeliveredMessage,
-          circle: { of: "Carrier, Customer, Shop" },
-          to: "Delivered",
-        },
-        "Fulfilment: Warehouse returned to Shop": {
-          from: "Warehouse",
-          message: fulfilmentReturnedMessage,
-          to: "Refunding",
-        },
-      },
-    },
-    Delivered: { ending: "Delivered" },
     Refunding: {
+      leaves: [1],
       knows: [{ name: "Shop" }, { name: "Payments" }],
       moves: [
         {
@@ -992,12 +990,61 @@ const fulfilmentShopMachine: psc.Machine = {
           handler: "Refunding",
           sender: "Shop",
           acts: [{ send: fulfilmentRefundMessage, to: ["Payments"] }],
-          takes: [0],
           to: "before refunded",
         },
       ],
     },
+    "Refunding (2)": {
+      leaves: [2, 1],
+      knows: [{ name: "Shop" }, { name: "Payments" }],
+      moves: [
+        {
+          name: "refund",
+          handler: "Refunding",
+          sender: "Shop",
+          acts: [{ send: fulfilmentRefundMessage, to: ["Payments"] }],
+          to: "before refunded",
+        },
+      ],
+    },
+    "Refunding (3)": {
+      knows: [{ name: "Shop" }, { name: "Payments" }],
+      moves: [
+        {
+          name: "refund",
+          handler: "Refunding",
+          sender: "Shop",
+          acts: [{ send: fulfilmentRefundMessage, to: ["Payments"] }],
+          to: "before refunded",
+        },
+      ],
+    },
+    InTransit: {
+      receives: {
+        "Fulfilment: Carrier delivered to Shop": {
+          from: "Carrier",
+          message: fulfilmentDeliveredMessage,
+          to: "Arrived",
+        },
+      },
+    },
     "before refunded": { ending: "Refunded" },
+    Arrived: {
+      leaves: [1],
+      knows: [{ name: "Customer" }, { name: "Shop" }, { name: "Payments" }],
+      moves: [
+        {
+          name: "delivered",
+          handler: "Arrived",
+          sender: "Shop",
+          acts: [{ send: fulfilmentDeliveredMessage, to: ["Customer"] }],
+          notices: [{ to: "Payments", label: 1 }],
+          takes: [0],
+          to: "Delivered",
+        },
+      ],
+    },
+    Delivered: { ending: "Delivered" },
   },
 };
 
@@ -1005,28 +1052,27 @@ const fulfilmentPaymentsMachine: psc.Machine = {
   protocol: fulfilmentProtocol,
   role: "Payments",
   joins: {
-    "Fulfilment: Shop authorise to Payments": {
+    "Fulfilment: Shop charge to Payments": {
       from: "Shop",
-      message: fulfilmentAuthoriseMessage,
+      message: fulfilmentChargeMessage,
       told: ["Customer"],
-      to: "Authorising",
+      to: "Charging",
     },
   },
   views: {
-    Authorising: {
+    Charging: {
       knows: [{ name: "Customer" }, { name: "Shop" }, { name: "Payments" }],
       moves: [
         {
-          name: "authorised",
-          handler: "Authorising",
+          name: "charged",
+          handler: "Charging",
           sender: "Payments",
-          acts: [{ send: fulfilmentAuthorisedMessage, to: ["Shop"] }],
-          takes: [0],
-          to: "before confirmedAndPick",
+          acts: [{ send: fulfilmentChargedMessage, to: ["Shop"] }],
+          to: "before confirmed",
         },
         {
           name: "declined",
-          handler: "Authorising",
+          handler: "Charging",
           sender: "Payments",
           acts: [{ send: fulfilmentDeclinedMessage, to: ["Shop"] }],
           takes: [0],
@@ -1034,29 +1080,17 @@ const fulfilmentPaymentsMachine: psc.Machine = {
         },
       ],
     },
-    "before confirmedAndPick": {
+    "before confirmed": {
       receives: {
-        "Fulfilment: Shop release to Payments": {
-          from: "Shop",
-          message: fulfilmentReleaseMessage,
-          to: "Rejected or Cancelled",
-        },
-        "Fulfilment: Shop capture to Payments": { from: "Shop", message: fulfilmentCaptureMessage, to: "InTransit" },
-      },
-    },
-    "before rejected": { ending: "Rejected" },
-    "Rejected or Cancelled": { ending: "Cancelled|Rejected" },
-    InTransit: {
-      receives: {
-        "Fulfilment: Carrier + notice 1 to Payments": { from: "Carrier", to: "Delivered" },
         "Fulfilment: Shop refund to Payments": {
           from: "Shop",
           message: fulfilmentRefundMessage,
           to: "before refunded",
         },
+        "Fulfilment: Shop + notice 1 to Payments": { from: "Shop", to: "Delivered" },
       },
     },
-    Delivered: { ending: "Delivered" },
+    "before rejected": { ending: "Rejected" },
     "before refunded": {
       knows: [{ name: "Customer" }, { name: "Payments" }],
       moves: [
@@ -1070,6 +1104,7 @@ const fulfilmentPaymentsMachine: psc.Machine = {
         },
       ],
     },
+    Delivered: { ending: "Delivered" },
     Refunded: { ending: "Refunded" },
   },
 };
@@ -1078,90 +1113,25 @@ const fulfilmentWarehouseMachine: psc.Machine = {
   protocol: fulfilmentProtocol,
   role: "Warehouse",
   joins: {
-    "Fulfilment: Shop pick to Warehouse": {
+    "Pack: Shop pick to Warehouse": {
       from: "Shop",
-      message: fulfilmentPickMessage,
-      told: ["Carrier", "Customer", "Payments"],
+      message: packPickMessage,
+      told: ["Carrier"],
+      push: ["Packing"],
       to: "Picking",
     },
   },
+  calls: {
+    Packing: {
+      callee: "Pack.Warehouse",
+      returns: { OutOfStock: "SoldOut", Shipped: "Dispatching" },
+      interrupts: { " + Fulfilment interrupts 1, 2": { to: "Refunding" } },
+    },
+  },
   views: {
-    Picking: {
-      knows: [
-        { name: "Customer" },
-        { name: "Shop" },
-        { name: "Payments" },
-        { name: "Warehouse" },
-        { name: "Carrier" },
-      ],
-      moves: [
-        {
-          name: "collect",
-          handler: "Picking",
-          sender: "Warehouse",
-          acts: [
-            {
-              send: fulfilmentCollectMessage,
-              to: ["Carrier"],
-              tells: [
-                {
-                  label: "Fulfilment: Warehouse collect to Carrier",
-                  role: "Carrier",
-                  slots: ["Customer", "Payments", "Shop"],
-                },
-              ],
-            },
-          ],
-          notices: [{ to: "Customer", label: 1 }],
-          takes: [0],
-          to: "Packed",
-        },
-        {
-          name: "outOfStock",
-          handler: "Picking",
-          sender: "Warehouse",
-          acts: [{ send: fulfilmentOutOfStockMessage, to: ["Shop"] }],
-          notices: [{ to: "Customer", label: 1 }],
-          takes: [0],
-          to: "before rejectedAndRelease",
-        },
-      ],
-      receives: {
-        "Fulfilment: Customer + notice 1 to Warehouse": { from: "Customer", to: "before cancelAndRelease" },
-      },
-    },
-    Packed: {
-      receives: {
-        "Fulfilment: Carrier + notice 1 to Warehouse": { from: "Carrier", to: "Delivered" },
-        "Fulfilment: Carrier undeliverable to Warehouse": {
-          from: "Carrier",
-          message: fulfilmentUndeliverableMessage,
-          to: "before returned",
-        },
-      },
-    },
-    "before rejectedAndRelease": { ending: "Rejected" },
-    "before cancelAndRelease": {
-      receives: {
-        "Fulfilment: Shop cancel to Warehouse": { from: "Shop", message: fulfilmentCancelMessage, to: "Cancelled" },
-      },
-    },
-    Delivered: { ending: "Delivered" },
-    "before returned": {
-      knows: [{ name: "Shop" }, { name: "Warehouse" }],
-      moves: [
-        {
-          name: "returned",
-          handler: "returned$",
-          sender: "Warehouse",
-          acts: [{ send: fulfilmentReturnedMessage, to: ["Shop"] }],
-          takes: [0],
-          to: "Refunding",
-        },
-      ],
-    },
-    Cancelled: { ending: "Cancelled" },
     Refunding: { ending: "Refunded" },
+    SoldOut: { ending: "Refunded" },
+    Dispatching: { ending: "Delivered|Refunded" },
   },
 };
 
@@ -1169,72 +1139,152 @@ const fulfilmentCarrierMachine: psc.Machine = {
   protocol: fulfilmentProtocol,
   role: "Carrier",
   joins: {
-    "Fulfilment: Warehouse collect to Carrier": {
+    "Pack: Warehouse book to Carrier": {
       from: "Warehouse",
-      message: fulfilmentCollectMessage,
-      told: ["Customer", "Payments", "Shop"],
-      to: "Packed",
+      message: packBookMessage,
+      push: ["Packing"],
+      to: "before booked",
+    },
+  },
+  calls: {
+    Packing: {
+      callee: "Pack.Carrier",
+      returns: { Shipped: "after Packing" },
+      interrupts: { " + Fulfilment interrupts 1, 2": { to: "Refunding" } },
     },
   },
   views: {
-    Packed: {
-      knows: [
-        { name: "Customer" },
-        { name: "Shop" },
-        { name: "Payments" },
-        { name: "Warehouse" },
-        { name: "Carrier" },
-      ],
-      moves: [
-        {
-          name: "collected",
-          handler: "Packed",
-          sender: "Carrier",
-          acts: [{ send: fulfilmentCollectedMessage, to: ["Shop"] }],
-          takes: [0],
-          to: "before dispatchedAndCapture",
-        },
-      ],
+    Refunding: { ending: "Refunded" },
+    "after Packing": {
+      receives: { " + Fulfilment ends 2": { to: "Dispatching" } },
+      interrupts: { " + Fulfilment interrupts 1, 2": { to: "Refunding" } },
     },
-    "before dispatchedAndCapture": {
+    Dispatching: {
       receives: { "Fulfilment: Shop + notice 1 to Carrier": { from: "Shop", to: "InTransit" } },
+      interrupts: { " + Fulfilment interrupts 1": { to: "Refunding" } },
     },
     InTransit: {
-      knows: [
-        { name: "Customer" },
-        { name: "Shop" },
-        { name: "Payments" },
-        { name: "Warehouse" },
-        { name: "Carrier" },
-      ],
+      knows: [{ name: "Shop" }, { name: "Carrier" }],
       moves: [
         {
           name: "delivered",
           handler: "InTransit",
           sender: "Carrier",
+          acts: [{ send: fulfilmentDeliveredMessage, to: ["Shop"] }],
+          takes: [0],
+          to: "Arrived",
+        },
+      ],
+      interrupts: { " + Fulfilment interrupts 1": { to: "Refunding" } },
+    },
+    Arrived: { ending: "Delivered" },
+  },
+};
+
+const packShopMachine: psc.Machine = {
+  protocol: packProtocol,
+  role: "Shop",
+  entry: { view: "Start", needs: ["Carrier", "Warehouse"] },
+  views: {
+    Start: {
+      knows: [{ name: "Shop" }, { name: "Warehouse" }, { name: "Carrier" }],
+      moves: [
+        {
+          name: "pick",
+          handler: "Start",
+          sender: "Shop",
           acts: [
             {
-              send: fulfilmentDeliveredMessage,
-              to: ["Customer", "Shop"],
-              circle: { of: "Carrier, Customer, Shop" },
+              send: packPickMessage,
+              to: ["Warehouse"],
+              tells: [{ label: "Pack: Shop pick to Warehouse", role: "Warehouse", slots: ["Carrier"] }],
             },
           ],
-          notices: [{ to: "Payments", label: 1 }, { to: "Warehouse", label: 1 }],
           takes: [0],
-          to: "Delivered",
-        },
-        {
-          name: "undeliverable",
-          handler: "InTransit",
-          sender: "Carrier",
-          acts: [{ send: fulfilmentUndeliverableMessage, to: ["Warehouse"] }],
-          takes: [0],
-          to: "before returned",
+          to: "Picking",
         },
       ],
     },
-    Delivered: { ending: "Delivered" },
-    "before returned": { ending: "Refunded" },
+    Picking: {
+      receives: {
+        "Pack: Warehouse outOfStock to Shop": {
+          from: "Warehouse",
+          message: packOutOfStockMessage,
+          to: "OutOfStock",
+        },
+        "Pack: Warehouse shipped to Shop": { from: "Warehouse", message: packShippedMessage, to: "Shipped" },
+      },
+    },
+    OutOfStock: { ending: "OutOfStock" },
+    Shipped: { ending: "Shipped" },
+  },
+};
+
+const packWarehouseMachine: psc.Machine = {
+  protocol: packProtocol,
+  role: "Warehouse",
+  views: {
+    Picking: {
+      knows: [{ name: "Shop" }, { name: "Warehouse" }, { name: "Carrier" }],
+      moves: [
+        {
+          name: "book",
+          handler: "Picking",
+          sender: "Warehouse",
+          acts: [{ send: packBookMessage, to: ["Carrier"] }],
+          takes: [0],
+          to: "before booked",
+        },
+        {
+          name: "outOfStock",
+          handler: "Picking",
+          sender: "Warehouse",
+          acts: [{ send: packOutOfStockMessage, to: ["Shop"] }],
+          to: "OutOfStock",
+        },
+      ],
+    },
+    "before booked": {
+      receives: {
+        "Pack: Carrier booked to Warehouse": { from: "Carrier", message: packBookedMessage, to: "Loading" },
+      },
+    },
+    OutOfStock: { ending: "OutOfStock" },
+    Loading: {
+      knows: [{ name: "Shop" }, { name: "Warehouse" }],
+      moves: [
+        {
+          name: "shipped",
+          handler: "Loading",
+          sender: "Warehouse",
+          acts: [{ send: packShippedMessage, to: ["Shop"] }],
+          takes: [0],
+          to: "Shipped",
+        },
+      ],
+    },
+    Shipped: { ending: "Shipped" },
+  },
+};
+
+const packCarrierMachine: psc.Machine = {
+  protocol: packProtocol,
+  role: "Carrier",
+  views: {
+    "before booked": {
+      knows: [{ name: "Warehouse" }, { name: "Carrier" }],
+      moves: [
+        {
+          name: "booked",
+          handler: "booked",
+          sender: "Carrier",
+          acts: [{ send: packBookedMessage, to: ["Warehouse"] }],
+          takes: [0],
+          to: "Loading",
+        },
+      ],
+    },
+    Loading: { ending: "Shipped" },
   },
 };
 
@@ -1245,10 +1295,10 @@ export const FulfilmentCustomer: <Input = unknown, Data = Input>(
   /* @__PURE__ */ psc.defineRole<FulfilmentCustomerShape>("Fulfilment.Customer", [fulfilmentCustomerMachine]);
 
 /** Gives `Fulfilment.Shop` its handlers. */
-export const FulfilmentShop: <Input = unknown, Data = Input>(
-  handlers: FulfilmentShopHandlers<Input, Data>,
+export const FulfilmentShop: <Input = unknown, Data = Input, Data1 = unknown>(
+  handlers: FulfilmentShopHandlers<Input, Data, Data1>,
 ) => psc.Role<FulfilmentShopShape, NoInfer<Input>, NoInfer<Data>> =
-  /* @__PURE__ */ psc.defineRole<FulfilmentShopShape>("Fulfilment.Shop", [fulfilmentShopMachine]);
+  /* @__PURE__ */ psc.defineRole<FulfilmentShopShape>("Fulfilment.Shop", [fulfilmentShopMachine, packShopMachine]);
 
 /** Gives `Fulfilment.Payments` its handlers. */
 export const FulfilmentPayments: <Input = unknown, Data = Input>(
@@ -1257,20 +1307,44 @@ export const FulfilmentPayments: <Input = unknown, Data = Input>(
   /* @__PURE__ */ psc.defineRole<FulfilmentPaymentsShape>("Fulfilment.Payments", [fulfilmentPaymentsMachine]);
 
 /** Gives `Fulfilment.Warehouse` its handlers. */
-export const FulfilmentWarehouse: <Input = unknown, Data = Input>(
-  handlers: FulfilmentWarehouseHandlers<Input, Data>,
+export const FulfilmentWarehouse: <Input = unknown, Data = Input, Data1 = unknown>(
+  handlers: FulfilmentWarehouseHandlers<Input, Data, Data1>,
 ) => psc.Role<FulfilmentWarehouseShape, NoInfer<Input>, NoInfer<Data>> =
-  /* @__PURE__ */ psc.defineRole<FulfilmentWarehouseShape>("Fulfilment.Warehouse", [fulfilmentWarehouseMachine]);
+  /* @__PURE__ */ psc.defineRole<FulfilmentWarehouseShape>(
+    "Fulfilment.Warehouse",
+    [fulfilmentWarehouseMachine, packWarehouseMachine],
+  );
 
 /** Gives `Fulfilment.Carrier` its handlers. */
-export const FulfilmentCarrier: <Input = unknown, Data = Input>(
-  handlers: FulfilmentCarrierHandlers<Input, Data>,
+export const FulfilmentCarrier: <Input = unknown, Data = Input, Data1 = unknown>(
+  handlers: FulfilmentCarrierHandlers<Input, Data, Data1>,
 ) => psc.Role<FulfilmentCarrierShape, NoInfer<Input>, NoInfer<Data>> =
-  /* @__PURE__ */ psc.defineRole<FulfilmentCarrierShape>("Fulfilment.Carrier", [fulfilmentCarrierMachine]);
+  /* @__PURE__ */ psc.defineRole<FulfilmentCarrierShape>(
+    "Fulfilment.Carrier",
+    [fulfilmentCarrierMachine, packCarrierMachine],
+  );
+
+/** Gives `Pack.Shop` its handlers. */
+export const PackShop: <Input = unknown, Data = Input>(
+  handlers: PackShopHandlers<Input, Data>,
+) => psc.Role<PackShopShape, NoInfer<Input>, NoInfer<Data>> =
+  /* @__PURE__ */ psc.defineRole<PackShopShape>("Pack.Shop", [packShopMachine]);
+
+/** Gives `Pack.Warehouse` its handlers. */
+export const PackWarehouse: <Input = unknown, Data = Input>(
+  handlers: PackWarehouseHandlers<Input, Data>,
+) => psc.Role<PackWarehouseShape, NoInfer<Input>, NoInfer<Data>> =
+  /* @__PURE__ */ psc.defineRole<PackWarehouseShape>("Pack.Warehouse", [packWarehouseMachine]);
+
+/** Gives `Pack.Carrier` its handlers. */
+export const PackCarrier: <Input = unknown, Data = Input>(
+  handlers: PackCarrierHandlers<Input, Data>,
+) => psc.Role<PackCarrierShape, NoInfer<Input>, NoInfer<Data>> =
+  /* @__PURE__ */ psc.defineRole<PackCarrierShape>("Pack.Carrier", [packCarrierMachine]);
 
 /**
- * An online order. The card is authorised first, and charged only once the parcel is with the carrier.
- * The customer may cancel until the warehouse has packed it.
+ * An online order, paid in advance. The customer may cancel until the parcel leaves the warehouse.
+ * The money also goes back if the parcel is late or the warehouse fails.
  */
 export const Fulfilment = {
     Customer: FulfilmentCustomer,
@@ -1279,3 +1353,6 @@ export const Fulfilment = {
     Warehouse: FulfilmentWarehouse,
     Carrier: FulfilmentCarrier,
   } as const;
+
+/** The parcel leaves with `shipped`. An interrupt before that ends this call for all three. */
+export const Pack = { Shop: PackShop, Warehouse: PackWarehouse, Carrier: PackCarrier } as const;

@@ -1,54 +1,83 @@
-/// An online order. The card is authorised first, and charged only once the parcel is with the carrier.
-/// The customer may cancel until the warehouse has packed it.
+/// An online order, paid in advance. The customer may cancel until the parcel leaves the warehouse.
+/// The money also goes back if the parcel is late or the warehouse fails.
 protocol Fulfilment(Customer, Shop, Payments, Warehouse, Carrier) with notices {
-  type Line = { sku: string, quantity: int(1..) }
-
-  message order(lines: Line[], address: string, card: string)
-  message authorise(card: string, cents: int(1..))
-  message authorised(code: string)
+  message order(item: string, address: string, card: string)
+  message charge(card: string, cents: int(1..))
+  message charged
   message declined(reason: string)
-  message capture(code: string)
-  /// Frees the money that was set aside.
-  message release(code: string)
-  message pick(lines: Line[], address: string)
-  message outOfStock(skus: string[])
-  message collect(address: string, grams: int(1..))
-  message collected(tracking: string)
-  message confirmed(orderNumber: string)
+  message confirmed
   message rejected(reason: string)
   message cancel
   message dispatched(tracking: string)
   message delivered(signedBy?: string)
-  message undeliverable(reason: string)
-  message returned(tracking: string)
-  message refund(code: string)
+  message soldOut
+  message late
+  message sorry
+  message refund
   message refunded(cents: int(1..))
 
   initial state Basket {
-    Customer order to Shop then Shop authorise to Payments -> Authorising
+    Customer order to Shop then Shop charge to Payments -> Charging
   }
-  state Authorising {
-    Payments authorised to Shop then Shop confirmed to Customer and pick to Warehouse -> Picking
+  state Charging {
+    Payments charged to Shop then Shop confirmed to Customer -> Fulfilling
     Payments declined to Shop then Shop rejected to Customer -> Rejected
   }
-  state Picking {
-    Warehouse collect to Carrier -> Packed
-    Warehouse outOfStock to Shop then Shop rejected to Customer and release to Payments -> Rejected
-    Customer cancel to Shop then Shop cancel to Warehouse and release to Payments -> Cancelled
+  state Fulfilling with Shop {
+    interrupt after 14d: Shop late to Customer -> Refunding
+
+    initial state InWarehouse with Shop {
+      interrupt Customer cancel to Shop -> Refunding
+      interrupt when failed(Warehouse): Shop sorry to Customer -> Refunding
+
+      initial state Packing {
+        call Pack(Shop, Warehouse, Carrier) {
+          Shipped -> Dispatching
+          OutOfStock -> SoldOut
+        }
+      }
+    }
+    state Dispatching {
+      Shop dispatched to Customer -> InTransit
+    }
+    state InTransit {
+      Carrier delivered to Shop -> Arrived
+    }
   }
-  state Packed {
-    Carrier collected to Shop then Shop dispatched to Customer and capture to Payments -> InTransit
+  state Arrived {
+    Shop delivered to Customer -> Delivered
   }
-  state InTransit {
-    Carrier delivered to {Customer, Shop} -> Delivered
-    Carrier undeliverable to Warehouse then Warehouse returned to Shop -> Refunding
+  state SoldOut {
+    Shop soldOut to Customer -> Refunding
   }
   state Refunding {
     Shop refund to Payments then Payments refunded to Customer -> Refunded
   }
-  final Delivered, Refunded, Rejected, Cancelled
+  final Delivered, Refunded, Rejected
 
-  property ChargedOnlyOnceShipped: always (sent capture implies Shop got collected)
-  property NoMoneyStaysHeld: always (sent authorised implies eventually (sent capture or sent release))
+  property PaidMeansParcelOrRefund: always (sent charged implies eventually (Delivered or Refunded))
+  property NeverBoth: always not (sent refund and sent delivered)
+  property CancelledMeansNotShipped: always not (sent cancel and sent shipped)
   property CarrierNeverLearnsOfADecline: always not Carrier knows sent declined
+}
+
+/// The parcel leaves with `shipped`. An interrupt before that ends this call for all three.
+subprotocol Pack(Shop, Warehouse, Carrier) {
+  message pick(item: string, address: string)
+  message outOfStock
+  message book(address: string, grams: int(1..))
+  message booked(tracking: string)
+  message shipped(tracking: string)
+
+  initial state Start {
+    Shop pick to Warehouse -> Picking
+  }
+  state Picking {
+    Warehouse book to Carrier then Carrier booked to Warehouse -> Loading
+    Warehouse outOfStock to Shop -> OutOfStock
+  }
+  state Loading {
+    Warehouse shipped to Shop -> Shipped
+  }
+  final Shipped, OutOfStock
 }

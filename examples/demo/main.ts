@@ -22,7 +22,9 @@ try {
   psc(["check", "specs/voting.psc"]);
   await holdMeeting();
 
-  console.log("\n5. An order among five processes, each with a store, outlives kill -9.\n");
+  console.log(
+    "\n5. Five processes, each with a store, take orders through a crash, a cancel, a deadline and a death.\n",
+  );
   await runSaga();
 } catch (error) {
   console.error(`The demo has failed: ${error instanceof Error ? error.message : String(error)}`);

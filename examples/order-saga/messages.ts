@@ -1,6 +1,7 @@
 // What the saga's processes and their parent tell one another.
 
-export interface ChargeRequest {
+export interface Payment {
+  readonly kind: "charge" | "refund";
   readonly idempotencyKey: string;
   readonly card: string;
   readonly cents: number;
@@ -9,8 +10,11 @@ export interface ChargeRequest {
 /** From a process to the parent, by name. */
 export interface Reports {
   listening: string;
-  collected: string;
-  charge: ChargeRequest;
+  serving: true;
+  busy: string;
+  putBack: string;
+  booked: string;
+  payment: Payment;
   ended: string;
 }
 
@@ -18,7 +22,9 @@ export type Report = { [Name in keyof Reports]: readonly [Name, Reports[Name]] }
 
 /** From the parent to a process. */
 export type Instruction =
-  | readonly ["order"]
-  | readonly ["charged"]
+  | readonly ["meet", name: string, address: string]
+  | readonly ["order", item: string]
+  | readonly ["paid"]
+  | readonly ["cancel", conversation: string]
   | readonly ["deliver", conversation: string]
-  | readonly ["meet", name: string, address: string];
+  | readonly ["deadline", milliseconds: number];

@@ -7,7 +7,7 @@ const TIMEOUT = 50_000;
 
 export class PartyProcess {
   private readonly child: ChildProcess;
-  private readonly reports: { [Name in keyof Reports]?: Reports[Name] } = {};
+  private readonly unread: { [Name in keyof Reports]?: Reports[Name] }[] = [];
   private readonly changes = new EventEmitter();
   private readonly exit: Promise<unknown>;
 
@@ -20,7 +20,7 @@ export class PartyProcess {
     this.child = fork(script, [name, ...args], { cwd, execArgv: [], timeout: TIMEOUT, killSignal: "SIGKILL" });
     this.exit = once(this.child, "exit").then(() => this.changes.emit("change"));
     this.child.on("message", ([kind, value]: Report) => {
-      Object.assign(this.reports, { [kind]: value });
+      this.unread.push({ [kind]: value });
       this.changes.emit("change");
     });
   }
@@ -33,20 +33,16 @@ export class PartyProcess {
     this.child.send(instruction);
   }
 
-  /** Waits for that report, unless it has come already. */
+  /** Takes the next report of that kind, and passes over the others that came before it. */
   async heard<Name extends keyof Reports>(kind: Name): Promise<Reports[Name]> {
     for (; ; await once(this.changes, "change")) {
-      const value = this.reports[kind];
-      if (value !== undefined) return value;
+      for (let report; (report = this.unread.shift());) {
+        const value = report[kind];
+        if (value !== undefined) return value;
+      }
       const ending = this.child.signalCode ?? this.child.exitCode;
       if (ending !== null) throw new Error(`${this.name} has ended (${ending}) before it reported "${kind}"`);
     }
-  }
-
-  /** Its agent closes, and saves all that it has. */
-  async close(): Promise<void> {
-    this.child.disconnect();
-    await this.exit;
   }
 
   async kill(): Promise<void> {

@@ -1,14 +1,18 @@
-// Stands for a payment provider: a request with a key that it has seen charges nothing.
-import type { ChargeRequest } from "./messages.js";
+// Stands for a payment provider: a request with a key that it has seen moves no money.
+import type { Payment } from "./messages.js";
 
 export class Provider {
-  readonly charges = new Map<string, ChargeRequest>();
+  private readonly payments = new Map<string, Payment>();
 
-  charge(request: ChargeRequest): void {
-    const { idempotencyKey, card, cents } = request;
-    if (this.charges.has(idempotencyKey))
-      return console.log(`The provider knows the key ${idempotencyKey}, and charges nothing.`);
-    this.charges.set(idempotencyKey, request);
-    console.log(`The provider charges ${cents} cents to card ${card}, under the key ${idempotencyKey}.`);
+  pay(payment: Payment): void {
+    const { kind, idempotencyKey, cents } = payment;
+    if (this.payments.has(idempotencyKey))
+      return console.log(`The provider knows the key ${idempotencyKey}, and ${kind}s nothing.`);
+    this.payments.set(idempotencyKey, payment);
+    console.log(`The provider ${kind}s ${cents} cents, under the key ${idempotencyKey}.`);
+  }
+
+  count(kind: Payment["kind"]): number {
+    return [...this.payments.values()].filter((payment) => payment.kind === kind).length;
   }
 }

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { compile, format, inspect, simulate } from "../../../src/index.js";
 
 test.each([
-  ["specs/order-fulfilment.psc", 6],
+  ["specs/order-fulfilment.psc", 2],
   ["specs/travel-booking.psc", 5],
   ["specs/card-payment.psc", 3],
   ["test/notices/business/loan-broker.psc", 4],

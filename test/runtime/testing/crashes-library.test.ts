@@ -51,7 +51,7 @@ function crash({ protocol, machines }, options) {
 test.each(cases)("$name", (one) => crash(one, { crashes: true, runs: scale }));
 
 test.each([
-  ["Fulfilment.Warehouse", 1, 8],
+  ["Fulfilment.Customer", 4, 27],
   ["TwoBuyer.Bob", 4, 4],
   ["Voting.Chair", 21, 6],
 ])("%s is waited for by a peer that first sends to it while it is down", async (role, seed, step) => {
