@@ -1,7 +1,7 @@
 // Every ending that a service can report when it goes idle or is closed, so that the generated types can list them.
 import { Prospects, type Caller, type Prospect } from "../machine/early-ending.js";
 import type { Machine } from "../machine/machine.js";
-import { hasAction, machineName, viewOf } from "../machine/step.js";
+import { exitOf, hasAction, machineName, viewOf } from "../machine/step.js";
 import type { Machines } from "../projection/machines.js";
 import type { Module } from "../projection/position.js";
 
@@ -9,7 +9,7 @@ import type { Module } from "../projection/position.js";
 interface Level {
   readonly machine: Machine;
   /** How it has ended, if it has. */
-  readonly ending: string;
+  readonly exit: string;
   readonly prospect: Prospect;
   /** The calls that can be open directly inside it. */
   readonly inner: Level[];
@@ -62,23 +62,24 @@ function levelsOf(machines: readonly Machine[]): Level[] {
   const prospects = new Prospects(machines);
   const callers = new Map(machines.map((machine) => [machineName(machine), new Array<Caller>()]));
   const levels = new Map<string, Level>();
-  const level = (machine: Machine, ending: string, prospect: Prospect): Level => {
-    const key = `${machineName(machine)} ${ending} ${prospect.endings.join()}`;
+  const level = (machine: Machine, exit: string, prospect: Prospect): Level => {
+    const key = `${machineName(machine)} ${exit} ${prospect.endings.join()}`;
     let known = levels.get(key);
-    if (!known) levels.set(key, (known = { machine, ending, prospect, inner: [] }));
+    if (!known) levels.set(key, (known = { machine, exit, prospect, inner: [] }));
     return known;
   };
   for (const machine of machines) {
     for (const call of Object.values(machine.calls ?? {})) callers.get(call.callee)?.push({ machine, call });
-    for (const view of Object.values(machine.views))
-      if (view.ending !== undefined && (view.receives ?? view.interrupts ?? hasAction(view)))
-        level(machine, view.ending, prospects.at(view));
+    for (const view of Object.values(machine.views)) {
+      const exit = exitOf(view);
+      if (exit !== undefined && (view.receives ?? view.interrupts ?? hasAction(view)))
+        level(machine, exit, prospects.at(view));
+    }
   }
   for (const inner of levels.values()) {
     for (const caller of callers.get(machineName(inner.machine)) ?? []) {
-      const { ending } = viewOf(caller.machine, caller.call.returns[inner.ending]);
-      if (ending !== undefined)
-        level(caller.machine, ending, prospects.around(caller, inner.prospect)).inner.push(inner);
+      const exit = exitOf(viewOf(caller.machine, caller.call.returns[inner.exit]));
+      if (exit !== undefined) level(caller.machine, exit, prospects.around(caller, inner.prospect)).inner.push(inner);
     }
   }
   return [...levels.values()];

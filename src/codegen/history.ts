@@ -72,7 +72,7 @@ export function history({ modules, automaton }: Projection, counting: "all" | "r
       const places = placesOf(view);
       for (const edge of view.edges.values()) follow(places, edge);
       for (const entered of view.enters) flow(view, entered);
-      for (const next of returns.get(view.ending) ?? []) flow(view, next);
+      for (const next of returns.get(view.exit) ?? []) flow(view, next);
       if (action?.kind === "send") {
         for (const { transition, to } of action.moves) {
           const act = counting === "all" ? transition.event.acts.find(({ kind }) => kind === "send") : undefined;

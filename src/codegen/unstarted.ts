@@ -20,10 +20,10 @@ export function canEndUnstarted(root: Module, machines: Machines): boolean {
   for (let known = -1; known < frames.size;) {
     known = frames.size;
     for (const { interrupts } of frames) for (const edge of interrupts.values()) follow(edge);
-    for (const { module, edges, action, ending } of views) {
-      if (ending ? module === root : edges.size === 0 && !action) return true;
+    for (const { module, edges, action, exit } of views) {
+      if (exit ? module === root : edges.size === 0 && !action) return true;
       for (const edge of edges.values()) follow(edge);
-      if (ending) for (const { callee, returns } of frames) if (callee === module) reach(returns.get(ending));
+      if (exit) for (const { callee, returns } of frames) if (callee === module) reach(returns.get(exit));
       if (action?.kind === "enter") frames.add(action.frame);
       if (action?.kind === "enter" || action?.kind === "each") reach(action.to);
       else if (action?.kind === "parallel") for (const to of action.to.values()) reach(to);

@@ -1,5 +1,6 @@
 // One role's machine: `!` is what it sends, and `?` what it receives.
 import { printDuration } from "../joint/print.js";
+import { IN_LAST_EVENT } from "../machine/ending.js";
 import { mark, markIn, noticesIn } from "../machine/label.js";
 import type { Act, AgentSet, Amount, Machine, Message, Move, Receive, View } from "../machine/machine.js";
 import { hasAction, machineName, receptionsOf, viewOf } from "../machine/step.js";
@@ -68,7 +69,9 @@ export function drawMachine(chart: Chart, machine: Machine, names: RegionNames):
     const box = chart.box("call", root, [`call ${callee}`]);
     calls.set(name, box);
     for (const [ending, to] of Object.entries(returns))
-      chart.arrow(box, views.get(to), [ending.replaceAll("|", " or ")]);
+      chart.arrow(box, views.get(to), [
+        ending.replaceAll("|", " or ").replaceAll(IN_LAST_EVENT, " (in its last event)"),
+      ]);
   }
   const drawReceives = (from: Box, receptions: readonly [string, Receive][]): void => {
     for (const [label, receive] of receptions) {

@@ -1,7 +1,7 @@
 // The finals that a run may yet reach when a service ends its part before it knows that the run is complete.
-import { ending, finalsOf } from "./ending.js";
+import { ending, endingOfExit, finalsOf } from "./ending.js";
 import type { Call, Machine, View } from "./machine.js";
-import { machineName, receptionsOf, viewOf } from "./step.js";
+import { exitOf, machineName, receptionsOf, viewOf } from "./step.js";
 
 /** A call that is open around the innermost. */
 export interface Caller {
@@ -9,14 +9,14 @@ export interface Caller {
   readonly call: Call;
 }
 
-/** The endings that an open call can still come to. They are kept apart, as each leads its caller to another view. */
+/** The endings that an open call can still come to, as exits. They are kept apart, as each leads its caller to another view. */
 export class Prospect {
   /** All their finals, as one ending. */
   readonly text: string;
   readonly ofCallers = new Map<Call, Prospect>();
 
   constructor(readonly endings: readonly string[]) {
-    this.text = ending(endings.flatMap(finalsOf));
+    this.text = ending(endings.map(endingOfExit).flatMap(finalsOf));
   }
 }
 
@@ -132,7 +132,8 @@ function reachableEndings(machines: readonly Machine[]): Map<View, Cell> {
   for (const machine of machines) {
     for (const view of Object.values(machine.views)) {
       const cell = cellOf(view);
-      if (view.ending !== undefined) add(cell, view.ending);
+      const exit = exitOf(view);
+      if (exit !== undefined) add(cell, exit);
       for (const [, { push = [], to }] of receptionsOf(view)) follow(cell, machine, push, to);
       for (const region of view.enters ?? []) flow(cell, machine, region);
       for (const { to } of view.moves ?? []) flow(cell, machine, to);

@@ -5,6 +5,14 @@ import type { Pattern } from "./machine.js";
 export const NO_FINAL = "(none)";
 export const DROPPED = "(dropped)";
 
+/** In an exit, it follows each final whose last event the agent was in, if a mark depends on that. */
+export const IN_LAST_EVENT = "*";
+
+/** An exit is an ending that can say more of each final. */
+export function endingOfExit(exit: string): string {
+  return exit.includes(IN_LAST_EVENT) ? ending(exit.replaceAll(IN_LAST_EVENT, "").split("|")) : exit;
+}
+
 export function ending(finals: Iterable<string>): string {
   return [...new Set(finals)].sort().join("|");
 }

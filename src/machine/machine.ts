@@ -67,6 +67,8 @@ export interface View {
   readonly interrupts?: Readonly<Record<string, Receive>>;
   /** The finals, as an ending, that the call may reach with nothing more for the agent to see. */
   readonly ending?: string;
+  /** The key in a caller's `returns`, where that is not the ending: it also says if the agent was in the last event. */
+  readonly exit?: string;
   /** Another agent's `each … within` can begin before this agent sees its next event. */
   readonly beforeDeadline?: boolean;
   readonly moves?: readonly Move[];
@@ -104,7 +106,7 @@ export interface Receive {
 export interface Call {
   /** `Protocol.Role` */
   readonly callee: string;
-  /** The caller's next view, by the callee's ending. */
+  /** The caller's next view, by the callee's `exit`, or else its ending. */
   readonly returns: Readonly<Record<string, string>>;
   /** As a view's, for the caller's regions around the call. They lead to views of the caller. */
   readonly interrupts?: Readonly<Record<string, Receive>>;

@@ -11,6 +11,11 @@ export function machineName({ protocol, role }: Machine): string {
   return `${protocol.name}.${role}`;
 }
 
+/** The key of the caller's next view, if the call may be over. */
+export function exitOf({ exit, ending }: View): string | undefined {
+  return exit ?? ending;
+}
+
 export function hasAction({ moves, enter, each, parallel, end }: View): boolean {
   return (moves ?? enter ?? each ?? parallel ?? end) !== undefined;
 }

@@ -24,8 +24,8 @@ export function contextConflicts(
     const contexts = new Map<string, Context>();
     for (const view of automaton(module).views.values()) {
       if (!mayHaveEnded(view)) continue;
-      const context = contexts.get(view.ending) ?? contextOf(view, automaton);
-      contexts.set(view.ending, context);
+      const context = contexts.get(view.exit) ?? contextOf(view, automaton);
+      contexts.set(view.exit, context);
       budget.spend(context.views.size, entryOf(module));
       const conflict = judge(view, context) ?? judgeMarks(view, context, automaton);
       if (conflict) conflicts.push(conflict);
@@ -41,8 +41,7 @@ export function* viewsAfterWaiting(
 ): Iterable<View> {
   for (const module of modules) {
     const waiting = [...automaton(module).views.values()].filter(mayHaveEnded);
-    for (const view of new Map(waiting.map((one) => [one.ending, one])).values())
-      yield* contextOf(view, automaton).views;
+    for (const view of new Map(waiting.map((one) => [one.exit, one])).values()) yield* contextOf(view, automaton).views;
   }
 }
 
@@ -56,13 +55,13 @@ function contextOf(start: View, automaton: (module: Module) => Automaton): Conte
   const seen = new Map<Module, Set<string>>();
   let root: Module | undefined;
   const work = [start];
-  for (const { module, ending } of work) {
-    const endings = seen.get(module) ?? new Set();
-    if (ending === "" || endings.has(ending)) continue;
-    seen.set(module, endings.add(ending));
+  for (const { module, exit } of work) {
+    const exits = seen.get(module) ?? new Set();
+    if (exit === "" || exits.has(exit)) continue;
+    seen.set(module, exits.add(exit));
     if (module.protocol.startable && !module.role.service) root ??= module;
     for (const frame of automaton(module).waiting) {
-      const next = frame.returns.get(ending);
+      const next = frame.returns.get(exit);
       if (!next) continue;
       work.push(next);
       views.add(next);

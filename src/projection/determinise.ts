@@ -1,6 +1,6 @@
 // The subset construction, over all modules at once. A frame is given one next view for each ending of its callee.
 import type { Node, Region, Transition } from "../joint/model.js";
-import { ending, finalsOf, NO_FINAL } from "../machine/ending.js";
+import { ending, endingOfExit, finalsOf, NO_FINAL } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
 import { joinsOf } from "./joins.js";
 import { disagreement, itemAt, itemsAfter, itemsAtEntry, normalise } from "./kernel.js";
@@ -10,7 +10,7 @@ import { crossingAtEntry, isOwnInterrupt, NO_CROSSING } from "./own-regions.js";
 import {
   closure,
   entryOf,
-  finalName,
+  exitName,
   isSeenReturn,
   whileOpen,
   type Module,
@@ -27,6 +27,7 @@ export interface Automaton {
   /** The frames that wait for this module. */
   readonly waiting: Frame[];
   readonly endings: Set<string>;
+  readonly exits: Set<string>;
   /** Only if the agent acts first, or the call begins in a region that it keeps or may interrupt. */
   entry: View | undefined;
   /** Only in a protocol that can be started. */
@@ -71,7 +72,14 @@ export class Determiniser implements Builder {
   automaton(module: Module): Automaton {
     let automaton = this.automata.get(module);
     if (!automaton) {
-      automaton = { views: new Map(), waiting: [], endings: new Set(), entry: undefined, joins: undefined };
+      automaton = {
+        views: new Map(),
+        waiting: [],
+        endings: new Set(),
+        exits: new Set(),
+        entry: undefined,
+        joins: undefined,
+      };
       this.automata.set(module, automaton);
     }
     return automaton;
@@ -99,6 +107,7 @@ export class Determiniser implements Builder {
       edges: new Map(),
       endless,
       ending: "",
+      exit: "",
       action: undefined,
       leaves: NO_CROSSING.leaves,
       enters: noViews,
@@ -119,9 +128,9 @@ export class Determiniser implements Builder {
     const frame: Frame = { module, calls, callee, kind, returns: new Map(), interrupts: new Map() };
     this.frames.set(key, frame);
     this.receptions.interrupt(frame);
-    const { waiting, endings } = this.automaton(callee);
+    const { waiting, exits } = this.automaton(callee);
     waiting.push(frame);
-    for (const text of endings) this.resume(frame, text);
+    for (const text of exits) this.resume(frame, text);
     return frame;
   }
 
@@ -147,12 +156,14 @@ export class Determiniser implements Builder {
     if (!pastMarks) this.receptions.fill(view, reached);
     const endless = view.endless || [...(pastMarks ?? [])].some((position) => position.endless);
     const finals: string[] = [];
-    for (const { node } of reached) if (node.kind === "final") finals.push(node.name);
-    view.ending = ending(endless && finals.length > 0 ? [...finals, NO_FINAL] : finals);
-    const { waiting, endings } = this.automaton(module);
-    if (view.ending === "" || endings.has(view.ending)) return;
+    for (const position of reached) if (position.node.kind === "final") finals.push(exitName(position));
+    view.exit = ending(endless && finals.length > 0 ? [...finals, NO_FINAL] : finals);
+    view.ending = endingOfExit(view.exit);
+    const { waiting, endings, exits } = this.automaton(module);
+    if (view.exit === "" || exits.has(view.exit)) return;
+    exits.add(view.exit);
     endings.add(view.ending);
-    for (const frame of waiting) this.resume(frame, view.ending);
+    for (const frame of waiting) this.resume(frame, view.exit);
   }
 
   /** No name that an interrupt uses can change in its region, so it leads the same way from everywhere as from the entry. */
@@ -218,7 +229,7 @@ export class Determiniser implements Builder {
       const relation = frame.kind !== "entered" && call.callee && this.spent.through(call.callee).get(frame.callee);
       const reached = relation ? finals.flatMap((final) => [...(relation.get(final) ?? [])]) : finals;
       endless ||= reached.includes(NO_FINAL);
-      return call.steps.filter((step) => step.via && isSeenReturn(step) && reached.includes(finalName(step.via)));
+      return call.steps.filter((step) => step.via && isSeenReturn(step) && reached.includes(exitName(step.via)));
     });
     const items = itemsAfter(steps);
     const acting = endless ? items.find(({ position }) => position.acts) : undefined;
@@ -228,7 +239,7 @@ export class Determiniser implements Builder {
     if (endless) for (const open of frame.calls.flatMap((call) => whileOpen(call) ?? [])) items.push(itemAt(open));
     if (frame.kind === "root" && frame.callee === frame.module) {
       for (const position of frame.module.finals)
-        if (!position.dropped && finals.includes(finalName(position))) items.push(itemAt(position));
+        if (!position.dropped && finals.includes(exitName(position))) items.push(itemAt(position));
     }
     this.budget.spend(1 + items.length, entryOf(frame.module));
     frame.returns.set(text, this.view(frame.module, items, endless));
@@ -237,7 +248,7 @@ export class Determiniser implements Builder {
   /** Where the run can be instead, if the frame's call has not returned although its ending says that it may have. */
   private endlessUnder({ calls, callee }: Frame, text: string): Item | undefined {
     const isEndless = ({ position }: Item): boolean => position.endless;
-    const views = [...this.automaton(callee).views.values()].filter((view) => view.ending === text);
+    const views = [...this.automaton(callee).views.values()].filter((view) => view.exit === text);
     const called = new Set(calls.flatMap((call) => call.callee ?? []));
     for (const { positions } of called) for (const at of positions) if (at.callee) called.add(at.callee);
     const anywhere = [...called].flatMap(({ positions }) => positions.map(itemAt));

@@ -117,12 +117,17 @@ class Explorer implements Exploration {
     seat: Seat,
     dropped: boolean,
     joined: number,
-    pending?: Position["pending"],
+    { pending, inLast }: Partial<Pick<Position, "pending" | "inLast">> = {},
   ): Position {
     const byNode = this.known.get(module) ?? [];
     const here = byNode[node.index];
     const known = here?.find(
-      (at) => at.seat === seat && at.dropped === dropped && at.joined === joined && at.pending === pending,
+      (at) =>
+        at.seat === seat &&
+        at.dropped === dropped &&
+        at.joined === joined &&
+        at.pending === pending &&
+        at.inLast === inLast,
     );
     if (known) return known;
     checkMemory(node.span);
@@ -139,6 +144,7 @@ class Explorer implements Exploration {
       dropped,
       joined,
       pending,
+      inLast,
       leads: hub !== false && seat.names.has(hub),
       steps: noSteps,
       sources: noSteps,
@@ -170,14 +176,14 @@ class Explorer implements Exploration {
     const { module, node } = from;
     const { transition, fork, via, interrupt } = detail;
     const passages = (!dropped && this.membership?.passages({ kind, from, arrow, ...detail }, seat)) || OUTSIDE;
-    for (const { joined, mark, parts } of passages) {
+    for (const { joined, mark, parts, inLast } of passages) {
       if (via && mark !== undefined) {
         // The keeper sends this mark after the callee's last event, which the agent does not see.
-        const to = this.position(module, node, from.seat, false, joined, arrow);
+        const to = this.position(module, node, from.seat, false, joined, { pending: arrow });
         this.link({ kind, from, to, arrow: stayingAt(node), via, parts });
         continue;
       }
-      const to = this.position(module, arrow.to, seat, dropped, joined);
+      const to = this.position(module, arrow.to, seat, dropped, joined, { inLast });
       const text = mark === undefined ? detail.label : (detail.label ?? "") + mark;
       const step: Step = { kind, from, to, arrow, transition, fork, label: text, via };
       const all = this.tells && kind === "silent" && !dropped ? this.membership?.ofAll(arrow.to) : undefined;
@@ -251,7 +257,7 @@ class Explorer implements Exploration {
 
   private open(call: Position, callee: Module): void {
     const { module, node, seat } = call;
-    const to = this.position(module, node, seat, false, this.membership?.ofAll(node) ?? 0, "open");
+    const to = this.position(module, node, seat, false, this.membership?.ofAll(node) ?? 0, { pending: "open" });
     this.link({ kind: "open", from: call, to, arrow: stayingAt(node) });
     if (this.dropping.has(callee)) this.interrupts(to, true);
   }

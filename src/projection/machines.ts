@@ -197,6 +197,7 @@ export class Machines implements MoveContext {
       ),
       ...(interrupts.length > 0 && { interrupts: this.receives(interrupts, false) }),
       ending: view.ending || undefined,
+      ...(view.exit !== view.ending && { exit: view.exit }),
       beforeDeadline:
         (!view.action && view.kernel.some(({ position }) => this.beforeDeadlines.has(position))) || undefined,
     };

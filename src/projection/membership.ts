@@ -1,6 +1,6 @@
 // Of which regions an agent is a member after a step, and which mark it sees on the way.
 import { withCallers } from "../joint/graph.js";
-import type { Node, Protocol } from "../joint/model.js";
+import type { Arrow, Node, Protocol } from "../joint/model.js";
 import { crossing, regionsOf } from "../joint/regions.js";
 import { mark } from "../machine/label.js";
 import type { Seat } from "../reachability/seats.js";
@@ -15,6 +15,8 @@ export interface Passage {
   readonly mark?: string | undefined;
   /** As a step's. */
   readonly parts?: number | undefined;
+  /** As a position's. */
+  readonly inLast?: boolean | undefined;
 }
 
 export const OUTSIDE: readonly Passage[] = [{ joined: 0 }];
@@ -24,12 +26,21 @@ type Way = Pick<Step, "kind" | "from" | "arrow" | "transition" | "via" | "interr
 export class Membership {
   /** The protocols in which a mark can be all that an agent sees. */
   private readonly beginInRegions: ReadonlySet<Protocol>;
+  /** The protocols whose last event can be that of a call which begins or ends a region. */
+  private readonly endAtBorders = new Set<Protocol>();
 
   constructor(
     protocols: readonly Protocol[],
     private readonly parties: Parties,
   ) {
     this.beginInRegions = withCallers(protocols, ({ entry }) => entry.to.region !== undefined);
+    for (const node of protocols.flatMap(({ nodes }) => nodes))
+      if (node.kind === "call" && [...node.exits.values()].some((exit) => crosses(node, exit)))
+        this.endAtBorders.add(node.callee);
+    for (const { nodes } of this.endAtBorders)
+      for (const node of nodes)
+        if (node.kind === "call" && [...node.exits.values()].some(({ to }) => to.kind === "final"))
+          this.endAtBorders.add(node.callee);
   }
 
   /** A subprotocol that nobody calls is given the benefit of the doubt. */
@@ -46,7 +57,7 @@ export class Membership {
   /** `seat` is the agent's after the step. */
   passages(way: Way, seat: Seat): readonly Passage[] {
     const { kind, from, arrow, via } = way;
-    if (!from.node.region && !arrow.to.region) return OUTSIDE;
+    if (!from.node.region && !arrow.to.region && !this.isToldApart(arrow.to, seat)) return OUTSIDE;
     const all = this.ofAll(from.node);
     const before = from.joined === ALL_OR_NONE ? [0, all] : [from.leads ? all : from.joined];
     const involved = kind === "sends" || kind === "receives";
@@ -55,7 +66,7 @@ export class Membership {
       : before.map((joined) => this.passage(way, joined, involved, seat));
     const distinct = new Map<string, Passage>();
     for (const passage of passages) {
-      const key = `${passage.joined}${passage.mark}`;
+      const key = `${passage.joined}${passage.mark}${passage.inLast}`;
       const known = distinct.get(key);
       distinct.set(key, known?.parts ? { ...passage, parts: known.parts | (passage.parts ?? 0) } : passage);
     }
@@ -63,14 +74,15 @@ export class Membership {
   }
 
   private returns(way: Way, via: Position, before: readonly number[], seat: Seat): Passage[] {
-    const bits = this.parties.atFinal(via);
+    const either = this.parties.atFinal(via.node, via.seat);
+    const bits = via.inLast === undefined ? either : either & (via.inLast ? Part.last : ~Part.last);
     const absent = (joined: number, parts: number): Passage => {
       const passage = this.passage(way, joined, false, seat);
-      return { joined: passage.mark === undefined ? passage.joined : joined, mark: passage.mark, parts };
+      return { ...passage, joined: passage.mark === undefined ? passage.joined : joined, parts };
     };
     const untouched = this.beginInRegions.has(via.module.protocol) ? Part.none | Part.earlier : Part.none;
     return [
-      ...(bits & Part.last ? [{ joined: this.ofAll(way.arrow.to), parts: Part.last }] : []),
+      ...(bits & Part.last ? [{ ...this.passage(way, 0, true, seat), parts: Part.last }] : []),
       ...(bits & Part.earlier ? [absent(this.ofAll(way.from.node), Part.earlier)] : []),
       ...(bits & Part.none ? before.map((joined) => absent(joined, untouched)) : []),
     ];
@@ -91,6 +103,18 @@ export class Membership {
     return {
       joined: involved || (region && keeps(seat, region)) ? all : Math.min(joined, staying),
       mark: ended.length > 0 && kind !== "join" ? mark(from.module.protocolName, ended, !!interrupt) : undefined,
+      inLast: this.isToldApart(arrow.to, seat) ? involved : undefined,
     };
   }
+
+  /** Whether it is a final that the agent can reach both as a party to the last event and not, and that matters. */
+  private isToldApart(node: Node, seat: Seat): boolean {
+    const bits = node.kind === "final" && this.endAtBorders.has(node.protocol) ? this.parties.atFinal(node, seat) : 0;
+    return (bits & Part.last) !== 0 && bits !== Part.last;
+  }
+}
+
+function crosses(from: Node, arrow: Arrow): boolean {
+  const { leaves, enters } = crossing(from, arrow);
+  return leaves.length + enters.length > 0;
 }

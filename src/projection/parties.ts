@@ -21,7 +21,7 @@ export class Parties {
     }
   }
 
-  atFinal({ node, seat }: Position): number {
+  atFinal(node: Node, seat: Seat): number {
     return this.finals.get(node)?.get(seat) ?? 0;
   }
 

@@ -1,5 +1,6 @@
 // The graph that the projection works on: where one arbitrary agent can be, and what it sees of each way on.
 import type { Act, Arrow, Node, Protocol, Region, Role, Timer, Transition } from "../joint/model.js";
+import { IN_LAST_EVENT } from "../machine/ending.js";
 import type { Fork, Seat } from "../reachability/seats.js";
 
 /** One role of one protocol, whoever calls it and however deep. */
@@ -29,6 +30,8 @@ export interface Position {
    * while the call is still `open`, or once it has returned by this arrow and the mark has yet to come.
    */
   readonly pending: Arrow | "open" | undefined;
+  /** At a final that the agent can reach both ways, next to a caller's region: whether it was in the last event. */
+  readonly inLast: boolean | undefined;
   /** The agent is the hub, and dialogues or parallel calls begin or end here. */
   readonly leads: boolean;
   steps: Step[];
@@ -110,6 +113,11 @@ export function entryOf(module: Module): Position {
 
 export function finalName({ node }: Position): string {
   return node.kind === "final" ? node.name : "";
+}
+
+/** How a caller tells the finals of a module apart. */
+export function exitName(position: Position): string {
+  return finalName(position) + (position.inLast ? IN_LAST_EVENT : "");
 }
 
 /** The send that reaches the agent in this step. There is none if a notice comes alone. */

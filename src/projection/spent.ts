@@ -2,9 +2,9 @@
 // Any number of spent calls collapse into one relation between finals, so unseen recursion needs no stack.
 import { NO_FINAL } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
-import { closure, entryOf, finalName, type Module, type Position } from "./position.js";
+import { closure, entryOf, exitName, type Module, type Position } from "./position.js";
 
-/** From each final of an inner module to the finals that an outer one may then reach, `NO_FINAL` among them. */
+/** By `exitName`, from each final of an inner module to the finals that an outer one may then reach, `NO_FINAL` among them. */
 export type Relation = ReadonlyMap<string, ReadonlySet<string>>;
 
 /** What a module can do before the agent sees anything. */
@@ -40,7 +40,7 @@ export class SpentCalls {
   through(outer: Module): ReadonlyMap<Module, Relation> {
     const known = this.relations.get(outer);
     if (known) return known;
-    const identity = new Map(outer.protocol.finals.map(({ name }) => [name, new Set([name])]));
+    const identity = new Map(outer.finals.map(exitName).map((name) => [name, new Set([name])]));
     const relations = new Map([[outer, identity]]);
     const work = new Set([outer]);
     for (const module of work) {
@@ -95,8 +95,8 @@ export class SpentCalls {
       if (!via || to.dropped) continue;
       const after = closure([to]);
       this.budget.spend(after.size, call);
-      for (const end of after) if (end.node.kind === "final") pairs.push([finalName(via), finalName(end)]);
-      if (to.endless) pairs.push([finalName(via), NO_FINAL]);
+      for (const end of after) if (end.node.kind === "final") pairs.push([exitName(via), exitName(end)]);
+      if (to.endless) pairs.push([exitName(via), NO_FINAL]);
     }
     this.hops.set(call, pairs);
     return pairs;

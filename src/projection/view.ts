@@ -21,6 +21,8 @@ export interface View {
   readonly endless: boolean;
   /** The finals that can be reached unseen, or the empty string. */
   ending: string;
+  /** The same by `exitName`. A frame's next view depends on this. */
+  exit: string;
   action: Action | undefined;
   /** Of the regions that the agent keeps or may interrupt, those that are over on arrival, innermost first. */
   leaves: readonly Region[];

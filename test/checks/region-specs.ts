@@ -82,6 +82,17 @@ export const sound = {
     state Next { K forward to A then A pass to B -> Done }
     final Done
   }`,
+  "a call with one final, whose last event the agent may or may not be in": `protocol P(K, A, B) {
+    initial state R {
+      interrupt after 1s: K decides late -> Done
+      initial state Run { call Outer(K, A, B) { _ -> Done } }
+    }
+    final Done
+  }
+  subprotocol Outer(K, A, B) { initial state S { call Q(K, A, B) } final Done }
+  subprotocol Q(K, A, B) {
+    initial state S { K go to A -> T } state T { K one to A -> Done; K two to B -> Done } final Done
+  }`,
   "a hub that is not the keeper": `protocol P(K, H, Ws[1..]) {
     initial state Start { K go to H -> R }
     state R {

@@ -75,3 +75,9 @@ test("an inherited transition is one place, with the earliest of its copies' rea
     }`);
   expect(inherited?.notices).toEqual([{ from: "A", to: "C", line: 4, because: "race" }]);
 });
+
+test("regions are listed in the order written, with their keepers and interrupts", () => {
+  const [protocol] = inspected(readFileSync("test/conformance/interrupts/ok--warehouse-dies.psc", "utf8"));
+  const interrupts = ["Customer cancel to Shop", "when failed(Warehouse): Shop sorry to Customer"];
+  expect(protocol?.regions).toEqual([{ state: "Fulfilling", keeper: "Shop", interrupts }]);
+});

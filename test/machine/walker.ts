@@ -2,7 +2,7 @@
 import type { Caller } from "../../src/machine/early-ending.js";
 import { ending, finalsOf } from "../../src/machine/ending.js";
 import type { Machine, Receive, View } from "../../src/machine/machine.js";
-import { machineName } from "../../src/machine/step.js";
+import { exitOf, machineName } from "../../src/machine/step.js";
 import type { Graph, Node } from "../reference/explore.js";
 import type { Move } from "../reference/semantics.js";
 
@@ -122,7 +122,7 @@ export class Walker {
   private returning(place: Place): Place[] {
     const caller = place.callers.at(-1);
     if (!caller || place.view.ending === undefined) return [place];
-    const view = caller.machine.views[caller.call.returns[place.view.ending]!]!;
+    const view = caller.machine.views[caller.call.returns[exitOf(place.view)!]!]!;
     return [place, ...this.returning({ callers: place.callers.slice(0, -1), machine: caller.machine, view })];
   }
 }

@@ -34,8 +34,8 @@ export function viewOfCaller(
   depth: number,
   view: LoadedView,
 ): LoadedView | undefined {
-  if (depth === 0 || view.ending === undefined) return undefined;
-  return at(program.calls, frameAt(thread, depth - 1).call).returns.get(view.ending);
+  if (depth === 0 || view.exit === undefined) return undefined;
+  return at(program.calls, frameAt(thread, depth - 1).call).returns.get(view.exit);
 }
 
 /** Whether the agent has something to do on arriving at the view, or at its callers' if it has nothing left there. */

@@ -16,7 +16,7 @@ import type {
 } from "../../machine/machine.js";
 import { messageKey } from "../../machine/mixing.js";
 import { slotOfCaller } from "../../machine/slot.js";
-import { hasAction, machineName, offersPass } from "../../machine/step.js";
+import { exitOf, hasAction, machineName, offersPass } from "../../machine/step.js";
 import { coderOf } from "../payload/codec.js";
 import { versionOf } from "../version/version.js";
 import { labelsOf } from "./labels.js";
@@ -150,6 +150,7 @@ class Loader {
       source,
       machine,
       ending: source.ending,
+      exit: exitOf(source),
       acts: hasAction(source),
       waits: hasAction(source) || (source.receives ?? source.interrupts) !== undefined,
       offersPass: offersPass(source),

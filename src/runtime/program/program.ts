@@ -67,6 +67,8 @@ export interface LoadedView {
   readonly source: View;
   readonly machine: LoadedMachine;
   readonly ending: string | undefined;
+  /** The key of the caller's next view. It is set whenever `ending` is. */
+  readonly exit: string | undefined;
   /** The agent has something to do here. */
   readonly acts: boolean;
   /** Or something can reach it. */

@@ -165,7 +165,7 @@ class Walk {
     const entry = enter?.call.callee.entry;
     return [
       machine.name,
-      view.ending,
+      view.exit,
       source.self?.toSorted(),
       this.receives(view.receives),
       this.movesOf(view),
