@@ -141,7 +141,8 @@ export class Writer {
   /** A transition, by way of a state outside all regions if it would pass between two keepers. */
   way(scope: Scope, sender: string, goal: Goal, opening?: Opening): string {
     const keepers = keepersOn(scope, goal);
-    const via = keepers.length > 1 ? this.relay(this.outermost(scope), keepers[0]!, goal) : goal;
+    const via =
+      keepers.length > 1 && scope.regions.length > 0 ? this.relay(this.outermost(scope), keepers[0]!, goal) : goal;
     this.use(via);
     return this.ways.to(scope, sender, via, opening);
   }
