@@ -90,7 +90,7 @@ export function specWithRegions(below: (count: number) => number): Spec {
   const path = below(4) === 0 ? `${CASES}/${written[below(written.length)]}` : undefined;
   if (path) return load(path, () => readFileSync(path, "utf8"))!;
   for (;;) {
-    const seed = below(2 * RANDOM_SPECS);
+    const seed = below(1.5 * RANDOM_SPECS);
     const spec = load(`regions ${seed}`, () => randomSpec(seed, { regions: true, notices: seed % 4 === 0 }));
     if (spec?.protocol.regions && spec.file.protocols[0]?.finals.length) return spec;
   }

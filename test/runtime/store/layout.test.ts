@@ -142,6 +142,16 @@ test("so do those of random specifications, with calls, groups, timers and notic
   expect(compared).toBeGreaterThan(15);
 }, 120_000);
 
+test("so do those with regions", () => {
+  const cases = "test/conformance/interrupts";
+  const written = readdirSync(cases).filter((name) => name.startsWith(scale > 1 ? "ok--" : "ok--order"));
+  for (const name of written) expect(compareWithRewritten(readFileSync(`${cases}/${name}`, "utf8"), true)).toBe(true);
+  for (let seed = 0; seed < 30 * (scale - 1); seed++) {
+    const text = randomSpec(seed, { regions: true });
+    compareWithRewritten(text, !/\bwhen\b/.test(text) && text.split(/\bafter\b/).length <= 2);
+  }
+}, 120_000);
+
 test("the digest follows structure, and not durations or payload types", () => {
   const text = readFileSync("specs/contract-net.psc", "utf8");
   const [hub] = digestsOf(checked(text));

@@ -15,7 +15,7 @@ export function rewritten(text: string): string {
     items.forEach(({ span }, index) => edit(span, items.at(-1 - index)!.span));
   const visit = (node: any, rename: (word: any) => void): void => {
     if (typeof node !== "object" || !node) return;
-    for (const list of [node.messages, node.states, node.transitions, node.branches]) reverse(list);
+    for (const list of [node.messages, node.states, node.transitions, node.interrupts, node.branches]) reverse(list);
     for (const { span } of node.properties ?? []) edit(span, "");
     if (node.body) rename(node.name);
     if (node.target) rename(node.target);
