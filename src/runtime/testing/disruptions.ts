@@ -13,11 +13,10 @@ export class Disruptions {
 
   /** Without `victims`, nobody fails. */
   constructor(players: readonly Players[], pace: Pace, interrupts?: InterruptPlan, victims?: Victims) {
-    const machines = [...new Set(players.flatMap((role) => role.machines))];
     this.regions = new OpenRegions(pace.clock);
     this.interruptions = new Interruptions(players, this.regions, pace, interrupts);
     this.failureGoesFirst = typeof interrupts !== "object";
-    this.failure = victims && new FailurePlan(machines, this.regions, this.interruptions, pace, victims);
+    this.failure = victims && new FailurePlan(players, this.regions, this.interruptions, pace, victims);
   }
 
   /** It must be given the traces of all agents, as they happen. */

@@ -3,7 +3,7 @@ import type { Machine } from "../../machine/machine.js";
 import { viewOf } from "../../machine/step.js";
 import type { Timer } from "../clock.js";
 import { reachedBy, type Trace } from "../core/trace.js";
-import { somePoint, type Interruptions, type Pace } from "./interruptions.js";
+import { pointsIn, type Interruptions, type Pace, type Players } from "./interruptions.js";
 import type { OpenRegions } from "./open-regions.js";
 
 export interface Victims {
@@ -24,14 +24,14 @@ export class FailurePlan {
   private timer: Timer | undefined;
 
   constructor(
-    machines: readonly Machine[],
+    players: readonly Players[],
     private readonly regions: OpenRegions,
     private readonly interruptions: Interruptions,
     private readonly pace: Pace,
     private readonly victims: Victims,
   ) {
-    this.countdown = victims.after ?? somePoint(pace.random);
-    this.endings = new Set(machines.flatMap(endingsOf));
+    this.countdown = victims.after ?? pointsIn(players, pace.random)();
+    this.endings = new Set(players.flatMap(({ machines }) => machines).flatMap(endingsOf));
   }
 
   /** Nobody has been killed yet, and an open region would handle that. */

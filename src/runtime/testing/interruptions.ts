@@ -4,7 +4,7 @@ import type { Clock, Timer } from "../clock.js";
 import { reachedBy, type Trace } from "../core/trace.js";
 import { isOutside } from "../host/handles/outside.js";
 import { PromptContext } from "../host/prompt.js";
-import type { RoleCode } from "../host/role.js";
+import { movesOf, type RoleCode } from "../host/role.js";
 import type { Random } from "../random.js";
 import type { Entry, OpenRegions } from "./open-regions.js";
 
@@ -12,6 +12,8 @@ import type { Entry, OpenRegions } from "./open-regions.js";
 export interface Players {
   /** Those of the role and of all that it can come to play, its own first. */
   readonly machines: readonly Machine[];
+  /** How many they are. By default one. */
+  readonly count?: number | undefined;
   /** In place of the specification's durations. */
   readonly timers?: Readonly<Record<string, number | undefined>> | undefined;
   /** The user's handlers, if they have those. Only the ones that are `outside` are then played at random. */
@@ -50,13 +52,15 @@ const MOST = 3;
 /** A region in which one agent sends another so many events is taken to loop until it is interrupted. */
 const LOOPING = 100;
 
-/** A number of events: mostly a few, since most regions are short. */
-export function somePoint(random: Random): number {
-  return Math.floor(random() * 2 ** (1 + 3 * random()));
+/** Draws a number of events: mostly a few, since most regions are short, and otherwise up to as many as all agents have moves. */
+export function pointsIn(players: readonly Players[], random: Random): () => number {
+  const moves = players.reduce((sum, { machines, count = 1 }) => sum + count * machines.flatMap(movesOf).length, 0);
+  return () => Math.floor(random() * (random() < 0.3 ? moves : 2 ** (1 + 2 * random())));
 }
 
 export class Interruptions {
   private readonly ways: readonly Way[];
+  private readonly somePoint: () => number;
   private readonly waiting = new Set<Waiting>();
   /** How many more are to happen, and how many events in regions are to come before the next. */
   private left: number;
@@ -76,8 +80,9 @@ export class Interruptions {
     const { random } = pace;
     const tries = plan === undefined ? random() < TRYING : plan !== false;
     this.ways = players.flatMap(waysOf);
+    this.somePoint = pointsIn(players, random);
     this.left = !tries ? 0 : typeof plan === "object" ? 1 : 1 + Math.floor(random() * MOST);
-    this.countdown = (typeof plan === "object" ? plan.after : undefined) ?? somePoint(random);
+    this.countdown = (typeof plan === "object" ? plan.after : undefined) ?? this.somePoint();
   }
 
   /** A keeper may be stopping its members. */
@@ -114,7 +119,7 @@ export class Interruptions {
     const { entries } = this.regions;
     if (trace.type === "interrupting") {
       this.left--;
-      this.countdown = somePoint(this.pace.random);
+      this.countdown = this.somePoint();
     } else if (trace.type === "left") {
       if (this.attempt && !entries.includes(this.attempt.entry))
         [this.attempt, this.heldUntil] = [undefined, -Infinity];

@@ -141,7 +141,11 @@ export async function rehearse(
   };
   const disruptions = protocol.regions
     ? new Disruptions(
-        roles.map((machines) => ({ machines, timers: timers.get(machines) })),
+        roles.map((machines) => ({
+          machines,
+          timers: timers.get(machines),
+          count: cast.get(machines[0]?.role ?? "")?.length,
+        })),
         { clock, random: seeded(seed + 0.625), pause: beat / 6, quiet: beat * REGION_BEATS },
         undefined,
         options.crash === undefined ? undefined : victims,

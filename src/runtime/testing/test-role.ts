@@ -51,7 +51,7 @@ type Options = TrialOptions &
   RegionOptions & { runs?: number; payloads?: object; check?(run: AnyRun): unknown };
 
 /** The share of the runs in which a stand-in is to fail, unless the test says otherwise. */
-const FAILING = 0.3;
+const FAILING = 0.4;
 
 /**
  * Gives every run, or rejects with a `RoleTestError` for the first that fails. If `role` is a function, it is called

@@ -190,7 +190,7 @@ export class Trial {
       const isLate = this.protocol.roles.some((role) => role.late && role.name === name);
       const standsIn = isLate ? !this.lateCompanions.has(name) : agents.some((agent) => !this.real.has(agent));
       const players = reals.map((real) => ({ machines, timers: real.timers, code: codeOf(real.role) }));
-      return standsIn ? [...players, { machines }] : players;
+      return standsIn ? [...players, { machines, count: agents.length }] : players;
     });
   }
 
