@@ -2,6 +2,7 @@
 import type * as tree from "../../../src/syntax/tree.js";
 import type { Dice } from "../../reference/random/dice.js";
 import { atOne, before, Parts, textOf, type Edit, type Replacement } from "./parts.js";
+import { keeperWrittenOut } from "./regions.js";
 
 const shuffle = (items: readonly tree.Located[], dice: Dice): Replacement[] =>
   dice.shuffled(items).map((item, index) => [items[index]!.span, textOf(item)]);
@@ -16,7 +17,7 @@ const listsOf = (parts: Parts): (readonly tree.Located[])[] => [
     finals.map(({ name }) => name),
   ]),
   ...parts.states().map(({ body }) => {
-    if (body.kind === "choice") return [...body.states, ...body.transitions];
+    if (body.kind === "choice") return [...body.states, ...body.transitions, ...body.interrupts];
     return body.kind === "each" && body.dialogue.kind === "branches" ? body.dialogue.branches : [];
   }),
 ];
@@ -38,6 +39,7 @@ export const sameEdits: Record<string, Edit> = {
     }
     return next.text;
   },
+  "a keeper written out": keeperWrittenOut,
   properties: (parts, dice) => {
     const [protocol] = parts.file.protocols;
     if (protocol!.properties.length > 0) return parts.replaced([dice.one(protocol!.properties).span, ""]);

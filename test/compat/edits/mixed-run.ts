@@ -8,11 +8,12 @@ import { codeOf } from "../../../src/runtime/host/role.js";
 import type { Socket } from "../../../src/runtime/link/socket.js";
 import { seeded } from "../../../src/runtime/random.js";
 import { assemble, moveHandlers } from "../../../src/runtime/testing/assemble.js";
+import { Disruptions } from "../../../src/runtime/testing/disruptions.js";
 import { openersOf, partsOf } from "../../../src/runtime/testing/opener.js";
 import { randomRole } from "../../../src/runtime/testing/random-player.js";
 import { recorder } from "../../../src/runtime/testing/recorder.js";
 import { Standstill } from "../../../src/runtime/testing/standstill.js";
-import { Tempo } from "../../../src/runtime/testing/tempo.js";
+import { REGION_BEATS, Tempo } from "../../../src/runtime/testing/tempo.js";
 import { Transcript } from "../../../src/runtime/testing/transcript.js";
 import { castFor, Troupe, type Performer } from "../../../src/runtime/testing/troupe.js";
 import { memoryNetwork } from "../../../src/runtime/transports/memory.js";
@@ -49,7 +50,9 @@ export async function runMixed(versions: readonly [Spec, Spec], seed: number, al
   const sockets = await Promise.all(parts.map(({ name }) => network.open(name)));
   const transcript = new Transcript(parts.map(({ name }) => name));
   const tempo = new Tempo(random, BEAT);
-  const standstill = new Standstill(sockets[0]!.clock, BEAT, () => troupe.idle);
+  const { clock } = sockets[0]!;
+  const standstill = new Standstill(clock, BEAT, () => troupe.idle, protocol.regions ? 3 * REGION_BEATS : 0);
+  const timers = new Map(versions.flatMap((one) => one.roles).map((machines) => [machines, tempo.timers(machines)]));
   const sent: Passed[] = [];
   const received: (Passed & { type: PayloadType })[] = [];
   let cut = false;
@@ -61,7 +64,7 @@ export async function runMixed(versions: readonly [Spec, Spec], seed: number, al
       for (const to of all) sent.push({ from, to, message, payload });
     cut ||= event.move.acts.length > 0 && transcript.events.length >= MAX_EVENTS;
     if (cut) return transcript.freeze();
-    transcript.add(from, event);
+    transcript.add(from, event, happening.interrupts);
     for (const act of event.move.acts)
       if ("pick" in act && !act.from) cast.set(act.pick, [...cast.get(act.pick)!, ...event.picks.get(act.pick)!]);
     tempo.turn();
@@ -70,11 +73,21 @@ export async function runMixed(versions: readonly [Spec, Spec], seed: number, al
     (trace) => {
       if (!cut) standstill.moved();
       record(trace);
+      if (!cut) disruptions.follow(trace);
     },
     () => cut && transcript.delivered,
   );
 
-  const sides = new Map<string, number>();
+  const sides = new Map(parts.map(({ name }) => [name, name === opener.name || random() < alike ? 0 : 1]));
+  const machinesOf = (name: string, played: string) =>
+    versions[sides.get(name)!]!.roles.find(([own]) => own!.role === played)!;
+  // An interrupter can be named later, and so have either version.
+  const late = [...timers.keys()].filter(([own]) => !parts.some(({ machines }) => machines[0]!.role === own!.role));
+  const playing = new Set([...parts.map(({ name, machines }) => machinesOf(name, machines[0]!.role)), ...late]);
+  const disruptions = new Disruptions(
+    Array.from(playing, (machines) => ({ machines, timers: timers.get(machines) })),
+    { clock, random: seeded(seed + 0.625), pause: BEAT / 6, quiet: BEAT * REGION_BEATS },
+  );
   const unserved: string[] = [];
   let [recruits, over] = [0, false];
   /** The agents that a handler names for a late role. They too can have either version. */
@@ -88,12 +101,13 @@ export async function runMixed(versions: readonly [Spec, Spec], seed: number, al
     return names;
   };
   const performerOf = (name: string, played: string, socket: Socket): Performer => {
-    sides.set(name, name === opener.name || random() < alike ? 0 : 1);
+    if (!sides.has(name)) sides.set(name, random() < alike ? 0 : 1);
     const version = versions[sides.get(name)!]!;
-    const machines = version.roles.find(([own]) => own!.role === played)!;
+    const machines = machinesOf(name, played);
     if (!machines[0]!.joins) unserved.push(name);
     const hesitate = (contested: boolean) => tempo.hesitate(contested);
-    const player = codeOf(randomRole(machines, { random, clock: socket.clock, hesitate, recruit }));
+    const interruptions = protocol.regions ? () => disruptions.interruptions : undefined;
+    const player = codeOf(randomRole(machines, { random, clock: socket.clock, hesitate, interruptions, recruit }));
     const observers = (machine: Machine) =>
       (version.protocol.messages![machine.protocol.name] ?? []).map(({ name: message, payload: type }) => [
         memberKey(message),
@@ -111,13 +125,14 @@ export async function runMixed(versions: readonly [Spec, Spec], seed: number, al
       socket,
       settings: { name, idle: 2 ** 40 },
       role,
-      timers: tempo.timers(machines),
+      timers: timers.get(machines),
       joins: machines[0]!.joins !== undefined,
     };
   };
   const performers = parts.map(({ name, machines }, index) => performerOf(name, machines[0]!.role, sockets[index]!));
   await Promise.race([troupe.perform(performers, opener.name, cast, protocol), standstill.watch()]);
   standstill.stop();
+  disruptions.stop();
   transcript.freeze();
   const services = protocol.roles.flatMap(({ name, service }) => (service ? cast.get(name)! : []));
   const run = {
@@ -144,7 +159,12 @@ export function judge(run: MixedRun, versions: readonly [Spec, Spec]) {
   const views = Object.fromEntries(transcript.views);
   const told = results.flatMap((result) => ("outcome" in result ? [finalsOf(result.outcome.final)] : []));
   for (const { file, protocol, completion, concurrent } of versions) {
-    const { finals } = follow(file, protocol.name, cast, events);
+    const { finals } = follow(
+      file,
+      protocol.name,
+      cast,
+      events.map((event) => ({ ...event, interrupt: event.interrupts === true })),
+    );
     const final = cut ? null : [...finals].find((one) => told.every((some) => some.length === 0 || some.includes(one)));
     assert.notEqual(final, undefined, "the run is not complete, or not in the final that the agents were told");
     check(

@@ -33,6 +33,8 @@ export class Parts {
 
   states = (within?: object) => this.all<tree.State>(["body"], within);
   transitions = (within?: object) => this.all<tree.Transition>(["events"], within);
+  /** Those that are no interrupts. */
+  ordinary = () => this.states().flatMap(({ body }) => (body.kind === "choice" ? body.transitions : []));
   events = () => this.all<tree.Event>(["acts"]);
   durations = () => this.all<tree.Duration>(["milliseconds"]);
   messages = () => this.all<tree.Message>(["stream"]);

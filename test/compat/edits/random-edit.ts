@@ -7,6 +7,7 @@ import { Dice } from "../../reference/random/dice.js";
 import { withRandomPayloads } from "../../reference/random/types.js";
 import { mixableEdits, sameEdits } from "./harmless.js";
 import { after, atOne, before, Parts, textOf, type Edit } from "./parts.js";
+import { regionEdits } from "./regions.js";
 import { riskyEdits } from "./risky.js";
 
 export interface RandomEdit {
@@ -18,7 +19,7 @@ export interface RandomEdit {
 
 const features = Object.values(modes);
 
-const timed = (parts: Parts) => parts.transitions().filter(({ trigger }) => trigger?.kind === "after");
+const timed = (parts: Parts) => parts.ordinary().filter(({ trigger }) => trigger?.kind === "after");
 
 /** A second timer in one state, so that their durations could decide an order. */
 const rivalTimer = atOne(
@@ -44,7 +45,7 @@ const equalTimer = atOne(timed, (transition, parts) => {
 
 /** Two such timers, of which a recipient cannot tell which runs. Making them unequal takes a notice. */
 const hiddenTimers = atOne(
-  (parts) => parts.transitions().filter(({ trigger, events }) => !trigger && events.length === 1),
+  (parts) => parts.ordinary().filter(({ trigger, events }) => !trigger && events.length === 1),
   (transition, parts) => {
     const event = textOf(transition.events[0]!);
     const [, recipient] = / to \{?([A-D])\b/.exec(event) ?? [];
@@ -59,9 +60,9 @@ const hiddenTimers = atOne(
   },
 );
 
-function passingSpec(dice: Dice): Compilation {
+function passingSpec(dice: Dice, withRegions: boolean): Compilation {
   // The mode is settled first, or those that pass most often would crowd out the others.
-  const mode = dice.between(0, features.length + 2);
+  const mode = withRegions ? features.indexOf(modes.regions) : dice.between(0, features.length + 2);
   const needsTimers = dice.chance(0.3);
   const moreTimers = needsTimers
     ? dice.some([riskyEdits["a timer added"]!, rivalTimer, equalTimer, hiddenTimers], 0.3)
@@ -76,8 +77,9 @@ function passingSpec(dice: Dice): Compilation {
   }
 }
 
-/** The same for the same seed. */
+/** The same for the same seed. Every fourth has regions. */
 export function randomEdit(seed: number): RandomEdit {
+  const withRegions = seed % 4 === 3;
   const dice = new Dice(seed);
   const some = (edits: Record<string, Edit>, count: number) =>
     Array.from({ length: count }, () => dice.one(Object.entries(edits)));
@@ -88,13 +90,13 @@ export function randomEdit(seed: number): RandomEdit {
     () => some(mixableEdits, dice.between(2, 6)),
     () => dice.shuffled([...some(sameEdits, 1), ...some(mixableEdits, dice.between(2, 6))]),
     () => some(riskyEdits, 1),
-    () => some(riskyEdits, 1),
+    () => some(withRegions ? regionEdits : riskyEdits, 1),
     () => dice.shuffled([...some(riskyEdits, dice.between(1, 2)), ...some(mixableEdits, 2)]),
   ]);
   for (;;) {
     const edits = plan();
     for (let tries = 0; tries < 4; tries++) {
-      const old = passingSpec(dice);
+      const old = passingSpec(dice, withRegions);
       const kinds: string[] = [];
       let { text } = old.source;
       for (const [kind, edit] of edits) {

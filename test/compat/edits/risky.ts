@@ -2,6 +2,7 @@
 import type * as tree from "../../../src/syntax/tree.js";
 import { NEW_TYPES } from "./harmless.js";
 import { after, atOne, before, textOf, type Edit, type Parts } from "./parts.js";
+import { regionEdits } from "./regions.js";
 
 const renaming = (words: (parts: Parts) => readonly tree.Word[], stem: string): Edit =>
   atOne(words, ({ text }, parts) => parts.renamed(new Map([[text, parts.fresh(stem)]])));
@@ -17,6 +18,7 @@ const unions = (parts: Parts) =>
   parts.all<Extract<tree.AgentSet, { kind: "union" }>>(["of"]).filter(({ kind }) => kind === "union");
 
 export const riskyEdits: Record<string, Edit> = {
+  ...regionEdits,
   "another caller added": atOne(
     ({ file }) => file.protocols.slice(1),
     ({ name, roles }, parts, dice) => {
@@ -128,11 +130,11 @@ export const riskyEdits: Record<string, Edit> = {
       parts.replaced([first!.span, textOf(second!)], [second!.span, textOf(first!)]),
   ),
   "a trigger removed": atOne(
-    (parts) => parts.transitions().filter(({ trigger }) => trigger),
+    (parts) => parts.ordinary().filter(({ trigger }) => trigger),
     ({ span, events }, parts) => parts.replaced([{ start: span.start, end: events[0]!.span.start }, ""]),
   ),
   "a timer added": atOne(
-    (parts) => parts.transitions().filter(({ trigger }) => !trigger),
+    (parts) => parts.ordinary().filter(({ trigger }) => !trigger),
     (transition, parts) => parts.replaced([before(transition), "after 5s: "]),
   ),
   "a guard changed": atOne(

@@ -80,6 +80,10 @@ export class Trials {
         if (!run) continue;
         const { crossed, trimmed } = judge(run, versions);
         this.count("mixed conversations");
+        this.count(
+          "interrupts in mixed conversations",
+          run.transcript.events.filter(({ interrupts }) => interrupts).length,
+        );
         this.count("payloads that crossed between versions", crossed);
         this.count("payloads with a field that the reader did not know", trimmed);
       }
