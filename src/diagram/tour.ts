@@ -10,7 +10,7 @@ import { explore, Numbering, StateBudget } from "../verify/explicit/graph.js";
 import { Company } from "../verify/protocol/cast.js";
 import type { Frame } from "../verify/protocol/frames.js";
 import { printMark } from "../verify/protocol/lines.js";
-import { actorOf, type Move } from "../verify/protocol/moves.js";
+import { actorOf, type Move } from "../verify/protocol/move.js";
 import { Question } from "../verify/protocol/question.js";
 import { Sights } from "../verify/protocol/sights.js";
 import { upTo } from "../verify/protocol/sizes.js";

@@ -37,6 +37,7 @@ const cancel = "interrupt Customer cancel to Shop -> Undone";
 test("each change to a region gets its verdict, its roles and one finding", () => {
   const cases: [string, ...string[]][] = [
     [order, cancel, "", "initial state Paying", `${cancel} initial state Paying`],
+    [order, "{Bank, Courier}", "{Courier, Bank}"],
     [small, " with A", ""],
     [order, "72h", "1h"],
     [order, "Open", "Live"],
@@ -54,6 +55,8 @@ test("each change to a region gets its verdict, its roles and one finding", () =
   ];
   expect(cases.map(([text, ...changes]) => edited(text, changes).join("\n")).join("\n\n")).toMatchInlineSnapshot(`
     "same
+
+    same
 
     same
 

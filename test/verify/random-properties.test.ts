@@ -33,7 +33,9 @@ const withNotices = Array.from({ length: 10 * scale }, (_, seed) => {
   return { seed, text, file: parsed(text), compilation: analyse({ path: `notices ${seed}`, text }) };
 });
 
-const passing = [...Object.keys(modes).flatMap((mode) => [...randomSpecs(mode, 10, analyse)]), ...withNotices].filter(
+// Regions have tests of their own.
+const ownModes = Object.keys(modes).filter((mode) => !("regions" in modes[mode]));
+const passing = [...ownModes.flatMap((mode) => [...randomSpecs(mode, 10, analyse)]), ...withNotices].filter(
   ({ compilation }) => compilation.ok,
 );
 
@@ -80,8 +82,7 @@ function refutingSizes({ runs }) {
 
 test("random formulas have the value that the reference gives them", () => {
   const seen = { true: 0, false: 0, unknown: 0 };
-  // Those with regions have a test of their own.
-  for (const { text, file, seed } of passing.filter((spec) => !spec.text.includes("interrupt"))) {
+  for (const { text, file, seed } of passing) {
     const casts = [0, 1].map((extra) =>
       Object.fromEntries(
         file.protocols[0]!.roles.flatMap(({ name, size }) => (size === undefined ? [] : [[name.text, size + extra]])),

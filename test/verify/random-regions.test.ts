@@ -72,13 +72,13 @@ test("random formulas have the value that the reference gives them", () => {
   expect(Math.min(seen.true, seen.false)).toBeGreaterThan(2);
 });
 
-test("joins, requests, stops and marks add no run, and take none away", () => {
+test("the joins, requests, stops and marks that one more viewer brings into the model change no verdict", () => {
   let compared = 0;
   for (const { seed, text, file } of specs(2)) {
     const [{ roles, finals, states }] = file.protocols as [(typeof file.protocols)[0]];
     const ends = finals.map(({ name }) => name.text).join(" or ");
     const plain = [
-      ...randomFormulas(seed, file, 6, true).filter((one) => !one.includes("knows")),
+      ...randomFormulas(seed, file, 6, true),
       ...(ends ? [`always possibly (${ends})`, `eventually (${ends})`] : []),
     ];
     const state = states[0]!.name.text;

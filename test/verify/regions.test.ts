@@ -134,6 +134,19 @@ claims(
   ],
 );
 
+test("a verdict on knowledge says so if a member can finish before its mark", () => {
+  const notesOf = (text: string) =>
+    verdictsOf(text, ["always (Done implies K knows once Work or not K knows Done)", "possibly Done"]).map(
+      ({ note }) => note,
+    );
+  const early = looping("K decides stop -> Done", "A a to K then K decides on -> Done");
+  expect(notesOf(early)).toEqual(["checked as if every member waited for its mark", undefined]);
+  expect(notesOf(early.replace("decides stop", "cancel to A").replace("decides on", "b to A"))).toEqual([
+    undefined,
+    undefined,
+  ]);
+});
+
 test("a run shows each step towards an interrupt", () => {
   const { runs } = verdictsOf(cancelled, ["always not (K got cancel and A got a and not A knows Undoing)"])[0]!;
   expect(runs[0]!.steps.map(({ text }) => text)).toMatchInlineSnapshot(`

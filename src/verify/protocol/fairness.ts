@@ -1,5 +1,5 @@
 // Which steps a fair run cannot put off for ever.
-import type { Move } from "./moves.js";
+import type { Move } from "./move.js";
 import type { Step, World } from "./world.js";
 
 /** Where members change places, so do their threads. Each of those ends, so none can starve another. */

@@ -1,30 +1,16 @@
 // The moves that regions add to a world, and those that they hold back.
+import { hasDeadline } from "../../joint/graph.js";
 import type { ChoiceNode, Transition } from "../../joint/model.js";
 import { isFailure } from "../../joint/regions.js";
 import { includes, only, unionOf, type Agents } from "../../joint/run/agents.js";
 import { droppedBy, interruptedIn } from "../../joint/run/entries.js";
 import type { Occurrence } from "../../joint/run/occurrences.js";
-import { hasDeadline } from "../../joint/graph.js";
 import type { Frame } from "./frames.js";
-import type { Move, Site } from "./moves.js";
+import type { Interruption, Move, Site } from "./move.js";
 import type { Network } from "./network.js";
 import { haveAnswered, isAware, isOverruled, mayStop } from "./signals.js";
 import { areRelated, around, failing, indexOf, type Stay } from "./stays.js";
 import { hasEnded, type Thread } from "./threads.js";
-
-/** A move on the way to an interrupt, or the interrupt itself. */
-export interface Interruption {
-  readonly stay: Stay;
-  /** The call that is in the region. */
-  readonly frame: Frame;
-  /**
-   * What a run may assume of it. One that is `due` comes. One that is `chosen` comes if nothing else leaves the state.
-   * One that is `chance` may never come.
-   */
-  readonly fairness: "due" | "chosen" | "chance";
-  /** Names it among those of its thread. */
-  readonly name: string;
-}
 
 export class Interrupts {
   constructor(
@@ -50,10 +36,10 @@ export class Interrupts {
 
   /** Whether the agent's event can be lost because it fails. The model has one failure at a time in each thread. */
   mayLose({ path, deadline }: Site, agent: number): boolean {
-    if (deadline || !around(this.stays, path).some(({ guarded }) => includes(guarded, agent))) return false;
-    const handler = around(this.stays, path).findLast(({ guarded }) => includes(guarded, agent));
-    const others = this.troubled(around(this.stays, path)[0]?.path ?? path);
-    return others === 0n || includes(handler?.stop?.dropping ?? 0n, agent);
+    const stays = around(this.stays, path);
+    const handler = stays.findLast(({ guarded }) => includes(guarded, agent));
+    if (deadline || !handler) return false;
+    return this.troubled(stays[0]?.path ?? path) === 0n || includes(handler.stop?.dropping ?? 0n, agent);
   }
 
   /** The occurrences are those of one interrupt. */

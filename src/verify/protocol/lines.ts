@@ -6,7 +6,7 @@ import type { Mark } from "../../joint/run/entries.js";
 import type { Delivery } from "../../joint/run/occurrences.js";
 import { wordsOf } from "../../joint/sets.js";
 import type { Company } from "./cast.js";
-import { actorOf, type Move } from "./moves.js";
+import { actorOf, type Move } from "./move.js";
 import type { Package } from "./network.js";
 import { lateMembers } from "./threads.js";
 

@@ -1,6 +1,6 @@
 // What can happen next on each floor.
 import { bindersOf } from "../../joint/graph.js";
-import type { EachNode, Node, Transition } from "../../joint/model.js";
+import type { Node } from "../../joint/model.js";
 import { namingsOf } from "../../joint/roles.js";
 import { agentOf, includes, listOf, only, unionOf, type Agents } from "../../joint/run/agents.js";
 import {
@@ -12,54 +12,14 @@ import {
   type Occurrence,
   type Picker,
 } from "../../joint/run/occurrences.js";
-import { isSplit, type Split } from "../../joint/run/stepper.js";
+import { isSplit } from "../../joint/run/stepper.js";
 import type { StateBudget } from "../explicit/graph.js";
 import type { Frame } from "./frames.js";
-import type { Interruption, Interrupts } from "./interrupts.js";
+import type { Interrupts } from "./interrupts.js";
+import { courseOf, type Move, type Site } from "./move.js";
 import { isBlocked, streamAt, type Network } from "./network.js";
-import type { Stays } from "./stays.js";
-import { hasEnded, type Course, type Place, type Thread, type Threads } from "./threads.js";
+import { hasEnded, type Place, type Thread, type Threads } from "./threads.js";
 import type { Turns } from "./turns.js";
-
-/** A thread in the tree, with the way to put another in its place. */
-export interface Site {
-  readonly thread: Thread;
-  readonly path: string;
-  /** The hub, if this is under a deadline; and whether this thread is itself the dialogue that has one. */
-  readonly deadline: { readonly hub: number; readonly direct: boolean } | undefined;
-  /** The outermost thread, once this one is replaced. */
-  inTree(thread: Thread, changes: Changes): Thread;
-}
-
-/** What a step changes beside the threads. */
-export interface Changes {
-  /** Is given the path of each thread whose dialogues end. */
-  readonly joined: (path: string) => void;
-  readonly stays: Stays | undefined;
-}
-
-export function courseOf({ joined, stays }: Changes, path: string): Course {
-  return { path, stays, joined: () => joined(path) };
-}
-
-export type Move = { readonly site: Site; readonly interruption?: Interruption } & (
-  | { readonly kind: "event" | "lost"; readonly occurrence: Occurrence }
-  | { readonly kind: "join"; readonly node: Split }
-  | {
-      readonly kind: "request";
-      readonly interruption: Interruption;
-      readonly interrupt: Transition;
-      readonly sender: number;
-    }
-  | {
-      readonly kind: "stop";
-      readonly interruption: Interruption;
-      readonly interrupt: Transition;
-      readonly dropping: Agents;
-    }
-  | { readonly kind: "grant"; readonly holder: number; readonly to: number }
-  | { readonly kind: "deadline"; readonly node: EachNode }
-);
 
 /** What the moves of one world depend on, beside its threads. */
 export interface Scene {
@@ -172,21 +132,5 @@ export class Moves {
     if (holder !== undefined && senders.length > 1 && open.some((one) => unseen(one, holder)))
       for (const to of senders) found.push({ site, kind: "grant", holder, to });
     else for (const occurrence of open) found.push({ site, kind: "event", occurrence });
-  }
-}
-
-export function actorOf(move: Move): number {
-  switch (move.kind) {
-    case "deadline":
-    case "join":
-      return agentOf(move.node.hub, move.site.thread.frame.names);
-    case "grant":
-      return move.holder;
-    case "request":
-      return move.sender;
-    case "stop":
-      return move.interruption.stay.keeper;
-    default:
-      return move.occurrence.sender;
   }
 }

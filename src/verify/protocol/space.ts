@@ -1,11 +1,10 @@
 // The asynchronous model of a protocol. A package that the property cannot depend on arrives at once.
-import type { Span } from "../../diagnostics/source.js";
 import type { Node, Protocol, Transition } from "../../joint/model.js";
 import type { Space, StateBudget } from "../explicit/graph.js";
 import { withCallees } from "../../joint/properties.js";
 import { hasRegions } from "../../joint/regions.js";
 import { agentOf, includes, listOf, only, unionOf, type Agents, type Names } from "../../joint/run/agents.js";
-import { droppedBy, type Mark, type Passage } from "../../joint/run/entries.js";
+import type { Passage } from "../../joint/run/entries.js";
 import { deliveriesOf, recipientsOf, type Occurrence } from "../../joint/run/occurrences.js";
 import { Stepper, type Split } from "../../joint/run/stepper.js";
 import type { Acquaintance } from "./acquaintance.js";
@@ -13,8 +12,9 @@ import type { Company } from "./cast.js";
 import { withFairness, taskOf } from "./fairness.js";
 import { Frames, tooDeep, type Frame } from "./frames.js";
 import { Interrupts } from "./interrupts.js";
-import { arrivalLine, moveLine, printDelivery, printMark } from "./lines.js";
-import { actorOf, courseOf, Moves, type Changes, type Move, type Site } from "./moves.js";
+import { arrivalLine, moveLine, printDelivery } from "./lines.js";
+import { actorOf, courseOf, type Changes, type Move, type Site } from "./move.js";
+import { Moves } from "./moves.js";
 import {
   bequeathed,
   isBetween,
@@ -27,9 +27,10 @@ import {
   type Package,
 } from "./network.js";
 import type { Question } from "./question.js";
+import { RegionNews } from "./region-news.js";
 import type { Sight, Sights } from "./sights.js";
-import { arrivals, arrive, lose, noteCrossings, request, sendDue, signal, stopFor } from "./signals.js";
-import { around, failing, indexOf, isStopped, Stays, staysKey, type Stay } from "./stays.js";
+import { arrivals, arrive, noteCrossings, request, sendDue, signal, stopFor } from "./signals.js";
+import { around, failing, indexOf, isStopped, Stays, staysKey } from "./stays.js";
 import type { Symmetry } from "./symmetry.js";
 import { hasEnded, lateMembers, threadKey, Threads, type Place, type Thread } from "./threads.js";
 import type { Turns } from "./turns.js";
@@ -337,10 +338,11 @@ export class ProtocolSpace implements Space<World, Step> {
         draft.network = posted(draft.network, signal("drop", hub, to, node.span));
       }
     });
+    const news = this.news(draft, site.path);
     draft.stays.endWithin(site.path);
     draft.stays.drop(lateMembers(site.thread), site.path);
     const place = this.threads.join(site.thread, courseOf(this.changes(draft), site.path));
-    for (const mark of this.marksAlone(draft, site.path, node.span)) draft.network = posted(draft.network, mark);
+    for (const mark of news?.marksAlone(node.span) ?? []) draft.network = posted(draft.network, mark);
     return site.inTree(
       { ...place, members: site.thread.members, holder: this.threads.holder(hub) },
       this.changes(draft),
@@ -386,44 +388,10 @@ export class ProtocolSpace implements Space<World, Step> {
     for (const { act, to } of sends) if (to !== 0n) draft.marks |= this.question.sent(act.message);
   }
 
-  /** Those of the step that come with no event, and that a viewer sends or sees. */
-  private marksAlone(draft: Draft, blocks: string, span: Span): Package[] {
-    const { viewing } = this.question;
-    return draft.stays.marks
-      .filter(({ to, keeper, withEvent }) => !withEvent && ((only(to) | only(keeper)) & viewing) !== 0n)
-      .map((mark) =>
-        signal("mark", mark.keeper, mark.to, span, {
-          blocks,
-          sight: this.markSeen(draft, mark),
-          reply: "",
-          message: printMark(mark),
-        }),
-      );
-  }
-
-  private markSeen(draft: Draft, mark: Mark): string {
-    return this.seen(draft, mark.to, () => this.setting.sights.ofMark(mark));
-  }
-
-  /** What an event's recipient sees of regions: how many are open, their keeper, and the mark if there is one. */
-  private regionsSeen(draft: Draft, path: string, to: number): string {
-    const stays = around(draft.stays.open, path);
-    const keepers = stays.map(({ keeper }) => keeper);
-    const mark = draft.stays.marks.find((one) => one.to === to && one.withEvent);
-    return (
-      this.seen(draft, to, () => ({ text: keepers.join(), agents: keepers.map(only) })) +
-      (mark ? this.markSeen(draft, mark) : "")
-    );
-  }
-
-  /** The agents are lost with all that is on its way from them or to them, and may or may not be told so. */
-  private dismiss(draft: Draft, { transition, names, sender }: Occurrence): void {
-    const dropped = droppedBy(transition, names);
-    lose(draft, dropped);
-    for (const to of listOf(dropped & this.question.viewing)) {
-      this.seen(draft, to, () => ({ text: "", agents: [only(sender)] }));
-      draft.network = posted(draft.network, signal("dismissal", sender, to, transition.event.span));
-    }
+  private news(draft: Draft, path: string): RegionNews | undefined {
+    if (!this.hasRegions) return undefined;
+    const { question, sights } = this.setting;
+    return new RegionNews(draft, path, question.viewing, sights, (agent, sight) => this.seen(draft, agent, sight));
   }
 
   private send(move: EventMove, draft: Draft, stalled: boolean): Thread {
@@ -435,8 +403,8 @@ export class ProtocolSpace implements Space<World, Step> {
     const { caller } = interruption?.frame ?? site.thread.frame;
     const recipients = listOf(recipientsOf(occurrence));
     const hub = interruption?.stay.keeper ?? site.deadline?.hub;
-    if (interruption) this.dismiss(draft, occurrence);
-    const before = around(stays.open, site.path);
+    const news = this.news(draft, site.path);
+    if (interruption) news?.dismiss(occurrence);
     this.name(occurrence, draft);
     // Under a deadline, a member's event happens when the hub takes it, and so does an interrupt when the keeper does.
     const tentative = hub !== undefined && includes(recipientsOf(occurrence), hub);
@@ -448,7 +416,7 @@ export class ProtocolSpace implements Space<World, Step> {
     const place = this.after(move, { ...this.changes(draft), joined: (path) => joins.push(path) });
     // A keeper keeps the floor, or takes it, when a region ends.
     const closer = stays.ended[0]?.keeper;
-    const alone = this.marksAlone(draft, site.path, occurrence.transition.event.span);
+    const alone = news?.marksAlone(occurrence.transition.event.span) ?? [];
     const marksWait = alone.length > 0 && sender !== closer && !tentative;
     const passes = recipients.length === 1 && sender !== closer && !this.moves.acts(sender, place);
     const streams = isStreamed(occurrence.transition) && !passes && !tentative && joins.length === 0;
@@ -459,7 +427,7 @@ export class ProtocolSpace implements Space<World, Step> {
       const { to, send } = delivery;
       const [message, { span }] = [printDelivery(delivery), send?.act ?? occurrence.transition.event];
       const marks = send ? question.got(to, send.act.message) : 0n;
-      const joined = this.joinedBy(to, sender, before, draft);
+      const joined = news?.joinedBy(to, sender) ?? [];
       const isWatched =
         question.isViewer(to) ||
         question.isViewer(sender) ||
@@ -469,13 +437,10 @@ export class ProtocolSpace implements Space<World, Step> {
       // It would arrive at once, and so would the answer.
       if (!isWatched && !draft.network.some((one) => isBetween(one, sender, to))) continue;
       const told = this.seen(draft, to, () => sights.ofRecipient(occurrence, delivery, caller, company.lateRoleOf(to)));
-      const sight = question.isViewer(to) ? `${told} ${passes}${this.regionsSeen(draft, site.path, to)}` : "";
-      // The keeper's acknowledgement shows the sender which regions its event has left and entered.
-      const crossed =
-        stays.hasCrossed && sender !== (closer ?? stays.begun[0]?.keeper)
-          ? ` ${before.length - around(stays.ended, site.path).length} ${around(stays.open, site.path).length}`
-          : "";
-      const wants = question.isViewer(sender) ? `${!passes && this.moves.acts(to, place)}${crossed}` : "";
+      const sight = question.isViewer(to) ? `${told} ${passes}${news?.ofRecipient(to) ?? ""}` : "";
+      const wants = question.isViewer(sender)
+        ? `${!passes && this.moves.acts(to, place)}${news?.ofSender(sender) ?? ""}`
+        : "";
       if (tentative) {
         this.show(draft, to, () => ({ text: `event ${sender} ${sight}`, agents: [] }));
         draft.marks |= marks;
@@ -516,16 +481,6 @@ export class ProtocolSpace implements Space<World, Step> {
     if (!marksWait) for (const mark of alone) draft.network = posted(draft.network, mark);
     const holder = this.threads.holder(closer ?? (passes ? (recipients[0] ?? sender) : sender));
     return site.inTree({ ...place, members: site.thread.members, holder, stalled }, this.changes(draft));
-  }
-
-  /** Of the stays that were open `before` an event, those that its recipient must ask to join, if a viewer sees that. */
-  private joinedBy(agent: number, sender: number, before: readonly Stay[], draft: Draft): Stay[] {
-    return before.filter(({ key, keeper, members }) => {
-      if (keeper === agent || keeper === sender || includes(members, agent)) return false;
-      this.seen(draft, keeper, () => ({ text: "", agents: [only(agent)] }));
-      const isSeen = this.question.isViewer(agent) || this.question.isViewer(keeper);
-      return isSeen && !draft.stays.ended.some((stay) => stay.key === key);
-    });
   }
 
   /** The model lets agents that have left it stand for new ones, which only a viewer could notice. */

@@ -1,6 +1,7 @@
 // Checks a file's properties, and words the results.
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { Joint, Protocol } from "../../joint/model.js";
+import { withCallees } from "../../joint/properties.js";
 import type { Projection } from "../../projection/projection.js";
 import type { Property } from "../../syntax/tree.js";
 import type { Outcome, Verdict } from "../outcome.js";
@@ -51,7 +52,14 @@ export function verifyProperties(joint: Joint, projection: Projection, options: 
       }
       const { result, variant } = worst;
       const { runs, value } = result;
-      verdicts.push({ name, span, runs, result: value === false ? "false" : "true", ...noteOn(variant, result) });
+      const presumes = uses(property.formula, "knows") && passesOverMarks(variant, projection);
+      verdicts.push({
+        name,
+        span,
+        runs,
+        result: value === false ? "false" : "true",
+        ...noteOn(variant, result, presumes),
+      });
       if (value !== false) continue;
       const where = joint.own.includes(variant) ? "" : " with the notices that it gets where it is called";
       const message = `The property \`${property.name.text}\` is false${leadsToNotices(variant) ? where : ""}.`;
@@ -83,6 +91,18 @@ function worstOf(
   return worst;
 }
 
+/** Whether some member can finish while a mark may yet come, which the model does not show. */
+function passesOverMarks(protocol: Protocol, { modules, automaton }: Projection): boolean {
+  const protocols = withCallees([protocol]);
+  return modules
+    .filter((module) => protocols.includes(module.protocol))
+    .flatMap((module) => [...automaton(module).views.values()])
+    .some(
+      ({ kernel, edges, action, region }) =>
+        !region && !action && edges.size === 0 && kernel.some(({ position }) => position.marked),
+    );
+}
+
 function helpFor({ formula }: Property, variant: Protocol): string {
   const knows = uses(formula, "knows");
   return [
@@ -96,13 +116,18 @@ function helpFor({ formula }: Property, variant: Protocol): string {
     .join(" ");
 }
 
-function noteOn(protocol: Protocol, { value, sizes, recursion, shown, cut, window }: Result): { note?: string } {
+function noteOn(
+  protocol: Protocol,
+  { value, sizes, recursion, shown, cut, window }: Result,
+  waitsForMarks: boolean,
+): { note?: string } {
   const bounds = [
     printBounds(protocol, { sizes, recursion: Math.min(recursion, shown) }, cut),
     window > 0 && `windows of 1 to ${window}`,
   ]
     .filter(Boolean)
     .join(" and ");
-  if (value === false || bounds === "") return {};
-  return { note: `${value ? "checked" : "not refuted"} with ${bounds}` };
+  const terms = [bounds && `with ${bounds}`, waitsForMarks && "as if every member waited for its mark"].filter(Boolean);
+  if (value === false || terms.length === 0) return {};
+  return { note: `${value ? "checked" : "not refuted"} ${terms.join(", and ")}` };
 }

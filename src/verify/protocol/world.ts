@@ -4,7 +4,7 @@ import type { Agents, Names } from "../../joint/run/agents.js";
 import type { Mark } from "../../joint/run/entries.js";
 import type { Stay } from "./stays.js";
 import type { Thread } from "./threads.js";
-import type { Move } from "./moves.js";
+import type { Move } from "./move.js";
 import type { Network } from "./network.js";
 
 /** One state of the asynchronous model of a protocol. */

@@ -58,6 +58,7 @@ export async function runMixed(versions: readonly [Spec, Spec], seed: number, al
   let cut = false;
   const record = recorder((happening) => {
     if (happening.type === "dropped") transcript.drop(happening.member);
+    if (happening.type === "failed") transcript.fail(happening.member);
     if (happening.type !== "sent") return;
     const { agent: from, event } = happening;
     for (const { message, to: all, payload } of event.sends)

@@ -109,7 +109,7 @@ export class Trials {
         "error" in result ? Reflect.get(result.error as Error, "reason") : [],
       );
       assert.deepEqual(run.received, [], "a message has crossed between breaking versions");
-      // Under a deadline, a hub drops a member that refuses, and goes on.
+      // A hub with a deadline, or a keeper that handles its failure, drops a member that refuses, and goes on.
       const dropped = run.sent.every(({ to }) => run.transcript.isDropped(to));
       if (!dropped || reasons.length > 0)
         assert.deepEqual(new Set(reasons), new Set(["version"]), `breaking versions ended with [${reasons.join()}]`);
