@@ -9,7 +9,10 @@ import { parsed } from "../reference/parsed.js";
 import { check, faults, run, sizesOver } from "./run.js";
 import { modes, randomSpecs } from "./specs.js";
 
-test.each(Object.keys(modes))("%s: only joint runs, which reach every transition and finish", async (mode) => {
+// Only a crash reaches a `failed`, so regions have a test of their own.
+const modeNames = Object.keys(modes).filter((mode) => mode !== "regions");
+
+test.each(modeNames)("%s: only joint runs, which reach every transition and finish", async (mode) => {
   let passed = 0;
   for (const { seed, text, file, compilation } of randomSpecs(mode, 12, analyse)) {
     if (!compilation.ok) continue;

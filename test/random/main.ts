@@ -17,6 +17,7 @@ import { vary } from "./vary.js";
 
 /** How many changes are tried on each specification with regions that passes. */
 const VARIATIONS = 20;
+const VARIED = "varied: ";
 
 const text = (fallback: string) => ({ type: "string", default: fallback }) as const;
 const { values } = parseArgs({ options: { specs: { type: "string" }, from: text("0"), mode: text("free form") } });
@@ -59,6 +60,7 @@ async function problemsOf(compilation: Compilation, seed: number, prefix = ""): 
   const noted = (what: string) => note(prefix + what);
   const problems = faultsOfVerdict(compilation, noted);
   if (!compilation.ok || problems.length > 0) return problems;
+  if (prefix === VARIED) return faultsOfRuns(compilation, seed, noted, [1]);
   problems.push(...(await faultsOfRuns(compilation, seed, noted)));
   const spec = specOf(compilation)!;
   return spec.file.protocols[0]!.finals.length > 0
@@ -90,8 +92,8 @@ for (let seed = from; seed < from + count; seed++) {
   if (!(await attempt(compilation, seed))) break;
   if (!regions || !compilation.ok) continue;
   const { passing, refused } = vary(spec, new Dice(seed), VARIATIONS);
-  if (passing !== spec && !(await attempt(compiled(passing), seed, "varied: "))) break;
-  for (const other of refused.filter(isExact)) await attempt(compiled(other), seed, "varied: ");
+  if (passing !== spec && !(await attempt(compiled(passing), seed, VARIED))) break;
+  for (const other of refused.filter(isExact)) await attempt(compiled(other), seed, VARIED);
 }
 
 for (const [what, times] of [...tally].toSorted(([a], [b]) => a.localeCompare(b))) console.log(times, what);

@@ -35,6 +35,16 @@ export function castsOf({ roles }: Protocol, extra: number): Cast[] {
   );
 }
 
+/** As it is written, since no notice mends that. */
+function bypassesKeeper(file: File, limits: Required<Bounds>): boolean {
+  const charts = chartsOf(file);
+  const codes = new Set<string>();
+  for (const chart of charts.values())
+    for (const cast of castsOf(chart.protocol, limits.extra))
+      findRegionFaults(file, explore(charts, chart, cast, limits), chart.protocol.kind === "protocol", codes);
+  return codes.has("bypassed-keeper");
+}
+
 /** The file's names must resolve, and it must import no protocol. With no `completion` it is judged as written. */
 export function judge(file: File, bounds?: Bounds, completion?: Completion): Verdict {
   const limits = withDefaults(bounds);
@@ -61,6 +71,7 @@ export function judge(file: File, bounds?: Bounds, completion?: Completion): Ver
       outOfStates ||= !whole;
     }
   }
+  if (hasRegions && completion && bypassesKeeper(file, limits)) findings.codes.add("bypassed-keeper");
   if ([...findings.visited].some(isNondeterministic)) findings.codes.add("nondeterministic");
   findReachabilityFaults(charts, findings);
   if (findings.codes.has("no-exit")) findings.codes.delete("forced-loop");
