@@ -276,3 +276,47 @@ test.each([
   expect(await world.outcomes()).toMatchObject({ shop: "Done: order reserve delivered", printer: PRINTED });
   await expectNothingOpen(world);
 });
+
+describe("a join is the first package between two agents", () => {
+  const relay = load(`protocol P(K, A, B, C) {
+    message ask; message pass; message answer; message sorry
+    initial state Asking {
+      interrupt when failed({A, B}): K sorry to C -> Waiting
+      K ask to A then A pass to B then B answer to K -> Done
+    }
+    state Waiting { C answer to K -> Done }
+    final Done
+  }`);
+  async function cast(options: object) {
+    const [{ P }, world] = [await relay, new World()];
+    await world.add("a", serving(P.A(world.handlers({ pass: "pass" }))), options);
+    const b = await world.add("b", serving(P.B(world.handlers({ answer: "answer" }))), options);
+    await world.add("c", serving(P.C({ Waiting: outside })), options);
+    const opening = starting(P.K(world.handlers({ Asking: "ask" })), { A: "a", B: "b", C: "c" });
+    return { world, b, k: await world.add("k", opening, options) };
+  }
+
+  test("and goes again if its link led to an earlier life of the keeper", async () => {
+    const { world, k } = await cast(NO_STORE);
+    await world.outcomes([k]);
+    await world.run(100);
+    await k.restart();
+    await world.until(() => k.told.length === 2);
+    expect(k.told).toEqual(["Done: ask answer", "Done: ask answer"]);
+  });
+
+  test("and is refused if its sender was dropped before it had heard of the conversation", async () => {
+    const { world, b, k } = await cast({});
+    k.options.patience = 2 * SILENCE;
+    await k.restart(0);
+    world.network.partition("a", "b");
+    await world.run(100);
+    world.network.partition("a", "k");
+    await world.until(() => world.seen({ from: "b", to: "k", kind: "receipt" }).length);
+    world.network.heal();
+    world.network.partition("a", "k");
+    await world.until(() => world.seen({ from: "b", to: "k", kind: "request" }).length);
+    await world.run(SILENCE);
+    expect([b.agent.stats().conversations.open, world.keys("b", "init")]).toEqual([0, []]);
+  });
+});

@@ -31,7 +31,9 @@ export function faultsOfRegionRun(log: Log, course: Course, struck: readonly str
   for (const agent of run.wrongMarks)
     if (!isCutShort(agent))
       problems.push(`wrong marks: ${agent} has seen ${JSON.stringify(course.marks[agent] ?? [])}`);
-  if (!spoilt && run.finals.size === 0 && !struck.some((agent) => !course.failed.has(agent) && run.next().has(agent)))
+  const keepers = [...course.open.values()].map(({ keeper }) => keeper);
+  const isMissed = (agent: string) => !course.failed.has(agent) && (keepers.includes(agent) || run.next().has(agent));
+  if (!spoilt && run.finals.size === 0 && !struck.some(isMissed))
     problems.push("every part ended, but the run is not complete");
 
   for (const agent of [...log.planned!.cast.values()].flat()) {
