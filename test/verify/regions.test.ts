@@ -134,6 +134,23 @@ claims(
   ],
 );
 
+claims(
+  "dialogues with a deadline",
+  `protocol P(K, G[1..]) {
+    initial state Work {
+      interrupt K decides stop -> Stopped
+      initial state Asking { each g in G with K within 1s { K a to g then { g b to K } } -> Done }
+    }
+    final Done, Stopped
+  }`,
+  [
+    // The keeper does not wait for a member that it can drop.
+    [true, "possibly (Stopped and sent a and not G got a)"],
+    [false, "always (Stopped and G got a implies K knows G got a)"],
+    [true, "eventually (Done or Stopped) and eventually K knows (Done or Stopped)"],
+  ],
+);
+
 test("a verdict on knowledge says so if a member can finish before its mark", () => {
   const notesOf = (text: string) =>
     verdictsOf(text, ["always (Done implies K knows once Work or not K knows Done)", "possibly Done"]).map(

@@ -8,7 +8,7 @@ import type { Occurrence } from "../../joint/run/occurrences.js";
 import type { Frame } from "./frames.js";
 import type { Interruption, Move, Site } from "./move.js";
 import type { Network } from "./network.js";
-import { haveAnswered, isAware, isOverruled, mayStop } from "./signals.js";
+import { isAware, isOverruled, mayStop, unanswered } from "./signals.js";
 import { areRelated, around, failing, indexOf, type Stay } from "./stays.js";
 import { hasEnded, type Thread } from "./threads.js";
 
@@ -51,17 +51,13 @@ export class Interrupts {
     const { stop, keeper } = stay;
     const dropping = droppedBy(interrupt, frame.names);
     const name = `${stay.key.slice(stay.path.length)}.${indexOf(interrupt)}`;
-    const taken = (fairness: Interruption["fairness"]): Move[] =>
-      this.isQuiet(stay, dropping)
-        ? occurrences.map((occurrence) => ({
-            kind: "event",
-            site,
-            occurrence,
-            interruption: { stay, frame, fairness, name },
-          }))
-        : [];
-    if (stop?.interrupt === interrupt)
-      return haveAnswered(network, stay, stop) && (dropping !== 0n || !isOverruled(stays, stay)) ? taken("due") : [];
+    const taken = (fairness: Interruption["fairness"]): Move[] => {
+      const late = this.lateAt(site, stay, dropping);
+      if (late === undefined) return [];
+      const interruption = { stay, frame, fairness: late === 0n ? fairness : "chance", late, name };
+      return occurrences.map((occurrence) => ({ kind: "event", site, occurrence, interruption }));
+    };
+    if (stop?.interrupt === interrupt) return dropping !== 0n || !isOverruled(stays, stay) ? taken("due") : [];
     if (isFailure(interrupt) && !this.mayFail(site, stay, dropping)) return [];
     const fairness = this.fairnessOf(interrupt, dropping);
     if (viewing === 0n) return taken(fairness);
@@ -103,16 +99,24 @@ export class Interrupts {
     );
   }
 
-  /** Whether every event inside has arrived, but for those of agents that have failed. */
-  private isQuiet({ path }: Stay, failed: Agents): boolean {
-    return this.network.every(
-      ({ from, to, blocks }) =>
-        !areRelated(path, blocks) || (blocks?.startsWith(path) && ((only(from) | only(to)) & failed) !== 0n),
-    );
+  /**
+   * An interrupt waits for every member's answer and for every event inside, but for those of agents that have failed.
+   * Gives the members that it waits for, if a deadline lets the keeper drop them all.
+   */
+  private lateAt({ path, thread }: Site, stay: Stay, failed: Agents): Agents | undefined {
+    const droppable = underDeadline(thread);
+    let late = stay.stop ? unanswered(this.network, stay, stay.stop) & ~failed : 0n;
+    for (const { from, to, blocks } of this.network) {
+      if (!areRelated(path, blocks)) continue;
+      const ends = only(from) | only(to);
+      if (!blocks?.startsWith(path) || (ends & (failed | droppable)) === 0n) return undefined;
+      if ((ends & failed) === 0n) late |= ends & droppable;
+    }
+    return (late & ~droppable) === 0n ? late : undefined;
   }
 }
 
-/** The members whose dialogues a deadline would end. Their failure is left to that. */
+/** The members whose dialogues a deadline would end. */
 function underDeadline({ frame, threads }: Thread): Agents {
   const open = threads.filter((thread) => !hasEnded(thread));
   return unionOf(open.map((thread) => (hasDeadline(frame.node) ? thread.members : underDeadline(thread))));

@@ -34,6 +34,7 @@ export function moveLine(move: Move, company: Company, cut: boolean): RunStep {
     const text = `${company.name(actorOf(move))} ${verb} \`${printTransition(move.interrupt)}\``;
     return { text, span: move.interrupt.event.span, depth };
   }
+  const late = move.interruption?.late ? `, which drops ${company.list(move.interruption.late)}` : "";
   const lost = move.kind === "lost" ? ", which is lost as its sender fails" : "";
   const { transition, sends, picks, notices, names } = move.occurrence;
   const { sender, span } = transition.event;
@@ -44,7 +45,7 @@ export function moveLine(move: Move, company: Company, cut: boolean): RunStep {
     .filter(([name, agents]) => name !== agents)
     .map((pair) => pair.join(" = "));
   return {
-    text: `${printWithNotices(transition)}${players.length > 0 ? ` (${players.join(", ")})` : ""}${lost}${end}`,
+    text: `${printWithNotices(transition)}${players.length > 0 ? ` (${players.join(", ")})` : ""}${late}${lost}${end}`,
     span,
     depth,
   };

@@ -57,6 +57,8 @@ export interface Interruption {
    * One that is `chance` may never come.
    */
   readonly fairness: "due" | "chosen" | "chance";
+  /** The members under a deadline for whom the keeper would have to wait, and whom it drops instead. */
+  readonly late?: Agents;
   /** Names it among those of its thread. */
   readonly name: string;
 }

@@ -4,7 +4,7 @@ import { includes, listOf, only, type Agents } from "../../joint/run/agents.js";
 import { droppedBy, type Mark } from "../../joint/run/entries.js";
 import type { Occurrence } from "../../joint/run/occurrences.js";
 import { printMark } from "./lines.js";
-import { posted, type Package } from "./network.js";
+import { bequeathed, posted, type Package } from "./network.js";
 import type { Sight, Sights } from "./sights.js";
 import { lose, signal, type Exchange } from "./signals.js";
 import { around, type Stay } from "./stays.js";
@@ -62,14 +62,17 @@ export class RegionNews {
     });
   }
 
-  /** Those whom an interrupt drops lose all that is on its way, and may or may not be told. */
-  dismiss({ transition, names, sender }: Occurrence): void {
-    const { exchange } = this;
-    const dropped = droppedBy(transition, names);
-    lose(exchange, dropped);
-    for (const to of listOf(dropped & this.viewing)) {
-      this.introduce(to, sender);
-      exchange.network = posted(exchange.network, signal("dismissal", sender, to, transition.event.span));
+  /** Those who have failed lose all that is on its way, and may never be told. The `late` are dropped as at a deadline. */
+  dismiss({ transition, names }: Occurrence, keeper: number, late = 0n): void {
+    const { exchange, path } = this;
+    const failed = droppedBy(transition, names);
+    lose(exchange, failed);
+    exchange.network = bequeathed(exchange.network, path, undefined);
+    exchange.stays.drop(late, path);
+    for (const to of listOf((failed | late) & this.viewing)) {
+      this.introduce(to, keeper);
+      const kind = includes(failed, to) ? "dismissal" : "drop";
+      exchange.network = posted(exchange.network, signal(kind, keeper, to, transition.event.span));
     }
   }
 

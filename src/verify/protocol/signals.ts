@@ -136,10 +136,10 @@ function isOwed(network: Network, agent: number, failed: Agents): boolean {
   );
 }
 
-export function haveAnswered(network: Network, stay: Stay, { answered, dropping }: Stop): boolean {
-  const isAwaited = ({ kind, from, about }: Package): boolean =>
-    kind === "answer" && !includes(dropping, from) && (about?.includes(stay.key) ?? false);
-  return (stay.members & ~dropping & ~answered & ~joining(network, stay)) === 0n && !network.some(isAwaited);
+/** The members whose answers the keeper has yet to get. */
+export function unanswered(network: Network, stay: Stay, { answered }: Stop): Agents {
+  const answers = network.filter(({ kind, about }) => kind === "answer" && about?.includes(stay.key));
+  return (stay.members & ~answered & ~joining(network, stay)) | unionOf(answers.map(({ from }) => only(from)));
 }
 
 /** What they have sent, or been sent, and has not arrived never does. Nobody becomes a member by it. */

@@ -404,7 +404,7 @@ export class ProtocolSpace implements Space<World, Step> {
     const recipients = listOf(recipientsOf(occurrence));
     const hub = interruption?.stay.keeper ?? site.deadline?.hub;
     const news = this.news(draft, site.path);
-    if (interruption) news?.dismiss(occurrence);
+    if (interruption) news?.dismiss(occurrence, interruption.stay.keeper, interruption.late);
     this.name(occurrence, draft);
     // Under a deadline, a member's event happens when the hub takes it, and so does an interrupt when the keeper does.
     const tentative = hub !== undefined && includes(recipientsOf(occurrence), hub);
