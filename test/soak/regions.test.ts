@@ -76,3 +76,16 @@ test.each<[string, (state: State) => unknown, RegExp]>([
   }
   expect(found).toMatch(problem);
 });
+
+test("the judge lets no member that has died after its last event spoil a run", async () => {
+  const quiet = planOf(1).conversations.map((planned) => ({ ...planned, strike: undefined }));
+  const plan = { ...planOf(1), outages: [], conversations: quiet };
+  const logs = [...(await runEpisode(plan)).logs.values()];
+  const log = logs.find(({ finals, planned }) => finals.get(planned!.opener) === "Done")!;
+  const { time } = log.traces.at(-1)!;
+  const [bank = "", shop = ""] = ["Bank", "Shop"].map((role) => log.planned!.cast.get(role)![0]);
+  log.outages.push({ kind: "death", from: time, until: Infinity, agents: [bank] });
+  expect(judge(plan, log).problems).toEqual([]);
+  log.abandonments.push({ type: "abandoned", conversation: "", agent: shop, time, reason: "silent", detail: "" });
+  expect(judge(plan, log).problems.join()).toContain(`nothing more was needed of ${bank}`);
+});

@@ -4,15 +4,17 @@ import type { Log } from "../episode.js";
 import { Course, type Latest, type Stay } from "./course.js";
 import { followed } from "./run.js";
 
+function partnersOf({ traces }: Log, agent: string): string[] {
+  return traces.flatMap(({ trace }) => {
+    if (trace.type !== "sent") return [];
+    const reached = reachedBy(trace.event);
+    return trace.agent === agent ? reached : reached.includes(agent) ? [trace.agent] : [];
+  });
+}
+
 /** A keeper cannot tell who is at fault if two lose each other, and blames the one whose failure it can handle. */
-export function maySeemFailed({ traces }: Log, agent: string, victims: readonly string[]): boolean {
-  return (
-    victims.includes(agent) ||
-    traces.some(({ trace }) => {
-      const parties = trace.type === "sent" ? [trace.agent, ...reachedBy(trace.event)] : [];
-      return parties.includes(agent) && parties.some((party) => victims.includes(party));
-    })
-  );
+export function maySeemFailed(log: Log, agent: string, victims: readonly string[]): boolean {
+  return [agent, ...partnersOf(log, agent)].some((one) => victims.includes(one));
 }
 
 /** Why the first abandonment by another agent, at `time`, should not have come of the victim's failure, if it should not. */
@@ -33,8 +35,13 @@ export function objectionTo(log: Log, victim: string, time: number): string | un
 
   const guarding = stays.filter(({ guarded }) => guarded.includes(victim));
   if (guarding.length > 0) {
+    // An agent that gives up before it knows of the region tells all that it has met.
+    const givesUp = log.abandonments.some(({ agent, time: at }) => agent === victim && at <= time);
+    const own = [...course.latest.values()].filter(({ agent }) => agent === victim);
+    const told = (stay: Stay) => (givesUp && !own.some((one) => knowsOf(stay, one)) ? partnersOf(log, victim) : []);
     const isInside = (stay: Stay) =>
-      relying.every((latest) => knowsOf(stay, latest)) && creditors.every((agent) => isIn(stay, agent));
+      relying.every((latest) => knowsOf(stay, latest)) &&
+      [...creditors, ...told(stay)].every((agent) => isIn(stay, agent));
     return guarding.some(isInside) ? `a region handles the failure of ${victim}` : undefined;
   }
 
