@@ -16,10 +16,10 @@ async function runs(text: string, count: number, options = {}): Promise<Simulati
 const interruptsIn = ({ events }: Simulation) => events.filter(({ interrupts }) => interrupts);
 
 test("about half of the seeds are interrupted, by each interrupt and at several points", async () => {
-  const all = await runs(delivery, 40);
+  const all = await runs(delivery, 30);
   const interrupted = all.filter((run) => interruptsIn(run).length > 0);
-  expect(interrupted.length).toBeGreaterThan(11);
-  expect(interrupted.length).toBeLessThan(29);
+  expect(interrupted.length).toBeGreaterThan(9);
+  expect(interrupted.length).toBeLessThan(21);
   const firsts = interrupted.flatMap(interruptsIn).map(({ sends, decides }) => sends[0]?.message ?? decides?.[0]);
   expect(new Set(firsts)).toEqual(new Set(["cancel", "giveUp", "late"]));
   expect(new Set(interrupted.map(({ events }) => events.findIndex((one) => one.interrupts))).size).toBeGreaterThan(2);
@@ -33,10 +33,20 @@ test("about half of the seeds are interrupted, by each interrupt and at several 
   expect(all[0]).not.toHaveProperty("crashed");
 });
 
-test("regions in dialogues are interrupted a few times at most, on a faulty network", async () => {
-  const counts = (await runs(survey, 12, { loss: 0.1, sizes: { Panel: 5 } })).map((run) => interruptsIn(run).length);
-  expect(Math.max(...counts)).toBeGreaterThan(1);
-  expect(Math.max(...counts)).toBeLessThan(4);
+test("regions in dialogues are interrupted too, on a faulty network", async () => {
+  const interrupts = (await runs(survey, 8, { loss: 0.1 })).flatMap(interruptsIn);
+  expect(interrupts.some(({ sends }) => sends[0]?.to[0]?.startsWith("panel"))).toBe(true);
+});
+
+test("a region that its timer enters afresh is interrupted a few times at most", async () => {
+  const text = `protocol P(A, B) {
+    message get; message page; message again
+    initial state Start { A get to B -> On }
+    state On { interrupt after 1s: A again to B -> On  B page to A -> Done }
+    final Done
+  }`;
+  const most = Math.max(...(await runs(text, 10)).map((run) => interruptsIn(run).length));
+  expect(most).toBeOneOf([2, 3]);
 });
 
 test.each([
@@ -50,18 +60,22 @@ test.each([
     state On { ${interrupt} initial state Idle { ${inside} } }
     final Done
   }`;
-  expect((await runs(text, 4)).map(({ final }) => final)).toEqual(["Done", "Done", "Done", "Done"]);
+  expect((await runs(text, 3)).map(({ final }) => final)).toEqual(["Done", "Done", "Done"]);
 });
 
 test("a crash is handled by the region, and shown", async () => {
-  const all = await runs(delivery, 12, { crash: "Warehouse" });
-  expect(new Set(all.map(({ crashed }) => crashed))).toEqual(new Set(["warehouse", null]));
+  const all = await runs(delivery, 10, { crash: "Warehouse" });
+  expect(all.filter(({ crashed }) => crashed === "warehouse").length).toBeGreaterThan(5);
   for (const { crashed, final } of all) expect(final === "Lost").toBe(crashed !== null);
   const lost = all.find(({ crashed }) => crashed)!;
   expect(transcript(lost, palette(false))).toMatch(
     /\(warehouse crashes\)\n[^]*\(shop drops warehouse\)\n +\d+\. shop +interrupts: sorry/,
   );
   expect(sequenceDiagram(lost)).toMatch(/p3: crashes\n[^]*p2: drops warehouse\n {2}Note over p2: interrupts\n/);
+});
+
+test("nobody crashes if the run is cut before the region", async () => {
+  expect(await runs(delivery, 1, { crash: "Warehouse", maxEvents: 0 })).toMatchObject([{ crashed: null }]);
 });
 
 test.each([

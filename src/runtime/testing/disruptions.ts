@@ -1,7 +1,7 @@
 // All that random players do to the regions of one conversation.
 import type { Trace } from "../core/trace.js";
 import { FailurePlan, type Victims } from "./failure-plan.js";
-import { Interruptions, type InterruptPlan, type Pace, type Players } from "./interruptions.js";
+import { Interruptions, type InterruptPlan, type Lengths, type Pace, type Players } from "./interruptions.js";
 import { OpenRegions } from "./open-regions.js";
 
 export class Disruptions {
@@ -17,6 +17,11 @@ export class Disruptions {
     this.interruptions = new Interruptions(players, this.regions, pace, interrupts);
     this.failureGoesFirst = typeof interrupts !== "object";
     this.failure = victims && new FailurePlan(players, this.regions, this.interruptions, pace, victims);
+  }
+
+  /** So far. */
+  get lengths(): Lengths {
+    return { inRegions: this.interruptions.events, guarded: this.failure?.events ?? 0 };
   }
 
   /** It must be given the traces of all agents, as they happen. */

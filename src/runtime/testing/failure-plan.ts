@@ -15,8 +15,11 @@ export interface Victims {
 }
 
 export class FailurePlan {
+  /** How many have happened while an agent could be killed. */
+  events = 0;
   private victim: string | undefined;
-  private countdown: number;
+  /** After how many of them one is to be. */
+  private readonly point: number;
   /** The messages whose arrival can end a region. Undefined stands for a notice. */
   private readonly endings: ReadonlySet<string | undefined>;
   /** By keeper, how many of those are on their way to it. */
@@ -30,7 +33,7 @@ export class FailurePlan {
     private readonly pace: Pace,
     private readonly victims: Victims,
   ) {
-    this.countdown = victims.after ?? pointsIn(players, pace.random)();
+    this.point = victims.after ?? pointsIn(players, pace.random, pace.lengths?.guarded)();
     this.endings = new Set(players.flatMap(({ machines }) => machines).flatMap(endingsOf));
   }
 
@@ -52,13 +55,15 @@ export class FailurePlan {
     } else if (trace.type === "received") this.count(trace.agent, trace.message, -1);
     else if (trace.type === "notice") this.count(trace.agent, undefined, -1);
     if (this.candidates().length === 0) return;
-    if (trace.type === "sent") this.countdown--;
-    if (this.countdown > 0 || this.timer) return;
+    if (trace.type === "sent") this.events++;
+    if (this.events < this.point || this.timer) return;
     const { clock, random } = this.pace;
+    const isPlaced = this.victims.after !== undefined;
+    // Never within a step. The latest datagrams may not have left by then, be on their way, or have been answered.
+    const delay = isPlaced ? 0 : ([0, 0.5][Math.floor(3 * random())] ?? 10 * random());
     // Otherwise the next event may be sent first, and be lost or end the region.
-    if (this.victims.after !== undefined || random() < 0.5) this.interruptions.hold(1);
-    // Never within a step. Whether the latest datagrams have left by then varies.
-    this.timer = clock.after(random() < 0.5 ? 0 : 0.5, () => this.strike());
+    if (isPlaced || random() < 0.5) this.interruptions.hold(delay + 1);
+    this.timer = clock.after(delay, () => this.strike());
   }
 
   stop(): void {

@@ -23,6 +23,12 @@ export interface Players {
 /** By default, about half of the conversations are interrupted. */
 export type InterruptPlan = boolean | { readonly role?: string; readonly after?: number } | undefined;
 
+/** How many events of a run happen in regions, and how many while an agent could be killed. */
+export interface Lengths {
+  readonly inRegions: number;
+  readonly guarded: number;
+}
+
 export interface Pace {
   readonly clock: Clock;
   readonly random: Random;
@@ -30,6 +36,8 @@ export interface Pace {
   readonly pause: number;
   /** Milliseconds with no event, after which a region is taken to be waiting for an interrupt. */
   readonly quiet: number;
+  /** Those of the same run when it is left alone, if they are known. */
+  readonly lengths?: Lengths | undefined;
 }
 
 /** An interrupt that can be brought about: a timer's, or else a handler's. */
@@ -46,19 +54,24 @@ interface Waiting {
   readonly release: () => void;
 }
 
-/** Some interrupts come too late, so a little more than half of the conversations try. */
+/** Some interrupts come too late, so more than half of the conversations try. */
 const TRYING = 0.65;
 const MOST = 3;
 /** A region in which one agent sends another so many events is taken to loop until it is interrupted. */
 const LOOPING = 100;
 
-/** Draws a number of events: mostly a few, since most regions are short, and otherwise up to as many as all agents have moves. */
-export function pointsIn(players: readonly Players[], random: Random): () => number {
+/**
+ * Draws a number of events below `length`. Where that is not known it is mostly a few, since most regions are short,
+ * and otherwise up to as many as all agents have moves.
+ */
+export function pointsIn(players: readonly Players[], random: Random, length: number | undefined): () => number {
   const moves = players.reduce((sum, { machines, count = 1 }) => sum + count * machines.flatMap(movesOf).length, 0);
-  return () => Math.floor(random() * (random() < 0.3 ? moves : 2 ** (1 + 2 * random())));
+  return () => Math.floor(random() * (length ?? (random() < 0.2 ? moves : 2 ** (0.5 + 2 * random()))));
 }
 
 export class Interruptions {
+  /** How many have happened in regions. */
+  events = 0;
   private readonly ways: readonly Way[];
   private readonly somePoint: () => number;
   private readonly waiting = new Set<Waiting>();
@@ -80,7 +93,7 @@ export class Interruptions {
     const { random } = pace;
     const tries = plan === undefined ? random() < TRYING : plan !== false;
     this.ways = players.flatMap(waysOf);
-    this.somePoint = pointsIn(players, random);
+    this.somePoint = pointsIn(players, random, pace.lengths?.inRegions);
     this.left = !tries ? 0 : typeof plan === "object" ? 1 : 1 + Math.floor(random() * MOST);
     this.countdown = (typeof plan === "object" ? plan.after : undefined) ?? this.somePoint();
   }
@@ -130,6 +143,7 @@ export class Interruptions {
       const pair = JSON.stringify([trace.agent, reachedBy(trace.event)[0]]);
       const count = (this.counts.get(pair) ?? 0) + 1;
       this.counts.set(pair, count);
+      this.events++;
       if (!yields) this.countdown--;
       this.review(count > LOOPING, yields);
     }
@@ -167,7 +181,7 @@ export class Interruptions {
     const { milliseconds } = chosen.way;
     const due = milliseconds === undefined ? clock.now() : chosen.entry.since + milliseconds;
     // Now and then the interrupt has to race the next events.
-    const races = this.plan === undefined && random() < 0.25;
+    const races = typeof this.plan !== "object" && random() < 0.25;
     this.heldUntil = due + (races ? 0 : pause);
     this.attempt = { ...chosen, released: milliseconds !== undefined };
     this.release();

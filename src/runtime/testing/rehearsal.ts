@@ -11,6 +11,7 @@ import type { Transport } from "../transports/transport.js";
 import { udp } from "../transports/udp.js";
 import { Disruptions } from "./disruptions.js";
 import { endingOf, type Ending, type Onlooker } from "./ending.js";
+import type { Lengths } from "./interruptions.js";
 import { openersOf, partsOf, type CastMember } from "./opener.js";
 import { randomRole } from "./random-player.js";
 import { recorder } from "./recorder.js";
@@ -24,6 +25,8 @@ import { castFor, Troupe, type Performer } from "./troupe.js";
 const NEVER = 2 ** 40;
 /** In beats: how long an agent waits for a silent peer in real time, if one is to crash. */
 const SILENT_BEATS = 50;
+/** The share of the seeds that try to interrupt. A few of their interrupts lose a race. */
+const INTERRUPTING = 0.54;
 
 export interface RehearsalOptions extends FaultOptions {
   /** By group. By default its least size, or 3 if that is more; for a late group, anything up to that each time. */
@@ -58,6 +61,21 @@ export async function rehearse(
   options: RehearsalOptions,
   onlookerOf: (cast: ReadonlyMap<string, Agents>) => Onlooker,
 ): Promise<Rehearsal> {
+  const interrupts = seeded((options.seed ?? 1) + 0.875)() < INTERRUPTING;
+  if (!roles[0]?.[0]?.protocol.regions || !(interrupts || options.crash !== undefined))
+    return (await perform(roles, options, onlookerOf)).rehearsal;
+  // A first run that is left alone shows how many points there are to draw from. Up to that point, the second is the same.
+  const { lengths } = await perform(roles, { ...options, transport: "memory" }, onlookerOf);
+  return (await perform(roles, options, onlookerOf, { lengths, interrupts })).rehearsal;
+}
+
+/** With no `plan`, nobody crashes, and only a region that cannot end otherwise is interrupted. */
+async function perform(
+  roles: readonly (readonly Machine[])[],
+  options: RehearsalOptions,
+  onlookerOf: (cast: ReadonlyMap<string, Agents>) => Onlooker,
+  plan?: { readonly lengths: Lengths | undefined; readonly interrupts: boolean },
+): Promise<{ rehearsal: Rehearsal; lengths: Lengths | undefined }> {
   const protocol = roles[0]?.[0]?.protocol;
   if (!protocol) throw new RangeError("a protocol has at least one role");
   const { seed = 1, sizes = {} } = options;
@@ -138,6 +156,7 @@ export async function rehearse(
       standstill.moved();
       troupe.kill(agent);
     },
+    after: plan ? undefined : Infinity,
   };
   const disruptions = protocol.regions
     ? new Disruptions(
@@ -146,8 +165,8 @@ export async function rehearse(
           timers: timers.get(machines),
           count: cast.get(machines[0]?.role ?? "")?.length,
         })),
-        { clock, random: seeded(seed + 0.625), pause: beat / 6, quiet: beat * REGION_BEATS },
-        undefined,
+        { clock, random: seeded(seed + 0.625), pause: beat / 6, quiet: beat * REGION_BEATS, lengths: plan?.lengths },
+        plan?.interrupts ? true : { after: Infinity },
         options.crash === undefined ? undefined : victims,
       )
     : undefined;
@@ -190,7 +209,7 @@ export async function rehearse(
   transcript.freeze();
   cut = closing = true;
   await troupe.close(onlooker.final !== undefined);
-  return {
+  const rehearsal = {
     cast: Object.fromEntries(cast),
     events: transcript.events,
     views: Object.fromEntries(transcript.views),
@@ -200,6 +219,7 @@ export async function rehearse(
     drops,
     ...ending,
   };
+  return { rehearsal, lengths: disruptions?.lengths };
 }
 
 async function connect(
