@@ -120,10 +120,10 @@ function check(text: string): number {
 }
 
 test("the bundled specifications", () => {
-  // The walker follows written messages, and knows no notices.
+  // The walker follows written messages, and knows neither notices nor marks.
   const texts = globSync("specs/*.psc")
     .map((path) => serving(readFileSync(path, "utf8")))
-    .filter((text) => !text.includes("with notices"));
+    .filter((text) => !/with notices|\binterrupt\b/.test(text));
   expect([...texts, NESTED].filter((text) => check(text) > 0).length).toBeGreaterThan(1);
 });
 
