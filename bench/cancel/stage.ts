@@ -45,7 +45,9 @@ export class Stage {
 
   /** An `end` hook for an agent. Only its mark, or for the client the keeper's word, tells it of this final. */
   ending(name: string): (ending: { readonly final?: string | undefined }) => void {
-    return ({ final }) => void (final === "Cancelled" && this.marked.set(name, this.network.clock.now()));
+    return ({ final }) => {
+      if (final === "Cancelled") this.marked.set(name, this.network.clock.now());
+    };
   }
 
   delays(members: readonly string[]): Delays {

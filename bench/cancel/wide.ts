@@ -19,7 +19,7 @@ export async function cancelWide(size: number, conversations: number): Promise<C
   let [greeted, allGreeted] = [0, new Cue()];
   let before = { cpu: process.cpuUsage(), datagrams: 0 };
 
-  const guest = Greet.Guest({ Greeted: never, on: { hello: () => void (++greeted === size && allGreeted.give()) } });
+  const guest = Greet.Guest({ Greeted: never, on: { hello: () => ++greeted === size && allGreeted.give() } });
   for (const name of Members)
     (await stage.open(name)).serve(Wide.Members({ calls: { "Greet.Guest": guest }, end: stage.ending(name) }));
   const host = Greet.Host({ Greeting: ({ send }) => send.hello() });
