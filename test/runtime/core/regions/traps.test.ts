@@ -300,3 +300,19 @@ test("an introduction that was in a failed agent's last event is made again", ()
     "k:go w:ask k!undo x:undo => Undone Undone Undone",
   ]);
 });
+
+test("an agent that aborts while it waits for its welcome leaves the decision to the keeper", () => {
+  const earlier = chart(
+    "W, N, K, A",
+    `initial state Start { W note to N then N go to {K, W} then K go to A -> Open }
+    state Open { interrupt when failed(W): K decides lost -> Telling  A ask to W then W answer to K -> Telling }
+    state Telling { K note to N -> Done }
+    final Done`,
+  );
+  const opening = ["w chooses note", "n hears w", "w hears n", "n chooses go", "k hears n", "w hears n", "n hears w"];
+  const entering = ["k chooses go", "n hears k", "k hears n", "a hears k", "k hears a", "a chooses ask"];
+  const script = [...opening, ...entering, "w hears a", "k hears w", "w aborts"];
+  expect(endsOf({ ...earlier, faults: [{ kind: "abort", agents: ["w"] }], script }, "k", "n")).toEqual([
+    "w:note n:go k:go a:ask k!lost k:note => Done Done",
+  ]);
+});
