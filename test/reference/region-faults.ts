@@ -1,6 +1,6 @@
 // The faults of regions that a single run shows, or the text alone.
 import type { File, State } from "../../src/syntax/tree.js";
-import { childrenOf, type Chart, type Place } from "./chart.js";
+import { childrenOf, transitionsOf, type Chart, type Place } from "./chart.js";
 import { guardedIn, interruptersIn, type Entering, type Leaving } from "./entries.js";
 import { occurrences, type Agent, type Names } from "./events.js";
 import type { Graph } from "./explore.js";
@@ -14,6 +14,8 @@ function isMisused(state: State): boolean {
   if (childrenOf(state).some(isMisused)) return true;
   if (!isRegion(state)) return state.keeper !== undefined;
   if (!state.keeper && unique(interruptersOf(state)).length > 1) return true;
+  const timed = [...transitionsOf(state), ...interruptsOf(state)].filter(({ trigger }) => trigger?.kind === "after");
+  if (overlapping(timed.map(({ events }) => [events[0]!.sender.text]))) return true;
   return interruptsOf(state).some(
     (interrupt) =>
       interrupt.events[0]!.anyOf || (failedIn(interrupt) && interrupt.events[0]!.sender.text !== keeperOf(state)),
