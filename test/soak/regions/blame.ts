@@ -38,15 +38,17 @@ export function objectionTo(log: Log, victim: string, time: number): string | un
     // An agent that gives up before it knows of the region tells all that it has met.
     const givesUp = log.abandonments.some(({ agent, time: at }) => agent === victim && at <= time);
     const own = [...course.latest.values()].filter(({ agent }) => agent === victim);
-    const told = (stay: Stay) => (givesUp && !own.some((one) => knowsOf(stay, one)) ? partnersOf(log, victim) : []);
     const isInside = (stay: Stay) =>
+      (!givesUp || own.every((latest) => knowsOf(stay, latest))) &&
       relying.every((latest) => knowsOf(stay, latest)) &&
-      [...creditors, ...told(stay)].every((agent) => isIn(stay, agent));
+      creditors.every((agent) => isIn(stay, agent));
     return guarding.some(isInside) ? `a region handles the failure of ${victim}` : undefined;
   }
 
-  if (creditors.length > 0 || debts.isAwaited(victim) || stays.some(({ keeper }) => keeper === victim))
-    return undefined;
+  // A mark makes its keeper the agent to wait for.
+  const hasKept = log.traces.some(({ trace }) => trace.type === "entered" && trace.agent === victim);
+  if (creditors.length > 0 || debts.isAwaited(victim) || hasKept) return undefined;
+  if (course.isUnderWayFrom(victim) && !course.failed.has(victim)) return undefined;
   const isSpared = (latest: Latest) =>
     stays.some((stay) => knowsOf(stay, latest) && debts.isOverAt(stay.keeper, victim));
   if (!relying.every(isSpared)) return undefined;

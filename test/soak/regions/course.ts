@@ -62,6 +62,10 @@ export class Course {
     }
   }
 
+  isUnderWayFrom(agent: string): boolean {
+    return this.inFlight.some(({ from }) => from === agent);
+  }
+
   private happen(happening: Happening): void {
     if (happening.type !== "sent") return;
     const { agent: from, event, interrupts = false } = happening;
