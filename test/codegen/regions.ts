@@ -91,7 +91,12 @@ export const wrongDeliveries: [fault: string, from: string | RegExp, to: string,
   ["a region's handler that makes a timed interrupt", "outside,\n", "({ send }) => send.late(),", /'late' does not/],
   ["a timed interrupt that passes", "late: ({ last,", "late: ({ pass, last,", /'pass' does not exist/],
   ["an `end` that forgets interrupts", "else if (!error)", "if (!error)", /'final' is possibly 'undefined'/],
-  ["a last message that an interrupt may overtake", 'event.message === "picked" ?', "event.from ?", /'box' does not exist/],
+  [
+    "a last message that an interrupt may overtake",
+    'event.message === "picked" ?',
+    "event.from ?",
+    /'box' does not exist/,
+  ],
   ["an outcome that forgets a failure", ' | "(dropped)"', "", /"\(dropped\)"/],
   ["an interrupt by an unknown role", 'role: "Customer"', 'role: "Client"', /"Client"/],
 ];
