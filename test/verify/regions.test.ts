@@ -47,7 +47,7 @@ claims("an interrupt", cancelled, [
   [true, "always (Undoing and B got b implies eventually B knows sent cancel)"],
   [false, "always (Undoing implies B knows sent cancel)"],
   // B asks K to let it join.
-  [false, "always (Calling implies not K knows sent b)"],
+  [true, "always (B got b implies K knows sent b)"],
   [true, "always (Calling and not sent c implies not C knows sent b)"],
 ]);
 
