@@ -56,6 +56,8 @@ function* services(text: string) {
   for (const module of machines.projection.modules) {
     if (!module.role.service || !module.protocol.startable) continue;
     const modules = new Map(machines.played(module).map((one) => [machines.of(one), one]));
+    // The walker follows one thread, and a keeper or an interrupter has another.
+    if ([...modules.keys()].some(({ views }) => Object.values(views).some(({ region }) => region))) continue;
     yield { module, modules, types, walker: new Walker([...modules.keys()]) };
   }
 }
@@ -63,14 +65,14 @@ function* services(text: string) {
 const endingsAt = ({ machines }: Walker, { callers, machine, view }: Place) =>
   earlyEndings(machines, callers, machine, view);
 
-function finalsAhead(nodes: readonly Node[]): Map<Node, Set<string>> {
+function finalsAhead(nodes: readonly Node[], agent: string): Map<Node, Set<string>> {
   const finals = new Map(nodes.map((node) => [node, new Set([finalOf(node.frame) ?? []].flat())]));
   for (let grown = true; grown;) {
     grown = false;
     for (const [{ edges }, own] of [...finals].reverse()) {
       const before = own.size;
       for (const { to, move } of edges)
-        if (to && move.dropped.length === 0) for (const final of finals.get(to)!) own.add(final);
+        if (to && !move.dropped.includes(agent)) for (const final of finals.get(to)!) own.add(final);
       grown ||= own.size > before;
     }
   }
@@ -85,10 +87,11 @@ function check(text: string): number {
     const chart = chartsOf(file).get(module.protocol.name)!;
     const cast = castsOf(chart.protocol, 1).at(-1)!;
     const graph = explore(chartsOf(file), chart, cast, withDefaults({ depth: 3, states: 300 }));
-    const ahead = finalsAhead(graph.nodes);
+    const agent = cast[module.role.name]![0]!;
+    const ahead = finalsAhead(graph.nodes, agent);
     const seen = new Map<string, { place: Place; finals: Set<string> }>();
     let certain = true;
-    for (const { node, places } of walker.along(graph, cast[module.role.name]![0]!)) {
+    for (const { node, places } of walker.along(graph, agent)) {
       const claimed = places.flatMap((place) => finalsOf(endingsAt(walker, place)[0]!));
       expect(claimed, text).toEqual(expect.arrayContaining([...ahead.get(node)!]));
       certain &&= places.length === 1;
@@ -120,10 +123,10 @@ function check(text: string): number {
 }
 
 test("the bundled specifications", () => {
-  // The walker follows written messages, and knows neither notices nor marks.
+  // The walker follows written messages, and knows no notices.
   const texts = globSync("specs/*.psc")
     .map((path) => serving(readFileSync(path, "utf8")))
-    .filter((text) => !/with notices|\binterrupt\b/.test(text));
+    .filter((text) => !text.includes("with notices"));
   expect([...texts, NESTED].filter((text) => check(text) > 0).length).toBeGreaterThan(1);
 });
 

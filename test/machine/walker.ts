@@ -3,6 +3,7 @@ import type { Caller } from "../../src/machine/early-ending.js";
 import { ending, finalsOf } from "../../src/machine/ending.js";
 import type { Machine, Receive, View } from "../../src/machine/machine.js";
 import { exitOf, machineName } from "../../src/machine/step.js";
+import { marksOf, type Mark } from "../reference/entries.js";
 import type { Graph, Node } from "../reference/explore.js";
 import type { Move } from "../reference/semantics.js";
 
@@ -38,7 +39,7 @@ export class Walker {
       const { callers, view } = place;
       if (callers.length === open) finals[open]!.push(...finalsOf(view.ending ?? ""));
       for (const next of [
-        ...Object.values(view.receives ?? {}).map((receive) => this.receive(place, receive)),
+        ...this.receptions(place).map(([, after]) => after),
         ...(view.moves ?? []).map(({ to }) => this.go(place, [], to)),
         ...this.unprompted(place),
         ...this.returning(place).slice(1, 2),
@@ -58,7 +59,9 @@ export class Walker {
       if (places) yield { node, places };
       for (const { move, to } of node.edges) {
         if (!to || move.dropped.includes(agent)) continue;
-        const next = move.involved.includes(agent) ? this.after(places, move, agent) : places;
+        let next = move.involved.includes(agent) ? this.after(places, move, agent) : places;
+        for (const mark of marksOf(move, agent))
+          if (mark.leaving.by === "end" || !move.involved.includes(agent)) next = this.afterMark(next!, mark);
         found.set(`${numberOf(to)} ${next?.map(keyOf).join(" ")}`, { node: to, places: next });
       }
     }
@@ -68,10 +71,7 @@ export class Walker {
     const root = { callers: [], machine: this.machines[0]!, view: {} };
     const from = places ?? (root.machine.entry ? [this.go(root, [])] : []);
     if (!occurrence || sides.some(({ hub }) => hub === agent)) return from;
-    const reached = new Map(from.map((place) => [keyOf(place), place]));
-    for (const place of reached.values())
-      for (const next of [...this.returning(place), ...this.unprompted(place)]) reached.set(keyOf(next), next);
-    const ready = [...reached.values()];
+    const ready = this.closure(from);
     if (!places) ready.push({ ...root, view: { receives: root.machine.joins } });
 
     const { sender, acts } = occurrence.step.event;
@@ -82,11 +82,11 @@ export class Walker {
     const own = acts.find((_, index) => occurrence.recipients[index]!.includes(agent));
     const next = ready.flatMap((place) => {
       if (actor !== agent)
-        return Object.entries(place.view.receives ?? {})
+        return this.receptions(place)
           .filter(
             ([label]) => own?.kind === "send" && label.startsWith(`${protocol}: ${sender.text} ${own.message.text} `),
           )
-          .map(([, receive]) => this.receive(place, receive));
+          .map(([, after]) => after);
       return (place.view.moves ?? [])
         .filter((move) => {
           const words = move.acts.flatMap((act) =>
@@ -97,6 +97,38 @@ export class Walker {
         .map(({ to }) => this.go(place, [], to));
     });
     return distinct(next);
+  }
+
+  /** An agent that only marks can still reach has no edges for them, and stays where it is. */
+  private afterMark(places: Place[], { leaving: { chart, by } }: Mark): Place[] {
+    const start = ` + ${chart.name} ${by === "interrupt" ? "interrupts" : "ends"} `;
+    const next = this.closure(places).flatMap((place) =>
+      this.receptions(place).flatMap(([label, after]) => (label.startsWith(start) ? after : [])),
+    );
+    return next.length > 0 ? distinct(next) : places;
+  }
+
+  private closure(places: Place[]): Place[] {
+    const reached = new Map(places.map((place) => [keyOf(place), place]));
+    for (const place of reached.values())
+      for (const next of [...this.returning(place), ...this.unprompted(place)]) reached.set(keyOf(next), next);
+    return [...reached.values()];
+  }
+
+  private receptions(place: Place): [string, Place][] {
+    return [...this.byLabel(place, place.view.receives), ...this.interruptions(place)];
+  }
+
+  /** Those of a caller's regions end the calls inside. */
+  private interruptions(place: Place): [string, Place][] {
+    const around = place.callers.flatMap(({ machine, call }, depth) =>
+      this.byLabel({ callers: place.callers.slice(0, depth), machine, view: {} }, call.interrupts),
+    );
+    return [...this.byLabel(place, place.view.interrupts), ...around];
+  }
+
+  private byLabel(place: Place, receives: View["receives"]): [string, Place][] {
+    return Object.entries(receives ?? {}).map(([label, receive]) => [label, this.receive(place, receive)]);
   }
 
   private receive(place: Place, { push = [], to }: Receive): Place {
