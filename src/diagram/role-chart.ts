@@ -1,7 +1,6 @@
 // One role's machine: `!` is what it sends, and `?` what it receives.
 import { printDuration } from "../joint/print.js";
 import { IN_LAST_EVENT } from "../machine/ending.js";
-import { IN_LAST_EVENT } from "../machine/ending.js";
 import { mark, markIn, noticesIn } from "../machine/label.js";
 import type { Act, AgentSet, Amount, Machine, Message, Move, Receive, View } from "../machine/machine.js";
 import { hasAction, machineName, receptionsOf, viewOf } from "../machine/step.js";
