@@ -119,28 +119,38 @@ test("the event after a region does not overtake a mark, though the keeper has n
   for (const types of traces) expect(types).toEqual(["received", "mark", "received"]);
 });
 
-test("the stop of one entry does not halt the next, nor does its interrupter's old choice end it", () => {
-  const again = chart(
-    "C, K",
-    `initial state Start { C go to K -> Open }
-    state Open with K {
-      interrupt C cancel to K -> Cancelled
-      interrupt K note to C -> Open
-      K answer to C -> Done
-    }
-    final Done, Cancelled`,
+const again = chart(
+  "C, K",
+  `initial state Start { C go to K -> Open }
+  state Open with K {
+    interrupt C cancel to K -> Cancelled
+    K note to C -> Open
+    K answer to C -> Done
+  }
+  final Done, Cancelled`,
+);
+const entered = ["c chooses go", "k hears c", "c hears k"];
+
+test("the stop of one entry does not halt the next", () => {
+  const renewing = chart(
+    "K, A",
+    `initial state Start { K go to A -> Open }
+    state Open { interrupt K undo to A -> Undone  A note to K -> Open  A answer to K -> Done }
+    final Done, Undone`,
   );
-  const script = ["c chooses go", "k hears c", "c hears k", "k chooses note", "c chooses cancel"];
-  expect(endsOf({ ...again, script, limits: { note: 1, cancel: 0.5 } }, "c", "k")).toEqual([
-    "c:go k!note c!cancel => Cancelled Cancelled",
-    "c:go k!note k:answer => Done Done",
+  const script = ["k chooses go", "a hears k", "k hears a", "a chooses note", "k chooses undo"];
+  expect(endsOf({ ...renewing, script, limits: { note: 1 } }, "k")).toEqual([
+    "k:go a:note a:answer => Done",
+    "k:go a:note k!undo => Undone",
   ]);
-  const once = {
-    ...again,
-    script: [...script, "c hears k", "k hears c", "c hears k", "k hears c"],
-    limits: { note: 1 },
-  };
-  expect(endsOf(once, "k")).toContain("c:go k!note k:answer => Done");
+});
+
+test("an interrupt that was chosen in one entry does not end the next", () => {
+  const script = [...entered, "k chooses note", "c chooses cancel", "k hears c", "c hears k", "k hears c"];
+  expect(endsOf({ ...again, script, limits: { note: 1, cancel: 1 } }, "k")).toEqual([
+    "c:go k:note c!cancel => Cancelled",
+    "c:go k:note k:answer => Done",
+  ]);
 });
 
 test("an event to two agents can neither enter nor leave a region, unless the keeper sends it", () => {
@@ -182,6 +192,16 @@ test("nested regions have one keeper, so no member sees the mark of an interrupt
     "c:go k:ask k!giveUp k:note => Done",
     "c:go k:ask w:answer c!cancel => Cancelled",
     "c:go k:ask w:answer k:note => Done",
+  ]);
+});
+
+test("an inner interrupt waits while an outer one is stopping, and so starts nobody on work that no stop reaches", () => {
+  const { text, cast } = nested("interrupt K undo to X then X note to W then W note to K -> Telling");
+  const script = [...inInner, "k chooses undo", "c chooses cancel", "k hears c"];
+  const setting = { text: text.replace("C, K, W", "C, K, W, service X"), cast: { ...cast, X: ["x"] }, script };
+  expect(endsOf(setting, "c")).toEqual([
+    "c:go k:ask c!cancel => Cancelled",
+    "c:go k:ask w:answer c!cancel => Cancelled",
   ]);
 });
 
@@ -278,9 +298,48 @@ test("such a member fails anew if it is needed after all", () => {
       expect(end).toMatch(/ silent( |$)/);
 });
 
-test("and if it lives, it takes no event without its mark", () => {
+test("the keeper heeds a report of such a member", () => {
+  const around = chart(
+    "K, A, B",
+    `initial state Start { K decides begin -> Outer }
+    state Outer {
+      interrupt K decides giveUp -> Undone
+      initial state Asking { K ask to B -> Open }
+      state Open { interrupt K undo to B -> Undone  B answer to K then K go to A -> Next }
+      state Next { A note to B then B note to K -> Done }
+    }
+    final Done, Undone`,
+  );
+  const dropped = ["k chooses begin", ...answered, "crash: b", "k chooses go", "k loses b"];
+  const script = [
+    ...dropped,
+    "a hears k",
+    "k hears a",
+    "a chooses note",
+    "k hears a",
+    "a hears k",
+    "a loses b",
+    "k hears a",
+  ];
+  expect(endsOf({ ...around, faults: crash("b"), script }, "k", "a")).toEqual([
+    "k:begin k:ask b:answer k:go a:note => silent silent",
+  ]);
+});
+
+test("if such a member lives, it takes no event without its mark, though the same could have come inside", () => {
+  const twice = chart(
+    "K, A, B",
+    `initial state Start { K ask to B -> Open }
+    state Open {
+      interrupt K undo to {A, B} -> Undone
+      initial state Asked { B answer to K -> Answered }
+      state Answered { K go to A -> Next  K ask to A then A note to B then B note to K -> Done }
+    }
+    state Next { A note to B -> Done }
+    final Done, Undone`,
+  );
   const script = [...answered, "cut: k and b", "k chooses go", "k loses b"];
-  const setting = { ...afterwards("A note to B"), faults: cut("k", "b"), script };
+  const setting = { ...twice, faults: cut("k", "b"), script };
   for (const types of tracesOf(setting, "b")) expect(types).toEqual(["received", "sent"]);
   for (const end of endsOf(setting, "a", "b")) expect(end).toMatch(/=> (ended|silent) (ended|silent)$/);
 });
