@@ -24,10 +24,11 @@ export function contextConflicts(
     const contexts = new Map<string, Context>();
     for (const view of automaton(module).views.values()) {
       if (!mayHaveEnded(view)) continue;
-      const context = contexts.get(view.exit) ?? contextOf(view, automaton);
+      const known = contexts.get(view.exit);
+      const context = known ?? contextOf(view, automaton);
       contexts.set(view.exit, context);
       budget.spend(context.views.size, entryOf(module));
-      const conflict = judge(view, context) ?? judgeMarks(view, context, automaton);
+      const conflict = judge(view, context) ?? (known ? undefined : judgeMarks(view, context, automaton));
       if (conflict) conflicts.push(conflict);
     }
   }
