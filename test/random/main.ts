@@ -1,7 +1,7 @@
 // npm run random [-- --specs N] [--from SEED] [--mode MODE]: random specifications against the reference, and those that
 // pass on the real runtime. `--from SEED --specs 1` replays one, and prints it, shrunk too if it fails.
 // `--mode notices` holds specifications with notices against all that is promised of those, and so does
-// `--mode "notices and regions"`.
+// `--mode "notices and regions"`. `--interrupts` first adds interrupts to those of another mode. `--verdicts` runs none.
 import { parseArgs } from "node:util";
 import { analyse, type Compilation } from "../../src/compiler/analyse.js";
 import { compile } from "../../src/compiler/compile.js";
@@ -13,15 +13,18 @@ import { Survey, thorough } from "./notices/survey.js";
 import { shrink } from "./shrink.js";
 import { modes, randomSpecOf } from "./specs.js";
 import { faultsOfRuns, faultsOfVerdict, isExact } from "./trial.js";
-import { vary } from "./vary.js";
+import { vary, withInterrupt } from "./vary.js";
 
 /** How many changes are tried on each specification with regions that passes. */
 const VARIATIONS = 20;
 const VARIED = "varied: ";
 
 const text = (fallback: string) => ({ type: "string", default: fallback }) as const;
-const { values } = parseArgs({ options: { specs: { type: "string" }, from: text("0"), mode: text("free form") } });
-const regions = values.mode.includes("regions");
+const flag = { type: "boolean" } as const;
+const { values } = parseArgs({
+  options: { specs: { type: "string" }, from: text("0"), mode: text("free form"), interrupts: flag, verdicts: flag },
+});
+const regions = values.mode.includes("regions") || values.interrupts;
 const count = Number(values.specs ?? (values.mode === "notices" || regions ? 2000 : 5000));
 const from = Number(values.from);
 const modeNames = [...Object.keys(modes), "notices", "notices and regions"];
@@ -38,7 +41,7 @@ function fail(seed: number, problems: readonly string[]): void {
   process.exitCode = 1;
   note("FAILED");
   console.log(
-    `Seed ${seed} failed. Replay it with: npm run random -- --mode "${values.mode}" --from ${seed} --specs 1`,
+    `Seed ${seed} failed. Replay it with: npm run random -- --mode "${values.mode}"${values.interrupts ? " --interrupts" : ""} --from ${seed} --specs 1`,
   );
   for (const problem of problems) console.log(" ", count === 1 ? problem : problem.split("\n")[0]);
 }
@@ -59,7 +62,7 @@ if (values.mode.startsWith("notices")) {
 async function problemsOf(compilation: Compilation, seed: number, prefix = ""): Promise<string[]> {
   const noted = (what: string) => note(prefix + what);
   const problems = faultsOfVerdict(compilation, noted);
-  if (!compilation.ok || problems.length > 0) return problems;
+  if (!compilation.ok || problems.length > 0 || values.verdicts) return problems;
   if (prefix === VARIED) return faultsOfRuns(compilation, seed, noted, [1]);
   problems.push(...(await faultsOfRuns(compilation, seed, noted)));
   const spec = specOf(compilation)!;
@@ -87,10 +90,16 @@ async function attempt(compilation: Compilation, seed: number, prefix?: string):
 }
 
 for (let seed = from; seed < from + count; seed++) {
-  const { text: spec, compilation } = randomSpecOf(values.mode, seed, check);
+  let { text: spec, compilation } = randomSpecOf(values.mode, seed, check);
+  if (values.interrupts) {
+    if (!compilation.ok) continue;
+    spec = vary(spec.replaceAll(/^ *property .*\n/gm, ""), new Dice(seed), VARIATIONS, withInterrupt).passing;
+    if (!spec.includes("interrupt ")) continue;
+    compilation = compiled(spec);
+  }
   if (count === 1) console.log(spec);
   if (!(await attempt(compilation, seed))) break;
-  if (!regions || !compilation.ok) continue;
+  if (!regions || !compilation.ok || values.verdicts) continue;
   const { passing, refused } = vary(spec, new Dice(seed), VARIATIONS);
   if (passing !== spec && !(await attempt(compiled(passing), seed, VARIED))) break;
   for (const other of refused.filter(isExact)) await attempt(compiled(other), seed, VARIED);

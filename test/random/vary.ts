@@ -5,7 +5,7 @@ import type { Located } from "../../src/syntax/tree.js";
 import { statesIn, transitionsOf } from "../reference/chart.js";
 import { parsed } from "../reference/parsed.js";
 import type { Dice } from "../reference/random/dice.js";
-import { interruptsOf } from "../reference/regions.js";
+import { interruptsOf, isRegion, keeperOf } from "../reference/regions.js";
 import { targetsOf, withoutEach } from "./shrink.js";
 
 /** One agent is told less, two messages become one, or a way is added or leads elsewhere. */
@@ -46,13 +46,43 @@ function varied(text: string, dice: Dice): string | undefined {
   ])();
 }
 
+/** Any state gets an interrupt, if need be by way of a parent. That brings regions to what other generators write. */
+export function withInterrupt(text: string, dice: Dice): string {
+  const { protocols, messages } = parsed(text);
+  const protocol = dice.one(protocols);
+  const states = statesIn(protocol.states);
+  const state = dice.one(states);
+  const { body, name, span, keeper: written } = state;
+  const roles = protocol.roles.map((role) => role.name.text);
+  const singles = protocol.roles.flatMap((role) => (role.size === undefined ? role.name.text : []));
+  const own = body.kind === "each" ? [body.hub.text] : transitionsOf(state).map(({ events }) => events[0]!.sender.text);
+  const keeper = isRegion(state) ? keeperOf(state) : dice.one(own.length > 0 && dice.chance(0.7) ? own : singles);
+  const failed = dice.chance(0.35) ? dice.one(roles) : undefined;
+  const send = (to: readonly string[]) =>
+    to.length > 0 && messages.length > 0 ? `${dice.one(messages).name.text} to {${to.join(", ")}}` : "decides stop";
+  const told = dice.some(roles, dice.one([0, 0.5, 1, 1])).filter((role) => role !== keeper && role !== failed);
+  const asker = dice.one(singles);
+  const first = failed
+    ? `when failed(${failed}): `
+    : asker !== keeper && dice.chance(0.4)
+      ? `${asker} ${send([keeper])} then `
+      : "";
+  const target = dice.one([...states, ...protocol.finals, ...protocol.finals]).name.text;
+  const line = `interrupt ${first}${keeper} ${send(told)} -> ${target}`;
+
+  const open = text.indexOf("{", state.among?.span.end ?? name.span.end);
+  const rest = text.slice(open + 1, span.end - 1);
+  const inside = body.kind === "choice" ? rest : `initial state ${name.text}Inside {${rest}}`;
+  return `${text.slice(0, open)}${written ? "" : `with ${keeper} `}{\n${line}\n${inside}}${text.slice(span.end)}`;
+}
+
 /** Keeps each change after which it still passes and every state is still reached. Also gives those that were refused. */
-export function vary(text: string, dice: Dice, tries: number): { passing: string; refused: string[] } {
+export function vary(text: string, dice: Dice, tries: number, change = varied): { passing: string; refused: string[] } {
   const unreached = ({ diagnostics }) => diagnostics.filter(({ code }) => code === "unreachable-state").length;
   const most = unreached(analyse({ path: "spec.psc", text }));
   const refused: string[] = [];
   for (let left = tries; left > 0; left--) {
-    const source = { path: "spec.psc", text: varied(text, dice) ?? text };
+    const source = { path: "spec.psc", text: change(text, dice) ?? text };
     if (source.text === text || parse(source).diagnostics.length > 0) continue;
     const compilation = analyse(source);
     if (compilation.ok && unreached(compilation) <= most) text = source.text;
