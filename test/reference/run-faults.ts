@@ -1,5 +1,5 @@
 // The faults that a single run shows.
-import type { State } from "../../src/syntax/tree.js";
+import type { State, Transition } from "../../src/syntax/tree.js";
 import { calleeOf, transitionsOf, type Charts, type ChoicePlace, type Place } from "./chart.js";
 import { agentsOf, bind, involvedIn, occurrences, sendersOf, type Agent, type Names } from "./events.js";
 import type { Graph } from "./explore.js";
@@ -36,12 +36,15 @@ export function isNondeterministic(place: Place): boolean {
   if (place.kind === "dialogue") {
     return disagree(place.steps.map((step) => ({ first: step.text, rest: `${step.target.place.id}` })));
   }
-  return (place.kind === "plain" ? place.path : []).some((state) =>
+  const applies = ({ events }: Transition) => "steps" in place && place.steps.some(({ event }) => event === events[0]);
+  return place.path.some((state) =>
     disagree(
-      transitionsOf(state).map(({ events, target }) => {
-        const [first, ...rest] = events.map(eventText);
-        return { first: first!, rest: [...rest, target.text].join(" then ") };
-      }),
+      transitionsOf(state)
+        .filter(applies)
+        .map(({ events, target }) => {
+          const [first, ...rest] = events.map(eventText);
+          return { first: first!, rest: [...rest, target.text].join(" then ") };
+        }),
     ),
   );
 }
