@@ -476,10 +476,14 @@ test.each([
 });
 
 test("advice that would bypass the keeper says so", () => {
-  const callee = q(inner("X m to Y -> F"), "Q", "X, Y, Z");
-  const [blind] = errorsOf(r(inner("call Q(A, K, B) { F -> J }"), "state J { B m to K -> End }", callee));
-  expect(blind).toMatchObject({ code: "blind", help: expect.stringContaining("let the keeper pass it on") });
-  expect(blind!.fix).toBeUndefined();
+  const [race] = errorsOf(`message m; message n
+    protocol P(K, A, B) {
+      initial state S { K m to {A, B} -> R }
+      state R { interrupt K m to {A, B} -> End; A m to K -> End; B n to {K, A} then K decides over -> End }
+      final End
+    }`);
+  expect(race).toMatchObject({ code: "race", help: expect.stringContaining("let the keeper pass it on") });
+  expect(race!.fix).toBeUndefined();
 });
 
 test.each([
