@@ -320,3 +320,40 @@ describe("a join is the first package between two agents", () => {
     expect([b.agent.stats().conversations.open, world.keys("b", "init")]).toEqual([0, []]);
   });
 });
+
+describe("a handle can fill in the interrupt for a failure", () => {
+  const loading = load(`protocol P(K, A, B) {
+    message go; message more; message sorry(why: string)
+    initial state Start { K go to {A, B} -> Working }
+    state Working {
+      interrupt when failed(A): K sorry to B -> Lost
+      K more to A then K sorry to {A, B} -> Done
+    }
+    final Done, Lost
+  }`);
+  async function failing(Working: unknown) {
+    const [{ P }, world] = [await loading, new World()];
+    const a = await world.add("a", serving(P.A({})), NO_STORE);
+    await world.add("b", serving(P.B({})));
+    const { agent } = await world.add("k");
+    const role = P.K({ Start: ({ send }) => send.go(), Working, sorry: outside });
+    const handle = await world.settle(agent.begin(role, { roles: { A: "a", B: "b" } }));
+    await world.run(100);
+    a.crash();
+    await world.run(3 * SILENCE);
+    return { world, handle };
+  }
+
+  test("behind its own move that the stop has halted", async () => {
+    const { world, handle } = await failing(outside);
+    const sends = Promise.allSettled([handle.send.more(), handle.send.sorry({ why: "gone" })]);
+    expect(await world.settle(sends)).toMatchObject([{ reason: { reason: "lost" } }, { status: "fulfilled" }]);
+  });
+
+  test("beside an open move with the same handler and name", async () => {
+    const { world, handle } = await failing(({ send }) => send.more());
+    expect(handle.snapshot().choices).toMatchObject([{ handler: "sorry" }, { handler: "sorry" }]);
+    await world.settle(handle.send.sorry({ why: "gone" }));
+    expect(await world.settle(handle.outcome)).toMatchObject({ final: "Lost" });
+  });
+});

@@ -70,11 +70,11 @@ export function excuseFor(
 }
 
 /**
- * A part that a timer ends does not wait for a peer with a store, which never gets that event if it stays away for too long.
+ * A part that a timer ends does not wait for a peer with a store, which never gets that event if it stays away for too long, or loses its store.
  * Gives that peer, if there is one.
  */
 export function absentForTimedEnd({ damage }: World, { traces, told }: History): string | undefined {
-  if (damage?.kind !== "absence") return undefined;
+  if (!damage) return undefined;
   const sends = traces.flatMap(({ trace }) => (trace.type === "sent" ? trace : []));
   const lastEvents = new Map(sends.map(({ agent, event }) => [agent, event]));
   const isMissed = told.some(({ agent, time }) => {

@@ -32,7 +32,7 @@ export function judgeStoredRegions(world: World, history: History, log: Log, all
   const victim = history.forgotten?.agent ?? damage?.agent;
   const isLost = (agent: string) => agent === victim || course.failed.has(agent) || course.dropped.has(agent);
   const first = all.find(({ agent }) => !isLost(agent) && course.involved.has(agent));
-  if (first && victim && !history.cut && damage?.kind !== "rollback") {
+  if (first && victim && !history.cut && !history.forgotten) {
     const isAlone = excusesBy(first.agent, first.time, Object.create(world, { damage: {} })).length === 0;
     const objection = isAlone && objectionTo(log, victim, first.time);
     if (objection) problems.push(`abandoned at ${first.agent}, though ${objection}: ${first.error.message}`);

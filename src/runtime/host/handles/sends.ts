@@ -4,7 +4,8 @@ import { findPeer } from "../../core/delivery.js";
 import { byName } from "../../core/names.js";
 import { faultInPicks } from "../../core/picks.js";
 import { findPrompt } from "../../core/prompts.js";
-import { ROOT, type Prompt, type State, type Thread } from "../../core/state.js";
+import { threadsAround } from "../../core/regions/open.js";
+import { NONE, ROOT, type Prompt, type State, type Thread } from "../../core/state.js";
 import { at, type LoadedMove, type Program } from "../../program/program.js";
 import { choose, type Chosen } from "../choice.js";
 import type { LiveConversation } from "../live-conversation.js";
@@ -37,13 +38,15 @@ interface Place {
 
 /** The sends for one dialogue, or for none. They are tried in order, each once the one before is decided. */
 interface Queue {
+  /** The member of the dialogue. An interrupt that has gone ahead has a queue of its own. */
+  readonly key: string | undefined | Send;
   readonly sends: Send[];
   /** The first is with the core. */
   given: boolean;
 }
 
 export class Sends {
-  private readonly queues = new Map<string | undefined, Queue>();
+  private readonly queues = new Map<Queue["key"], Queue>();
   /** By prompt. */
   private readonly given = new Map<number, Queue>();
   private verdicts: Verdict[] = [];
@@ -51,13 +54,15 @@ export class Sends {
   add(send: Send): void {
     const queue = this.queues.get(send.member);
     if (queue) queue.sends.push(send);
-    else this.queues.set(send.member, { sends: [send], given: false });
+    else this.queues.set(send.member, { key: send.member, sends: [send], given: false });
   }
 
   /** Whether `advance` has anything to do. */
   canAdvance(conversation: LiveConversation): boolean {
+    const { regions } = conversation.program;
     for (const { sends, given } of this.queues.values()) {
       const send = at(sends, 0);
+      if (regions && given && sends.slice(1).some((later) => isInterrupt(conversation, later))) return true;
       if (!given && !followsTimer(conversation, send) && !isQueued(placesOf(conversation, send))) return true;
     }
     return false;
@@ -72,6 +77,7 @@ export class Sends {
         if (followsTimer(conversation, send) || isQueued(places)) break;
         this.give(conversation, queue, send, places);
       }
+      if (conversation.program.regions && queue.given) this.letInterruptsAhead(conversation, queue);
     }
   }
 
@@ -96,13 +102,22 @@ export class Sends {
 
   /** Takes out those that the core has not been given, or with `all` every one. */
   withdraw(all: boolean): Send[] {
-    const withdrawn = [...this.queues].flatMap(([member, { sends, given }]) => {
+    const withdrawn = [...this.queues].flatMap(([key, { sends, given }]) => {
       if (given && !all) return sends.splice(1);
-      this.queues.delete(member);
+      this.queues.delete(key);
       return sends;
     });
     if (all) this.given.clear();
     return withdrawn;
+  }
+
+  /** The send before them may be halted in a region that only they can end. */
+  private letInterruptsAhead(conversation: LiveConversation, { sends }: Queue): void {
+    for (const send of sends.slice(1)) {
+      if (!isInterrupt(conversation, send)) continue;
+      sends.splice(sends.indexOf(send), 1);
+      this.queues.set(send, { key: send, sends: [send], given: false });
+    }
   }
 
   private give(conversation: LiveConversation, queue: Queue, send: Send, places: readonly Place[]): void {
@@ -127,7 +142,7 @@ export class Sends {
     const send = at(queue.sends, 0);
     queue.sends.shift();
     queue.given = false;
-    if (queue.sends.length === 0) this.queues.delete(send.member);
+    if (queue.sends.length === 0) this.queues.delete(queue.key);
     return send;
   }
 }
@@ -147,7 +162,23 @@ function placesOf({ program, state }: LiveConversation, { move: name, member, ha
     }
     if (place) places.push(place);
   }
-  return places;
+  const due = places.length > 1 ? places.find((place) => prevails(program, state, place, places)) : undefined;
+  return due ? [due] : places;
+}
+
+/** An interrupt that a timer or a failure has chosen can share both its handler and its name with moves in its region. */
+function prevails(program: Program, state: State, { thread, move }: Place, places: readonly Place[]): boolean {
+  const playing = playingThread(program, state, thread);
+  if (playing === thread || !move.forced) return false;
+  const rank = ({ id }: Thread): number => playing.regions?.open.findIndex(({ chooser }) => chooser === id) ?? NONE;
+  const isFurtherOut = (other: Place): boolean =>
+    other.move.forced && rank(other.thread) !== NONE && rank(other.thread) < rank(thread);
+  return places.every(
+    (other) =>
+      other.move.source.handler === move.source.handler &&
+      threadsAround(state, other.thread).includes(playing) &&
+      !isFurtherOut(other),
+  );
 }
 
 /** Its thread, and those of the regions in it. */
@@ -156,6 +187,12 @@ function dialogueWith(program: Program, state: State, member: string): (Thread |
   if (id === ROOT) return [];
   if (!program.root.source.protocol.regions) return [state.threads[id]];
   return state.threads.filter((thread) => thread && playingThread(program, state, thread).id === id);
+}
+
+function isInterrupt(conversation: LiveConversation, send: Send): boolean {
+  const { program, state } = conversation;
+  const [place, other] = program.regions ? placesOf(conversation, send) : [];
+  return place !== undefined && !other && playingThread(program, state, place.thread) !== place.thread;
 }
 
 function isQueued(places: readonly Place[]): boolean {
