@@ -83,8 +83,7 @@ export class Roles {
     const terms = lacksRole && !owner.closed ? (takers.runnerOf(identity, head.writtenIn) ?? relay) : undefined;
     if (terms) {
       owner.parking.remove(identity);
-      conversation.resume(terms);
-      if (conversation.live) conversation.live.watcher = owner.watchers.get(identity.tag);
+      conversation.resume(terms, owner.watchers.get(identity.tag));
       for (const { known } of conversation.channels.values()) known.askAgain();
     } else if (lacksRole && head.reported && conversation.hasAwaitedRole && !owner.closed) conversation.stopLingering();
     else if (conversation.holdsFloorWithoutRole && this.parks) owner.parking.warnOfFloor(identity.kind);

@@ -8,7 +8,7 @@ import { EMPTY, type State } from "../core/state.js";
 import type { Trace, Tracer } from "../core/trace.js";
 import type { Job } from "../host/agenda.js";
 import type { Result } from "../host/handles/display.js";
-import type { LiveConversation, Terms } from "../host/live-conversation.js";
+import type { ConversationWatcher, LiveConversation, Terms } from "../host/live-conversation.js";
 import { Retries } from "../host/retries.js";
 import type { Callback } from "../host/role.js";
 import type { Saver, Way } from "../host/supervisor.js";
@@ -179,8 +179,8 @@ export class StoredConversation
     return time === Infinity ? undefined : Math.max(time, this.clock.now() + this.silence / 2);
   }
 
-  /** Runs it with a role of its kind, or of a version that mixes. */
-  resume(terms: Terms): void {
+  /** Runs it with a role of its kind, or of a version that mixes. Its first steps can already decide a handle's move. */
+  resume(terms: Terms, watcher: ConversationWatcher | undefined): void {
     const { stateBytes, head, host, id } = this;
     if (!stateBytes) return;
     const { kind } = this.identity;
@@ -202,6 +202,7 @@ export class StoredConversation
       head.writtenIn = fingerprint === kind.fingerprint ? undefined : fingerprint;
       if (head.cause) live.abandoned(head.cause);
       this.run(live, terms);
+      live.watcher = watcher;
       this.savedSerial = state.serial;
       if (scopes) live.scopes.restore(scopes);
       if (head.parked.length > 0) live.retries = new Retries(live, head.parked);

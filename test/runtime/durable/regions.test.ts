@@ -323,20 +323,21 @@ describe("a join is the first package between two agents", () => {
 
 describe("a handle can fill in the interrupt for a failure", () => {
   const loading = load(`protocol P(K, A, B) {
-    message go; message more; message sorry(why: string)
+    message go; message more; message sorry(why: string); message cancel
     initial state Start { K go to {A, B} -> Working }
     state Working {
       interrupt when failed(A): K sorry to B -> Lost
+      interrupt K cancel to B -> Lost
       K more to A then K sorry to {A, B} -> Done
     }
     final Done, Lost
   }`);
-  async function failing(Working: unknown) {
+  async function failing(Working: unknown, options: object = NO_STORE) {
     const [{ P }, world] = [await loading, new World()];
-    const a = await world.add("a", serving(P.A({})), NO_STORE);
+    const a = await world.add("a", serving(P.A({})), options);
     await world.add("b", serving(P.B({})));
     const { agent } = await world.add("k");
-    const role = P.K({ Start: ({ send }) => send.go(), Working, sorry: outside });
+    const role = P.K({ Start: ({ send }) => send.go(), Working, Working$interrupt: outside, sorry: outside });
     const handle = await world.settle(agent.begin(role, { roles: { A: "a", B: "b" } }));
     await world.run(100);
     a.crash();
@@ -348,6 +349,12 @@ describe("a handle can fill in the interrupt for a failure", () => {
     const { world, handle } = await failing(outside);
     const sends = Promise.allSettled([handle.send.more(), handle.send.sorry({ why: "gone" })]);
     expect(await world.settle(sends)).toMatchObject([{ reason: { reason: "lost" } }, { status: "fulfilled" }]);
+  });
+
+  test("after its cancel has lost to the failure, which has woken the conversation", async () => {
+    const { world, handle } = await failing(outside, { patience: 8 * SILENCE });
+    await expect(world.settle(handle.send.cancel())).rejects.toMatchObject({ reason: "lost" });
+    await world.settle(handle.send.sorry({ why: "gone" }));
   });
 
   test("beside an open move with the same handler and name", async () => {

@@ -1,7 +1,7 @@
 // A role that plays at random, writes each of its events into `data`, and has every call of its code written down.
 import type { Machine, Pick } from "../../../src/machine/machine.js";
 import { outside } from "../../../src/runtime/host/handles/outside.js";
-import type { PromptContext } from "../../../src/runtime/host/prompt.js";
+import { PromptContext } from "../../../src/runtime/host/prompt.js";
 import { codeOf, type Role, type Shape } from "../../../src/runtime/host/role.js";
 import { assemble, moveHandlers } from "../../../src/runtime/testing/assemble.js";
 import { randomRole } from "../../../src/runtime/testing/random-player.js";
@@ -113,7 +113,10 @@ export function playerOf(world: World, life: Life, machines: readonly Machine[],
     const choice = `the choice of ${Object.keys(prompt.send).toSorted().join()}`;
     // A hub asks one handler for many dialogues at once.
     const moment = `${prompt.data.entries.length}, ${traces.filter(({ trace }) => trace.agent === agent).length}`;
-    const call = note(prompt, choice, planned?.spec.concurrent === false ? `${key} at ${moment}` : undefined);
+    // The handlers of regions are asked beside those of the states and calls inside, which can have the same keys.
+    const { view } = PromptContext.promptOf(prompt);
+    const place = `${view.machine.name} ${view.region?.number} ${key} at ${moment}`;
+    const call = note(prompt, choice, planned?.spec.concurrent === false ? place : undefined);
     if (prompt.event) shown.add(prompt.event.message);
     if (!life.pass("handler")) return never();
     mayThrow(call);
