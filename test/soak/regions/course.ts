@@ -108,7 +108,8 @@ export class Course {
       case "member":
         return void this.open.get(stay)!.members.add(trace.member);
       case "left":
-        return void (this.movedAt.get(agent) === time && this.open.delete(stay));
+        if (this.movedAt.get(agent) === time) this.open.delete(stay);
+        return;
       case "interrupting":
         this.involve(trace, []);
         return this.interrupt(this.open.get(stay)!);

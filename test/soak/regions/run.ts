@@ -9,7 +9,7 @@ import type { Course } from "./course.js";
 export function followed({ planned }: Log, { events, marks }: Course, failed: readonly string[]): Followed {
   const { spec, cast } = planned!;
   const seen = Object.fromEntries([...cast.values()].flat().map((agent) => [agent, marks[agent] ?? []]));
-  const logged = spec.completion ? events : events.map(({ notices: _, ...event }) => event);
+  const logged = spec.completion ? events : events.map((event) => ({ ...event, notices: undefined }));
   return follow(spec.file, spec.protocol.name, Object.fromEntries(cast), logged, spec.completion, {
     failed,
     marks: seen,
