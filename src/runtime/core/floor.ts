@@ -24,9 +24,9 @@ import { meaningOf, received, sent, traced, type Outgoing } from "./interpreter.
 import { confirmedOutgoing, outgoingOf, passes } from "./outgoing.js";
 import { Flag, Kind, type Header } from "./packages.js";
 import { chosenPrompt, firstMove, hasDueTimer } from "./prompts.js";
-import { sendAcross, useChooser } from "./regions/interrupts.js";
+import { sendAcross, useChooser, wakeChoosers } from "./regions/interrupts.js";
 import { announce, entriesFor } from "./regions/marks.js";
-import { chooserOf, crossesAt, isInRegion, isStopped } from "./regions/open.js";
+import { crossesAt, isFloorOutside, isInRegion, isStopped } from "./regions/open.js";
 import { writeHead } from "./regions/packages.js";
 import { beginSplit, endBranch } from "./split.js";
 import { EMPTY, NONE, type Away, type Held, type Peer, type StoredEvent, type Thread } from "./state.js";
@@ -44,7 +44,11 @@ export function useFloor(cx: StepContext, thread: Thread): void {
   if (thread.split || state.phase === "over" || state.threads[thread.id] !== thread) return;
   const view = viewOf(program, thread.top);
   if (view.region) return useChooser(cx, thread);
-  if (program.regions && isStopped(state, thread)) return;
+  if (program.regions) {
+    if (!floor.held && floor.stage === "may ask" && isFloorOutside(thread)) request(cx, thread, floor);
+    // An interrupt may have been waiting for the floor, an acknowledgement or the end of a pause.
+    if (isStopped(state, thread)) return wakeChoosers(cx, thread);
+  }
   // Whatever requests stand at a split or a join are meant for what follows it.
   const structural = state.phase === "open" && (view.split !== undefined || view.end !== undefined);
   if (!floor.held) {
@@ -175,7 +179,6 @@ export function endPause(cx: StepContext, thread: Thread, floor: Held): void {
   floor.solo = 0;
   floor.pausedUntil = undefined;
   wake(cx, thread);
-  for (const region of thread.regions?.open ?? EMPTY) wake(cx, chooserOf(cx.state, region));
 }
 
 function request(cx: StepContext, thread: Thread, floor: Away): void {
@@ -190,7 +193,7 @@ function request(cx: StepContext, thread: Thread, floor: Away): void {
     floor.stage = "proposed";
     return propose(cx, thread, Kind.proposal, holder, outgoing, only);
   }
-  begin(cx, holder, Kind.request, holder.sent).uint(thread.waited);
+  begin(cx, holder, Kind.request | (isFloorOutside(thread) ? Flag.wants : 0), holder.sent).uint(thread.waited);
   cx.effects.commit(holder.index, false);
 }
 

@@ -179,8 +179,7 @@ function takeEnding(
   dismiss(state, thread);
 
   const bodies = body.remaining > 0 ? [body] : marks.map(bodyOfMark);
-  let scope = thread.top.scope;
-  if (won !== undefined && state.phase === "open") win(cx, thread, won);
+  let scope = won !== undefined && state.phase === "open" ? win(cx, thread, won) : thread.top.scope;
   for (const [index, one] of bodies.entries()) {
     // An agent that only marks can still reach has finished without them.
     if (state.phase !== "open") break;
@@ -192,9 +191,8 @@ function takeEnding(
   stopWithholding(cx);
   taken(cx, thread, keeper, flags, 1, state.phase === "open" && viewOf(program, thread.top).acts);
   wake(cx, thread);
-  // The event can enter a region that this agent keeps.
-  if (body !== bodies[0] || open === thread.regions?.open) return;
-  faultAll(cx, announce(cx, thread, { scope, before: open, sender: keeper }));
+  // The event, or this agent's own interrupt, can enter a region that it keeps.
+  if (open !== thread.regions?.open) faultAll(cx, announce(cx, thread, { scope, before: open, sender: keeper }));
 }
 
 function bodyOfMark(code: number): Reader {
@@ -216,8 +214,8 @@ function interruptBy(cx: StepContext, thread: Thread, code: number): Meaning | u
   return meaningOf(cx.program, thread, code, "interrupts");
 }
 
-/** This agent's proposed interrupt has happened. */
-function win(cx: StepContext, thread: Thread, index: number): void {
+/** This agent's proposed interrupt has happened. Gives the scope of its call. */
+function win(cx: StepContext, thread: Thread, index: number): number {
   const region = thread.regions?.open[index];
   const chooser = region && chooserOf(cx.state, region);
   const outgoing = chooser && outgoingOf(cx, chooser);
@@ -226,4 +224,5 @@ function win(cx: StepContext, thread: Thread, index: number): void {
   unwind(cx, thread, region.depth);
   leaveRegions(cx, thread, [regionOf(cx.program, chooser).number]);
   sent(cx, thread, outgoing, 1, true);
+  return chooser.top.scope;
 }

@@ -19,7 +19,16 @@ import { checkVersion, nameVersion, versionOfEvent } from "../versions.js";
 import { leaveRegions, unwind } from "./crossing.js";
 import { drop, stop } from "./keeper.js";
 import { announce } from "./marks.js";
-import { chooserOf, isKept, keptAround, membershipsAround, namedEntries, regionOf, type Kept } from "./open.js";
+import {
+  chooserOf,
+  isFloorOutside,
+  isKept,
+  keptAround,
+  membershipsAround,
+  namedEntries,
+  regionOf,
+  type Kept,
+} from "./open.js";
 import { readHead, writeHead } from "./packages.js";
 import type { OpenRegion, Proposal } from "./state.js";
 
@@ -34,7 +43,10 @@ export function useChooser(cx: StepContext, chooser: Thread): void {
   const { entry } = region;
   if (!entry.unanswered && chosenPrompt(chooser)) stop(cx, region);
   for (const peer of entry.unanswered ?? EMPTY) reaches(cx, at(state.peers, peer));
-  if (state.threads[chooser.id] !== chooser || (thread.floor.held && thread.floor.pausedUntil !== undefined)) return;
+  if (state.threads[chooser.id] !== chooser) return;
+  // The event that entered, and its marks, can be for agents that are no members and so have answered no stop.
+  const { floor } = thread;
+  if (floor.held ? floor.unacknowledged > 0 || floor.pausedUntil !== undefined : isFloorOutside(thread)) return;
   // The stop of a region around it prevails, and ends this one too.
   const outermost = keptAround(state, thread).find((one) => one.entry.unanswered);
   if (outermost !== region || entry.unanswered?.size !== 0) return;
@@ -73,10 +85,12 @@ function propose(cx: StepContext, thread: Thread, region: OpenRegion, index: num
 
 /** An interrupter may have proposed before it was told of the entry, so it does so again. */
 export function proposeAgain(cx: StepContext, thread: Thread): void {
-  for (const region of thread.regions?.open ?? EMPTY) {
-    region.proposed = false;
-    wake(cx, chooserOf(cx.state, region));
-  }
+  for (const region of thread.regions?.open ?? EMPTY) region.proposed = false;
+  wakeChoosers(cx, thread);
+}
+
+export function wakeChoosers(cx: StepContext, thread: Thread): void {
+  for (const region of thread.regions?.open ?? EMPTY) wake(cx, chooserOf(cx.state, region));
 }
 
 /** At the keeper. The first interrupt to come is the one that happens, and the others learn from the mark that they have lost. */

@@ -15,7 +15,7 @@ import { writeHead, type Ending } from "./packages.js";
 import type { NamedEntry, OpenRegion } from "./state.js";
 
 /** The event, or the join, by which the run has come to where it is. */
-export interface Passage {
+export interface Occasion {
   /** Of the call in which it happened. */
   readonly scope: number;
   /** The thread's open regions until then. */
@@ -45,15 +45,15 @@ function ownEntries({ state }: StepContext, kept: readonly Kept[], { index }: Pe
 }
 
 /** Gives the peers that the run cannot go on without and that are out of reach, for the caller to deal with. */
-export function announce(cx: StepContext, thread: Thread, passage: Passage): Peer[] {
+export function announce(cx: StepContext, thread: Thread, occasion: Occasion): Peer[] {
   const { state } = cx;
-  const { sender, deliveries = EMPTY, passed = false } = passage;
+  const { sender, deliveries = EMPTY, passed = false } = occasion;
   const left = cx.left ?? EMPTY;
   cx.left = undefined;
   const recipients = new Map<Peer, Delivery>();
   for (const delivery of deliveries) for (const agent of delivery.to) recipients.set(peerOf(state, agent), delivery);
   const kept = keptAround(state, thread);
-  const isNew = countParties(cx, thread, kept, sender ? [sender] : [...recipients.keys()], passage);
+  const isNew = countParties(cx, thread, kept, sender ? [sender] : [...recipients.keys()], occasion);
   // Members of an inner region are members of those around it.
   const members = Array.from(left.at(-1)?.entry.members ?? EMPTY, (index) => at(state.peers, index));
   if (sender && left.length === 0) {
@@ -71,7 +71,7 @@ export function announce(cx: StepContext, thread: Thread, passage: Passage): Pee
     const delivery = recipients.get(peer);
     const party = delivery !== undefined || peer === sender;
     peer.met = true;
-    if (!isOutOfReach(peer)) send(cx, thread, peer, delivery, passes, kept, marksFor(left, peer, party, passage));
+    if (!isOutOfReach(peer)) send(cx, thread, peer, delivery, passes, kept, marksFor(left, peer, party, occasion));
     // A sender that is to go on is needed as much as a recipient.
     if (!delivery && (peer !== sender || passed)) peer.mark = peer.sent + 1;
   }
@@ -93,7 +93,7 @@ function countParties(
   thread: Thread,
   kept: readonly Kept[],
   parties: readonly Peer[],
-  { before, scope }: Passage,
+  { before, scope }: Occasion,
 ): boolean {
   let isNew = false;
   for (const region of kept) {
@@ -114,7 +114,7 @@ interface Marks {
   readonly along: string | undefined;
 }
 
-function marksFor(left: readonly LeftRegion[], peer: Peer, party: boolean, passage: Passage): Marks | undefined {
+function marksFor(left: readonly LeftRegion[], peer: Peer, party: boolean, occasion: Occasion): Marks | undefined {
   const own = left.filter(({ entry }) => entry.members.has(peer.index));
   const outermost = own.at(-1);
   if (!outermost) return undefined;
@@ -122,17 +122,17 @@ function marksFor(left: readonly LeftRegion[], peer: Peer, party: boolean, passa
   for (const { region } of own)
     if (region && !byCall.get(region.scope)?.numbers.push(region.number))
       byCall.set(region.scope, { protocol: region.protocol, numbers: [region.number] });
-  const interrupted = passage.interrupted === true && byCall.has(passage.scope);
+  const interrupted = occasion.interrupted === true && byCall.has(occasion.scope);
   const texts = new Map(
     Array.from(byCall, ([scope, { protocol, numbers }]) => [
       scope,
-      mark(protocol, numbers, interrupted && scope === passage.scope),
+      mark(protocol, numbers, interrupted && scope === occasion.scope),
     ]),
   );
-  const won = peer === passage.sender ? passage.won : undefined;
+  const won = peer === occasion.sender ? occasion.won : undefined;
   // A party to a call's last event knows from the event whether the call is over.
   const marks = party ? EMPTY : Array.from(texts.values(), (text) => labelCode(text));
-  return { ending: { entry: outermost.entry.number, interrupted, won, marks }, along: texts.get(passage.scope) };
+  return { ending: { entry: outermost.entry.number, interrupted, won, marks }, along: texts.get(occasion.scope) };
 }
 
 function send(

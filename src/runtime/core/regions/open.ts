@@ -55,6 +55,15 @@ export function isStopped(state: State, thread: Thread): boolean {
   return false;
 }
 
+/**
+ * Whether the floor is with an agent that no stop of the innermost region would reach. That is the keeper of the region
+ * before, if it has no role in the call that begins in this one, while its marks are on their way.
+ */
+export function isFloorOutside({ floor, regions }: Thread): boolean {
+  const entry = regions?.open.at(-1)?.entry;
+  return entry !== undefined && !floor.held && !entry.members.has(floor.lead);
+}
+
 /** Whether the agent enters or leaves a region of its own on arriving at the view, or at those of its callers. */
 export function crossesAt(program: Program, thread: Thread, start: LoadedView): boolean {
   for (let depth = depthOf(thread), view: LoadedView | undefined = start; view; depth--) {

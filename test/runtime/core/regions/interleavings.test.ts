@@ -30,3 +30,50 @@ test("random interleavings of random specifications, with a crash, an abort or a
   const ends = [0, 20, 40].map(randomCase).flatMap(({ seed, ...setting }) => explore(setting, { count: 8, seed }).ends);
   expect(ends.filter(({ run, fault }) => fault && run.includes("!")).length).toBeGreaterThan(2);
 });
+
+test("an interrupter may keep the region that its interrupt enters", () => {
+  const text = `protocol P(A, B) {
+    message go message stop message end message late message over
+    initial state Start { A go to B -> First }
+    state First with A { interrupt B stop to A -> Second  A end to B -> Done }
+    state Second { interrupt B late to A -> Done  B over to A -> Done }
+    final Done
+  }`;
+  const { ends } = explore({ text, cast: { A: ["a"], B: ["b"] } });
+  expect(ends.map(({ run }) => run).toSorted()).toEqual(["a:go a:end", "a:go b!stop b!late", "a:go b!stop b:over"]);
+});
+
+test("a keeper takes the floor from the keeper before it, which has no role in its call, before it interrupts", () => {
+  const text = `protocol P(K, A, B) {
+    message go message late message ready message bye
+    initial state Start { K go to B -> First }
+    state First { interrupt B late to K -> Done  B ready to K -> Calling }
+    state Calling { call Ask(K, A) { _ -> Over } }
+    state Over { K bye to B -> Done }
+    final Done
+  }
+  subprotocol Ask(X, Y) {
+    message stop message ask
+    initial state Asking { interrupt X stop to Y -> Asked  X ask to Y -> Asked }
+    final Asked
+  }`;
+  const { ends } = explore({ text, cast: { K: ["k"], A: ["a"], B: ["b"] } });
+  expect(ends.map(({ run }) => run).toSorted()).toEqual([
+    "k:go b!late",
+    "k:go b:ready k!stop k:bye",
+    "k:go b:ready k:ask k:bye",
+  ]);
+});
+
+test("an interrupt does not overtake the marks of the region before", () => {
+  const text = `protocol P(K, A, B) {
+    message go message undo message next message stop message note
+    initial state Start { K go to B -> First }
+    state First { interrupt K undo to B -> Done  K next to A -> Second }
+    state Second { interrupt K stop to A then A note to B -> Done }
+    final Done
+  }`;
+  const script = ["k chooses go", "b hears k", "k hears b", "k chooses next", "k chooses stop"];
+  const { ends } = explore({ text, cast: { K: ["k"], A: ["a"], B: ["b"] }, script });
+  expect(ends.map(({ run }) => run)).toEqual(["k:go k:next k!stop a:note"]);
+});
