@@ -3,9 +3,14 @@ import { passingSpecFrom } from "../../../random/specs.js";
 import { checked } from "../bare-agent.js";
 import type { Case } from "./judge.js";
 
-/** The first from that seed on that passes the checker. Any agent can die or abort, and any link can end. */
+/** The first from that seed on that passes the checker. */
 export function randomCase(from: number): Case & { seed: number } {
   const { seed, text } = passingSpecFrom("regions", from);
+  return { seed, ...smallCase(text, seed) };
+}
+
+/** Any agent can die or abort, and the seed says which links can end. */
+export function smallCase(text: string, seed: number): Case {
   const { protocol, roles: machines } = checked(text);
   const opener = machines.find(([own]) => own!.entry && !protocol.roles.find(({ name }) => name === own!.role)!.late);
   const roles = protocol.roles.toSorted(
@@ -23,5 +28,5 @@ export function randomCase(from: number): Case & { seed: number } {
     { kind: "abort" as const, agents: [one] },
     { kind: "cut" as const, agents: [one, all[(index + 1 + (seed % (all.length - 1))) % all.length]!] },
   ]);
-  return { seed, text, cast, faults };
+  return { text, cast, faults };
 }

@@ -131,10 +131,13 @@ export class Search {
   walk(cast: Record<string, string[]>, random: () => number): World | undefined {
     let world = this.start(cast);
     const rarity = [0.02, 0.1, 0.5][Math.floor(3 * random())]!;
-    // An agent that is slow for a while lets races happen that even chances would seldom bring about.
-    let slow = "";
+    const anyone = () => this.names[Math.floor(random() * this.names.length)];
+    // An agent or a way that is slow for long lets races happen that even chances would seldom bring about.
+    const changes = [0, 0.02, 0.1][Math.floor(3 * random())]!;
+    let slow = /^$/;
     for (let steps = 0; steps < 600; steps++, this.worlds++) {
-      if (random() < 0.08) slow = `${this.names[Math.floor(random() * this.names.length)]} `;
+      if (steps === 0 || random() < changes)
+        slow = new RegExp(random() < 0.5 ? `^${anyone()} ` : `^${anyone()} takes \\w+ of ${anyone()}$`);
       const options = [...this.options(world)];
       const fair = options.filter(([isFair]) => isFair);
       const interrupts = options.filter(([, { came }]) => / (chooses|passes a deadline)/.test(came!.what));
@@ -144,9 +147,11 @@ export class Search {
           !isDead(end, name) && (kept.asked.length > 0 || kept.state?.threads.some((thread) => thread?.timers.length));
         return end.locals.some(couldGoOn) || end.run.items.length > 200 ? undefined : end;
       }
-      const pool = fair.length === 0 ? interrupts : random() < rarity ? options : fair;
-      const quick = pool.filter(([, { came }]) => !came!.what.startsWith(slow));
-      const drawn = quick.length > 0 ? quick : pool;
+      const isQuick = ([, { came }]: Option) => !slow.test(came!.what);
+      // While only what is slow is left to happen, an interrupt is likely.
+      const unforced = random() < (fair.some(isQuick) ? rarity : 0.5);
+      const pool = fair.length === 0 ? interrupts : unforced ? options : fair;
+      const drawn = pool.some(isQuick) ? pool.filter(isQuick) : pool;
       world = drawn[Math.floor(random() * drawn.length)]![1];
     }
     return undefined;
