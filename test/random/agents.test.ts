@@ -10,7 +10,7 @@ import { check, faults, run, sizesOver } from "./run.js";
 import { modes, randomSpecs } from "./specs.js";
 
 // Only a crash reaches a `failed`, so regions have a test of their own.
-const modeNames = Object.keys(modes).filter((mode) => mode !== "regions");
+const modeNames = Object.keys(modes).filter((mode) => !mode.startsWith("regions"));
 
 test.each(modeNames)("%s: only joint runs, which reach every transition and finish", async (mode) => {
   let passed = 0;

@@ -13,6 +13,7 @@ export const modes = {
   "late roles": { freeForm: true, late: true },
   "late roles with notices": { freeForm: true, late: true, notices: true },
   regions: { regions: true },
+  "regions with handovers": { regions: true, handovers: true },
 };
 
 export function randomSpecOf(mode: string, seed: number, check = compile) {

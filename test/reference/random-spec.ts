@@ -21,6 +21,8 @@ export type Features = Draft["features"] & {
   readonly endless?: boolean;
   /** Regions, among whatever else the seed picks. Of the other features, only `notices` goes with it. */
   readonly regions?: boolean;
+  /** With `regions`: one keeper's region leads straight to another's. */
+  readonly handovers?: boolean;
 };
 
 const PAYLOADS = [
@@ -74,7 +76,11 @@ export function randomSpec(seed: number, features: Features = {}): string {
   // Dice of its own, so that a seed's chart does not depend on which messages stream.
   const dice = new Dice(seed + 1_000_000);
   if (features.regions) {
-    const text = regionsSpec(new Dice(seed), features.notices ? dice.one([0, 0.3, 0.6, 1]) : 0);
+    const text = regionsSpec(
+      new Dice(seed),
+      features.notices ? dice.one([0, 0.3, 0.6, 1]) : 0,
+      features.handovers === true,
+    );
     return features.notices ? askingForNotices(text, dice, { businesslike: true }) : text;
   }
   const share = dice.one([0, 0, 0.5, 1]);

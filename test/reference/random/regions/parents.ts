@@ -23,6 +23,11 @@ function interrupts(writer: Writer, scope: Scope, region: Region, self: Goal, in
   const replacing = (name: string, text: string) => writer.way(around, keeper, self, { keeper, pick: { name, text } });
 
   const lines = region.interrupters.map((sender, at) => {
+    if (writer.document.handovers && writer.keeperIn(scope) === undefined && writer.hasRoom && dice.chance(0.5)) {
+      const heir = sender === keeper ? dice.one(around.singles) : sender;
+      const goal = writer.stretch(around, 1, { needs: [heir, ...dice.some([keeper], 0.5)], keeper: heir });
+      return timer() + writer.way(around, sender, goal, { keeper });
+    }
     const goal = at === 0 && inner.length === 0 && canReach(around, next) ? next : onward(around);
     return timer() + writer.way(around, sender, goal, { keeper });
   });

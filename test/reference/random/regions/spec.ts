@@ -4,7 +4,7 @@ import { Messages } from "./ways.js";
 import { Writer } from "./writer.js";
 
 /** `forgetfulness` is how likely an event is to leave out one who must be told, as notices allow. */
-export function regionsSpec(dice: Dice, forgetfulness: number): string {
+export function regionsSpec(dice: Dice, forgetfulness: number, handovers: boolean): string {
   const [calls, groups] = dice.one([
     [false, false],
     [false, false],
@@ -16,7 +16,15 @@ export function regionsSpec(dice: Dice, forgetfulness: number): string {
     [true, true],
   ] as const);
   for (;;) {
-    const document = { dice, calls, groups, forgetfulness, messages: new Messages(dice), callees: [] as Writer[] };
+    const document = {
+      dice,
+      calls,
+      groups,
+      forgetfulness,
+      handovers,
+      messages: new Messages(dice),
+      callees: [] as Writer[],
+    };
     const singles = ["K", "A", "B", "C"].slice(0, groups ? dice.one([2, 2, 3, 3]) : dice.one([2, 3, 3, 4, 4]));
     const opens = dice.chance(0.2);
     const root = new Writer(document, {

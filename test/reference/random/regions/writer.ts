@@ -13,6 +13,8 @@ export interface Document {
   readonly calls: boolean;
   readonly groups: boolean;
   readonly forgetfulness: number;
+  /** Regions follow each other with different keepers, and often begin a callee. */
+  readonly handovers: boolean;
   readonly messages: Messages;
   /** The subprotocols, from when each is begun. */
   readonly callees: Writer[];
@@ -141,6 +143,10 @@ export class Writer {
   /** A transition, by way of a state outside all regions if it would pass between two keepers. */
   way(scope: Scope, sender: string, goal: Goal, opening?: Opening): string {
     const keepers = keepersOn(scope, goal);
+    const both = unique([...(opening?.keeper ? [opening.keeper] : []), ...keepers]);
+    const parties = [sender, ...needsOn(scope, goal), ...(opening?.rivals ?? [])];
+    if (this.document.handovers && both.length === 2 && !opening?.pick && parties.every((one) => both.includes(one)))
+      return `${sender} ${this.document.messages.next(true)} to ${both.find((one) => one !== sender)} -> ${this.use(goal)}`;
     const via =
       keepers.length > 1 && scope.regions.length > 0 ? this.relay(this.outermost(scope), keepers[0]!, goal) : goal;
     this.use(via);
@@ -195,6 +201,8 @@ export class Writer {
     const agents = [...scope.singles, ...scope.bound.map(({ name }) => name), ...scope.bound.map(({ name }) => name)];
     const needs = Array.from({ length: dice.one([1, 1, 2, 2, 3]) }, () => dice.one(agents));
     const due = this.keeperIn(scope);
+    if (this.document.handovers && due === undefined && dice.chance(0.7))
+      return { needs: needs.slice(0, 2), keeper: needs[0] };
     const keeper = due === undefined ? (dice.chance(0.75) && agents.includes(this.boss) ? this.boss : needs[0]) : due;
     const opens = keeper && agents.includes(keeper) && dice.chance([0.55, 0.3, 0.1][scope.regions.length] ?? 0);
     if (!opens && dice.chance(0.4) && agents.includes(this.boss)) needs.unshift(this.boss);
@@ -218,7 +226,10 @@ export class Writer {
     const { calls, groups, callees } = document;
     const head = `state ${goal.name}`;
     const mayCall = calls && callees.length < 3 && scope.rivals.length === 0;
-    const isRegion = goal.keeper !== undefined && scope.regions.length < 3 && dice.chance(mayCall ? 0.7 : 0.85);
+    const isRegion =
+      goal.keeper !== undefined &&
+      scope.regions.length < 3 &&
+      dice.chance(mayCall ? (document.handovers && !this.terms.last ? 0.5 : 0.7) : 0.85);
     if (isRegion || (this.hasRoom && dice.chance(0.06))) return parentState(this, scope, goal, steps, isRegion);
     const weight = scope.regions.length > 0 || goal.keeper ? 1 : 0.5;
     const composite =
