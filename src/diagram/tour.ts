@@ -3,7 +3,6 @@ import type { Span } from "../diagnostics/source.js";
 import type { Protocol } from "../joint/model.js";
 import { regionsOf } from "../joint/regions.js";
 import { listOf, only, type Agents } from "../joint/run/agents.js";
-import { droppedBy } from "../joint/run/entries.js";
 import { recipientsOf } from "../joint/run/occurrences.js";
 import type { Projection } from "../projection/projection.js";
 import { explore, Numbering, StateBudget } from "../verify/explicit/graph.js";
@@ -153,7 +152,7 @@ function seenOf(move: Move, company: Company): [string, string][] {
         ];
   if (move.kind === "join") return [[actor, "ends its dialogues"]];
   if (!("occurrence" in move)) return drops(lateMembers(move.site.thread));
-  const { transition, sends, picks, notices, names } = move.occurrence;
+  const { transition, sends, picks, notices, dropped } = move.occurrence;
   const own = [
     ...picks.map(([name, agents]) => `picks ${company.list(agents)} as ${name}`),
     ...transition.event.acts.flatMap((act) => (act.kind === "decides" ? [`decides ${act.word}`] : [])),
@@ -169,5 +168,5 @@ function seenOf(move: Move, company: Company): [string, string][] {
     const got = sent.filter(({ to }) => (to & only(agent)) !== 0n).map(({ name }) => name);
     return [company.name(agent), `gets ${got.join(" and ")} from ${actor}`];
   });
-  return own.length > 0 ? [...drops(droppedBy(transition, names)), [actor, own.join(" and ")], ...received] : [];
+  return own.length > 0 ? [...drops(dropped), [actor, own.join(" and ")], ...received] : [];
 }

@@ -74,6 +74,23 @@ test("a crash is handled by the region, and shown", async () => {
   expect(sequenceDiagram(lost)).toMatch(/p3: crashes\n[^]*p2: drops warehouse\n {2}Note over p2: interrupts\n/);
 });
 
+test.each([
+  ["late W", "W", "W", "new W", "new W"],
+  ["service G[2..]", "G", "w", "one w in G", "one w in G - w"],
+])(
+  "a failure drops the agent that had the name before the interrupt gave it to another: %s",
+  async (role, crash, name, first, next) => {
+    const text = `protocol P(K, ${role}) {
+    message job; message result
+    initial state Start { K job to ${first} -> Working }
+    state Working { interrupt when failed(${name}): K job to ${next} -> Again  ${name} result to K -> Done }
+    state Again { ${name} result to K -> Retried }
+    final Done, Retried
+  }`;
+    expect((await runs(text, 2, { crash })).map(({ final }) => final)).toContain("Retried");
+  },
+);
+
 test("nobody crashes if the run is cut before the region", async () => {
   expect(await runs(delivery, 1, { crash: "Warehouse", maxEvents: 0 })).toMatchObject([{ crashed: null }]);
 });

@@ -1,8 +1,8 @@
 // The regions that a run is in, their members, and the marks that their ends send.
-import type { Arrow, ChoiceNode, Node, Protocol, Region, Transition } from "../model.js";
+import type { Arrow, ChoiceNode, Node, Protocol, Region } from "../model.js";
 import { crossing, interruptsOf } from "../regions.js";
-import { agentOf, agentsOf, includes, listOf, only, unionOf, type Agents, type Names } from "./agents.js";
-import { recipientsOf, type Occurrence } from "./occurrences.js";
+import { agentOf, includes, listOf, only, unionOf, type Agents, type Names } from "./agents.js";
+import { droppedBy, recipientsOf, type Occurrence } from "./occurrences.js";
 
 /** One stay in a region. No call in a region leads back to its protocol, so a thread is in each region at most once. */
 export interface Entry {
@@ -24,11 +24,6 @@ export interface Mark {
   readonly interrupted: boolean;
   /** It is a part of the event, which the member gets too. */
   readonly withEvent: boolean;
-}
-
-/** Those whom the transition drops: none unless it begins an `interrupt when failed(…)`. */
-export function droppedBy({ trigger }: Transition, names: Names): Agents {
-  return trigger?.kind === "failed" ? agentsOf(trigger.agents, names) : 0n;
 }
 
 export function partiesOf(occurrence: Occurrence): Agents {
@@ -85,7 +80,7 @@ export class Passage {
   cross(from: Node | undefined, arrow: Arrow, names: Names): void {
     const { leaves, enters } = crossing(from, arrow);
     const occurrence = this.occurrence?.transition === arrow ? this.occurrence : undefined;
-    const dropped = occurrence ? droppedBy(occurrence.transition, occurrence.names) : 0n;
+    const dropped = occurrence?.dropped ?? 0n;
     if (dropped !== 0n) this.entries = this.entries.map((entry) => without(entry, dropped));
     const outermost = leaves.at(-1);
     if (outermost) this.leave(outermost, occurrence);

@@ -33,6 +33,8 @@ export interface Occurrence {
   readonly sends: readonly Send[];
   readonly picks: readonly (readonly [string, Agents])[];
   readonly notices: readonly SentNotice[];
+  /** By an `interrupt when failed(…)`, whose event may then give their names to others. */
+  readonly dropped: Agents;
   /** After the event. */
   readonly names: Names;
 }
@@ -54,6 +56,11 @@ export function representatives(apart: readonly Agents[]): Picker {
 /** Those who may send it, guards and picks aside. */
 export function sendersOf({ event }: Transition, names: Names): Agents {
   return event.anyOf ? agentsOf(event.anyOf, names) : (names.get(event.sender.text) ?? 0n);
+}
+
+/** Those whom the transition drops, by the names before it: none unless it begins an `interrupt when failed(…)`. */
+export function droppedBy({ trigger }: Transition, names: Names): Agents {
+  return trigger?.kind === "failed" ? agentsOf(trigger.agents, names) : 0n;
 }
 
 /** Those who get a message, a notice, or both. */
@@ -98,7 +105,8 @@ export function* occurrences(
   const self = only(sender);
   if ((sendersOf(transition, given) & self) === 0n) return;
   if (trigger?.kind === "when" && !trigger.tests.every((test) => passes(test, given))) return;
-  if (trigger?.kind === "failed" && agentsOf(trigger.agents, given) === 0n) return;
+  const dropped = droppedBy(transition, given);
+  if (trigger?.kind === "failed" && dropped === 0n) return;
   const prevails = (other: Transition): boolean => other.trigger?.kind === "when" && isEnabled(other, sender, given);
   if (trigger?.kind === "otherwise" && from.transitions.some(prevails)) return;
 
@@ -123,5 +131,5 @@ export function* occurrences(
     }
   }
   const names = event.anyOf ? new Map(given).set(event.sender.text, self) : given;
-  yield* completed(0, { transition, sender, sends: [], picks: [], notices: [], names });
+  yield* completed(0, { transition, sender, sends: [], picks: [], notices: [], dropped, names });
 }

@@ -3,7 +3,7 @@ import { hasDeadline } from "../../joint/graph.js";
 import type { ChoiceNode, Transition } from "../../joint/model.js";
 import { isFailure } from "../../joint/regions.js";
 import { includes, only, unionOf, type Agents } from "../../joint/run/agents.js";
-import { droppedBy, interruptedIn } from "../../joint/run/entries.js";
+import { interruptedIn } from "../../joint/run/entries.js";
 import type { Occurrence } from "../../joint/run/occurrences.js";
 import type { Frame } from "./frames.js";
 import type { Interruption, Move, Site } from "./move.js";
@@ -47,9 +47,8 @@ export class Interrupts {
     const { network, stays, viewing } = this;
     const [first] = occurrences;
     if (!first) return [];
-    const { transition: interrupt, sender } = first;
+    const { transition: interrupt, sender, dropped: dropping } = first;
     const { stop, keeper } = stay;
-    const dropping = droppedBy(interrupt, frame.names);
     const name = `${stay.key.slice(stay.path.length)}.${indexOf(interrupt)}`;
     const taken = (fairness: Interruption["fairness"]): Move[] => {
       const late = this.lateAt(site, stay, dropping);

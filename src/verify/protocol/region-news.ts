@@ -1,7 +1,7 @@
 // What one event, or one join, shows the viewers of regions.
 import type { Span } from "../../diagnostics/source.js";
 import { includes, listOf, only, type Agents } from "../../joint/run/agents.js";
-import { droppedBy, type Mark } from "../../joint/run/entries.js";
+import type { Mark } from "../../joint/run/entries.js";
 import type { Occurrence } from "../../joint/run/occurrences.js";
 import { printMark } from "./lines.js";
 import { bequeathed, posted, type Package } from "./network.js";
@@ -63,9 +63,8 @@ export class RegionNews {
   }
 
   /** Those who have failed lose all that is on its way, and may never be told. The `late` are dropped as at a deadline. */
-  dismiss({ transition, names }: Occurrence, keeper: number, late = 0n): void {
+  dismiss({ transition, dropped: failed }: Occurrence, keeper: number, late = 0n): void {
     const { exchange, path } = this;
-    const failed = droppedBy(transition, names);
     lose(exchange, failed);
     exchange.network = bequeathed(exchange.network, path, undefined);
     exchange.stays.drop(late, path);

@@ -1,7 +1,7 @@
 // The open regions of a world, and how a step changes them.
 import type { Transition } from "../../joint/model.js";
 import { includes, unionOf, type Agents } from "../../joint/run/agents.js";
-import { droppedBy, involving, partiesOf, Passage, without, type Entry, type Mark } from "../../joint/run/entries.js";
+import { involving, partiesOf, Passage, without, type Entry, type Mark } from "../../joint/run/entries.js";
 import type { Occurrence } from "../../joint/run/occurrences.js";
 
 /** The keeper is stopping the members, so as to take an interrupt. */
@@ -84,7 +84,7 @@ export class Stays {
     this.open = this.open.map((stay) =>
       stay.path !== path && path.startsWith(stay.path) ? involving(stay, parties) : stay,
     );
-    this.drop(droppedBy(occurrence.transition, occurrence.names), path);
+    this.drop(occurrence.dropped, path);
     return result;
   }
 
