@@ -4,9 +4,9 @@ import type { Span } from "../diagnostics/source.js";
 import type { Region } from "../joint/model.js";
 import { printEach, printList, printTransition } from "../joint/print.js";
 import { stepOf } from "../joint/steps.js";
-import { startsOf } from "../projection/kernel.js";
+import { itemAt, startsOf } from "../projection/kernel.js";
 import { sendsOf } from "../projection/offers.js";
-import type { Position } from "../projection/position.js";
+import { withCalledModules, type Position } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
 import type { Conflict, Item } from "../projection/view.js";
 import { rootsOf, type Marker } from "../projection/witness.js";
@@ -14,10 +14,14 @@ import type { Analysis } from "./analysis.js";
 import { callsSeen, capital, distinct, lastEvent, runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
 
-type Choice = Extract<Conflict, { kind: "offer" | "timer" | "region" }>;
+type Choice = Extract<Conflict, { kind: "offer" | "timer" | "region" }> & {
+  /** The second run is on its way to an endless state, in a call from which the first has returned. */
+  readonly endless?: true;
+};
 
-export function* hiddenChoice(analysis: Analysis, { conflicts }: Projection): Iterable<Fault> {
-  for (const conflict of conflicts) {
+export function* hiddenChoice(analysis: Analysis, projection: Projection): Iterable<Fault> {
+  for (const found of projection.conflicts) {
+    const conflict = found.kind === "endless" ? choiceOf(found, projection) : found;
     if (conflict.kind !== "offer" && conflict.kind !== "timer" && conflict.kind !== "region") continue;
     const causes = [conflict.first.position.node, conflict.second.position.node].map(
       ({ protocol, index }) => `${conflict.module.role.name} ${protocol.name} ${index}`,
@@ -26,10 +30,25 @@ export function* hiddenChoice(analysis: Analysis, { conflicts }: Projection): It
   }
 }
 
+/** Looks for where the run can be if the call has not returned. The call itself stands in if that is not found. */
+function choiceOf(
+  { module, returned, frame, exit }: Extract<Conflict, { kind: "endless" }>,
+  { automaton }: Projection,
+): Choice {
+  const views = [...automaton(frame.callee).views.values()].filter((view) => view.exit === exit);
+  const called = [...withCalledModules(frame.calls.flatMap(({ callee }) => callee ?? []))];
+  const places = [
+    ...views.flatMap(({ kernel }) => kernel),
+    ...called.flatMap(({ positions }) => positions.map(itemAt)),
+  ];
+  const second = places.find(({ position }) => position.endless) ?? itemAt(frame.calls[0] ?? returned.position);
+  return { module, kind: returned.position.acts ? "offer" : "region", first: returned, second, endless: true };
+}
+
 function word(analysis: Analysis, conflict: Choice): Diagnostic {
-  const { module, first, second, kind } = conflict;
+  const { module, first, second, kind, endless } = conflict;
   const marker = (item: Item): Marker => {
-    if (kind === "offer" || (kind === "region" && !item.step)) return lastEvent;
+    if (kind === "offer" || (kind === "region" && (endless || !item.step))) return lastEvent;
     return (mark, step) => (step === item.step ? 1 : step.kind === "dialogue" ? mark : 0);
   };
   const trails = witnesses(analysis).two(
@@ -37,10 +56,12 @@ function word(analysis: Analysis, conflict: Choice): Diagnostic {
     [marker(first), marker(second)],
     (a, b) => a.position === first.position && b.position === second.position && a.mark === 1 && b.mark === 1,
   );
-  const duty = { offer: ({ position }: Item) => dutyOf(position), timer: timerDuty, region: regionDuty }[kind];
+  const dutyAt = { offer: ({ position }: Item) => dutyOf(position), timer: timerDuty, region: regionDuty }[kind];
+  const duty = (item: Item): string =>
+    endless && item === second ? "is in a call that goes to an endless state, and never returns" : dutyAt(item);
   const agent = who(module);
   const [one, other] = [spanOf(first, kind), spanOf(second, kind)];
-  const lost = trails && callsSeen(trails[0]) !== callsSeen(trails[1]);
+  const lost = !endless && trails && callsSeen(trails[0]) !== callsSeen(trails[1]);
   return {
     code: lost ? "ambiguous-call" : "hidden-choice",
     span: one,
@@ -51,7 +72,7 @@ function word(analysis: Analysis, conflict: Choice): Diagnostic {
       runOf(analysis, `This run looks the same to it, but it ${duty(second)}`, trails?.[1], second.position),
     ),
     help:
-      kind === "region"
+      kind === "region" && !endless
         ? `The keeper and the interrupters of a region must know when it begins and ends. Give the event that enters or leaves a message for \`${module.role.name}\` that no other event has there. It needs no fields.`
         : first.position.node.kind === "end"
           ? "Let the last message of the dialogue tell the hub how it has ended."
@@ -76,17 +97,17 @@ function regionDuty({ crossing: { leaves, enters } }: Item): string {
   const [over, begun] = [leaves.filter((one) => !enters.includes(one)), enters.filter((one) => !leaves.includes(one))];
   const afresh = enters.filter((one) => leaves.includes(one));
   const duties = [
-    over.length > 0 && `${states(over)} to be over`,
-    afresh.length > 0 && `${states(afresh)} to have begun afresh`,
-    begun.length > 0 && `${states(begun)} to have begun`,
+    over.length > 0 && `${states(over)} ${over.length > 1 ? "are" : "is"} over`,
+    afresh.length > 0 && `${states(afresh)} ${afresh.length > 1 ? "have" : "has"} begun afresh`,
+    begun.length > 0 && `${states(begun)} ${begun.length > 1 ? "have" : "has"} begun`,
   ].filter(Boolean);
-  return `must take ${duties.join(" and ") || "no region to have begun or ended"}`;
+  return duties.length > 0 ? `must know that ${duties.join(" and ")}` : "is in the same regions as before";
 }
 
 function dutyOf(position: Position): string {
   const { node } = position;
   if (!position.acts)
-    return node.kind === "final" ? `has nothing more to do in \`${node.protocol.name}\`` : "may not act";
+    return node.kind === "final" ? `has nothing more to do in \`${node.protocol.name}\`` : "must wait";
   if (node.kind === "each") return `must start \`${printEach(node)}${node.within === undefined ? "" : " within …"}\``;
   if (node.kind === "end") {
     if (node.owner.kind === "parallel") return "must take the call to be over";

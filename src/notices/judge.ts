@@ -27,6 +27,7 @@ const reasons: Record<Conflict["kind"], Reason> = {
   offer: "hidden-choice",
   timer: "hidden-choice",
   region: "hidden-choice",
+  endless: "hidden-choice",
   waiting: "left-waiting",
 };
 

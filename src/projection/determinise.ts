@@ -3,7 +3,7 @@ import type { Node, Region, Transition } from "../joint/model.js";
 import { ending, endingOfExit, finalsOf, NO_FINAL } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
 import { joinsOf } from "./joins.js";
-import { disagreement, itemAt, itemsAfter, itemsAtEntry, normalise } from "./kernel.js";
+import { disagreement, hasDuty, itemAt, itemsAfter, itemsAtEntry, normalise } from "./kernel.js";
 import { moveKey, sendsOf } from "./offers.js";
 import type { OnlyMarks } from "./only-marks.js";
 import { crossingAtEntry, isOwnInterrupt, NO_CROSSING } from "./own-regions.js";
@@ -232,27 +232,16 @@ export class Determiniser implements Builder {
       return call.steps.filter((step) => step.via && isSeenReturn(step) && reached.includes(exitName(step.via)));
     });
     const items = itemsAfter(steps);
-    const acting = endless ? items.find(({ position }) => position.acts) : undefined;
-    const stuck = acting && this.endlessUnder(frame, text);
-    if (acting && stuck) this.conflicts.push({ module: frame.module, kind: "offer", first: acting, second: stuck });
+    const returned = endless ? items.find(hasDuty) : undefined;
+    if (returned) this.conflicts.push({ module: frame.module, kind: "endless", returned, frame, exit: text });
     // The agent leaves a call that may never return, and must still hear of the interrupts around it.
-    if (endless) for (const open of frame.calls.flatMap((call) => whileOpen(call) ?? [])) items.push(itemAt(open));
+    else if (endless) for (const open of frame.calls.flatMap((call) => whileOpen(call) ?? [])) items.push(itemAt(open));
     if (frame.kind === "root" && frame.callee === frame.module) {
       for (const position of frame.module.finals)
         if (!position.dropped && finals.includes(exitName(position))) items.push(itemAt(position));
     }
     this.budget.spend(1 + items.length, entryOf(frame.module));
     frame.returns.set(text, this.view(frame.module, items, endless));
-  }
-
-  /** Where the run can be instead, if the frame's call has not returned although its ending says that it may have. */
-  private endlessUnder({ calls, callee }: Frame, text: string): Item | undefined {
-    const isEndless = ({ position }: Item): boolean => position.endless;
-    const views = [...this.automaton(callee).views.values()].filter((view) => view.exit === text);
-    const called = new Set(calls.flatMap((call) => call.callee ?? []));
-    for (const { positions } of called) for (const at of positions) if (at.callee) called.add(at.callee);
-    const anywhere = [...called].flatMap(({ positions }) => positions.map(itemAt));
-    return [...views.flatMap(({ kernel }) => kernel), ...anywhere].find(isEndless);
   }
 
   private fanOut(positions: readonly Position[], branches: readonly View[]): Fanout {

@@ -55,6 +55,11 @@ export function normalise(items: readonly Item[]): { kernel: readonly Item[]; ke
   };
 }
 
+/** Whether the agent must act on arrival, or know that one of its regions has begun or ended. */
+export function hasDuty({ position, crossing }: Item): boolean {
+  return position.acts || crossingKey(crossing) !== "";
+}
+
 /** Two items after which the agent would have to do different things. */
 export function disagreement(module: Module, kernel: readonly Item[]): Conflict | undefined {
   if (kernel.length < 2) return undefined;

@@ -80,11 +80,18 @@ export class Membership {
       const passage = this.passage(way, joined, false, seat);
       return { ...passage, joined: passage.mark === undefined ? passage.joined : joined, parts };
     };
-    const untouched = this.beginInRegions.has(via.module.protocol) ? Part.none | Part.earlier : Part.none;
+    const all = this.ofAll(way.from.node);
+    // An agent can see a mark of a call without being in any of its events, but only if it was in the event before
+    // the call, which has made it a member of all the regions around.
+    const inNoEvent = (joined: number): Passage =>
+      absent(
+        joined,
+        joined === all && this.beginInRegions.has(via.module.protocol) ? Part.none | Part.earlier : Part.none,
+      );
     return [
       ...(bits & Part.last ? [{ ...this.passage(way, 0, true, seat), parts: Part.last }] : []),
-      ...(bits & Part.earlier ? [absent(this.ofAll(way.from.node), Part.earlier)] : []),
-      ...(bits & Part.none ? before.map((joined) => absent(joined, untouched)) : []),
+      ...(bits & Part.earlier ? [absent(all, Part.earlier)] : []),
+      ...(bits & Part.none ? before.map(inNoEvent) : []),
     ];
   }
 

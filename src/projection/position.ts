@@ -111,6 +111,14 @@ export function entryOf(module: Module): Position {
   return entry;
 }
 
+/** The modules, and all that they call at any depth while the agent is not dropped. */
+export function withCalledModules(modules: Iterable<Module>): Set<Module> {
+  const called = new Set(modules);
+  for (const { positions } of called)
+    for (const { callee, dropped } of positions) if (callee && !dropped) called.add(callee);
+  return called;
+}
+
 export function finalName({ node }: Position): string {
   return node.kind === "final" ? node.name : "";
 }

@@ -84,6 +84,8 @@ export interface Fanout {
 /** Something that a module's agent cannot tell, and would have to. */
 export type Conflict = { readonly module: Module } & (
   | { readonly kind: "offer" | "timer" | "region"; readonly first: Item; readonly second: Item }
+  /** After that exit of its callee the frame's call may have returned, or the run may be in an endless state. */
+  | { readonly kind: "endless"; readonly returned: Item; readonly frame: Frame; readonly exit: string }
   /** One label calls for two things to be done to the stack. */
   | { readonly kind: "stack"; readonly first: Step; readonly second: Step }
   /** An unknown number of calls that still matter can begin unseen. */

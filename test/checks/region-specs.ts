@@ -19,7 +19,41 @@ const job = `subprotocol Job(K, C, W) {
   final Done, Stopped
 }`;
 
+/** Its region can end before any event, so that `Y` sees only the mark, or nothing at all. */
+const reserve = `subprotocol Reserve(X, Y) {
+  initial state R { interrupt X decides giveUp -> Over; X reserve to Y then Y reserved to X -> Over } final Over
+}`;
+
+/** After `note`, `K` cannot tell whether it has returned. */
+const mayIdle = `subprotocol MayIdle(K, W) {
+  initial state S { K go to W -> A }
+  state A { W decides finish then W note to K -> Done; W decides stay then W note to K -> Idle }
+  endless state Idle { W decides rest -> Idle }
+  final Done
+}`;
+
+const undone = (roles: string, group: string, work: string) => `protocol P(C, K, ${roles}) {
+  initial state Start { C go to K -> R }
+  state R with K {
+    interrupt C cancel to K then K undo to ${group} -> Cancelled
+    initial state Work { ${work} }
+    state Bill { K bill to C -> Done }
+  }
+  final Done, Cancelled
+} ${reserve}`;
+
 export const sound = {
+  "an outer undo around a call that begins in a region": undone("W", "W", "call Reserve(K, W) { _ -> Bill }"),
+  "an outer undo around parallel calls that begin in regions": undone(
+    "A, B",
+    "{A, B}",
+    "call Reserve(K, A) and Reserve(K, B) { _ -> Bill }",
+  ),
+  "an outer undo around dialogues that begin in regions": undone(
+    "G[1..]",
+    "G",
+    "each m in G with K { call Reserve(K, m) } -> Bill",
+  ),
   "a retry with a new agent": `protocol P(Boss, late W) {
     initial state Start { Boss job to new W -> Working }
     state Working { interrupt when failed(W): Boss job to new W -> Working; W result to Boss -> Done }
@@ -133,6 +167,30 @@ export const sound = {
 };
 
 export const faulty: Record<string, readonly [code: string, words: string, text: string]> = {
+  "a keeper that cannot tell a return into its region from an endless state": [
+    "hidden-choice",
+    "must know that `R` has begun; after the other it is in a call that goes to an endless state",
+    `protocol P(K, W) {
+      initial state Run { call MayIdle(K, W) { _ -> R } }
+      state R { interrupt after 1s: K stop to W -> Gone; W over to K -> Done } final Done, Gone
+    } ${mayIdle}`,
+  ],
+  "an interrupter that cannot tell a return into its region from an endless state": [
+    "hidden-choice",
+    "endless state",
+    `protocol P(K, W) {
+      initial state Run { call MayIdle(K, W) { _ -> R } }
+      state R with W { interrupt K stop to W -> Gone; W over to K -> Done } final Done, Gone
+    } ${mayIdle}`,
+  ],
+  "a keeper that cannot tell a return out of its region from an endless state": [
+    "hidden-choice",
+    "must know that `R` is over; after the other it is in a call that goes to an endless state",
+    `protocol P(K, W) {
+      initial state R { interrupt after 1s: K stop to W -> Gone; initial state Run { call MayIdle(K, W) { _ -> Done } } }
+      final Done, Gone
+    } ${mayIdle}`,
+  ],
   "an interrupter that is missing from the event before a call": [
     "blind",
     "it is not in `K go to W`",
@@ -197,7 +255,7 @@ export const faulty: Record<string, readonly [code: string, words: string, text:
   ],
   "a keeper that cannot tell whether the region has ended": [
     "hidden-choice",
-    "must take `R` to be over",
+    "must know that `R` is over",
     `protocol P(K, W) {
       initial state Start { K go to W -> R }
       state R {
@@ -213,7 +271,7 @@ export const faulty: Record<string, readonly [code: string, words: string, text:
   ],
   "a keeper that cannot tell whether the region has begun": [
     "hidden-choice",
-    "must take `R` to have begun",
+    "must know that `R` has begun",
     `protocol P(K, W) {
       initial state A { W decides one -> B; W decides two -> C }
       state B { W note to K -> R } state C { W note to K -> Out }
@@ -235,7 +293,7 @@ export const faulty: Record<string, readonly [code: string, words: string, text:
   ],
   "a keeper that cannot tell whether the call that ends the region has returned": [
     "hidden-choice",
-    "to be over",
+    "is over",
     `protocol P(K, W) {
       initial state Start { K go to W -> R }
       state R { interrupt after 1s: K late to W -> Done; initial state Run { call Q(K, W) { _ -> Done } } }
@@ -249,7 +307,7 @@ export const faulty: Record<string, readonly [code: string, words: string, text:
   ],
   "a keeper that cannot tell a call's end from a run without one": [
     "hidden-choice",
-    "to be over",
+    "is over",
     `protocol P(K, W) {
       initial state Start { K go to W -> R }
       state R { interrupt after 1s: K late to W -> Done; initial state Run { call Q(K, W) { _ -> Done } } }
