@@ -13,6 +13,7 @@ interface Moment {
   readonly steps: {
     readonly task: string | undefined;
     readonly ends?: readonly string[];
+    readonly waiting?: readonly string[];
     readonly seer?: string;
     readonly sight?: string;
     readonly to: Moment;
@@ -85,6 +86,7 @@ function momentsOf(start: Moment["node"], opening: Outcome, mentioned: string[])
       steps.push({
         task: "task" in edge ? task : JSON.stringify([move!.sides, move!.occurrence === undefined]),
         ends,
+        waiting: (node as Partial<Point>).waiting,
         seer,
         sight,
         to: next,
@@ -182,7 +184,9 @@ function judge(moments: Moment[], cast: Cast) {
       const within = kept;
       const serves = ({ steps }: Moment) => {
         const own = steps.filter((step) => step.task === task || step.ends?.includes(task));
-        return (own.length > 0 ? own : steps).some(({ to }) => within.has(to));
+        return (own.length > 0 || steps.some(({ waiting }) => waiting?.includes(task)) ? own : steps).some(({ to }) =>
+          within.has(to),
+        );
       };
       kept = leadingTo(new Set([...within].filter(serves)), within);
     }

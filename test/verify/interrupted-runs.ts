@@ -10,6 +10,8 @@ import { moves, start, type Move } from "../reference/semantics.js";
 
 export interface Point {
   readonly frame: Frame;
+  /** The interrupts that are due, and wait for messages. */
+  waiting?: string[];
   readonly edges: {
     readonly move?: Partial<Move>;
     /** With none, it need never be taken. */
@@ -74,13 +76,20 @@ export function interruptedRuns(charts: Charts, chart: Chart, cast: Cast, watche
       const kept = letters.filter(
         (one) => !inside.includes(one) || ![one.from, one.to].some((a) => failed.includes(a)),
       );
-      if (kept.some((one) => floor.startsWith(one.floor) || ((entry ?? isJoin) && inside.includes(one)))) continue;
       if (entry && failed.length > 0) {
         const inner = open.slice(open.indexOf(entry) + 1).filter((one) => one.floor.startsWith(floor));
         const others = [...inner.flatMap(guardedIn).flat(), ...underDeadline(move.stack.at(-1)!)];
         const own = failed.filter((agent) => !others.includes(agent) && !gone.includes(`${entry.id}:${agent}`));
         if (own.length === 0 || inside.some(({ crosses, to }) => crosses && to === entry.keeper)) continue;
         if (inside.some(({ got, from }) => !got && !own.includes(from))) continue;
+      }
+      const isDue = trigger === "after" || lost.some(({ from }) => failed.includes(from));
+      if (kept.some((one) => floor.startsWith(one.floor) || ((entry ?? isJoin) && inside.includes(one)))) {
+        if (!entry || !isDue) continue;
+        const task = `${entry.id} ${occurrence!.step.text}`;
+        (point.waiting ??= []).push(task);
+        tasks.push({ task, floor, entry: entry.id });
+        continue;
       }
 
       const fresh = consequences.flatMap((one) =>
@@ -105,7 +114,6 @@ export function interruptedRuns(charts: Charts, chart: Chart, cast: Cast, watche
       );
       const stillGone = [...gone, ...staying.flatMap((id) => dropped.map((agent) => `${id}:${agent}`))];
       const isSplit = entry !== undefined && hasDialogues(move.stack.at(-1)!);
-      const isDue = trigger === "after" || lost.some(({ from }) => failed.includes(from));
       const own = occurrence || isJoin ? floor : `${floor}!`;
       const task = !entry
         ? own

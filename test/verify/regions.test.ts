@@ -179,3 +179,39 @@ test("a run shows each step towards an interrupt", () => {
     ]
   `);
 });
+
+const retried = (outer: string, inner: string, again = "Find") => `protocol P(K, late W) {
+  initial state Outer with K {
+    ${outer}
+    initial state Find { K a to new W -> Inner }
+    state Inner { ${inner} interrupt when failed(W): K decides replace -> ${again}
+      W b to K -> Done }
+  }
+  final Done, Late
+}`;
+const deadline = "interrupt after 20s: K decides late -> Late";
+const ends = "eventually (Done or Late)";
+
+claims("a timer comes, though it has to wait for a failure or a message in each round", retried(deadline, ""), [
+  [true, ends],
+  [true, `${ends} or W got a`],
+  [false, "eventually Done"],
+  [false, "eventually Late"],
+]);
+
+test.each([
+  ["each failure enters its region afresh", retried(deadline, "", "Outer")],
+  ["it is in the region that fails", retried("interrupt K decides quit -> Late", deadline)],
+  ["it is no timer", retried("interrupt K decides quit -> Late", "")],
+])("an interrupt need not come if %s", (_, text) => {
+  const results = verdictsOf(text, [ends, `${ends} or W got a`]).map(({ result }) => result);
+  expect(results).toEqual(["false", "false"]);
+});
+
+test("a run calls each agent that `new` names by a name of its own", () => {
+  const text = messages + withProperties(retried("interrupt K decides quit -> Late", ""), [ends]);
+  const steps = compile({ path: "p.psc", text }).diagnostics.flatMap(({ runs = [] }) =>
+    runs.flatMap((run) => run.steps),
+  );
+  expect(steps.flatMap((step) => /new W \(W = (.*?)\)/.exec(step.text)?.[1] ?? [])).toEqual(["W#1", "W#2", "W#3"]);
+});

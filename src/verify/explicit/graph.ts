@@ -5,6 +5,8 @@ import { Exhausted, type Watch } from "../watch.js";
 export interface Label {
   /** A fair path does not leave a task enabled for ever without a step of it. A step with none need never be taken. */
   readonly task: string | undefined;
+  /** The tasks that count as enabled where the step starts, though their own steps have to wait. */
+  readonly waiting?: readonly string[] | undefined;
   /** The one agent that sees something of the step, and what it sees. */
   readonly seer: number | undefined;
   readonly sight: string;
@@ -80,9 +82,9 @@ export function explore<State, Step extends Label & { readonly to: State }>(
   const states = new Numbering<State>(() => budget.spend(1));
   const distinct = new Numbering<Label>();
   const number = (state: State): number => states.of(space.key(state), state);
-  const shared = ({ task, seer, sight }: Label): Label => {
-    const label = { task, seer, sight };
-    return distinct.values[distinct.of(`${task} ${seer} ${sight}`, label)] ?? label;
+  const shared = ({ task, waiting, seer, sight }: Label): Label => {
+    const label = { task, waiting, seer, sight };
+    return distinct.values[distinct.of(`${task} ${waiting?.join()} ${seer} ${sight}`, label)] ?? label;
   };
   const initial = Array.from(space.initial, number);
   const targets: number[][] = [];

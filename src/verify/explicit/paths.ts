@@ -42,14 +42,19 @@ export function fairComponents(graph: Graph, hold: States): ReadonlySet<number>[
 }
 
 function tasksOf(graph: Graph, state: number): string[] {
-  return [...new Set(graph.labels[state]?.flatMap(({ task }) => task ?? []))];
+  return [
+    ...new Set(
+      graph.labels[state]?.flatMap(({ task, waiting = [] }) => (task === undefined ? waiting : [task, ...waiting])),
+    ),
+  ];
 }
 
 /** The steps, none or one, by which a path at `state` does right by the task and stays inside; undefined if it cannot. */
 function relief(graph: Graph, inside: ReadonlySet<number>, state: number, task: string): number[] | undefined {
   const targets = graph.targets[state]?.filter((_, index) => graph.labels[state]?.[index]?.task === task) ?? [];
   const to = targets.find((target) => inside.has(target));
-  return targets.length === 0 ? [] : to === undefined ? undefined : [to];
+  if (to !== undefined) return [to];
+  return targets.length > 0 || graph.labels[state]?.some(({ waiting }) => waiting?.includes(task)) ? undefined : [];
 }
 
 /** A fair way round a fair component, without its first state and ending in it again. */

@@ -22,6 +22,7 @@ import { interiorOf } from "./interior.js";
 import { CastOutlook } from "./outlook.js";
 import { Presumption } from "./presumption.js";
 import { Question } from "./question.js";
+import { RunNaming } from "./run-naming.js";
 import type { Sights } from "./sights.js";
 import type { SizeLists } from "./sizes.js";
 import { ProtocolSpace } from "./space.js";
@@ -175,11 +176,13 @@ export class BoundedCheck {
       span: this.protocol.declaration.name.span,
       depth: 0,
     };
+    const naming = new RunNaming(company);
     const lines = rest.map((to, index) => {
       const from = witness.states[index] ?? to;
       const step = space.likeStep(world, model.worldOf(from), model.stepIndex(from, to));
       world = step.to;
-      return step.line();
+      if (step.move) naming.follow(step.move);
+      return step.line(naming);
     });
     const { viewer } = witness;
     const title = viewer

@@ -20,7 +20,17 @@ interface Reserve {
   readonly loops: boolean;
 }
 
-export class Company {
+/** What agents are called in a run. */
+export abstract class Naming {
+  abstract name(agent: number): string;
+
+  list(agents: Agents): string {
+    const names = listOf(agents).map((agent) => this.name(agent));
+    return names.length === 1 ? names.join() : `{${names.join(", ")}}`;
+  }
+}
+
+export class Company extends Naming {
   /** By role, all who can play it. */
   readonly pools = new Map<string, Agents>();
   readonly names: string[] = [];
@@ -33,6 +43,7 @@ export class Company {
     recursion: number,
     budget: StateBudget,
   ) {
+    super();
     for (const { name, late } of protocol.roles) {
       const size = sizes.get(name)?.at(-1);
       const namings = late ? mostNamings(protocol, name) : 1;
@@ -90,11 +101,6 @@ export class Company {
     for (const { batches, loops } of this.reserves.values())
       if (loops) most = Math.max(most, batches.filter((batch) => batch & named).length - 1);
     return most;
-  }
-
-  list(agents: Agents): string {
-    const names = listOf(agents).map((agent) => this.name(agent));
-    return names.length === 1 ? names.join() : `{${names.join(", ")}}`;
   }
 
   /**

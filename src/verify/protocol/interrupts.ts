@@ -6,13 +6,16 @@ import { includes, only, unionOf, type Agents } from "../../joint/run/agents.js"
 import { interruptedIn } from "../../joint/run/entries.js";
 import type { Occurrence } from "../../joint/run/occurrences.js";
 import type { Frame } from "./frames.js";
-import type { Interruption, Move, Site } from "./move.js";
+import type { Interruption, Move, Site, Waiting } from "./move.js";
 import type { Network } from "./network.js";
 import { isAware, isOverruled, mayStop, unanswered } from "./signals.js";
 import { areRelated, around, failing, indexOf, type Stay } from "./stays.js";
 import { hasEnded, type Thread } from "./threads.js";
 
 export class Interrupts {
+  /** Those that `at` has left out for now, or has given only as a `chance`. */
+  readonly waiting: Waiting[] = [];
+
   constructor(
     private readonly network: Network,
     private readonly stays: readonly Stay[],
@@ -52,6 +55,7 @@ export class Interrupts {
     const name = `${stay.key.slice(stay.path.length)}.${indexOf(interrupt)}`;
     const taken = (fairness: Interruption["fairness"]): Move[] => {
       const late = this.lateAt(site, stay, dropping);
+      if (fairness === "due" && late !== 0n) this.waiting.push({ site, interruption: { stay, frame, fairness, name } });
       if (late === undefined) return [];
       const interruption = { stay, frame, fairness: late === 0n ? fairness : "chance", late, name };
       return occurrences.map((occurrence) => ({ kind: "event", site, occurrence, interruption }));

@@ -5,43 +5,43 @@ import { printEach, printList, printTransition } from "../../joint/print.js";
 import type { Mark } from "../../joint/run/entries.js";
 import type { Delivery } from "../../joint/run/occurrences.js";
 import { wordsOf } from "../../joint/sets.js";
-import type { Company } from "./cast.js";
+import type { Naming } from "./cast.js";
 import { actorOf, type Move } from "./move.js";
 import type { Package } from "./network.js";
 import { lateMembers } from "./threads.js";
 
-export function moveLine(move: Move, company: Company, cut: boolean): RunStep {
+export function moveLine(move: Move, naming: Naming, cut: boolean): RunStep {
   const { thread } = move.site;
   const { node, depth } = move.interruption?.frame ?? thread.frame;
   const end = cut ? ", and the run passes the bound on recursion" : "";
   if (move.kind === "grant")
     return {
-      text: `${company.name(move.holder)} grants the floor to ${company.name(move.to)}`,
+      text: `${naming.name(move.holder)} grants the floor to ${naming.name(move.to)}`,
       span: node.span,
       depth,
     };
   if (move.kind === "deadline") {
     return {
-      text: `the deadline of \`${printEach(move.node)}\` drops ${company.list(lateMembers(thread))}${end}`,
+      text: `the deadline of \`${printEach(move.node)}\` drops ${naming.list(lateMembers(thread))}${end}`,
       span: move.node.span,
       depth,
     };
   }
   if (move.kind === "join")
-    return { text: `${company.name(actorOf(move))} ends its dialogues${end}`, span: node.span, depth };
+    return { text: `${naming.name(actorOf(move))} ends its dialogues${end}`, span: node.span, depth };
   if (move.kind === "request" || move.kind === "stop") {
     const verb = move.kind === "request" ? "asks for" : "stops the members for";
-    const text = `${company.name(actorOf(move))} ${verb} \`${printTransition(move.interrupt)}\``;
+    const text = `${naming.name(actorOf(move))} ${verb} \`${printTransition(move.interrupt)}\``;
     return { text, span: move.interrupt.event.span, depth };
   }
-  const late = move.interruption?.late ? `, which drops ${company.list(move.interruption.late)}` : "";
+  const late = move.interruption?.late ? `, which drops ${naming.list(move.interruption.late)}` : "";
   const lost = move.kind === "lost" ? ", which is lost as its sender fails" : "";
   const { transition, sends, picks, notices, names } = move.occurrence;
   const { sender, span } = transition.event;
   const mentioned = [sender, ...sends.flatMap(({ act }) => wordsOf(act.to))].map(({ text }) => text);
   const told = notices.map(({ notice }) => notice.to);
   const players = [...new Set([...mentioned, ...picks.map(([name]) => name), ...told])]
-    .map((name) => [name, company.list(names.get(name) ?? 0n)])
+    .map((name) => [name, naming.list(names.get(name) ?? 0n)])
     .filter(([name, agents]) => name !== agents)
     .map((pair) => pair.join(" = "));
   return {
@@ -69,8 +69,8 @@ export function printMark({ regions, interrupted }: Mark): string {
   return `the mark that ${names} ${regions.length > 1 ? "are" : "is"} ${interrupted ? "interrupted" : "over"}`;
 }
 
-export function arrivalLine({ kind, from, to, joins, message, span }: Package, company: Company): RunStep {
-  const [sender, recipient] = [company.name(from), company.name(to)];
+export function arrivalLine({ kind, from, to, joins, message, span }: Package, naming: Naming): RunStep {
+  const [sender, recipient] = [naming.name(from), naming.name(to)];
   const text = {
     event: joins === undefined ? `${recipient} gets ${message}` : `${recipient} holds ${message}, and asks to join`,
     lost: `${recipient} gets ${message}`,

@@ -63,6 +63,12 @@ export interface Interruption {
   readonly name: string;
 }
 
+/** An interrupt that is due, and has to wait for what is on its way in its region. */
+export interface Waiting {
+  readonly site: Site;
+  readonly interruption: Interruption;
+}
+
 export function actorOf(move: Move): number {
   switch (move.kind) {
     case "deadline":

@@ -164,7 +164,7 @@ export class ProtocolSpace implements Space<World, Step> {
           sight: draft.sight + cast,
           ended: draft.stays.ended,
           sent: draft.stays.marks,
-          line: () => moveLine(move, company, !to.thread),
+          line: (naming = company) => moveLine(move, naming, !to.thread),
         });
       }
     for (const arrival of arrivals(network, stays)) {
@@ -179,13 +179,14 @@ export class ProtocolSpace implements Space<World, Step> {
         task: arrival.kind === "dismissal" ? undefined : task,
         seer,
         sight: seer === undefined ? "" : sightOf(network, arrival),
-        line: () => arrivalLine(arrival, company),
+        line: (naming = company) => arrivalLine(arrival, naming),
       });
     }
     const agents = listOf(unionOf([...world.cast.values()])).length;
     const cost = portrait ? COUNTED_AGENT_COST : NAMED_AGENT_COST;
     this.setting.budget.spend(steps.length * Math.max(0, agents - SMALL_CAST) * cost);
-    return withFairness(steps, world, this.question.descent === "all");
+    const waiting = (interrupts?.waiting ?? []).map((move) => ({ move, task: taskOf(move, alike !== 0n) }));
+    return withFairness(steps, waiting, world, this.question.descent === "all");
   }
 
   /** What becomes of a move where regions are open: it can be held back, and an event can be lost. */

@@ -3,6 +3,7 @@ import type { Label } from "../explicit/graph.js";
 import type { Agents, Names } from "../../joint/run/agents.js";
 import type { Mark } from "../../joint/run/entries.js";
 import type { Stay } from "./stays.js";
+import type { Naming } from "./cast.js";
 import type { Thread } from "./threads.js";
 import type { Move } from "./move.js";
 import type { Network } from "./network.js";
@@ -35,7 +36,7 @@ export interface Step extends Label {
   readonly ended?: readonly Stay[] | undefined;
   readonly sent?: readonly Mark[] | undefined;
   /** Its line in a run. */
-  readonly line: () => RunStep | undefined;
+  readonly line: (naming?: Naming) => RunStep | undefined;
 }
 
 /** Those of the outermost call. Undefined past the bound on recursion. */
