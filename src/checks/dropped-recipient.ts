@@ -3,12 +3,13 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Repair } from "../diagnostics/repair.js";
 import type { Transition } from "../joint/model.js";
 import { describeNode, printEvent, printInvoke } from "../joint/print.js";
-import { contains, printSet, setKey, termsOf } from "../joint/sets.js";
+import { printSet, setKey, termsOf } from "../joint/sets.js";
 import { stepOf } from "../joint/steps.js";
 import { missesDeadline } from "../projection/deadlines.js";
 import type { Recall } from "../projection/explore.js";
+import { fails } from "../projection/failures.js";
 import { keeps } from "../projection/own-regions.js";
-import { entryOf, type Module, type Position, type Step } from "../projection/position.js";
+import { entryOf, withCalledModules, type Module, type Position } from "../projection/position.js";
 import { callsOf, type Trail } from "../projection/witness.js";
 import type { Analysis } from "./analysis.js";
 import { runOf, who, witnesses } from "./evidence.js";
@@ -50,12 +51,6 @@ function isDroppedNext(position: Position): boolean {
   return missesDeadline(position) || position.steps.some(fails);
 }
 
-/** Whether the step is an interrupt for the failure of a set that holds the agent. */
-function fails({ from, transition }: Pick<Step, "from" | "transition">): boolean {
-  const trigger = transition?.trigger;
-  return !from.dropped && trigger?.kind === "failed" && contains(trigger.agents, from.seat.names);
-}
-
 /** The failure for which the agent was dropped in that run, unless a deadline dropped it. */
 function failureOf({ position, transition }: Recall, trail: Trail | undefined): Transition | undefined {
   if (fails({ from: position, transition })) return transition;
@@ -68,10 +63,7 @@ function failureOf({ position, transition }: Recall, trail: Trail | undefined): 
 
 /** A place where the agent can be dropped, in the module or in its calls. */
 function dropUnder(start: Module): Position | undefined {
-  const called = new Set([start]);
-  for (const { positions } of called)
-    for (const { callee, dropped } of positions) if (callee && !dropped) called.add(callee);
-  return [...called].flatMap(({ positions }) => positions).find(isDroppedNext);
+  return [...withCalledModules([start])].flatMap(({ positions }) => positions).find(isDroppedNext);
 }
 
 function failureAt(drop: Position | undefined): Transition | undefined {

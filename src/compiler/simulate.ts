@@ -1,7 +1,7 @@
 // Runs a protocol on the real runtime, with handlers that choose at random.
-import { canFail } from "../codegen/regions.js";
 import { suggest } from "../diagnostics/suggest.js";
 import type { Protocol } from "../joint/model.js";
+import { canFail } from "../projection/failures.js";
 import { Machines } from "../projection/machines.js";
 import type { Module } from "../projection/position.js";
 import type { Compilation } from "./compile.js";
@@ -37,7 +37,7 @@ export async function simulate(compilation: Compilation, options: SimulateOption
   const machines = new Machines(projection);
   const modules = projection.modules.filter((module) => module.protocol === protocol);
   const roles = modules.map((module) => machines.played(module).map((played) => machines.of(played)));
-  if (options.crash !== undefined) checkCrash(options.crash, modules, machines);
+  if (options.crash !== undefined) checkCrash(options.crash, modules);
   try {
     const { final, abandoned, stuck, cast, events, views, notices, datagrams, crash, drops } = await rehearse(
       roles,
@@ -63,12 +63,12 @@ export async function simulate(compilation: Compilation, options: SimulateOption
   }
 }
 
-function checkCrash(role: string, modules: readonly Module[], machines: Machines): void {
+function checkCrash(role: string, modules: readonly Module[]): void {
   const names = modules.map((module) => module.role.name);
   const protocol = modules[0]?.protocol.name;
   if (!names.includes(role))
     throw new UsageError(`${protocol} has no role ${role} to crash; try ${suggest(role, names) ?? names.join(" or ")}`);
-  const handled = modules.filter((module) => canFail(module, machines)).map((module) => module.role.name);
+  const handled = modules.filter((module) => canFail(module)).map((module) => module.role.name);
   if (handled.includes(role)) return;
   const advice =
     handled.length > 0

@@ -1,6 +1,6 @@
 // One role's machine: `!` is what it sends, and `?` what it receives.
 import { printDuration } from "../joint/print.js";
-import { IN_LAST_EVENT } from "../machine/ending.js";
+import { AFTER_FAILURE, IN_LAST_EVENT } from "../machine/ending.js";
 import { mark, markIn, noticesIn } from "../machine/label.js";
 import type { Act, AgentSet, Amount, Machine, Message, Move, Receive, View } from "../machine/machine.js";
 import { hasAction, machineName, receptionsOf, viewOf } from "../machine/step.js";
@@ -70,7 +70,10 @@ export function drawMachine(chart: Chart, machine: Machine, names: RegionNames):
     calls.set(name, box);
     for (const [ending, to] of Object.entries(returns))
       chart.arrow(box, views.get(to), [
-        ending.replaceAll("|", " or ").replaceAll(IN_LAST_EVENT, " (in its last event)"),
+        ending
+          .replaceAll("|", " or ")
+          .replaceAll(IN_LAST_EVENT, " (in its last event)")
+          .replaceAll(AFTER_FAILURE, " (if it is dropped)"),
       ]);
   }
   const drawReceives = (from: Box, receptions: readonly [string, Receive][]): void => {

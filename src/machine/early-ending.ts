@@ -1,5 +1,5 @@
 // The finals that a run may yet reach when a service ends its part before it knows that the run is complete.
-import { ending, endingOfExit, finalsOf } from "./ending.js";
+import { afterFailure, ending, endingOfExit, finalsOf, NO_FINAL, returnsToAgent } from "./ending.js";
 import type { Call, Machine, View } from "./machine.js";
 import { exitOf, machineName, receptionsOf, viewOf } from "./step.js";
 
@@ -9,7 +9,10 @@ export interface Caller {
   readonly call: Call;
 }
 
-/** The endings that an open call can still come to, as exits. They are kept apart, as each leads its caller to another view. */
+/**
+ * The endings that an open call can still come to, as exits. They are kept apart, as each leads its caller to another view.
+ * One that has only a final after a failure leads to none.
+ */
 export class Prospect {
   /** All their finals, as one ending. */
   readonly text: string;
@@ -40,20 +43,34 @@ export class Prospects {
   around({ machine, call }: Caller, inner: Prospect): Prospect {
     let prospect = inner.ofCallers.get(call);
     if (!prospect) {
-      const next = [...inner.endings.map((text) => call.returns[text]), ...receptionsOf(call).map(([, { to }]) => to)];
-      prospect = this.of(next.map((name) => viewOf(machine, name)));
+      const returns = inner.endings.filter(leadsToView).map((text) => call.returns[text]);
+      const next = [...returns, ...receptionsOf(call).map(([, { to }]) => to)];
+      const failed = [NO_FINAL, ...inner.endings].flatMap((text) => exitsAfterFailure(call.ifFailed?.[text]));
+      prospect = this.of(
+        next.map((name) => viewOf(machine, name)),
+        failed,
+      );
       inner.ofCallers.set(call, prospect);
     }
     return prospect;
   }
 
-  private of(views: readonly View[]): Prospect {
-    const endings = [...new Set(views.flatMap((view) => [...(this.reachable.get(view)?.endings ?? [])]))].sort();
+  private of(views: readonly View[], failed: readonly string[] = []): Prospect {
+    const reached = views.flatMap((view) => [...(this.reachable.get(view)?.endings ?? [])]);
+    const endings = [...new Set([...reached, ...failed])].sort();
     const key = endings.join();
     let prospect = this.known.get(key);
     if (!prospect) this.known.set(key, (prospect = new Prospect(endings)));
     return prospect;
   }
+}
+
+function exitsAfterFailure(finals = ""): string[] {
+  return finalsOf(finals).map(afterFailure);
+}
+
+function leadsToView(exit: string): boolean {
+  return exit.includes(NO_FINAL) || returnsToAgent(exit);
 }
 
 /** By the outermost machine, which determines all the others. */
@@ -123,7 +140,11 @@ function reachableEndings(machines: readonly Machine[]): Map<View, Cell> {
       const [outer, caller] = [cell, machine];
       const { call, callee } = callOf(caller, key);
       for (const [, receive] of receptionsOf(call)) flow(outer, caller, receive.to);
-      cell = { endings: new Set(), listeners: [(text) => flow(outer, caller, call.returns[text])] };
+      // The view that opens a call has in its own `ifFailed` all that can follow a failure inside.
+      const resume = (text: string): void => {
+        if (leadsToView(text)) flow(outer, caller, call.returns[text]);
+      };
+      cell = { endings: new Set(), listeners: [resume] };
       machine = callee;
     }
     flow(cell, machine, to ?? machine.entry?.view);
@@ -134,6 +155,7 @@ function reachableEndings(machines: readonly Machine[]): Map<View, Cell> {
       const cell = cellOf(view);
       const exit = exitOf(view);
       if (exit !== undefined) add(cell, exit);
+      for (const text of exitsAfterFailure(view.ifFailed)) add(cell, text);
       for (const [, { push = [], to }] of receptionsOf(view)) follow(cell, machine, push, to);
       for (const region of view.enters ?? []) flow(cell, machine, region);
       for (const { to } of view.moves ?? []) flow(cell, machine, to);

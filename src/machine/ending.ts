@@ -8,9 +8,22 @@ export const DROPPED = "(dropped)";
 /** In an exit, it follows each final whose last event the agent was in, if a mark depends on that. */
 export const IN_LAST_EVENT = "*";
 
+/** In an exit, it follows each final that the call reaches once `interrupt when failed` has dropped the agent. */
+export const AFTER_FAILURE = "!";
+
+export function afterFailure(final: string): string {
+  return final + AFTER_FAILURE;
+}
+
 /** An exit is an ending that can say more of each final. */
 export function endingOfExit(exit: string): string {
-  return exit.includes(IN_LAST_EVENT) ? ending(exit.replaceAll(IN_LAST_EVENT, "").split("|")) : exit;
+  if (!exit.includes(IN_LAST_EVENT) && !exit.includes(AFTER_FAILURE)) return exit;
+  return ending(exit.replaceAll(IN_LAST_EVENT, "").replaceAll(AFTER_FAILURE, "").split("|"));
+}
+
+/** Whether the call can reach a final with the agent still in the run. */
+export function returnsToAgent(exit: string): boolean {
+  return finalsOf(exit).some((final) => !final.endsWith(AFTER_FAILURE));
 }
 
 export function ending(finals: Iterable<string>): string {

@@ -67,8 +67,10 @@ export interface View {
   readonly interrupts?: Readonly<Record<string, Receive>>;
   /** The finals, as an ending, that the call may reach with nothing more for the agent to see. */
   readonly ending?: string;
-  /** The key in a caller's `returns`, where that is not the ending: it also says if the agent was in the last event. */
+  /** The key in a caller's `returns`, where that is not the ending: it also says how each final is reached. */
   readonly exit?: string;
+  /** For a service that waits here: the finals, as an ending, that the call may reach if it is dropped as failed. */
+  readonly ifFailed?: string;
   /** Another agent's `each … within` can begin before this agent sees its next event. */
   readonly beforeDeadline?: boolean;
   readonly moves?: readonly Move[];
@@ -108,6 +110,11 @@ export interface Call {
   readonly callee: string;
   /** The caller's next view, by the callee's `exit`, or else its ending. */
   readonly returns: Readonly<Record<string, string>>;
+  /**
+   * For a service: the caller's finals, as an ending, if it is dropped as failed. They are listed by the final that
+   * the callee then reaches, and under `(none)` if a region around the call handles the failure.
+   */
+  readonly ifFailed?: Readonly<Record<string, string>>;
   /** As a view's, for the caller's regions around the call. They lead to views of the caller. */
   readonly interrupts?: Readonly<Record<string, Receive>>;
 }

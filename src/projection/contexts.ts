@@ -1,4 +1,5 @@
 // A view that expects a message, in a call that may already have ended, is judged against all that can follow a return.
+import { returnsToAgent } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
 import type { Automaton } from "./determinise.js";
 import { crossingKey } from "./own-regions.js";
@@ -58,7 +59,7 @@ function contextOf(start: View, automaton: (module: Module) => Automaton): Conte
   const work = [start];
   for (const { module, exit } of work) {
     const exits = seen.get(module) ?? new Set();
-    if (exit === "" || exits.has(exit)) continue;
+    if (!returnsToAgent(exit) || exits.has(exit)) continue;
     seen.set(module, exits.add(exit));
     if (module.protocol.startable && !module.role.service) root ??= module;
     for (const frame of automaton(module).waiting) {

@@ -1,12 +1,13 @@
 // The subset construction, over all modules at once. A frame is given one next view for each ending of its callee.
 import type { Node, Region, Transition } from "../joint/model.js";
-import { ending, endingOfExit, finalsOf, NO_FINAL } from "../machine/ending.js";
+import { afterFailure, ending, endingOfExit, NO_FINAL } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
+import { calledInFailingRegions, finalsIfFailed } from "./failures.js";
 import { joinsOf } from "./joins.js";
 import { disagreement, hasDuty, itemAt, itemsAfter, itemsAtEntry, normalise } from "./kernel.js";
 import { moveKey, sendsOf } from "./offers.js";
 import type { OnlyMarks } from "./only-marks.js";
-import { crossingAtEntry, isOwnInterrupt, NO_CROSSING } from "./own-regions.js";
+import { crossingAtEntry, isInOwnRegion, isOwnInterrupt, NO_CROSSING } from "./own-regions.js";
 import {
   closure,
   entryOf,
@@ -19,7 +20,17 @@ import {
 } from "./position.js";
 import { Receptions, type Builder } from "./receptions.js";
 import type { SpentCalls } from "./spent.js";
-import type { Action, Conflict, Edge, Fanout, Frame, Item, Move, View } from "./view.js";
+import {
+  mayBeOutermost,
+  type Action,
+  type Conflict,
+  type Edge,
+  type Fanout,
+  type Frame,
+  type Item,
+  type Move,
+  type View,
+} from "./view.js";
 
 /** What is built for one module. */
 export interface Automaton {
@@ -35,6 +46,7 @@ export interface Automaton {
 }
 
 const noViews: readonly View[] = [];
+const noFinals: readonly string[] = [];
 
 export class Determiniser implements Builder {
   readonly conflicts: Conflict[] = [];
@@ -45,6 +57,7 @@ export class Determiniser implements Builder {
   /** By parallel call: the endings of each branch that its hub can see, and the hub's actions that wait for them. */
   private readonly branches = new Map<Node, { endings: Set<string>[]; hubs: Set<Fanout> }>();
   private readonly stale = new Set<Fanout>();
+  private readonly inFailingRegions: ReadonlySet<Module>;
 
   constructor(
     modules: readonly Module[],
@@ -53,6 +66,7 @@ export class Determiniser implements Builder {
     private readonly onlyMarks: OnlyMarks,
   ) {
     this.receptions = new Receptions(this, spent, budget);
+    this.inFailingRegions = calledInFailingRegions(modules);
     for (const module of modules) {
       const automaton = this.automaton(module);
       if (entryOf(module).acts || crossingAtEntry(module).enters.length > 0)
@@ -85,10 +99,11 @@ export class Determiniser implements Builder {
     return automaton;
   }
 
-  view(module: Module, items: readonly Item[], afterEndless = false): View {
+  view(module: Module, items: readonly Item[], afterEndless = false, ifFailed = noFinals): View {
     const { kernel, key: places } = normalise(items);
     const endless = afterEndless || kernel.some(({ position }) => position.endless);
-    return this.viewOf(module, endless ? `${places} endless` : places, kernel, endless, undefined);
+    const key = places + (endless ? " endless" : "") + (ifFailed.length > 0 ? ` failed ${ifFailed.join()}` : "");
+    return this.viewOf(module, key, kernel, endless, undefined, ifFailed);
   }
 
   private regionView({ module, kernel }: View, region: Region): View {
@@ -96,7 +111,14 @@ export class Determiniser implements Builder {
     return this.viewOf(module, `${key} interrupts ${region.number}`, entries, false, region);
   }
 
-  private viewOf(module: Module, key: string, kernel: readonly Item[], endless: boolean, region: View["region"]): View {
+  private viewOf(
+    module: Module,
+    key: string,
+    kernel: readonly Item[],
+    endless: boolean,
+    region: View["region"],
+    ifFailed = noFinals,
+  ): View {
     const { views } = this.automaton(module);
     const known = views.get(key);
     if (known) return known;
@@ -106,6 +128,7 @@ export class Determiniser implements Builder {
       kernel,
       edges: new Map(),
       endless,
+      ifFailed,
       ending: "",
       exit: "",
       action: undefined,
@@ -148,22 +171,37 @@ export class Determiniser implements Builder {
       const marks = positions.flatMap(({ steps }) => steps.filter(({ mark }) => mark !== undefined));
       if (marks.length > 0) this.receptions.addSteps(view.edges, module, marks);
     }
-    if (view.action && view.action.kind !== "send") return;
+    if (view.action && view.action.kind !== "send") return noteFailuresAt(view, positions);
 
     const pastMarks = this.onlyMarks.closure(view);
     const reached = pastMarks ?? closure(positions);
     this.budget.spend(reached.size, positions[0] ?? entryOf(module));
     if (!pastMarks) this.receptions.fill(view, reached);
-    const endless = view.endless || [...(pastMarks ?? [])].some((position) => position.endless);
-    const finals: string[] = [];
-    for (const position of reached) if (position.node.kind === "final") finals.push(exitName(position));
-    view.exit = ending(endless && finals.length > 0 ? [...finals, NO_FINAL] : finals);
+    noteFailuresAt(view, reached);
+    view.exit = this.exitOf(view, reached, view.endless || [...(pastMarks ?? [])].some(({ endless }) => endless));
     view.ending = endingOfExit(view.exit);
     const { waiting, endings, exits } = this.automaton(module);
     if (view.exit === "" || exits.has(view.exit)) return;
     exits.add(view.exit);
     endings.add(view.ending);
     for (const frame of waiting) this.resume(frame, view.exit);
+  }
+
+  private exitOf(
+    { module, kernel, edges, action, ifFailed }: View,
+    reached: Iterable<Position>,
+    endless: boolean,
+  ): string {
+    const finals: string[] = [];
+    for (const position of reached) if (position.node.kind === "final") finals.push(exitName(position));
+    // An agent that waits is told if it is dropped.
+    const waits = edges.size > 0 || action !== undefined;
+    const failed = waits ? noFinals : ifFailed.map(afterFailure);
+    if (finals.length > 0) return ending([...finals, ...failed, ...(endless ? [NO_FINAL] : [])]);
+    // Only a failure can end this call, or one around it. The agent leaves, so that its ending can say so.
+    const leaves =
+      !waits && (failed.length > 0 || (this.inFailingRegions.has(module) && (endless || kernel.length > 0)));
+    return leaves && !kernel.some(({ position }) => isInOwnRegion(position)) ? ending([...failed, NO_FINAL]) : "";
   }
 
   /** No name that an interrupt uses can change in its region, so it leads the same way from everywhere as from the entry. */
@@ -223,11 +261,10 @@ export class Determiniser implements Builder {
   }
 
   private resume(frame: Frame, text: string): void {
-    const finals = finalsOf(text);
-    let endless = text.includes(NO_FINAL);
+    const parts = text.split("|");
+    let endless = parts.includes(NO_FINAL);
     const steps = frame.calls.flatMap((call) => {
-      const relation = frame.kind !== "entered" && call.callee && this.spent.through(call.callee).get(frame.callee);
-      const reached = relation ? finals.flatMap((final) => [...(relation.get(final) ?? [])]) : finals;
+      const reached = this.spent.exitAt(frame, call, parts);
       endless ||= reached.includes(NO_FINAL);
       return call.steps.filter((step) => step.via && isSeenReturn(step) && reached.includes(exitName(step.via)));
     });
@@ -236,12 +273,12 @@ export class Determiniser implements Builder {
     if (returned) this.conflicts.push({ module: frame.module, kind: "endless", returned, frame, exit: text });
     // The agent leaves a call that may never return, and must still hear of the interrupts around it.
     else if (endless) for (const open of frame.calls.flatMap((call) => whileOpen(call) ?? [])) items.push(itemAt(open));
-    if (frame.kind === "root" && frame.callee === frame.module) {
+    if (mayBeOutermost(frame)) {
       for (const position of frame.module.finals)
-        if (!position.dropped && finals.includes(exitName(position))) items.push(itemAt(position));
+        if (!position.dropped && parts.includes(exitName(position))) items.push(itemAt(position));
     }
     this.budget.spend(1 + items.length, entryOf(frame.module));
-    frame.returns.set(text, this.view(frame.module, items, endless));
+    frame.returns.set(text, this.view(frame.module, items, endless, this.spent.failuresAfter(frame, parts)));
   }
 
   private fanOut(positions: readonly Position[], branches: readonly View[]): Fanout {
@@ -282,4 +319,9 @@ export class Determiniser implements Builder {
     if (!known) this.branches.set(node, (known = { endings: [], hubs: new Set() }));
     return known;
   }
+}
+
+function noteFailuresAt(view: View, positions: Iterable<Position>): void {
+  const finals = finalsIfFailed(positions);
+  if (finals.length > 0) view.ifFailed = [...new Set([...view.ifFailed, ...finals])];
 }

@@ -156,6 +156,7 @@ class Explorer implements Exploration {
       early: false,
       endless: false,
       timers: undefined,
+      ifFailed: undefined,
     };
     if (here) here.push(position);
     else byNode[node.index] = [position];

@@ -2,6 +2,7 @@
 import type * as joint from "../joint/model.js";
 import { isFixedRole } from "../joint/roles.js";
 import { wordsOf } from "../joint/sets.js";
+import { afterFailure, ending, NO_FINAL } from "../machine/ending.js";
 import { handlerKey } from "../machine/keys.js";
 import type * as machine from "../machine/machine.js";
 import { parseSlot } from "../machine/slot.js";
@@ -9,6 +10,7 @@ import { Catalogue } from "./catalogue.js";
 import { circlesOf } from "./circles.js";
 import { missesDeadline, positionsBeforeDeadlines, totalOfDeadlines } from "./deadlines.js";
 import { patternsOf } from "./explore.js";
+import { finalsIfFailed } from "./failures.js";
 import { startsOf } from "./kernel.js";
 import { handlersBesideInterrupts, movesOf, setOf, type MoveContext } from "./moves.js";
 import { placeName } from "./naming.js";
@@ -19,6 +21,7 @@ import {
   ownLateName,
   ownMemberName,
   sendReceived,
+  withCalledModules,
   type Module,
   type Position,
   type Step,
@@ -39,11 +42,14 @@ export class Machines implements MoveContext {
   private readonly circles = new Map<joint.Protocol, ReadonlyMap<joint.Act, machine.Circle>>();
   private readonly handlers = new Map<Module, ReadonlySet<string | undefined>>();
   private readonly beforeDeadlines: ReadonlySet<Position>;
+  /** Only a service can end its part where it waits, so only it needs to know what can follow its failure there. */
+  private readonly ofServices: ReadonlySet<Module>;
 
   constructor(readonly projection: Projection) {
     const { modules, automaton } = projection;
     this.catalogue = new Catalogue(modules);
     this.beforeDeadlines = positionsBeforeDeadlines(modules);
+    this.ofServices = withCalledModules(modules.filter(({ role }) => role.service));
     for (const module of modules) this.frames.set(module, []);
     for (const module of modules) {
       for (const frame of automaton(module).waiting) this.frames.get(frame.module)?.push(frame);
@@ -77,9 +83,9 @@ export class Machines implements MoveContext {
   }
 
   private canMissDeadline(module: Module): boolean {
-    const called = new Set([module]);
-    for (const { positions } of called) for (const { callee } of positions) if (callee) called.add(callee);
-    return this.droppable(module) && [...called].some(({ positions }) => positions.some(missesDeadline));
+    return (
+      this.droppable(module) && [...withCalledModules([module])].some(({ positions }) => positions.some(missesDeadline))
+    );
   }
 
   of(module: Module): machine.Machine {
@@ -149,10 +155,17 @@ export class Machines implements MoveContext {
     return Object.fromEntries([...views].map(([key, view]) => [key, this.nameOf(view)]));
   }
 
-  private call({ callee, returns, interrupts }: Frame): machine.Call {
+  private call(frame: Frame): machine.Call {
+    const { module, callee, returns, interrupts } = frame;
+    const parts = this.ofServices.has(module) ? [...finalsIfFailed(callee.finals).map(afterFailure), NO_FINAL] : [];
+    const ifFailed = parts.flatMap((part) => {
+      const finals = this.projection.spent.failuresAfter(frame, [part]);
+      return finals.length > 0 ? [[part, ending(finals)] as const] : [];
+    });
     return {
       callee: callee.name,
       returns: this.table(returns),
+      ...(ifFailed.length > 0 && { ifFailed: Object.fromEntries(ifFailed) }),
       ...(interrupts.size > 0 && { interrupts: this.receives(interrupts.values(), false) }),
     };
   }
@@ -182,6 +195,8 @@ export class Machines implements MoveContext {
     if (view.region) return this.regionView(view, view.region);
     const edges = [...view.edges.values()];
     const interrupts = edges.filter(isInterrupted);
+    const ifFailed =
+      this.ofServices.has(view.module) && (edges.length > 0 || view.action || !view.exit) ? ending(view.ifFailed) : "";
     const [first] = view.kernel;
     const starts = first ? startsOf(first) : [];
     const self = first && view.action ? [ownMemberName(first.position) ?? [], lateSelf(view) ?? []].flat() : [];
@@ -198,6 +213,7 @@ export class Machines implements MoveContext {
       ...(interrupts.length > 0 && { interrupts: this.receives(interrupts, false) }),
       ending: view.ending || undefined,
       ...(view.exit !== view.ending && { exit: view.exit }),
+      ...(ifFailed !== "" && { ifFailed }),
       beforeDeadline:
         (!view.action && view.kernel.some(({ position }) => this.beforeDeadlines.has(position))) || undefined,
     };

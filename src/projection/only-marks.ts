@@ -1,5 +1,5 @@
 // An agent that only marks can still reach does not wait for them: it takes them as unseen, and so its part is over.
-import { entryOf, isSeenReturn, type Module, type Position } from "./position.js";
+import { entryOf, isSeenReturn, withCalledModules, type Module, type Position } from "./position.js";
 import type { View } from "./view.js";
 
 export class OnlyMarks {
@@ -38,14 +38,10 @@ export class OnlyMarks {
 
   private spread(work: Position[]): void {
     const interrupt = (start: Module): void => {
-      const callees = [start];
-      for (const module of callees) {
-        if (this.interrupted.has(module)) continue;
+      if (this.interrupted.has(start)) return;
+      for (const module of withCalledModules([start])) {
+        if (!this.interrupted.has(module)) for (const position of module.positions) work.push(position);
         this.interrupted.add(module);
-        for (const position of module.positions) {
-          work.push(position);
-          if (position.callee && !position.dropped) callees.push(position.callee);
-        }
       }
     };
     for (const position of work) {

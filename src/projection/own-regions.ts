@@ -18,6 +18,11 @@ function isOwn(position: Position, region: Region): boolean {
   return keeps(position.seat, region) || mayInterrupt(position, region);
 }
 
+/** Whether the agent keeps or may interrupt a region around the position, in its own call. */
+export function isInOwnRegion(position: Position): boolean {
+  return regionsOf(position.node).some((region) => isOwn(position, region));
+}
+
 /** An interrupt that the agent makes, or takes as the keeper. It belongs to the region's view, wherever the agent is. */
 export function isOwnInterrupt({ interrupt, kind, from }: Step): boolean {
   return interrupt !== undefined && (kind === "sends" || (kind === "receives" && keeps(from.seat, interrupt)));

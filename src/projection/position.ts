@@ -52,6 +52,8 @@ export interface Position {
   endless: boolean;
   /** The timers that the agent may act on before they start again. */
   timers: Set<Timer> | undefined;
+  /** The finals that can follow if `interrupt when failed` drops the agent here or in the call here, or has dropped it. */
+  ifFailed: Set<string> | undefined;
 }
 
 /** The call begins in a region, and whether the agent is a member depends on the caller. */

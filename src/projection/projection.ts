@@ -12,6 +12,7 @@ import type { Conflict } from "./view.js";
 export interface Projection {
   readonly modules: readonly Module[];
   readonly automaton: (module: Module) => Automaton;
+  readonly spent: SpentCalls;
   readonly needs: Needs;
   readonly conflicts: readonly Conflict[];
   /** What it took to build, in visits to a position. */
@@ -22,7 +23,7 @@ export interface Projection {
 export function project(modules: readonly Module[]): Projection {
   const { automaton, conflicts, spent, budget } = determinise(modules);
   const needs = new Needs(modules, automaton, spent, budget);
-  return { modules, automaton, needs, conflicts: [...conflicts, ...needs.conflicts], work: budget.spent };
+  return { modules, automaton, spent, needs, conflicts: [...conflicts, ...needs.conflicts], work: budget.spent };
 }
 
 /** The conflicts that `project` finds, at less cost: only with recursion can the needs add any. */

@@ -1,10 +1,12 @@
 // A call that an agent has seen nothing of, and that has no event or mark for it but in its callee, is spent.
 // Any number of spent calls collapse into one relation between finals, so unseen recursion needs no stack.
-import { NO_FINAL } from "../machine/ending.js";
+import { afterFailure, NO_FINAL } from "../machine/ending.js";
 import type { Budget } from "./budget.js";
+import { failuresPast, finalsIfFailed } from "./failures.js";
 import { closure, entryOf, exitName, type Module, type Position } from "./position.js";
+import { mayBeOutermost, type Frame } from "./view.js";
 
-/** By `exitName`, from each final of an inner module to the finals that an outer one may then reach, `NO_FINAL` among them. */
+/** From each part of an inner module's exit to the parts of the exit that an outer one then has. */
 export type Relation = ReadonlyMap<string, ReadonlySet<string>>;
 
 /** What a module can do before the agent sees anything. */
@@ -40,7 +42,8 @@ export class SpentCalls {
   through(outer: Module): ReadonlyMap<Module, Relation> {
     const known = this.relations.get(outer);
     if (known) return known;
-    const identity = new Map(outer.finals.map(exitName).map((name) => [name, new Set([name])]));
+    const names = [...outer.finals.map(exitName), ...finalsIfFailed(outer.finals).map(afterFailure), NO_FINAL];
+    const identity = new Map(names.map((name) => [name, new Set([name])]));
     const relations = new Map([[outer, identity]]);
     const work = new Set([outer]);
     for (const module of work) {
@@ -55,7 +58,7 @@ export class SpentCalls {
         for (const [from, to] of this.hop(call)) {
           const finals = inner.get(from) ?? new Set();
           const before = finals.size;
-          for (const final of to === NO_FINAL ? [to] : (relation?.get(to) ?? [])) finals.add(final);
+          for (const final of relation?.get(to) ?? []) finals.add(final);
           inner.set(from, finals);
           if (finals.size > before) work.add(call.callee);
         }
@@ -63,6 +66,22 @@ export class SpentCalls {
     }
     this.relations.set(outer, relations);
     return relations;
+  }
+
+  /** What the parts of the exit of a frame's callee come to for one of its calls, past the spent calls between. */
+  exitAt({ kind, callee }: Frame, call: Position, parts: readonly string[]): readonly string[] {
+    const relation = kind !== "entered" && call.callee && this.through(call.callee).get(callee);
+    return relation ? parts.flatMap((part) => [...(relation.get(part) ?? [])]) : parts;
+  }
+
+  /** The finals that a frame's caller reaches with the agent dropped as failed, after these parts of the callee's exit. */
+  failuresAfter(frame: Frame, parts: readonly string[]): string[] {
+    const finals = frame.calls.flatMap((call) => {
+      const reached = this.exitAt(frame, call, parts);
+      return failuresPast(call).flatMap(([part, final]) => (reached.includes(part) ? [final] : []));
+    });
+    const own = mayBeOutermost(frame) ? finalsIfFailed(frame.module.finals) : [];
+    return [...new Set([...finals, ...own.filter((final) => parts.includes(afterFailure(final)))])].sort();
   }
 
   /** The names of the protocols whose spent calls can lie between the two. */
@@ -90,12 +109,14 @@ export class SpentCalls {
   private hop(call: Position): [string, string][] {
     let pairs = this.hops.get(call);
     if (pairs) return pairs;
-    pairs = [];
+    pairs = [[NO_FINAL, NO_FINAL]];
+    for (const [from, final] of failuresPast(call)) pairs.push([from, afterFailure(final)]);
     for (const { via, to } of call.steps) {
       if (!via || to.dropped) continue;
       const after = closure([to]);
       this.budget.spend(after.size, call);
       for (const end of after) if (end.node.kind === "final") pairs.push([exitName(via), exitName(end)]);
+      for (const final of finalsIfFailed(after)) pairs.push([exitName(via), afterFailure(final)]);
       if (to.endless) pairs.push([exitName(via), NO_FINAL]);
     }
     this.hops.set(call, pairs);

@@ -2,6 +2,7 @@
 import type { Node, Timer } from "../joint/model.js";
 import { hasEndlessCall, isEndless, leadingToEndless } from "../reachability/endless.js";
 import type { Reachability } from "../reachability/reachability.js";
+import { noteFailures } from "./failures.js";
 import { isMove, sendsOf } from "./offers.js";
 import { crossingAtEntry } from "./own-regions.js";
 import { entryOf, Heard, isUnseen, type Module, type Position, type Step } from "./position.js";
@@ -20,6 +21,7 @@ export function summarise(modules: readonly Module[], reachability: Reachability
   const members = live.filter(({ node, steps }) => node.region && steps.some(({ mark }) => mark !== undefined));
   spreadBack(members, "marked", () => true);
   spreadTimers(acting);
+  if (modules.some(({ protocol }) => protocol.interrupts.size > 0)) noteFailures(positions);
   const leading = leadingToEndless(reachability);
   if (leading.size === 0) return;
   const endless = live.filter(

@@ -19,7 +19,9 @@ export interface View {
   readonly edges: Map<string, Edge>;
   /** The run may be in an endless state, or get to one unseen, here or in a call that the agent has left. */
   readonly endless: boolean;
-  /** The finals that can be reached unseen, or the empty string. */
+  /** The finals that can follow if the agent is dropped as failed before it sees more, here or in a call that it has left. */
+  ifFailed: readonly string[];
+  /** The finals that can be reached unseen, or the empty string. With no edges or action, those of `ifFailed` too. */
   ending: string;
   /** The same by `exitName`. A frame's next view depends on this. */
   exit: string;
@@ -92,6 +94,11 @@ export type Conflict = { readonly module: Module } & (
   | { readonly kind: "depth"; readonly call: Position }
   | { readonly kind: "waiting"; readonly view: View; readonly expected: Step; readonly root: Module }
 );
+
+/** Whether the frame's callee may be the outermost call itself, so that its end is that of the run. */
+export function mayBeOutermost({ kind, callee, module }: Frame): boolean {
+  return kind === "root" && callee === module;
+}
 
 export function framesOf(chain: Chain | undefined): Frame[] {
   const frames: Frame[] = [];

@@ -14,7 +14,7 @@ export interface Termination {
 }
 
 /** Whether a region around the node has an interrupt that needs no failure. One that can lack members is `too-few`. */
-export function canBeInterrupted(node: Node): boolean {
+function canBeInterrupted(node: Node): boolean {
   return !interruptsAround(node).every(isFailure);
 }
 

@@ -10,6 +10,7 @@ import { ending, finalsOf } from "../../src/machine/ending.js";
 import type { Machine } from "../../src/machine/machine.js";
 import { machineName } from "../../src/machine/step.js";
 import { Machines } from "../../src/projection/machines.js";
+import { withMessages } from "../checks/region-specs.js";
 import { generated } from "../codegen/support.js";
 import { modes } from "../random/specs.js";
 import { chartsOf } from "../reference/chart.js";
@@ -19,7 +20,7 @@ import { castsOf } from "../reference/judge.js";
 import { parsed } from "../reference/parsed.js";
 import { randomSpec } from "../reference/random-spec.js";
 import { scale } from "../scale.js";
-import { keyOf, Walker, type Place } from "./walker.js";
+import { keyOf, waits, Walker, type Place } from "./walker.js";
 
 const COUNT = 20 * scale;
 
@@ -65,6 +66,7 @@ function* services(text: string) {
 const endingsAt = ({ machines }: Walker, { callers, machine, view }: Place) =>
   earlyEndings(machines, callers, machine, view);
 
+/** A failure counts, but a deadline that the agent misses does not. */
 function finalsAhead(nodes: readonly Node[], agent: string): Map<Node, Set<string>> {
   const finals = new Map(nodes.map((node) => [node, new Set([finalOf(node.frame) ?? []].flat())]));
   for (let grown = true; grown;) {
@@ -72,16 +74,18 @@ function finalsAhead(nodes: readonly Node[], agent: string): Map<Node, Set<strin
     for (const [{ edges }, own] of [...finals].reverse()) {
       const before = own.size;
       for (const { to, move } of edges)
-        if (to && !move.dropped.includes(agent)) for (const final of finals.get(to)!) own.add(final);
+        if (to && (move.interrupted || !move.dropped.includes(agent)))
+          for (const final of finals.get(to)!) own.add(final);
       grown ||= own.size > before;
     }
   }
   return finals;
 }
 
-/** Gives how many places had more finals ahead than their own ending shows. */
-function check(text: string): number {
+/** Gives how many places had more finals ahead than their own ending shows, and the endings of parts that are over. */
+function check(text: string): { wider: number; finished: string[] } {
   let wider = 0;
+  const finished = new Set<string>();
   for (const { module, modules, types, walker } of services(text)) {
     const file = parsed(text);
     const chart = chartsOf(file).get(module.protocol.name)!;
@@ -91,7 +95,8 @@ function check(text: string): number {
     const ahead = finalsAhead(graph.nodes, agent);
     const seen = new Map<string, { place: Place; finals: Set<string> }>();
     let certain = true;
-    for (const { node, places } of walker.along(graph, agent)) {
+    for (const { node, places: reached } of walker.along(graph, agent)) {
+      const places = reached.map((place) => walker.settled(place));
       const claimed = places.flatMap((place) => finalsOf(endingsAt(walker, place)[0]!));
       expect(claimed, text).toEqual(expect.arrayContaining([...ahead.get(node)!]));
       certain &&= places.length === 1;
@@ -107,6 +112,10 @@ function check(text: string): number {
       if (exact) expect(endings[0], text).toBe(ending(finals));
       const complete = walker.endingIfComplete(place);
       if (complete === undefined) continue;
+      if (!waits(place.view)) {
+        finished.add(complete);
+        if (certain) expect(finalsOf(complete), text).toEqual(expect.arrayContaining([...finals]));
+      }
       expect(endings, text).toEqual(walker.search(place));
       wider += Number(complete !== endings[0]);
       if (!place.view.receives && !place.view.moves) continue;
@@ -119,7 +128,7 @@ function check(text: string): number {
       });
     }
   }
-  return wider;
+  return { wider, finished: [...finished] };
 }
 
 test("the bundled specifications", () => {
@@ -127,14 +136,90 @@ test("the bundled specifications", () => {
   const texts = globSync("specs/*.psc")
     .map((path) => serving(readFileSync(path, "utf8")))
     .filter((text) => !text.includes("with notices"));
-  expect([...texts, NESTED].filter((text) => check(text) > 0).length).toBeGreaterThan(1);
+  expect([...texts, NESTED].filter((text) => check(text).wider > 0).length).toBeGreaterThan(1);
 });
 
 test("random specifications", () => {
   const texts = Object.values(modes).flatMap((features) =>
     Array.from({ length: COUNT }, (_, seed) => serving(randomSpec(seed, features))),
   );
-  expect(texts.filter((text) => check(text) > 0).length).toBeGreaterThan(2);
+  expect(texts.filter((text) => check(text).wider > 0).length).toBeGreaterThan(2);
+});
+
+const lost = "interrupt when failed({A, B}): K decides lost -> Lost";
+const chain = "K ask to A then A answer to K then K ask to B then B answer to K";
+const calling = (callee: string) => `initial state Run { call ${callee}(K, A, B) { Done -> Done; Lost -> Lost } }`;
+const plain = (steps: string) => `subprotocol Plain(K, A, B) { initial state S { ${steps} } final Done }`;
+const guarded = `subprotocol Guarded(K, A, B) { initial state R { ${lost}; ${chain} -> Done } final Done, Lost }`;
+const idle = "endless state Idle { K decides rest -> Idle }";
+const around = `initial state R { ${lost}; initial state Run { call Plain(K, A, B) { _ -> Done } } }`;
+
+test.each([
+  ["in its region", "Done|Lost", `initial state R { ${lost}; ${chain} -> Done }`, ""],
+  [
+    "before the region",
+    "Done|Lost",
+    `initial state S { K ask to A then K ask to B -> R } state R { ${lost}; B answer to K -> Done }`,
+    "",
+  ],
+  ["in a callee's region", "Done|Lost", calling("Guarded"), guarded],
+  [
+    "in a region two calls deep",
+    "Done|Lost",
+    calling("Middle"),
+    `subprotocol Middle(K, A, B) { ${calling("Guarded")} final Done, Lost } ${guarded}`,
+  ],
+  ["in a call in a region", "Done|Lost", around, plain(`${chain} -> Done`)],
+  [
+    "before a call that can drop it",
+    "Done|Lost",
+    "initial state S { K ask to A -> Run } state Run { call Later(K, A, B) { Done -> Done; Lost -> Lost } }",
+    `subprotocol Later(K, A, B) { initial state S { K ask to B -> R } state R { ${lost}; B answer to K -> Done } final Done, Lost }`,
+  ],
+  [
+    "in an endless region",
+    "(none)|Lost",
+    `initial state R { ${lost}; initial state S { ${chain} -> Idle } ${idle} }`,
+    "",
+  ],
+  [
+    "in an endless call",
+    "(none)|Lost",
+    around.replace("{ _ -> Done }", "{}"),
+    `subprotocol Plain(K, A, B) { initial state S { ${chain} -> Idle } ${idle} }`,
+  ],
+  [
+    "as it leaves the region",
+    "Done",
+    calling("Guarded"),
+    guarded.replace(chain, "K ask to B then K ask to A then A answer to K"),
+  ],
+])("an agent of a `failed` whose part is over %s ends in %s", (_, final, states, callees) => {
+  const finals = final.includes("Done") ? "Done, Lost" : "Lost";
+  const text = withMessages(`protocol P(K, service A, B) { ${states} final ${finals} } ${callees}`);
+  expect(check(text).finished).toEqual([final]);
+});
+
+test("a service that waits lists what can follow its failure further on, in its call and around it", () => {
+  const text = withMessages(`protocol P(K, service A) {
+    initial state R {
+      interrupt when failed(A): K decides lost -> Lost
+      initial state Run { call Q(K, A) { Done -> Done; Gone -> Gone } }
+    }
+    final Done, Gone, Lost
+  }
+  subprotocol Q(K, A) {
+    initial state S { K hello to A then A hello to K -> Idle }
+    state Idle { K decides enough -> Done; K ask to A -> R }
+    state R { interrupt when failed(A): K decides gone -> Gone; A answer to K -> Done }
+    final Done, Gone
+  }`);
+  const { walker } = [...services(text)][0]!;
+  const [outer, inner] = walker.machines as [Machine, Machine];
+  const callers = [{ machine: outer, call: outer.calls!.Run! }];
+  expect(earlyEndings(walker.machines, callers, inner, inner.views.Idle!)).toEqual(["Done|Gone|Lost", "Done|Gone"]);
+  expect(inner.views.Idle?.ending).toBe("Done");
+  check(text);
 });
 
 test("each open call has its own ending, however deep", () => {

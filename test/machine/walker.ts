@@ -1,8 +1,8 @@
 // Moves whole stacks of machines one step at a time, with no summary of a call.
 import type { Caller } from "../../src/machine/early-ending.js";
-import { ending, finalsOf } from "../../src/machine/ending.js";
+import { afterFailure, ending, finalsOf, NO_FINAL } from "../../src/machine/ending.js";
 import type { Machine, Receive, View } from "../../src/machine/machine.js";
-import { exitOf, machineName } from "../../src/machine/step.js";
+import { exitOf, hasAction, machineName, receptionsOf } from "../../src/machine/step.js";
 import { marksOf, type Mark } from "../reference/entries.js";
 import type { Graph, Node } from "../reference/explore.js";
 import type { Move } from "../reference/semantics.js";
@@ -21,6 +21,8 @@ const numberOf = (item: object) => numbers.get(item) ?? numbers.set(item, number
 export const keyOf = ({ callers, view }: Place) => [...callers.map(({ call }) => call), view].map(numberOf).join();
 const distinct = (places: Place[]) => [...new Map(places.map((place) => [keyOf(place), place])).values()];
 
+export const waits = (view: View) => hasAction(view) || receptionsOf(view).length > 0;
+
 export class Walker {
   /** The outermost comes first. */
   constructor(readonly machines: readonly Machine[]) {}
@@ -31,6 +33,12 @@ export class Walker {
     return last.callers.length === 0 ? last.view.ending : undefined;
   }
 
+  /** Where the agent is once it has left the calls in which it has nothing to wait for. */
+  settled(place: Place): Place {
+    const places = this.returning(place);
+    return places.find(({ view }) => waits(view)) ?? places.at(-1)!;
+  }
+
   /** For each open call, the finals with which some sequence of steps leaves it. */
   search(start: Place): string[] {
     const finals = [...start.callers, start].map(() => new Array<string>());
@@ -38,6 +46,13 @@ export class Walker {
     for (const { place, open } of found.values()) {
       const { callers, view } = place;
       if (callers.length === open) finals[open]!.push(...finalsOf(view.ending ?? ""));
+      let failed = finalsOf(view.ifFailed ?? "");
+      for (let depth = callers.length; depth >= 0; depth--) {
+        if (depth <= open) finals[depth]!.push(...failed);
+        const { ifFailed = {} } = callers[depth - 1]?.call ?? {};
+        const parts = [...failed.map(afterFailure), ...(waits(view) ? [NO_FINAL] : [])];
+        failed = parts.flatMap((part) => finalsOf(ifFailed[part] ?? ""));
+      }
       for (const next of [
         ...this.receptions(place).map(([, after]) => after),
         ...(view.moves ?? []).map(({ to }) => this.go(place, [], to)),

@@ -1,9 +1,8 @@
 // One simulated conversation on a bad network, held against the reference semantics.
 import assert from "node:assert/strict";
-import { canFail } from "../../src/codegen/regions.js";
+import { canFail } from "../../src/projection/failures.js";
 import { projectionOf } from "../../src/compiler/projection.js";
 import { simulate } from "../../src/compiler/simulate.js";
-import { Machines } from "../../src/projection/machines.js";
 import { guardedIn } from "../reference/entries.js";
 import { follow, type Followed } from "../reference/follow.js";
 import type { Completion } from "../reference/notices.js";
@@ -89,9 +88,8 @@ export function check(simulation, text, file, maxEvents, completion?: Completion
 /** The roles of the first protocol whose failure some region handles. */
 export function mortalRoles(compilation): string[] {
   const projection = projectionOf(compilation);
-  const machines = new Machines(projection);
   const started = compilation.analysis.joint.own.find(({ startable }) => startable);
   return projection.modules.flatMap((module) =>
-    module.protocol === started && canFail(module, machines) ? module.role.name : [],
+    module.protocol === started && canFail(module) ? module.role.name : [],
   );
 }
