@@ -42,7 +42,7 @@ test("every state with regions is read back as it was", async () => {
     await runEpisode(planOf(seed), undefined, (state, program) => {
       const entries = entriesIn(state);
       const parts = {
-        held: state.held,
+        held: state.heldEvents,
         proposal: entries.some(({ proposal }) => proposal),
         failure: entries.some(({ failures }) => failures.length > 0),
         mark: state.peers.some(({ mark }) => mark),

@@ -92,14 +92,6 @@ export function signal(cx: StepContext, peer: Peer, kind: number): void {
   cx.effects.commit(peer.index, kind === Kind.ack);
 }
 
-/** Nothing more is expected of the peer, and nothing that it sends is taken. */
-export function markDropped({ state, effects }: StepContext, peer: Peer): void {
-  peer.dropped = peer.met = true;
-  peer.follows = false;
-  countAcknowledged(state, peer, peer.sent);
-  effects.dropped(peer.index);
-}
-
 export function sayDropped(cx: StepContext, peer: Peer): void {
   const writer = begin(cx, peer, Kind.drop, peer.sent);
   if (cx.program.late) writeIdentity(writer, cx.state, peer.name);

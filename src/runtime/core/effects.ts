@@ -154,8 +154,10 @@ export interface StepContext {
 
 export interface LeftRegion {
   readonly entry: Entry;
+  /** Of its call. */
+  readonly scope: number;
   /** What its mark names. One in a call that an interrupt has ended gets none. */
-  readonly region: { readonly protocol: string; readonly scope: number; readonly number: number } | undefined;
+  readonly region: { readonly protocol: string; readonly number: number } | undefined;
 }
 
 /** What timers count from. A role without any keeps 0, which V8 stores in a third of the room. */

@@ -7,6 +7,7 @@ import type { StepContext } from "./effects.js";
 import { asRefusal, causeOf, NamedTwice } from "./late-roles.js";
 import { abandon } from "./lifecycle.js";
 import { leaveToRegion } from "./regions/failures.js";
+import { refuseHeld } from "./regions/held-events.js";
 import { isWatched } from "./regions/open.js";
 import { dropBranch } from "./split.js";
 import { NONE, type Peer, type State } from "./state.js";
@@ -49,6 +50,7 @@ export function lose(cx: StepContext, peer: Peer, cause: Cause, inGoodOrder: boo
   const { floor } = thread;
   // What was thrown is for this outcome only, and is no plain data.
   peer.broken ??= { ...cause, error: undefined };
+  if (state.heldEvents) refuseHeld(cx, peer);
   const awaited = awaits(thread, peer);
   const owes = peer.acknowledged < peer.sent || (awaited && (floor.held || floor.stage === "proposed"));
   const waiting = state.phase === "open" ? !state.resting : isRelaying(state);

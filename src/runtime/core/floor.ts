@@ -63,7 +63,8 @@ export function useFloor(cx: StepContext, thread: Thread): void {
     cx.effects.rounds?.completed(thread.id, 0);
     if (view.split) beginSplit(cx, thread, view, view.split);
     else endBranch(cx, thread, view.end?.outcome);
-  } else if (floor.requests > 0 && !timerGoesFirst(cx, thread, floor)) arbitrate(cx, thread, floor);
+  } else if (floor.requests > 0 && !timerGoesFirst(cx, thread, floor) && !holdsGrantBack(cx, floor))
+    arbitrate(cx, thread, floor);
   else {
     const outgoing = confirmedOutgoing(cx, thread);
     if (outgoing) send(cx, thread, floor, outgoing);
@@ -77,6 +78,11 @@ export function useFloor(cx: StepContext, thread: Thread): void {
 function timerGoesFirst(cx: StepContext, thread: Thread, floor: Held): boolean {
   const chosen = cx.state.patience > 0 ? chosenPrompt(thread) : undefined;
   return chosen !== undefined && !!firstMove(cx, chosen).after && requestsOf(cx, floor)[0]?.request?.waited === 0;
+}
+
+/** A mark acknowledges the event that left a region, so a keeper with slow observers holds its sender back here. */
+function holdsGrantBack(cx: StepContext, floor: Held): boolean {
+  return cx.state.backlog?.withholds !== undefined && requestsOf(cx, floor).every(({ mark, sent }) => mark === sent);
 }
 
 /** Asks the audience for the acknowledgements that it may be holding back. A request brings its sender's along. */

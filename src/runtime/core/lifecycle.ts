@@ -106,7 +106,7 @@ export function leave(cx: StepContext, hub: Peer): void {
   dismiss(state, root);
   root.floor = away(hub.index, "waiting");
   root.beforeDeadline = true;
-  if (root.regions ?? state.held) root.regions = state.held = undefined;
+  if (root.regions ?? state.heldEvents) root.regions = state.heldEvents = undefined;
   for (const peer of state.peers) peer.acknowledged = peer.sent;
   retire(cx);
 }

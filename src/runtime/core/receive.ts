@@ -119,7 +119,7 @@ function acknowledged(cx: StepContext, peer: Peer, { acknowledgement, flags }: H
 function event(cx: StepContext, peer: Peer, { kind, flags, sequence }: Header, body: Reader, named?: Version): void {
   const { floor } = threadOf(cx.state, peer);
   const overtaking = !floor.held && floor.overtaking?.[0]?.peer === peer.index ? floor.overtaking.length : 0;
-  const stored = overtaking + (cx.state.held?.filter((held) => held.peer === peer.index).length ?? 0);
+  const stored = overtaking + (cx.state.heldEvents?.filter((held) => held.peer === peer.index).length ?? 0);
   if (sequence <= peer.received + stored) return;
   if (sequence > peer.received + stored + 1) throw new Violation("an event out of sequence");
   const window = kind === Kind.streamed ? clampWindow(body.uint()) : 1;

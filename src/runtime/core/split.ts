@@ -5,18 +5,18 @@ import type { AbandonReason } from "../abandonment.js";
 import { at, type LoadedSplit, type LoadedView } from "../program/program.js";
 import { lastOf, newFrame, viewOf } from "./calls.js";
 import { startCode } from "./deferred.js";
-import { markDropped, peerOf, sayDropped } from "./delivery.js";
+import { peerOf } from "./delivery.js";
 import { retime, timeOfEvent, type StepContext } from "./effects.js";
 import { arrive, resume } from "./interpreter.js";
 import { placed } from "./lists.js";
 import { agentsOf, bind, withName } from "./names.js";
 import { durationOf, ownerOfScope } from "./prompts.js";
-import { excuse } from "./regions/keeper.js";
+import { drop } from "./regions/keeper.js";
 import { announce } from "./regions/marks.js";
 import { isStopped } from "./regions/open.js";
 import { EMPTY, NONE, ROOT, type Branch, type Split, type State, type Thread } from "./state.js";
 import { observe } from "./tasks.js";
-import { closeBranch, dismiss, endSplit, held, newThread, originOf } from "./threads.js";
+import { closeBranch, dismiss, endSplit, freeThread, held, newThread, originOf } from "./threads.js";
 
 export function beginSplit(cx: StepContext, hub: Thread, { machine }: LoadedView, plan: LoadedSplit): void {
   const { state, now } = cx;
@@ -39,7 +39,7 @@ export function beginSplit(cx: StepContext, hub: Thread, { machine }: LoadedView
   let id = ROOT;
   let index = 0;
   for (const branch of branches) {
-    while (id < state.threads.length && state.threads[id]) id++;
+    id = freeThread(state, id);
     const view = plan.kind === "each" ? plan.dialogue : at(plan.branches, index).view;
     const frame = newFrame(
       view,
@@ -87,12 +87,7 @@ export function dropBranch(cx: StepContext, thread: Thread, reason: "late" | Aba
   const hub = at(state.threads, thread.parent);
   startCode(cx, hub.top.scope);
   for (const member of branchOf(state, thread).members) {
-    const peer = peerOf(state, member);
-    if (!peer.dropped) {
-      excuse(cx, peer);
-      markDropped(cx, peer);
-      sayDropped(cx, peer);
-    }
+    drop(cx, peerOf(state, member));
     effects.trace?.({ ...originOf(state, hub), type: "dropped", member });
     observe(cx, viewOf(program, hub.top).machine.hooks.dropped, hub.top.scope, { agent: member, reason });
   }

@@ -55,7 +55,7 @@ export interface State {
   deadlineHub: number;
   probes: Probes | undefined;
   /** Oldest first. */
-  held?: readonly HeldEvent[] | undefined;
+  heldEvents?: readonly HeldEvent[] | undefined;
 
   threads: (Thread | undefined)[];
   /** The last number given to a scope, a prompt or an observer's task. */

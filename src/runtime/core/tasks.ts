@@ -1,6 +1,6 @@
 // The queue of a conversation's user code, and how senders are held back while it is long.
 import { acknowledgeSoon, signal } from "./delivery.js";
-import { retime, type StepContext } from "./effects.js";
+import { retime, wake, type StepContext } from "./effects.js";
 import { Kind } from "./packages.js";
 import type { Backlog, Peer, Task } from "./state.js";
 
@@ -57,6 +57,8 @@ export function stopWithholding(cx: StepContext): void {
   backlog.withholds = undefined;
   backlog.exceptions = 0;
   acknowledgeSoon(cx);
+  // A keeper may have held back a grant too.
+  if (cx.program.regions) for (const thread of cx.state.threads) if (thread) wake(cx, thread);
 }
 
 /** The first task is done with. */

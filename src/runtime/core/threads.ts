@@ -61,6 +61,13 @@ export function newThread(
   };
 }
 
+/** The first number from that one on that no thread has. */
+export function freeThread({ threads }: State, from: number): number {
+  let id = from;
+  while (id < threads.length && threads[id]) id++;
+  return id;
+}
+
 /** Voids every request: the event that they follow is no longer the latest. */
 export function dismiss({ peers }: State, { id, floor }: Thread): void {
   if (!floor.held || floor.audience.length === 0) return;

@@ -39,7 +39,7 @@ export function awaitedPeers(state: State): string[] {
 function isAwaited(state: State, peer: Peer): boolean {
   const { index } = peer;
   const thread = threadOf(state, peer);
-  if (state.held?.some(({ keeper }) => keeper === index)) return true;
+  if (state.heldEvents?.some(({ keeper }) => keeper === index)) return true;
   if (!isStopped(state, thread)) return awaits(thread, peer);
   return (
     keptAround(state, thread).some(({ entry }) => entry.unanswered?.has(index)) ||

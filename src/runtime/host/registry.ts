@@ -14,6 +14,7 @@ import {
   type Header,
   type Opening,
 } from "../core/packages.js";
+import { isStranger } from "../core/regions/open.js";
 import { isJoin } from "../core/regions/packages.js";
 import { PROBES_PER_SILENCE, type Debtor, type Link, type LinkEnd } from "../link/link.js";
 import type { Random } from "../random.js";
@@ -203,7 +204,9 @@ export class Registry {
   private forget(conversation: LiveConversation): void {
     if (!this.conversations.delete(conversation)) return;
     if (this.lingering.size > 0) this.lingering.delete(conversation);
-    this.tombstones.add(conversation.tag);
+    // An agent that has had only an event too late for its region has had no part, and may yet be needed.
+    const { program, state } = conversation;
+    if (!program.regions || !isStranger(program, state)) this.tombstones.add(conversation.tag);
   }
 
   readonly settle = (): void => {

@@ -1,9 +1,9 @@
 // What a stored state keeps of the regions that a thread is in, and of the events that wait for a keeper's welcome.
-import type { Entry, Failure, HeldEvent, Membership, NamedEntry } from "../core/regions/state.js";
+import type { Entry, HeldEvent, Membership, NamedEntry } from "../core/regions/state.js";
 import type { OpenRegion, Proposal, Regions } from "../core/regions/state.js";
 import type { Reading, Writing } from "./codec-context.js";
 import { bit, hasBit, readNumbers, wordsOf, writeNumbers, type Whole } from "./fields.js";
-import { readEvent, readReason, readVersion, writeEvent, writeReason } from "./peer-codec.js";
+import { readEvent, readVersion, writeEvent } from "./peer-codec.js";
 import { entryOf } from "./value-format.js";
 
 const STAGES: Record<Membership["stage"], number> = { open: 0, stopping: 1, stopped: 2, over: 3 };
@@ -55,11 +55,7 @@ function writeEntry(cx: Writing, entry: Entry): void {
   parts.agents(entry.awaited);
   if (unanswered) writeNumbers(writer, [...unanswered]);
   if (proposal) writeProposal(cx, proposal);
-  writer.uint(failures.length);
-  for (const { peer, reason } of failures) {
-    writer.uint(peer);
-    writeReason(writer, reason);
-  }
+  writeNumbers(writer, failures);
 }
 
 function readEntry(cx: Reading): Whole<Entry> {
@@ -73,7 +69,7 @@ function readEntry(cx: Reading): Whole<Entry> {
     probesAll: hasBit(bits, 0),
     unanswered: hasBit(bits, 1) ? new Set(readNumbers(reader)) : undefined,
     proposal: hasBit(bits, 2) ? readProposal(cx) : undefined,
-    failures: reader.list((): Whole<Failure> => ({ peer: reader.uint(), reason: readReason(reader) })),
+    failures: readNumbers(reader),
   };
 }
 

@@ -27,7 +27,7 @@ const parts = wordsOf(PARTS);
 /** All but `id`, `tag` and `settings`. Only a program with the same layout digest can read it. */
 export function writeState(writer: Writer, program: Program, state: State): void {
   const cx: Writing = { writer, program, layout: layoutOf(program), parts: new PartWriter(writer) };
-  const { peers, cast, roles, probes, threads, task, backlog, deferred, held } = state;
+  const { peers, cast, roles, probes, threads, task, backlog, deferred, heldEvents } = state;
   writer.uint(
     bit(0, state.opens) |
       bit(1, state.running) |
@@ -41,7 +41,7 @@ export function writeState(writer: Writer, program: Program, state: State): void
       bit(9, state.early) |
       bit(10, state.abandoned) |
       bit(11, state.openedIn) |
-      bit(12, held),
+      bit(12, heldEvents),
   );
   writer.byte(PHASES[state.phase] | (PARTS[state.part] << 4));
   writer.uint(peers.length);
@@ -77,7 +77,7 @@ export function writeState(writer: Writer, program: Program, state: State): void
   writeNumber(writer, state.idleAt);
   writeNumber(writer, state.overdueAt);
   writeNumber(writer, state.wakeAt);
-  if (held) writeHeldEvents(cx, held);
+  if (heldEvents) writeHeldEvents(cx, heldEvents);
 }
 
 /** Throws `Malformed`. The state shares no memory with the bytes. The version that it was `writtenIn` must mix with the program's. */
@@ -134,9 +134,9 @@ export function readState(
     idleAt: readOptionalNumber(reader),
     overdueAt: readOptionalNumber(reader),
     wakeAt: readOptionalNumber(reader),
-  } satisfies Whole<Omit<State, "openedIn" | "held">>;
+  } satisfies Whole<Omit<State, "openedIn" | "heldEvents">>;
   if (!state.threads[ROOT]) throw new Malformed("a state has no first thread");
   if (openedIn) state.openedIn = openedIn;
-  if (hasBit(bits, 12)) state.held = readHeldEvents(cx);
+  if (hasBit(bits, 12)) state.heldEvents = readHeldEvents(cx);
   return state;
 }

@@ -40,11 +40,11 @@ test.each([
   [900, "proposal"],
   [1025, "request"],
 ])("a move of %i bytes goes as a %s", (size, kind) => {
-  expect(sentBy(asked.answer("say", { body: new Uint8Array(size) }))).toEqual([`${kind} to a`]);
+  expect(sentBy(asked.answer("say", [{ body: new Uint8Array(size) }]))).toEqual([`${kind} to a`]);
 });
 
 test("a third agent's event that overtakes the word of a proposal waits for it", () => {
-  const proposer = asked.answer("say", { body: new Uint8Array() });
+  const proposer = asked.answer("say", [{ body: new Uint8Array() }]);
   const taker = opener.receive("b", proposer.sent[0]!.bytes).answer("on");
   const third = c.receive("a", taker.sent[0]!.bytes).answer("bye");
   const overtaken = proposer.receive("c", third.sent[0]!.bytes);
@@ -69,7 +69,7 @@ test.each<[string, () => BareAgent]>([
   [
     "a message came after that",
     () => {
-      const taker = opener.receive("b", asked.answer("say", { body: new Uint8Array() }).sent[0]!.bytes);
+      const taker = opener.receive("b", asked.answer("say", [{ body: new Uint8Array() }]).sent[0]!.bytes);
       return taker.answer("on").receive("b", header(Kind.event, 2, 1));
     },
   ],

@@ -45,7 +45,7 @@ function quoted() {
   const [buyer, seller] = ["Buyer", "Seller"].map((role) => new BareAgent(role, programOf(spec, role)));
   const asking = buyer!
     .open({ Buyer: ["Buyer"], Seller: ["Seller"], Advisor: ["Advisor"] })
-    .answer("request", { item: "tea" });
+    .answer("request", [{ item: "tea" }]);
   const quoting = seller!.receive("Buyer", asking.sent[0]!.bytes);
   return { state: quoting.kept.state!, program: quoting.program, asking };
 }

@@ -6,8 +6,8 @@ import type { StepContext } from "../effects.js";
 import { placed } from "../lists.js";
 import { agentsOf } from "../names.js";
 import { ownerOfScope, stopPrompts, updatePrompts } from "../prompts.js";
-import { EMPTY, NONE, ROOT, type Frame, type Thread } from "../state.js";
-import { away, closeBranches, closeChooser, dismiss, newThread, originOf } from "../threads.js";
+import { EMPTY, NONE, type Frame, type Thread } from "../state.js";
+import { away, closeBranches, closeChooser, dismiss, freeThread, newThread, originOf } from "../threads.js";
 import { chooserOf, regionOf, setRegions } from "./open.js";
 import type { Entry, OpenRegion } from "./state.js";
 
@@ -33,7 +33,7 @@ function leaveFrom(cx: StepContext, thread: Thread, index: number, silently: boo
     const { scope } = chooser.top;
     const { name: protocol } = viewOf(cx.program, chooser.top).machine.source.protocol;
     const { number } = regionOf(cx.program, chooser);
-    if (entry) (cx.left ??= []).push({ entry, region: silently ? undefined : { protocol, scope, number } });
+    if (entry) (cx.left ??= []).push({ entry, scope, region: silently ? undefined : { protocol, number } });
     closeChooser(cx, region);
   }
   setRegions(thread, open.slice(0, index), memberships);
@@ -42,8 +42,7 @@ function leaveFrom(cx: StepContext, thread: Thread, index: number, silently: boo
 function enterRegion(cx: StepContext, thread: Thread, view: LoadedView): void {
   const { state } = cx;
   const { top, seenAt } = thread;
-  let id = ROOT;
-  while (id < state.threads.length && state.threads[id]) id++;
+  const id = freeThread(state, thread.id);
   // An interrupt can use no name that is bound inside its region, so the names can stay as they are now.
   const { groups } = ownerOfScope(state, thread).top;
   const frame: Frame = { ...top, call: NONE, former: undefined, starts: undefined, born: seenAt, groups };

@@ -3,23 +3,23 @@ import type { Cause } from "../../abandonment.js";
 import { threadOf } from "../delivery.js";
 import type { StepContext } from "../effects.js";
 import { NONE, type Peer } from "../state.js";
-import { beginFailure, giveUp, owesOnlyMark, regionGuarding } from "./keeper.js";
+import { beginFailure, goOnWithout, isSpare, regionGuarding } from "./keeper.js";
 import { membershipFor, report } from "./member.js";
-import { isStranger, keptAround, membershipsAround } from "./open.js";
+import { keptAround } from "./open.js";
 
 /** Says whether the peer's failure is dealt with. `knows`: the peer has said that the conversation is abandoned. */
 export function leaveToRegion(cx: StepContext, peer: Peer, cause: Cause, knows: boolean): boolean {
   const { state } = cx;
   const thread = threadOf(state, peer);
   // A mark that has crossed the word that its part is over finds a member that has forgotten the conversation.
-  if (peer.over && cause.reason === "ended" && peer.acknowledged === peer.sent) return true;
-  if (discardHeld(cx, peer, cause)) return true;
+  const hasForgotten = knows && cause.reason === "ended" && cause.agent === peer.name;
+  if (peer.over && hasForgotten && peer.acknowledged === peer.sent) return true;
   const region = regionGuarding(state, peer);
   if (region) beginFailure(cx, region, peer, cause);
   if (region) return true;
   if (thread.deadlineThread !== NONE) return false;
-  if (owesOnlyMark(peer)) {
-    giveUp(cx, peer, cause);
+  if (isSpare(state, peer)) {
+    goOnWithout(cx, peer, cause);
     return true;
   }
   const membership = membershipFor(state, peer);
@@ -27,18 +27,6 @@ export function leaveToRegion(cx: StepContext, peer: Peer, cause: Cause, knows: 
   const isOwn = cause.agent === state.settings.self && !knows;
   if (!membership || isOwn || (knows && membership.stage === "over")) return false;
   report(cx, membership, peer, cause);
-  return true;
-}
-
-/** A keeper that has finished has no region open, so the events that wait for its welcome never happened. */
-function discardHeld({ program, state }: StepContext, keeper: Peer, { reason }: Cause): boolean {
-  const { held } = state;
-  if (!held?.some((event) => event.keeper === keeper.index) || (reason !== "ended" && reason !== "closed"))
-    return false;
-  const isMember = membershipsAround(state, threadOf(state, keeper)).length > 0;
-  if (isMember || isStranger(program, state) || keeper.acknowledged < keeper.sent) return false;
-  const others = held.filter((event) => event.keeper !== keeper.index);
-  state.held = others.length > 0 ? others : undefined;
   return true;
 }
 

@@ -146,7 +146,7 @@ function sendInterrupt(cx: StepContext, thread: Thread, region: Kept): void {
   const { failed, to } = outgoing.move;
   const dropped = new Set(failed && agentsOf(failed, to.machine, chooser.top.names));
   for (const agent of dropped) drop(cx, peerOf(state, agent));
-  entry.failures = entry.failures.filter(({ peer }) => !dropped.has(at(state.peers, peer).name));
+  entry.failures = entry.failures.filter((peer) => !dropped.has(at(state.peers, peer).name));
   takeChoice(chooser, outgoing);
   beginInterrupt(cx, thread, region, state.settings.self);
   sendAcross(cx, thread, outgoing, true);

@@ -3,7 +3,7 @@ import { writeCause, type Cause } from "../../abandonment.js";
 import { at } from "../../program/program.js";
 import { viewOf } from "../calls.js";
 import { startCode } from "../deferred.js";
-import { acknowledgeSoon, begin, countAcknowledged, markDropped, sayDropped, threadOf } from "../delivery.js";
+import { begin, countAcknowledged, sayDropped, threadOf } from "../delivery.js";
 import { wake, type StepContext } from "../effects.js";
 import { agentsOf } from "../names.js";
 import { Flag, Kind } from "../packages.js";
@@ -13,7 +13,6 @@ import { observe, stopWithholding } from "../tasks.js";
 import { originOf } from "../threads.js";
 import { chooserOf, isKept, keptAround, threadsAround, type Kept } from "./open.js";
 import { RegionKind, tell } from "./packages.js";
-import type { Failure } from "./state.js";
 
 /** Says whether the peer is a new member. */
 export function countIn(cx: StepContext, thread: Thread, { entry }: Kept, { index, name }: Peer): boolean {
@@ -46,7 +45,6 @@ export function stop(cx: StepContext, region: Kept): void {
     if (!peer.broken) tell(cx, peer, RegionKind.stop, [entry.number]);
   }
   stopWithholding(cx);
-  acknowledgeSoon(cx);
 }
 
 export function answered(cx: StepContext, region: Kept, { index }: Peer): void {
@@ -55,17 +53,23 @@ export function answered(cx: StepContext, region: Kept, { index }: Peer): void {
 }
 
 /** The peer will answer no stop, and need not. */
-export function excuse(cx: StepContext, peer: Peer): void {
+export function countAsStopped(cx: StepContext, peer: Peer): void {
   for (const region of keptAround(cx.state, threadOf(cx.state, peer))) answered(cx, region, peer);
 }
 
-/** Whether all that the peer owes is the acknowledgement of a mark. */
-export function owesOnlyMark({ mark, sent, acknowledged }: Peer): boolean {
-  return mark === sent && acknowledged < sent;
+/** Whether all that the peer owes is the acknowledgement of a mark, and it has nothing to do next. */
+export function owesOnlyMark({ mark, sent, acknowledged, wants }: Peer): boolean {
+  return mark === sent && acknowledged < sent && !wants;
+}
+
+/** Whether the run can go on without the peer. It cannot if only the peer can end a region that is still open. */
+export function isSpare(state: State, peer: Peer): boolean {
+  const isAwaited = keptAround(state, threadOf(state, peer)).some(({ entry }) => entry.awaited.includes(peer.name));
+  return owesOnlyMark(peer) && !isAwaited;
 }
 
 /** The holder waits no longer for the peer. */
-export function release(cx: StepContext, peer: Peer): void {
+export function stopAwaiting(cx: StepContext, peer: Peer): void {
   const thread = threadOf(cx.state, peer);
   const { floor } = thread;
   if (floor.held && peer.inAudience) {
@@ -78,27 +82,33 @@ export function release(cx: StepContext, peer: Peer): void {
   countAcknowledged(cx.state, peer, peer.sent);
 }
 
-/** The peer takes no further part. */
+/** The peer takes no further part, and is told so. */
 export function drop(cx: StepContext, peer: Peer): void {
   if (peer.dropped) return;
-  cutOff(cx, peer);
+  ignore(cx, peer);
   sayDropped(cx, peer);
 }
 
 /** The run goes on without a member that has not acknowledged its mark. If it lives, it must not go on without the mark. */
-export function giveUp(cx: StepContext, peer: Peer, cause: Cause): void {
-  const { state, effects } = cx;
-  peer.broken ??= { ...cause, error: undefined };
-  effects.trace?.({ ...originOf(state, threadOf(state, peer)), type: "failed", member: peer.name });
-  cutOff(cx, peer);
-  writeCause(begin(cx, peer, Kind.abandon | Flag.alone, peer.sent), cause, state.settings.self, peer.name);
-  effects.commit(peer.index, false);
+export function goOnWithout(cx: StepContext, peer: Peer, cause: Cause): void {
+  noteFailure(cx, peer, cause);
+  ignore(cx, peer);
+  writeCause(begin(cx, peer, Kind.abandon | Flag.alone, peer.sent), cause, cx.state.settings.self, peer.name);
+  cx.effects.commit(peer.index, false);
 }
 
-function cutOff(cx: StepContext, peer: Peer): void {
-  release(cx, peer);
-  excuse(cx, peer);
-  markDropped(cx, peer);
+function noteFailure({ state, effects }: StepContext, peer: Peer, cause: Cause): void {
+  peer.broken ??= { ...cause, error: undefined };
+  effects.trace?.({ ...originOf(state, threadOf(state, peer)), type: "failed", member: peer.name });
+}
+
+/** Nothing more is expected of the peer, and nothing that it sends is taken. */
+function ignore(cx: StepContext, peer: Peer): void {
+  stopAwaiting(cx, peer);
+  countAsStopped(cx, peer);
+  peer.dropped = peer.met = true;
+  peer.follows = false;
+  cx.effects.dropped(peer.index);
 }
 
 /** The innermost region that handles the peer's failure, unless a dialogue with a deadline is nearer. */
@@ -111,26 +121,27 @@ export function regionGuarding(state: State, peer: Peer): Kept | undefined {
 }
 
 export function isFailing(state: State, peer: Peer): boolean {
-  const isThisPeer = (failure: Failure): boolean => failure.peer === peer.index;
-  return keptAround(state, threadOf(state, peer)).some(({ entry }) => entry.failures.some(isThisPeer));
+  return keptAround(state, threadOf(state, peer)).some(({ entry }) => entry.failures.includes(peer.index));
 }
 
-/** Drops the peer and stops the region. Its `failed` interrupt takes the place of any other that was to come. */
-export function beginFailure(cx: StepContext, region: Kept, peer: Peer, cause: Cause): void {
+/**
+ * Drops the peer and stops the region, whose `failed` interrupt takes the place of any other that was to come.
+ * `heardIn` is the scope of a region that has found the same failure, and has ended in another way.
+ */
+export function beginFailure(cx: StepContext, region: Kept, peer: Peer, cause: Cause, heardIn?: number): void {
   const { program, state } = cx;
   const { entry } = region;
   const chooser = chooserOf(state, region);
   const { scope, names } = chooser.top;
   const { machine, moves } = viewOf(program, chooser.top);
-  if (entry.failures.some((failure) => failure.peer === peer.index)) return;
-  entry.failures = [...entry.failures, { peer: peer.index, reason: cause.reason }];
-  peer.broken ??= { ...cause, error: undefined };
-  cx.effects.trace?.({ ...originOf(state, at(state.threads, chooser.parent)), type: "failed", member: peer.name });
+  if (entry.failures.includes(peer.index)) return;
+  entry.failures = [...entry.failures, peer.index];
+  if (heardIn === undefined) noteFailure(cx, peer, cause);
   // A peer that was dropped before may have been sent more since.
-  if (peer.dropped) release(cx, peer);
+  if (peer.dropped) stopAwaiting(cx, peer);
   drop(cx, peer);
   startCode(cx, scope);
-  observe(cx, machine.hooks.dropped, scope, { agent: peer.name, reason: cause.reason });
+  if (heardIn !== scope) observe(cx, machine.hooks.dropped, scope, { agent: peer.name, reason: cause.reason });
   stop(cx, region);
   const move = moves.find(({ failed }) => failed && agentsOf(failed, machine, names).includes(peer.name));
   if (!move || entry.failures.length > 1) return;

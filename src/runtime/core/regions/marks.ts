@@ -9,7 +9,7 @@ import { Flag, Kind } from "../packages.js";
 import { EMPTY, NONE, type Peer, type Thread } from "../state.js";
 import { commit, dismiss, held } from "../threads.js";
 import { nameVersion } from "../versions.js";
-import { beginFailure, countIn, giveUp, owesOnlyMark, regionGuarding, welcome } from "./keeper.js";
+import { beginFailure, countIn, goOnWithout, isSpare, regionGuarding, welcome } from "./keeper.js";
 import { chooserOf, keptAround, membershipsAround, namedEntries, regionOf, type Kept } from "./open.js";
 import { writeHead, type Ending } from "./packages.js";
 import type { NamedEntry, OpenRegion } from "./state.js";
@@ -72,15 +72,16 @@ export function announce(cx: StepContext, thread: Thread, occasion: Occasion): P
     const party = delivery !== undefined || peer === sender;
     peer.met = true;
     if (!isOutOfReach(peer)) send(cx, thread, peer, delivery, passes, kept, marksFor(left, peer, party, occasion));
-    // A sender that is to go on is needed as much as a recipient.
-    if (!delivery && (peer !== sender || passed)) peer.mark = peer.sent + 1;
+    if (!delivery) peer.mark = peer.sent + 1;
   }
   const floor = thread.floor.held ? thread.floor : held();
   const indices = audience.map(({ index }) => index);
   if (indices.length > 0) commit(cx, thread, floor, indices, passes);
   else thread.floor = floor;
+  // A sender that is to go on is needed as much as a recipient.
+  if (sender?.inAudience) sender.wants = !passed;
   wake(cx, thread);
-  // They relay for those who wait behind them, and may come to ask here.
+  // A member whose part is over gets no mark, but relays for those who wait behind it, and may come to probe here.
   for (const peer of members) peer.follows ||= peer.over === true;
   settleFailures(cx, left, bystanders);
   const needed = [...recipients.keys(), ...(sender && !passed ? [sender] : [])];
@@ -119,9 +120,9 @@ function marksFor(left: readonly LeftRegion[], peer: Peer, party: boolean, occas
   const outermost = own.at(-1);
   if (!outermost) return undefined;
   const byCall = new Map<number, { protocol: string; numbers: number[] }>();
-  for (const { region } of own)
-    if (region && !byCall.get(region.scope)?.numbers.push(region.number))
-      byCall.set(region.scope, { protocol: region.protocol, numbers: [region.number] });
+  for (const { scope, region } of own)
+    if (region && !byCall.get(scope)?.numbers.push(region.number))
+      byCall.set(scope, { protocol: region.protocol, numbers: [region.number] });
   const interrupted = occasion.interrupted === true && byCall.has(occasion.scope);
   const texts = new Map(
     Array.from(byCall, ([scope, { protocol, numbers }]) => [
@@ -165,11 +166,12 @@ function send(
 /** A failure that its region did not live to handle passes to one around it. So does that of a member which gets no mark. */
 function settleFailures(cx: StepContext, left: readonly LeftRegion[], bystanders: readonly Peer[]): void {
   const { state } = cx;
-  const unhandled = left.flatMap(({ entry }) => entry.failures.map(({ peer }) => at(state.peers, peer)));
-  for (const peer of [...unhandled, ...bystanders]) {
-    if (!peer.broken) continue;
+  const settle = (peer: Peer, heardIn?: number): void => {
+    if (!peer.broken) return;
     const region = regionGuarding(state, peer);
-    if (region) beginFailure(cx, region, peer, peer.broken);
-    else if (owesOnlyMark(peer)) giveUp(cx, peer, peer.broken);
-  }
+    if (region) beginFailure(cx, region, peer, peer.broken, heardIn);
+    else if (isSpare(state, peer)) goOnWithout(cx, peer, peer.broken);
+  };
+  for (const { entry, scope } of left) for (const index of entry.failures) settle(at(state.peers, index), scope);
+  for (const peer of bystanders) settle(peer);
 }

@@ -53,7 +53,8 @@ export function sayOver(cx: StepContext, root: Thread): void {
 
 /**
  * The peers that are to decide what this agent's failure means, if it is not for the agent to say that the
- * conversation is over: its keeper, one that it has asked to join, or the one recipient of an event that may have entered a region.
+ * conversation is over: its keeper, one that it has asked to join, or the one recipient of an event that may have
+ * entered a region. The list may be empty. Undefined if every peer is to abandon.
  */
 export function decidersOf({ program, state }: StepContext, heardFrom?: Peer): readonly number[] | undefined {
   const { regions, floor } = at(state.threads, ROOT);
@@ -62,7 +63,7 @@ export function decidersOf({ program, state }: StepContext, heardFrom?: Peer): r
   if (heardFrom) return undefined;
   if (regions?.memberships.length) return regions.memberships.map(({ keeper }) => keeper);
   if (isStranger(program, state)) return EMPTY;
-  if (state.held) return state.held.map(({ keeper }) => keeper);
+  if (state.heldEvents) return state.heldEvents.map(({ keeper }) => keeper);
   const latest = floor.held ? floor.audience : [floor.lead];
   const only = latest.length === 1 ? state.peers[at(latest, 0)] : undefined;
   return only && only.acknowledged < only.sent ? latest : undefined;

@@ -92,7 +92,7 @@ export function isStranger({ root }: Program, { threads }: State): boolean {
 export function isWatched(program: Program, state: State, peer: Peer): boolean {
   const { index, name } = peer;
   const thread = threadOf(state, peer);
-  if (state.held?.some(({ keeper }) => keeper === index)) return true;
+  if (state.heldEvents?.some(({ keeper }) => keeper === index)) return true;
   if (isStranger(program, state)) return !thread.floor.held && thread.floor.lead === index;
   if (membershipsAround(state, thread).some(({ keeper, stage }) => keeper === index && stage !== "over")) return true;
   const watches = ({ entry: { members, guarded, awaited, probesAll, unanswered } }: Kept): boolean =>

@@ -1,18 +1,30 @@
 // What each package about regions does, at the keeper and at a member.
 import { readCause } from "../../abandonment.js";
 import { Malformed, type Reader } from "../../bytes.js";
-import { acknowledgeSoon, peerOf, threadOf } from "../delivery.js";
+import { peerOf, threadOf } from "../delivery.js";
 import type { StepContext } from "../effects.js";
 import { fault, faultAnew } from "../failures.js";
 import { agrees, NamedTwice, readIdentity } from "../late-roles.js";
 import type { Header } from "../packages.js";
 import { NONE, type Peer } from "../state.js";
 import { stopWithholding } from "../tasks.js";
-import { addMembership, discardRefused, takeWelcomed } from "./events.js";
-import { answered, countIn, excuse, isFailing, owesOnlyMark, regionGuarding, release, welcome } from "./keeper.js";
+import { peersIn } from "../threads.js";
+import { addMembership } from "./endings.js";
+import { discardRefused, takeWelcomed } from "./events.js";
+import {
+  answered,
+  countIn,
+  countAsStopped,
+  isFailing,
+  owesOnlyMark,
+  regionGuarding,
+  stopAwaiting,
+  welcome,
+} from "./keeper.js";
 import { Report } from "./member.js";
-import { keptAround, membershipsAround, type Kept } from "./open.js";
+import { keptAround, threadsAround, type Kept } from "./open.js";
 import { readNumbers, RegionKind, tell } from "./packages.js";
+import type { Membership } from "./state.js";
 
 export function takeRegionPackage(cx: StepContext, peer: Peer, { sequence }: Header, body: Reader): void {
   const { state } = cx;
@@ -23,19 +35,19 @@ export function takeRegionPackage(cx: StepContext, peer: Peer, { sequence }: Hea
     case RegionKind.join:
       return join(cx, peer, numbers, kept, body);
     case RegionKind.welcome:
-      // A mark has come since.
+      // One that comes a second time, after the mark, must not make a member again.
       return sequence < peer.received ? undefined : welcomed(cx, peer, numbers, body);
     case RegionKind.refuse:
       return discardRefused(cx, peer, numbers);
     case RegionKind.stop:
-      return stopped(cx, peer, numbers);
+      return takeStop(cx, peer, numbers);
     case RegionKind.stopped:
       for (const region of kept) answered(cx, region, peer);
       return;
     case RegionKind.over:
       peer.over = true;
-      if (owesOnlyMark(peer)) release(cx, peer);
-      return excuse(cx, peer);
+      if (owesOnlyMark(peer)) stopAwaiting(cx, peer);
+      return countAsStopped(cx, peer);
     case RegionKind.report:
       // The mark of a region that has ended is on its way to the member, and settles what it reports.
       return kept.length < numbers.length ? undefined : reported(cx, peer, kept, body);
@@ -64,13 +76,16 @@ function welcomed(cx: StepContext, keeper: Peer, numbers: readonly number[], bod
 }
 
 /** The answer follows at the end of the step, or once this agent's events are acknowledged. */
-function stopped(cx: StepContext, keeper: Peer, numbers: readonly number[]): void {
-  for (const membership of membershipsAround(cx.state, threadOf(cx.state, keeper))) {
-    if (membership.keeper !== keeper.index || !numbers.includes(membership.entry) || membership.stage !== "open")
-      continue;
+function takeStop(cx: StepContext, keeper: Peer, numbers: readonly number[]): void {
+  const { state, effects } = cx;
+  const isNamed = (one: Membership): boolean => one.keeper === keeper.index && numbers.includes(one.entry);
+  for (const thread of threadsAround(state, threadOf(state, keeper))) {
+    const membership = thread.regions?.memberships.find(isNamed);
+    if (membership?.stage !== "open") continue;
     membership.stage = "stopping";
+    // The others cannot answer until they have these acknowledgements.
     stopWithholding(cx);
-    acknowledgeSoon(cx);
+    for (const peer of peersIn(state, thread)) if (peer.told < peer.received) effects.owe(peer.index, true);
   }
 }
 
@@ -84,9 +99,10 @@ function reported(cx: StepContext, member: Peer, kept: readonly Kept[], body: Re
     for (const { entry } of kept) entry.probesAll = true;
     return;
   }
-  const isSpared = (one: Peer): boolean => !!regionGuarding(state, one) || threadOf(state, one).deadlineThread !== NONE;
+  const isCovered = (one: Peer): boolean =>
+    !!regionGuarding(state, one) || threadOf(state, one).deadlineThread !== NONE;
   // Two that have lost each other report each other, and the one whose failure is handled is taken to have failed.
-  if (cause.reason === "silent" && cause.agent === peer.name && !isSpared(peer) && isSpared(member))
+  if (cause.reason === "silent" && cause.agent === peer.name && !isCovered(peer) && isCovered(member))
     fault(cx, member, { ...cause, agent: member.name });
   else faultAnew(cx, peer, cause);
 }

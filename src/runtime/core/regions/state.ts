@@ -1,5 +1,4 @@
 // What a thread keeps of the regions that it is in, as plain data.
-import type { AbandonReason } from "../../abandonment.js";
 import type { Version } from "../../version/version.js";
 
 /** Both lists have the outermost first. They are replaced and never changed, so a step can compare before and after. */
@@ -35,8 +34,8 @@ export interface Entry {
   unanswered: Set<number> | undefined;
   /** Another agent's interrupt, for which it is being stopped. */
   proposal: Proposal | undefined;
-  /** The first is the one for which it is being stopped. */
-  failures: readonly Failure[];
+  /** The guarded peers that have failed. It is being stopped for the first. */
+  failures: readonly number[];
 }
 
 export interface Proposal {
@@ -47,11 +46,6 @@ export interface Proposal {
   readonly passed: boolean;
   readonly version: Version | undefined;
   readonly body: Uint8Array;
-}
-
-export interface Failure {
-  readonly peer: number;
-  readonly reason: AbandonReason;
 }
 
 /** An entry of another agent's, of which this one is a member. */

@@ -134,10 +134,10 @@ function mustBeHandled(world: World, traces: readonly Trace[]): boolean {
   if (!fault || fault.kind === "cut" || fault.guardedIn.length === 0) return false;
   const entry = fault.guardedIn.at(-1);
   const first = stepsTo(world).find(({ abandons }) => abandons && !fault.agents.includes(abandons))?.abandons;
-  const isInside = (trace: Trace) =>
-    trace.type === "member" && trace.entry === entry && (trace.member === first || trace.agent === first);
-  // One that is no member abandons when it finds the failure.
-  if (!traces.some(isInside)) return false;
+  const { state } = world.locals.find(({ agent }) => agent.name === first)?.agent.kept ?? {};
+  const isKeeper = traces.some((trace) => trace.type === "entered" && trace.entry === entry && trace.agent === first);
+  // One that is no member, or does not know it yet, abandons when it finds the failure.
+  if (!isKeeper && !state?.threads[0]!.regions?.memberships.some((one) => one.entry === entry)) return false;
   const ends = (trace: Trace) => trace.type === "left" && trace.entry === entry;
   const decisive = stepsTo(world).find((step) => step.traces.some((trace) => ends(trace) || trace.type === "failed"));
   if (!decisive || decisive.abandons) return true;

@@ -375,3 +375,33 @@ test("an agent that aborts while it waits for its welcome leaves the decision to
     "w:note n:go k:go a:ask k!lost k:note => Done Done",
   ]);
 });
+
+test("the keeper does not go on without the only agent that can end a region, though that owes only a mark", () => {
+  const setting = chart(
+    "C, K, W",
+    `initial state Start { C go to K -> Outer }
+    state Outer with K {
+      interrupt C cancel to K -> Cancelled
+      initial state Asking { K ask to {W, C} -> Inner }
+      state Inner { interrupt K decides giveUp -> Idle  W answer to K -> Idle }
+      state Idle { }
+    }
+    final Cancelled`,
+  );
+  const script = [...inInner, "c hears k", "k hears c", "w chooses answer", "k hears w", "crash: c"];
+  for (const end of endsOf({ ...setting, faults: crash("c"), script }, "k")) expect(end).toMatch(/=> silent$/);
+});
+
+test("a failure that the next entry takes over is heard of once", () => {
+  const setting = chart(
+    "K, W, A",
+    `initial state Start { K go to {W, A} -> Open }
+    state Open { interrupt when failed(W): K sorry to A -> Lost  A note to K -> Open  A answer to K then K go to W -> Done }
+    final Done, Lost`,
+  );
+  const entering = ["k chooses go", "w hears k", "a hears k", "k hears w", "k hears a"];
+  const script = [...entering, "a chooses note", "k hears a", "a hears k", "crash: w", "k loses w"];
+  const { ends } = explore({ ...setting, faults: crash("w"), script, limits: { note: 1 } });
+  expect(ends.map(({ run }) => run)).toContain("k:go a:note k!sorry");
+  for (const { traces } of ends) expect(traces.filter(({ type }) => type === "failed")).toHaveLength(1);
+});
