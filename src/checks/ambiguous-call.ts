@@ -3,7 +3,7 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { stepOf } from "../joint/steps.js";
 import type { Module, Position, Step } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
-import { rootsOf, type Marker, type Trail } from "../projection/witness.js";
+import { rootsOf, type Tagger, type Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./analysis.js";
 import { capital, distinct, isSeen, nextLine, runOf, whatComes, who, witnesses } from "./evidence.js";
@@ -25,17 +25,17 @@ export function* ambiguousCall(analysis: Analysis, { conflicts }: Projection): I
 }
 
 function wordStack(analysis: Analysis, module: Module, first: Step, second: Step): Diagnostic {
-  // A mark counts the open calls that the agent has seen into. Just after the message, it also says how many were new.
-  const calls: Marker = (mark, step, depth) => {
-    const known = Math.min(mark % JUST_GOT, depth);
+  // A tag counts the open calls that the agent has seen into. Just after the message, it also says how many were new.
+  const calls: Tagger = (tag, step, depth) => {
+    const known = Math.min(tag % JUST_GOT, depth);
     if (!isSeen(step)) return known;
     return depth + (step.label === first.label ? JUST_GOT * (1 + depth - known) : 0);
   };
-  const justGot = ({ mark, step }: Trail): boolean => mark >= JUST_GOT && step !== undefined;
+  const justGot = ({ tag, step }: Trail): boolean => tag >= JUST_GOT && step !== undefined;
   const trails = witnesses(analysis).two(
     rootsOf(module),
     [calls, calls],
-    (a, b) => justGot(a) && justGot(b) && (a.mark !== b.mark || a.stack !== b.stack),
+    (a, b) => justGot(a) && justGot(b) && (a.tag !== b.tag || a.stack !== b.stack),
   );
   const event = first.transition?.event;
   const other = second.transition?.event;

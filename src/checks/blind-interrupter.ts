@@ -69,8 +69,8 @@ function wordMissed(analysis: Analysis, { position, region, step }: Entrance, ow
   const name = own.sender.text;
   const trail = witnesses(analysis).one(
     position.module,
-    (mark, { kind }) => (kind === "return" || kind === "open" ? mark : Number(kind === "sends" || kind === "receives")),
-    (at) => at.position === position && at.mark === 0 && at.step?.arrow === step?.arrow,
+    (tag, { kind }) => (kind === "return" || kind === "open" ? tag : Number(kind === "sends" || kind === "receives")),
+    (at) => at.position === position && at.tag === 0 && at.step?.arrow === step?.arrow,
   );
   const missed = lastStep(trail);
   const event = missed?.transition?.event;

@@ -116,11 +116,7 @@ function wordTimer(analysis: Analysis, position: Position, timer: Timer): Diagno
 }
 
 function unseenTrail(analysis: Analysis, position: Position): Trail | undefined {
-  return witnesses(analysis).one(
-    position.module,
-    lastParty,
-    (trail) => trail.position === position && trail.mark === 2,
-  );
+  return witnesses(analysis).one(position.module, lastParty, (trail) => trail.position === position && trail.tag === 2);
 }
 
 function reason(trail: Trail | undefined): string {

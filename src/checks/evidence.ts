@@ -5,7 +5,7 @@ import { hasRegions } from "../joint/regions.js";
 import { shorten, stepOf } from "../joint/steps.js";
 import { regionCrossed } from "../projection/own-regions.js";
 import { finalName, isMarkAlone, type Module, type Position, type Step } from "../projection/position.js";
-import { Witnesses, type Marker, type Trail } from "../projection/witness.js";
+import { Witnesses, type Tagger, type Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
 import type { Analysis } from "./analysis.js";
 
@@ -27,13 +27,13 @@ export function isSeen(step: Step): boolean {
 }
 
 /** 1 if the agent saw the last event, or its mark, and 2 if it did not. */
-export const lastEvent: Marker = (mark, step) => {
+export const lastEvent: Tagger = (tag, step) => {
   if (isSeen(step)) return 1;
-  return step.kind === "silent" || step.kind === "skip" ? 2 : mark;
+  return step.kind === "silent" || step.kind === "skip" ? 2 : tag;
 };
 
 /** As `lastEvent`, but a mark does not put the agent in the event. */
-export const lastParty: Marker = (mark, step, depth) => (isMarkAlone(step) ? 2 : lastEvent(mark, step, depth));
+export const lastParty: Tagger = (tag, step, depth) => (isMarkAlone(step) ? 2 : lastEvent(tag, step, depth));
 
 /** "`Shop refund to Bank`" or "the end of state `Packing`" */
 export function whatComes(step: Step): string {

@@ -9,7 +9,7 @@ import { sendsOf } from "../projection/offers.js";
 import { withCalledModules, type Position } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
 import type { Conflict, Item } from "../projection/view.js";
-import { rootsOf, type Marker } from "../projection/witness.js";
+import { rootsOf, type Tagger } from "../projection/witness.js";
 import type { Analysis } from "./analysis.js";
 import { callsSeen, capital, distinct, lastEvent, runOf, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
@@ -47,14 +47,14 @@ function choiceOf(
 
 function word(analysis: Analysis, conflict: Choice): Diagnostic {
   const { module, first, second, kind, endless } = conflict;
-  const marker = (item: Item): Marker => {
+  const tagger = (item: Item): Tagger => {
     if (kind === "offer" || (kind === "region" && (endless || !item.step))) return lastEvent;
-    return (mark, step) => (step === item.step ? 1 : step.kind === "dialogue" ? mark : 0);
+    return (tag, step) => (step === item.step ? 1 : step.kind === "dialogue" ? tag : 0);
   };
   const trails = witnesses(analysis).two(
     rootsOf(module),
-    [marker(first), marker(second)],
-    (a, b) => a.position === first.position && b.position === second.position && a.mark === 1 && b.mark === 1,
+    [tagger(first), tagger(second)],
+    (a, b) => a.position === first.position && b.position === second.position && a.tag === 1 && b.tag === 1,
   );
   const dutyAt = { offer: ({ position }: Item) => dutyOf(position), timer: timerDuty, region: regionDuty }[kind];
   const duty = (item: Item): string =>

@@ -4,7 +4,7 @@ import type { Event } from "../joint/model.js";
 import { closure, isMarkAlone, sendReceived, type Step } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
 import type { Conflict, View } from "../projection/view.js";
-import type { Marker } from "../projection/witness.js";
+import type { Tagger } from "../projection/witness.js";
 import type { Analysis } from "./analysis.js";
 import { capital, isSeen, lastUnseen, nextLine, runOf, whatComes, who, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
@@ -23,12 +23,12 @@ export function* leftWaiting(analysis: Analysis, { conflicts }: Projection): Ite
 }
 
 function word(analysis: Analysis, { module, view, expected, root }: Waiting): Diagnostic {
-  const tookPart: Marker = (mark, step) => (isSeen(step) ? 1 : mark);
+  const tookPart: Tagger = (tag, step) => (isSeen(step) ? 1 : tag);
   const trails = witnesses(analysis).two(
     [root],
     [tookPart, tookPart],
-    ({ position, stack, mark }, other) =>
-      mark === 1 && !stack && position.node.kind === "final" && !position.dropped && other.position === expected.from,
+    ({ position, stack, tag }, other) =>
+      tag === 1 && !stack && position.node.kind === "final" && !position.dropped && other.position === expected.from,
   );
   const awaited = expected.transition?.event;
   const last = lastUnseen(trails?.[0]);

@@ -10,7 +10,7 @@ import { inCallee, isCalled, named, type AgentSeats } from "./agent-seats.js";
 import type { Analysis } from "./analysis.js";
 
 /** A region or an `each … within`, and the one agent that can end it early. */
-interface Scope {
+interface Enclosure {
   readonly region: Region | undefined;
   readonly state: string;
   readonly agent: string;
@@ -18,8 +18,8 @@ interface Scope {
 }
 
 interface Clash {
-  readonly outer: Scope;
-  readonly inner: Scope;
+  readonly outer: Enclosure;
+  readonly inner: Enclosure;
   /** Of the outer one's protocol: the inner one itself, or the call that leads to it. */
   readonly node: Node;
 }
@@ -36,26 +36,26 @@ export function disputedRegions(analysis: Analysis): Set<Region> {
   return new Set(clashesIn(analysis).flatMap(({ outer, inner }) => [outer.region ?? [], inner.region ?? []].flat()));
 }
 
-function regionScope(region: Region): Scope {
+function regionEnclosure(region: Region): Enclosure {
   return { region, state: region.state.name, agent: region.keeper.text, span: region.keeper.span };
 }
 
 /** The region whose interrupts the node holds, or the `each … within` that it is. */
-function scopeAt(node: Node | undefined): Scope | undefined {
-  if (node && holdsInterrupts(node)) return regionScope(node.region);
+function enclosureAt(node: Node | undefined): Enclosure | undefined {
+  if (node && holdsInterrupts(node)) return regionEnclosure(node.region);
   if (node?.kind !== "each" || !hasDeadline(node)) return undefined;
   return { region: undefined, state: node.state?.name ?? "", agent: node.hub, span: node.declaration.hub.span };
 }
 
 function clashesIn({ joint, reachability: { reached }, seats }: Analysis): Clash[] {
-  const relevant = withCallers(joint.protocols, ({ nodes }) => nodes.some((node) => scopeAt(node) !== undefined));
+  const relevant = withCallers(joint.protocols, ({ nodes }) => nodes.some((node) => enclosureAt(node) !== undefined));
   const clashes = new Map<Span, Clash>();
   // What has been found in a callee for one caller need not be found again for another.
   const searched = new Map(joint.protocols.map((protocol) => [protocol, new Set<string>()]));
-  const search = (outer: Scope, node: Node): void => {
+  const search = (outer: Enclosure, node: Node): void => {
     const work: (readonly [Node, AgentSeats])[] = [[node, named(outer.agent)]];
     for (const [at, agent] of work) {
-      const inner = scopeAt(at);
+      const inner = enclosureAt(at);
       if (
         inner &&
         (inner.region ?? outer.region) &&
@@ -73,16 +73,17 @@ function clashesIn({ joint, reachability: { reached }, seats }: Analysis): Clash
   };
   for (const node of joint.protocols.flatMap(({ nodes }) => nodes.filter((one) => reached.has(one)))) {
     const region = holdsInterrupts(node) ? node.region.parent : node.region;
-    if (region) search(regionScope(region), node);
-    const deadline = node.kind === "call" && scopeAt(node.owner);
+    if (region) search(regionEnclosure(region), node);
+    const deadline = node.kind === "call" && enclosureAt(node.owner);
     if (deadline) search(deadline, node);
   }
   return [...clashes.values()];
 }
 
 function wordClash({ outer, inner, node }: Clash, analysis: Analysis): Diagnostic {
-  const describe = ({ region, state }: Scope): string => `the ${region ? "region" : "`each … within` of"} \`${state}\``;
-  const title = ({ region }: Scope): string => (region ? "keeper" : "hub");
+  const describe = ({ region, state }: Enclosure): string =>
+    `the ${region ? "region" : "`each … within` of"} \`${state}\``;
+  const title = ({ region }: Enclosure): string => (region ? "keeper" : "hub");
   const through = node.kind === "call" ? node.invoke : undefined;
   const other = outer.region ? outer : inner;
   return {

@@ -44,16 +44,16 @@ export function bypassesIn(analysis: Analysis): Bypass[] {
 }
 
 /** By event that another agent sends to a keeper as a region begins or ends, tests for those who may not hear it. */
-export type Outsiders = ReadonlyMap<Transition, readonly ((before: Seat, after: Seat) => boolean)[]>;
+export type BarredFromNotices = ReadonlyMap<Transition, readonly ((before: Seat, after: Seat) => boolean)[]>;
 
-export function outsidersIn(analysis: Analysis): Outsiders {
+export function barredFromNoticesIn(analysis: Analysis): BarredFromNotices {
   const borders = new Borders(analysis);
   borders.run();
-  return borders.outsiders;
+  return borders.barred;
 }
 
 class Borders {
-  readonly outsiders = new Map<Transition, ((before: Seat, after: Seat) => boolean)[]>();
+  readonly barred = new Map<Transition, ((before: Seat, after: Seat) => boolean)[]>();
   private readonly found: Bypass[] = [];
   private readonly into = new Map<Node, Way[]>();
   private readonly callers = new Map<Protocol, CallNode[]>();
@@ -147,8 +147,8 @@ class Borders {
     const forks = seats.at(from).flatMap((seat) => seats.forks(transition, seat));
     const senders = forks.filter((fork) => fork.sends && keeper.mayBeAnother(fork[side]));
     if (senders.length > 0) {
-      const isOutsider = (before: Seat, after: Seat): boolean => keeper.mayBeAnother({ before, after }[side]);
-      if (!asWritten) this.outsiders.set(transition, [...(this.outsiders.get(transition) ?? []), isOutsider]);
+      const isBarred = (before: Seat, after: Seat): boolean => keeper.mayBeAnother({ before, after }[side]);
+      if (!asWritten) this.barred.set(transition, [...(this.barred.get(transition) ?? []), isBarred]);
       const hears = ({ receives, notices }: Fork): boolean => (event.acts.length > 0 ? receives : notices).length > 0;
       if (keeper.absent || forks.some((fork) => keeper.mayBe(fork[side]) && !fork.sends && !hears(fork)))
         return "absent";

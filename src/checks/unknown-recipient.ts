@@ -2,9 +2,9 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { printEvent } from "../joint/print.js";
 import { parseSlot } from "../machine/slot.js";
-import type { Unbrought, Untold } from "../projection/needs.js";
+import type { UntoldAfterMark, Untold } from "../projection/needs.js";
 import type { Projection } from "../projection/projection.js";
-import type { Marker } from "../projection/witness.js";
+import type { Tagger } from "../projection/witness.js";
 import { NOT_YET_NAMED } from "../reachability/seats.js";
 import type { Analysis } from "./analysis.js";
 import { capital, runOf, whatComes, who, witnesses } from "./evidence.js";
@@ -16,16 +16,16 @@ export function* unknownRecipient(analysis: Analysis, { needs }: Projection): It
     const cause = `${node.protocol.name} ${untold.step.from.module.role.name} ${untold.name}`;
     yield { module: untold.step.from.module, causes: [untold.use.span, cause], word: () => word(analysis, untold) };
   }
-  for (const unbrought of needs.unbrought) {
-    const { module, node } = unbrought.mark.from;
-    yield { module, causes: [`${module.name} ${node.region?.number}`], word: () => wordUnbrought(analysis, unbrought) };
+  for (const untold of needs.untoldAfterMark) {
+    const { module, node } = untold.mark.from;
+    yield { module, causes: [`${module.name} ${node.region?.number}`], word: () => wordAfterMark(analysis, untold) };
   }
 }
 
-function wordUnbrought(analysis: Analysis, { slot, position, mark }: Unbrought): Diagnostic {
+function wordAfterMark(analysis: Analysis, { slot, position, mark }: UntoldAfterMark): Diagnostic {
   const { module, node } = mark.from;
-  const passed: Marker = (seen, taken) => (taken === mark ? 1 : seen);
-  const trail = witnesses(analysis).one(position.module, passed, (at) => at.mark === 1 && at.position === position);
+  const passed: Tagger = (tag, taken) => (taken === mark ? 1 : tag);
+  const trail = witnesses(analysis).one(position.module, passed, (at) => at.tag === 1 && at.position === position);
   const role = parseSlot(slot)?.role ?? slot;
   return {
     code: "unknown-recipient",
@@ -40,8 +40,8 @@ function wordUnbrought(analysis: Analysis, { slot, position, mark }: Unbrought):
 function word(analysis: Analysis, { name, use, step }: Untold): Diagnostic {
   const { module } = step.from;
   const event = step.transition?.event;
-  const passed: Marker = (mark, taken) => (taken === step ? 1 : mark);
-  const trail = witnesses(analysis).one(module, passed, (at) => at.mark === 1 && at.position === use.position);
+  const passed: Tagger = (tag, taken) => (taken === step ? 1 : tag);
+  const trail = witnesses(analysis).one(module, passed, (at) => at.tag === 1 && at.position === use.position);
   const origin = event ? `\`${printEvent(event)}\` does not tell it` : "only the hub knows who is in it";
   // A member of a late group that has been replaced goes by the name that it was picked under.
   const [picked = name] = [...use.position.seat.names].filter((held) => held !== name && held !== NOT_YET_NAMED);

@@ -29,7 +29,8 @@ export interface Point {
   readonly hash: number;
   /** What was worked out from the labels of its exits. */
   readers: { next: unknown }[];
-  mark: number;
+  /** Of the last search that reached it. */
+  tag: number;
 }
 
 export interface Target {
@@ -101,7 +102,7 @@ export class Points {
   }
 
   private exitOf(from: Point, step: Step): Exit {
-    const { ifTold } = step;
+    const { toAsMember } = step;
     const label = isUnseen(step) ? UNSEEN : this.numbering.label(sightOf(step));
     const untold = this.targetOf(step);
     const exit = {
@@ -110,8 +111,8 @@ export class Points {
       label,
       markAlone: isMarkAlone(step) ? label : undefined,
       targets:
-        ifTold && ifTold !== step.to
-          ? { bare: label, untold, told: this.targetOf({ ...step, to: ifTold }) }
+        toAsMember && toAsMember !== step.to
+          ? { bare: label, untold, told: this.targetOf({ ...step, to: toAsMember }) }
           : undefined,
     };
     this.exits.set(step, exit);
@@ -136,7 +137,7 @@ export class Points {
     const calls = position.callee !== undefined && entryOf(position.callee).involves;
     const spread = Math.imul(position.id + 1, 0x9e3779b1);
     const hash = Math.imul(spread ^ (spread >>> 15), 0x85ebca6b) >>> 2;
-    const point = { position, exits: [], returns: [], calls, sends: [], hash, readers: [], mark: 0 };
+    const point = { position, exits: [], returns: [], calls, sends: [], hash, readers: [], tag: 0 };
     this.known.set(position, point);
     return point;
   }

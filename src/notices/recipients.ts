@@ -1,5 +1,5 @@
 // The names to which an event can send a notice without causing a finding of another kind.
-import type { Outsiders } from "../checks/region-borders.js";
+import type { BarredFromNotices } from "../checks/region-borders.js";
 import { namesBound } from "../joint/liveness.js";
 import type { Transition } from "../joint/model.js";
 import { isFixedRole } from "../joint/roles.js";
@@ -21,7 +21,7 @@ export class Recipients {
 
   constructor(
     modules: readonly Module[],
-    private readonly outsiders: Outsiders,
+    private readonly barred: BarredFromNotices,
   ) {
     this.dropped = withDroppedAgents(modules);
   }
@@ -30,7 +30,7 @@ export class Recipients {
   of<Agent extends { readonly step: Step }>(transition: Transition, agents: readonly Agent[]): Map<string, Agent[]> {
     const { event, from, staysIn } = transition;
     const { owner, protocol } = from;
-    const outsiders = this.outsiders.get(transition) ?? [];
+    const barred = this.barred.get(transition) ?? [];
     const bound = namesBound(event);
     const held = new Map<string, Agent[]>();
     const barred = new Set<string>();
@@ -39,7 +39,7 @@ export class Recipients {
       if (kind === "sends") continue;
       const isOutside =
         staysIn.some(({ among }) => among && !contains(among, to.seat.names)) ||
-        outsiders.some((isOutsider) => isOutsider(before.seat, to.seat));
+        barred.some((isBarred) => isBarred(before.seat, to.seat));
       // A name that this event is the last to read is no longer in the seat after it.
       const lapsed =
         before.seat === to.seat

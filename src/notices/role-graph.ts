@@ -27,7 +27,7 @@ interface View {
   finals: readonly Point[];
   expects: boolean;
   work: number;
-  mark: number;
+  tag: number;
 }
 
 export class RoleGraph {
@@ -43,7 +43,7 @@ export class RoleGraph {
   private readonly maxWork: number;
   private verdict: Reason | "passes" | undefined;
   private kept = 0;
-  private mark = 0;
+  private tag = 0;
 
   /** The `callees` are judged before this, so a call that closes a recursion is left out of them. */
   constructor(
@@ -89,11 +89,11 @@ export class RoleGraph {
     if (this.kept > MAX_KEPT) this.forget();
     const resumed = this.afterCalls();
     if (!resumed) return "hidden-choice";
-    const mark = ++this.mark;
+    const tag = ++this.tag;
     const queue = [...this.starts];
     const meet = (view: View): void => {
-      if (view.mark !== mark) queue.push(view);
-      view.mark = mark;
+      if (view.tag !== tag) queue.push(view);
+      view.tag = tag;
     };
     resumed.forEach(meet);
     const [ties, ending] = [new Array<number>(), new Array<View>()];
@@ -146,12 +146,12 @@ export class RoleGraph {
   }
 
   private expand(view: View): View[] {
-    const mark = ++this.mark;
+    const tag = ++this.tag;
     const reached = [...view.kernel];
     const byLabel = new Map<number, Exit[]>();
     const finals: Point[] = (view.finals = []);
     let [work, calls] = [0, false];
-    for (const point of reached) point.mark = mark;
+    for (const point of reached) point.tag = tag;
     for (const point of reached) {
       point.readers.push(view);
       if (point.position.node.kind === "final") finals.push(point);
@@ -160,8 +160,8 @@ export class RoleGraph {
       for (const exit of point.exits) {
         if (exit.label !== UNSEEN) {
           if (!byLabel.get(exit.label)?.push(exit)) byLabel.set(exit.label, [exit]);
-        } else if (exit.to.mark !== mark) {
-          exit.to.mark = mark;
+        } else if (exit.to.tag !== tag) {
+          exit.to.tag = tag;
           reached.push(exit.to);
         }
       }
@@ -199,21 +199,21 @@ export class RoleGraph {
 
   /** Undefined if the agent would have to do different things after them. */
   private viewAfter(exits: readonly Exit[]): View | undefined {
-    const mark = ++this.mark;
+    const tag = ++this.tag;
     const kernel: Point[] = [];
     let [hash, offer] = [0, UNSEEN];
     for (const { settled, offer: other } of exits) {
       if (!settled) continue;
       if (offer !== UNSEEN && offer !== other) return undefined;
       offer = other;
-      if (settled.mark === mark) continue;
-      settled.mark = mark;
+      if (settled.tag === tag) continue;
+      settled.tag = tag;
       hash = (hash + settled.hash) & 0x3fffffff;
       kernel.push(settled);
     }
     const alike = this.views.get(hash);
     for (const view of alike ?? [])
-      if (view.kernel.length === kernel.length && view.kernel.every((point) => point.mark === mark)) return view;
+      if (view.kernel.length === kernel.length && view.kernel.every((point) => point.tag === tag)) return view;
     const view = newView(kernel, false);
     if (!alike?.push(view)) this.views.set(hash, [view]);
     return view;
@@ -232,7 +232,7 @@ function mayWait({ protocol, role }: Module): boolean {
 }
 
 function newView(kernel: readonly Point[], isStart: boolean): View {
-  return { kernel, isStart, next: undefined, reason: undefined, finals: [], expects: false, work: 0, mark: 0 };
+  return { kernel, isStart, next: undefined, reason: undefined, finals: [], expects: false, work: 0, tag: 0 };
 }
 
 function addTies(kernel: readonly Point[], ties: number[]): void {

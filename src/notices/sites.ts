@@ -1,5 +1,5 @@
 // Every notice that a chart could have, and the steps of the agents that each would reach.
-import { outsidersIn } from "../checks/region-borders.js";
+import { barredFromNoticesIn } from "../checks/region-borders.js";
 import type { Protocol, Transition } from "../joint/model.js";
 import type { Reason } from "../joint/notices.js";
 import { eventKey } from "../joint/print.js";
@@ -83,7 +83,10 @@ export class Sites implements Numbering {
       if (node.kind === "choice") this.addSites(node.transitions);
     }
     this.addGraphs(budget);
-    const recipients = new Recipients(analysis.modules, hasRegions(protocols) ? outsidersIn(analysis) : new Map());
+    const recipients = new Recipients(
+      analysis.modules,
+      hasRegions(protocols) ? barredFromNoticesIn(analysis) : new Map(),
+    );
     for (const protocol of protocols) this.addEntries(protocol, this.hearersIn(protocol), recipients);
   }
 

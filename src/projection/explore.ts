@@ -28,7 +28,7 @@ export interface Exploration {
   readonly recalls: readonly Recall[];
 }
 
-/** `tells` gives the steps their `ifTold`. */
+/** `tells` gives the steps their `toAsMember`. */
 export function explore(spec: joint.Joint, reachability: Reachability, seats: Seats, tells: boolean): Exploration {
   const plain = new Explorer(spec, reachability, seats, undefined, false);
   if (!hasRegions(spec.protocols)) return plain;
@@ -176,8 +176,8 @@ class Explorer implements Exploration {
     if (!this.reachability.reached.has(arrow.to)) return;
     const { module, node } = from;
     const { transition, fork, via, interrupt } = detail;
-    const passages = (!dropped && this.membership?.passages({ kind, from, arrow, ...detail }, seat)) || OUTSIDE;
-    for (const { joined, mark, parts, inLast } of passages) {
+    const arrivals = (!dropped && this.membership?.arrivals({ kind, from, arrow, ...detail }, seat)) || OUTSIDE;
+    for (const { joined, mark, parts, inLast } of arrivals) {
       if (via && mark !== undefined) {
         // The keeper sends this mark after the callee's last event, which the agent does not see.
         const to = this.position(module, node, from.seat, false, joined, { pending: arrow });
@@ -188,8 +188,8 @@ class Explorer implements Exploration {
       const text = mark === undefined ? detail.label : (detail.label ?? "") + mark;
       const step: Step = { kind, from, to, arrow, transition, fork, label: text, via };
       const all = this.tells && kind === "silent" && !dropped ? this.membership?.ofAll(arrow.to) : undefined;
-      const ifTold = all ? this.position(module, arrow.to, seat, false, all) : undefined;
-      this.link(passages === OUTSIDE && !interrupt ? step : { ...step, mark, parts, interrupt, ifTold });
+      const toAsMember = all ? this.position(module, arrow.to, seat, false, all) : undefined;
+      this.link(arrivals === OUTSIDE && !interrupt ? step : { ...step, mark, parts, interrupt, toAsMember });
     }
     if (dropped) this.drops(module);
   }

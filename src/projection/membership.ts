@@ -8,8 +8,8 @@ import { keeps } from "./own-regions.js";
 import type { Parties } from "./parties.js";
 import { ALL_OR_NONE, Part, type Position, type Step } from "./position.js";
 
-/** One way that a step can go for the agent. */
-export interface Passage {
+/** One way for the agent to arrive where a step leads. */
+export interface Arrival {
   /** As a position's. After a return with a mark, this is what it is until the mark has come. */
   readonly joined: number;
   readonly mark?: string | undefined;
@@ -19,7 +19,7 @@ export interface Passage {
   readonly inLast?: boolean | undefined;
 }
 
-export const OUTSIDE: readonly Passage[] = [{ joined: 0 }];
+export const OUTSIDE: readonly Arrival[] = [{ joined: 0 }];
 
 type Way = Pick<Step, "kind" | "from" | "arrow" | "transition" | "via" | "interrupt">;
 
@@ -55,52 +55,52 @@ export class Membership {
   }
 
   /** `seat` is the agent's after the step. */
-  passages(way: Way, seat: Seat): readonly Passage[] {
+  arrivals(way: Way, seat: Seat): readonly Arrival[] {
     const { kind, from, arrow, via } = way;
-    if (!from.node.region && !arrow.to.region && !this.isToldApart(arrow.to, seat)) return OUTSIDE;
+    if (!from.node.region && !arrow.to.region && !this.recordsInLast(arrow.to, seat)) return OUTSIDE;
     const all = this.ofAll(from.node);
     const before = from.joined === ALL_OR_NONE ? [0, all] : [from.leads ? all : from.joined];
     const involved = kind === "sends" || kind === "receives";
-    const passages = via
+    const arrivals = via
       ? this.returns(way, via, before, seat)
-      : before.map((joined) => this.passage(way, joined, involved, seat));
-    const distinct = new Map<string, Passage>();
-    for (const passage of passages) {
-      const key = `${passage.joined}${passage.mark}${passage.inLast}`;
+      : before.map((joined) => this.arrival(way, joined, involved, seat));
+    const distinct = new Map<string, Arrival>();
+    for (const arrival of arrivals) {
+      const key = `${arrival.joined}${arrival.mark}${arrival.inLast}`;
       const known = distinct.get(key);
-      distinct.set(key, known?.parts ? { ...passage, parts: known.parts | (passage.parts ?? 0) } : passage);
+      distinct.set(key, known?.parts ? { ...arrival, parts: known.parts | (arrival.parts ?? 0) } : arrival);
     }
     return [...distinct.values()];
   }
 
-  private returns(way: Way, via: Position, before: readonly number[], seat: Seat): Passage[] {
+  private returns(way: Way, via: Position, before: readonly number[], seat: Seat): Arrival[] {
     const either = this.parties.atFinal(via.node, via.seat);
     const bits = via.inLast === undefined ? either : either & (via.inLast ? Part.last : ~Part.last);
-    const absent = (joined: number, parts: number): Passage => {
-      const passage = this.passage(way, joined, false, seat);
-      return { ...passage, joined: passage.mark === undefined ? passage.joined : joined, parts };
+    const absent = (joined: number, parts: number): Arrival => {
+      const arrival = this.arrival(way, joined, false, seat);
+      return { ...arrival, joined: arrival.mark === undefined ? arrival.joined : joined, parts };
     };
     const all = this.ofAll(way.from.node);
     // An agent can see a mark of a call without being in any of its events, but only if it was in the event before
     // the call, which has made it a member of all the regions around.
-    const inNoEvent = (joined: number): Passage =>
+    const inNoEvent = (joined: number): Arrival =>
       absent(
         joined,
         joined === all && this.beginInRegions.has(via.module.protocol) ? Part.none | Part.earlier : Part.none,
       );
     return [
-      ...(bits & Part.last ? [{ ...this.passage(way, 0, true, seat), parts: Part.last }] : []),
+      ...(bits & Part.last ? [{ ...this.arrival(way, 0, true, seat), parts: Part.last }] : []),
       ...(bits & Part.earlier ? [absent(all, Part.earlier)] : []),
       ...(bits & Part.none ? before.map(inNoEvent) : []),
     ];
   }
 
-  private passage(
+  private arrival(
     { kind, from, arrow, transition, interrupt }: Way,
     joined: number,
     involved: boolean,
     seat: Seat,
-  ): Passage {
+  ): Arrival {
     const { region } = arrow.to;
     const all = this.ofAll(arrow.to);
     const staying = all - crossing(transition?.from ?? from.node, arrow).enters.length;
@@ -110,12 +110,12 @@ export class Membership {
     return {
       joined: involved || (region && keeps(seat, region)) ? all : Math.min(joined, staying),
       mark: ended.length > 0 && kind !== "join" ? mark(from.module.protocolName, ended, !!interrupt) : undefined,
-      inLast: this.isToldApart(arrow.to, seat) ? involved : undefined,
+      inLast: this.recordsInLast(arrow.to, seat) ? involved : undefined,
     };
   }
 
   /** Whether it is a final that the agent can reach both as a party to the last event and not, and that matters. */
-  private isToldApart(node: Node, seat: Seat): boolean {
+  private recordsInLast(node: Node, seat: Seat): boolean {
     const bits = node.kind === "final" && this.endAtBorders.has(node.protocol) ? this.parties.atFinal(node, seat) : 0;
     return (bits & Part.last) !== 0 && bits !== Part.last;
   }

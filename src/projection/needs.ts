@@ -42,7 +42,7 @@ export interface Untold {
 }
 
 /** A role that is needed in a call of which the agent first sees a mark, and that no later message can bring. */
-export interface Unbrought {
+export interface UntoldAfterMark {
   readonly slot: string;
   readonly position: Position;
   readonly mark: Step;
@@ -66,7 +66,7 @@ type Watcher = (slot: string) => void;
 
 export class Needs {
   readonly untold: Untold[] = [];
-  readonly unbrought: Unbrought[] = [];
+  readonly untoldAfterMark: UntoldAfterMark[] = [];
   readonly conflicts: Conflict[] = [];
   /** The edges that bring the roles of a call which a mark has begun. */
   private readonly following = new Set<Edge>();
@@ -230,7 +230,7 @@ export class Needs {
     const [mark] = edge.steps;
     if (!mark || !isMarkAlone(mark)) return this.watchEdge(edge, 1);
     const refuse = (position: Position): void =>
-      this.watch(position, (slot) => this.unbrought.push({ slot, position, mark }));
+      this.watch(position, (slot) => this.untoldAfterMark.push({ slot, position, mark }));
     for (const { calls } of framesOf(edge.push?.inner))
       for (const position of calls.flatMap(resumptions)) refuse(position);
     const views = new Set([edge.to]);

@@ -100,7 +100,7 @@ export interface Step {
   /** The region of which the event is an interrupt. */
   readonly interrupt?: Region;
   /** Of `silent`, for the search for notices: where it would lead if a notice made the agent a member. */
-  readonly ifTold?: Position | undefined;
+  readonly toAsMember?: Position | undefined;
   /** Of `return`: the callee's final. */
   readonly via?: Position;
   /** Of a `return` next to a region: the agent's parts in the call after which it leads here, as `Part` bits. */

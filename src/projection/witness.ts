@@ -15,7 +15,8 @@ interface Stack {
 export interface Trail {
   readonly position: Position;
   readonly stack: Stack | undefined;
-  readonly mark: number;
+  /** What the search's `Tagger` has made of the run. */
+  readonly tag: number;
   /** Kept only if there are regions: in how many of the open calls the agent has had a part, and if in the last event. */
   readonly involved: number;
   readonly party: boolean;
@@ -24,7 +25,7 @@ export interface Trail {
 }
 
 /** Folds the steps of a run into whatever its goal depends on. It starts at 0. `depth` is the open calls after the step. */
-export type Marker = (mark: number, step: Step, depth: number) => number;
+export type Tagger = (tag: number, step: Step, depth: number) => number;
 
 /** What the agent sees of a step, if anything. */
 type Seen = (step: Step) => string | undefined;
@@ -38,21 +39,21 @@ export class Witnesses {
     private readonly hasRegions: boolean,
   ) {}
 
-  one(module: Module, marker: Marker, goal: (trail: Trail) => boolean): Trail | undefined {
-    const next = (trail: Trail): [Trail, boolean][] => this.moves(trail, marker).map((move) => [move, isEvent(move)]);
+  one(module: Module, tagger: Tagger, goal: (trail: Trail) => boolean): Trail | undefined {
+    const next = (trail: Trail): [Trail, boolean][] => this.moves(trail, tagger).map((move) => [move, isEvent(move)]);
     return this.search(rootsOf(module).map(begin), keyOf, next, goal);
   }
 
   /** Two runs in which the agent sees the same. */
   two(
     roots: readonly Module[],
-    markers: readonly [Marker, Marker],
+    taggers: readonly [Tagger, Tagger],
     goal: (first: Trail, second: Trail) => boolean,
   ): readonly [Trail, Trail] | undefined {
     type Pair = readonly [Trail, Trail];
     const sight = ({ step }: Trail): string | undefined => step && this.seen(step);
     const next = ([first, second]: Pair): [Pair, boolean][] => {
-      const [lefts, rights] = [this.moves(first, markers[0]), this.moves(second, markers[1])];
+      const [lefts, rights] = [this.moves(first, taggers[0]), this.moves(second, taggers[1])];
       const pairs: [Pair, boolean][] = [];
       for (const right of rights) if (sight(right) === undefined) pairs.push([[first, right], isEvent(right)]);
       for (const left of lefts) {
@@ -94,15 +95,15 @@ export class Witnesses {
     return undefined;
   }
 
-  private moves(previous: Trail, marker: Marker): Trail[] {
-    const { position, stack, mark, involved, party } = previous;
+  private moves(previous: Trail, tagger: Tagger): Trail[] {
+    const { position, stack, tag, involved, party } = previous;
     const take = (step: Step, rest: Stack | undefined): Trail => {
       const depth = rest?.depth ?? 0;
       const isParty = this.hasRegions && (step.kind === "sends" || step.kind === "receives");
       return {
         position: step.to,
         stack: rest,
-        mark: marker(mark, step, depth),
+        tag: tagger(tag, step, depth),
         involved: isParty || (this.hasRegions && step.from.leads) ? depth : Math.min(involved, depth),
         party: step.kind === "return" ? party : isParty,
         step,
@@ -157,7 +158,7 @@ function begin(module: Module): Trail {
   return {
     position: entryOf(module),
     stack: undefined,
-    mark: 0,
+    tag: 0,
     involved: 0,
     party: false,
     step: undefined,
@@ -165,8 +166,8 @@ function begin(module: Module): Trail {
   };
 }
 
-function keyOf({ position, stack, mark, involved, party }: Trail): string {
-  return `${position.id}/${stack?.id}/${mark}/${involved}${party ? "+" : ""}`;
+function keyOf({ position, stack, tag, involved, party }: Trail): string {
+  return `${position.id}/${stack?.id}/${tag}/${involved}${party ? "+" : ""}`;
 }
 
 function isEvent({ step }: Trail): boolean {

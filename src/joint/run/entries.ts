@@ -4,7 +4,7 @@ import { crossing, interruptsOf } from "../regions.js";
 import { agentOf, includes, listOf, only, unionOf, type Agents, type Names } from "./agents.js";
 import { droppedBy, recipientsOf, type Occurrence } from "./occurrences.js";
 
-/** One stay in a region. No call in a region leads back to its protocol, so a thread is in each region at most once. */
+/** A region, from when the run enters it until it ends. No call in a region leads back to its protocol, so a thread is in each region at most once. */
 export interface Entry {
   readonly protocol: Protocol;
   readonly region: Region;

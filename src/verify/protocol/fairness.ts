@@ -26,12 +26,12 @@ export function taskOf(move: Move | Waiting, swapsMembers: boolean): string | un
 export function withFairness(steps: Step[], waiting: readonly Duty[], world: World, matters: boolean): Step[] {
   if (steps.every(({ task, move }) => task === undefined && move?.interruption?.fairness !== "chosen"))
     return [...steps, { to: { ...world, passing: 0n }, task: "", seer: undefined, sight: "", line: () => undefined }];
-  if (!matters || world.stays.length === 0) return steps;
+  if (!matters || world.entries.length === 0) return steps;
   const copies = steps.flatMap((step) => {
     const isEnded = ({ move }: Duty): boolean =>
       move !== undefined &&
       (step.ended ?? []).some(({ key, path }) =>
-        move.interruption ? move.interruption.stay.key === key : move.site.path.startsWith(path),
+        move.interruption ? move.interruption.entry.key === key : move.site.path.startsWith(path),
       );
     const tasks = new Set([...steps, ...waiting].filter(isEnded).map(({ task }) => task));
     return [...tasks].flatMap((task) => (task === undefined || task === step.task ? [] : [{ ...step, task }]));

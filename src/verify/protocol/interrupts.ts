@@ -9,7 +9,7 @@ import type { Frame } from "./frames.js";
 import type { Interruption, Move, Site, Waiting } from "./move.js";
 import type { Network } from "./network.js";
 import { isAware, isOverruled, mayStop, unanswered } from "./signals.js";
-import { areRelated, around, failing, indexOf, type Stay } from "./stays.js";
+import { areRelated, around, failing, indexOf, type OpenEntry } from "./open-entries.js";
 import { hasEnded, type Thread } from "./threads.js";
 
 export class Interrupts {
@@ -18,59 +18,62 @@ export class Interrupts {
 
   constructor(
     private readonly network: Network,
-    private readonly stays: readonly Stay[],
+    private readonly entries: readonly OpenEntry[],
     /** The agents whose knowledge is in question. With none, nobody is asked or stopped first. */
     private readonly viewing: Agents,
   ) {}
 
   /** Those of the regions that the thread has entered. */
   at(site: Site, occurrencesAt: (frame: Frame, node: ChoiceNode) => readonly Occurrence[]): Move[] {
-    return this.stays.flatMap((stay) => {
-      const place = stay.path === site.path && interruptedIn(site.thread.frame, stay.region);
+    return this.entries.flatMap((entry) => {
+      const place = entry.path === site.path && interruptedIn(site.thread.frame, entry.region);
       if (!place) return [];
       const { frame, node } = place;
       const occurrences = occurrencesAt(frame, node);
       return node.transitions.flatMap((transition) => {
         const own = occurrences.filter((one) => one.transition === transition);
-        return this.towards(site, stay, frame, own);
+        return this.towards(site, entry, frame, own);
       });
     });
   }
 
   /** Whether the agent's event can be lost because it fails. The model has one failure at a time in each thread. */
   mayLose({ path, deadline }: Site, agent: number): boolean {
-    const stays = around(this.stays, path);
-    const handler = stays.findLast(({ guarded }) => includes(guarded, agent));
+    const entries = around(this.entries, path);
+    const handler = entries.findLast(({ guarded }) => includes(guarded, agent));
     if (deadline || !handler) return false;
-    return this.troubled(stays[0]?.path ?? path) === 0n || includes(handler.stop?.dropping ?? 0n, agent);
+    return this.troubled(entries[0]?.path ?? path) === 0n || includes(handler.stop?.dropping ?? 0n, agent);
   }
 
   /** The occurrences are those of one interrupt. */
-  private towards(site: Site, stay: Stay, frame: Frame, occurrences: readonly Occurrence[]): Move[] {
-    const { network, stays, viewing } = this;
+  private towards(site: Site, entry: OpenEntry, frame: Frame, occurrences: readonly Occurrence[]): Move[] {
+    const { network, entries, viewing } = this;
     const [first] = occurrences;
     if (!first) return [];
     const { transition: interrupt, sender, dropped: dropping } = first;
-    const { stop, keeper } = stay;
-    const name = `${stay.key.slice(stay.path.length)}.${indexOf(interrupt)}`;
+    const { stop, keeper } = entry;
+    const name = `${entry.key.slice(entry.path.length)}.${indexOf(interrupt)}`;
     const taken = (fairness: Interruption["fairness"]): Move[] => {
-      const late = this.lateAt(site, stay, dropping);
-      if (fairness === "due" && late !== 0n) this.waiting.push({ site, interruption: { stay, frame, fairness, name } });
+      const late = this.lateAt(site, entry, dropping);
+      if (fairness === "due" && late !== 0n)
+        this.waiting.push({ site, interruption: { entry, frame, fairness, name } });
       if (late === undefined) return [];
-      const interruption = { stay, frame, fairness: late === 0n ? fairness : "chance", late, name };
+      const interruption = { entry, frame, fairness: late === 0n ? fairness : "chance", late, name };
       return occurrences.map((occurrence) => ({ kind: "event", site, occurrence, interruption }));
     };
-    if (stop?.interrupt === interrupt) return dropping !== 0n || !isOverruled(stays, stay) ? taken("due") : [];
-    if (isFailure(interrupt) && !this.mayFail(site, stay, dropping)) return [];
+    if (stop?.interrupt === interrupt) return dropping !== 0n || !isOverruled(entries, entry) ? taken("due") : [];
+    if (isFailure(interrupt) && !this.mayFail(site, entry, dropping)) return [];
     const fairness = this.fairnessOf(interrupt, dropping);
     if (viewing === 0n) return taken(fairness);
-    const interruption = { stay, frame, fairness, name };
-    if (!isAware(network, stay, sender) || !isAware(network, stay, keeper)) return [];
+    const interruption = { entry, frame, fairness, name };
+    if (!isAware(network, entry, sender) || !isAware(network, entry, keeper)) return [];
     if (sender !== keeper && ((only(sender) | only(keeper)) & viewing) !== 0n)
-      return includes(stay.asked | (stop?.stopped ?? 0n), sender)
+      return includes(entry.asked | (stop?.stopped ?? 0n), sender)
         ? []
         : [{ kind: "request", site, sender, interrupt, interruption }];
-    return dropping !== 0n || mayStop(stays, stay) ? [{ kind: "stop", site, interrupt, dropping, interruption }] : [];
+    return dropping !== 0n || mayStop(entries, entry)
+      ? [{ kind: "stop", site, interrupt, dropping, interruption }]
+      : [];
   }
 
   private fairnessOf({ trigger }: Transition, dropping: Agents): Interruption["fairness"] {
@@ -79,18 +82,18 @@ export class Interrupts {
   }
 
   /** An event that enters or leaves is lost as it is sent, or not at all, so the keeper has it first. */
-  private mayFail({ thread }: Site, stay: Stay, agents: Agents): boolean {
-    const { network, stays } = this;
-    const { keeper, path } = stay;
+  private mayFail({ thread }: Site, entry: OpenEntry, agents: Agents): boolean {
+    const { network, entries } = this;
+    const { keeper, path } = entry;
     if (
       network.some(
         ({ kind, to, enters, blocks }) => kind === "event" && to === keeper && enters && areRelated(path, blocks),
       )
     )
       return false;
-    if (stays.some((one) => areRelated(path, one.path) && (one.stop?.dropping ?? 0n) !== 0n)) return false;
-    const inner = stays.slice(stays.indexOf(stay) + 1).filter((one) => one.path.startsWith(path));
-    const own = agents & stay.guarded & ~unionOf(inner.map(({ guarded }) => guarded)) & ~underDeadline(thread);
+    if (entries.some((one) => areRelated(path, one.path) && (one.stop?.dropping ?? 0n) !== 0n)) return false;
+    const inner = entries.slice(entries.indexOf(entry) + 1).filter((one) => one.path.startsWith(path));
+    const own = agents & entry.guarded & ~unionOf(inner.map(({ guarded }) => guarded)) & ~underDeadline(thread);
     return own !== 0n && (this.troubled(path) & ~own) === 0n;
   }
 
@@ -98,7 +101,7 @@ export class Interrupts {
   private troubled(path: string): Agents {
     const lost = this.network.filter(({ kind, blocks }) => kind === "lost" && areRelated(path, blocks));
     return (
-      unionOf(lost.map(({ from }) => only(from))) | failing(this.stays.filter((one) => areRelated(path, one.path)))
+      unionOf(lost.map(({ from }) => only(from))) | failing(this.entries.filter((one) => areRelated(path, one.path)))
     );
   }
 
@@ -106,9 +109,9 @@ export class Interrupts {
    * An interrupt waits for every member's answer and for every event inside, but for those of agents that have failed.
    * Gives the members that it waits for, if a deadline lets the keeper drop them all.
    */
-  private lateAt({ path, thread }: Site, stay: Stay, failed: Agents): Agents | undefined {
+  private lateAt({ path, thread }: Site, entry: OpenEntry, failed: Agents): Agents | undefined {
     const droppable = underDeadline(thread);
-    let late = stay.stop ? unanswered(this.network, stay, stay.stop) & ~failed : 0n;
+    let late = entry.stop ? unanswered(this.network, entry, entry.stop) & ~failed : 0n;
     for (const { from, to, blocks } of this.network) {
       if (!areRelated(path, blocks)) continue;
       const ends = only(from) | only(to);

@@ -4,7 +4,7 @@ import { agentOf, type Agents } from "../../joint/run/agents.js";
 import type { Occurrence } from "../../joint/run/occurrences.js";
 import type { Split } from "../../joint/run/stepper.js";
 import type { Frame } from "./frames.js";
-import type { Stay, Stays } from "./stays.js";
+import type { OpenEntry, OpenEntries } from "./open-entries.js";
 import type { Course, Thread } from "./threads.js";
 
 /** A thread in the tree, with the way to put another in its place. */
@@ -21,11 +21,11 @@ export interface Site {
 export interface Changes {
   /** Is given the path of each thread whose dialogues end. */
   readonly joined: (path: string) => void;
-  readonly stays: Stays | undefined;
+  readonly entries: OpenEntries | undefined;
 }
 
-export function courseOf({ joined, stays }: Changes, path: string): Course {
-  return { path, stays, joined: () => joined(path) };
+export function courseOf({ joined, entries }: Changes, path: string): Course {
+  return { path, entries, joined: () => joined(path) };
 }
 
 export type Move = { readonly site: Site; readonly interruption?: Interruption } & (
@@ -49,7 +49,7 @@ export type Move = { readonly site: Site; readonly interruption?: Interruption }
 
 /** A move on the way to an interrupt, or the interrupt itself. */
 export interface Interruption {
-  readonly stay: Stay;
+  readonly entry: OpenEntry;
   /** The call that is in the region. */
   readonly frame: Frame;
   /**
@@ -79,7 +79,7 @@ export function actorOf(move: Move): number {
     case "request":
       return move.sender;
     case "stop":
-      return move.interruption.stay.keeper;
+      return move.interruption.entry.keeper;
     default:
       return move.occurrence.sender;
   }

@@ -33,12 +33,12 @@ export interface Package {
   readonly reply?: string | undefined;
   /** Of a streamed event and its acknowledgements: the agents to whom its sender may go on, or none once it must wait. */
   readonly audience?: Agents | undefined;
-  /** The keys of the stays that it is about, while they last. An event's are those that its recipient has to join. */
+  /** The keys of the entries that it is about, while they last. An event's are those that its recipient has to join. */
   readonly about?: readonly string[] | undefined;
   /** Of such an event: the keeper to ask, and whether it has arrived and waits for the welcome. */
   readonly joins?: number | undefined;
   readonly held?: boolean;
-  /** Of an event that leaves or enters regions, and of its acknowledgement: the keys of the stays that it begins. */
+  /** Of an event that leaves or enters regions, and of its acknowledgement: the keys of the entries that it begins. */
   readonly enters?: readonly string[] | undefined;
   /** The marks that the keeper sends when it has this event. */
   readonly sequel?: readonly Package[] | undefined;

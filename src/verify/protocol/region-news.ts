@@ -7,11 +7,11 @@ import { printMark } from "./lines.js";
 import { bequeathed, posted, type Package } from "./network.js";
 import type { Sight, Sights } from "./sights.js";
 import { lose, signal, type Exchange } from "./signals.js";
-import { around, type Stay } from "./stays.js";
+import { around, type OpenEntry } from "./open-entries.js";
 
 /** It is made before the step of the thread at `path`, and asked after it. */
 export class RegionNews {
-  private readonly before: readonly Stay[];
+  private readonly before: readonly OpenEntry[];
 
   constructor(
     private readonly exchange: Exchange,
@@ -21,12 +21,12 @@ export class RegionNews {
     /** Empty unless the agent is a viewer. */
     private readonly seen: (agent: number, sight: () => Sight) => string,
   ) {
-    this.before = around(exchange.stays.open, path);
+    this.before = around(exchange.entries.open, path);
   }
 
   /** The marks that come with no event, and that a viewer sends or sees. */
   marksAlone(span: Span): Package[] {
-    return this.exchange.stays.marks
+    return this.exchange.entries.marks
       .filter(({ to, keeper, withEvent }) => !withEvent && this.isSeenBy(to, keeper))
       .map((mark) => {
         const rest = { blocks: this.path, sight: this.ofMark(mark), reply: "", message: printMark(mark) };
@@ -36,7 +36,7 @@ export class RegionNews {
 
   /** How many regions are open, their keeper, and the mark if one comes with the event. */
   ofRecipient(agent: number): string {
-    const { open, marks } = this.exchange.stays;
+    const { open, marks } = this.exchange.entries;
     const keepers = around(open, this.path).map(({ keeper }) => keeper);
     const mark = marks.find(({ to, withEvent }) => to === agent && withEvent);
     return (
@@ -46,19 +46,19 @@ export class RegionNews {
 
   /** The keeper's acknowledgement shows how many regions the event has stayed in, and how many are open. */
   ofSender(agent: number): string {
-    const { open, ended, begun } = this.exchange.stays;
+    const { open, ended, begun } = this.exchange.entries;
     const crossed = ended[0] ?? begun[0];
     if (!crossed || crossed.keeper === agent) return "";
     return ` ${this.before.length - around(ended, this.path).length} ${around(open, this.path).length}`;
   }
 
-  /** The stays that a recipient must ask to join, if a viewer sees that. */
-  joinedBy(agent: number, sender: number): Stay[] {
-    const { ended } = this.exchange.stays;
+  /** The entries that a recipient must ask to join, if a viewer sees that. */
+  joinedBy(agent: number, sender: number): OpenEntry[] {
+    const { ended } = this.exchange.entries;
     return this.before.filter(({ key, keeper, members }) => {
       if (keeper === agent || keeper === sender || includes(members, agent)) return false;
       this.introduce(keeper, agent);
-      return this.isSeenBy(agent, keeper) && !ended.some((stay) => stay.key === key);
+      return this.isSeenBy(agent, keeper) && !ended.some((entry) => entry.key === key);
     });
   }
 
@@ -67,7 +67,7 @@ export class RegionNews {
     const { exchange, path } = this;
     lose(exchange, failed);
     exchange.network = bequeathed(exchange.network, path, undefined);
-    exchange.stays.drop(late, path);
+    exchange.entries.drop(late, path);
     for (const to of listOf((failed | late) & this.viewing)) {
       this.introduce(to, keeper);
       const kind = includes(failed, to) ? "dismissal" : "drop";

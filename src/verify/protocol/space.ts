@@ -30,7 +30,7 @@ import type { Question } from "./question.js";
 import { RegionNews } from "./region-news.js";
 import type { Sight, Sights } from "./sights.js";
 import { arrivals, arrive, noteCrossings, request, sendDue, signal, stopFor } from "./signals.js";
-import { around, failing, indexOf, isStopped, Stays, staysKey } from "./stays.js";
+import { around, failing, indexOf, isStopped, OpenEntries, entriesKey } from "./open-entries.js";
 import type { Symmetry } from "./symmetry.js";
 import { hasEnded, lateMembers, threadKey, Threads, type Place, type Thread } from "./threads.js";
 import type { Turns } from "./turns.js";
@@ -45,7 +45,7 @@ interface Draft {
   /** It names agents that a viewer may have met before, as the model has no others. */
   repeats: boolean;
   network: Network;
-  readonly stays: Stays;
+  readonly entries: OpenEntries;
   marks: bigint;
   seer: number | undefined;
   sight: string;
@@ -109,10 +109,10 @@ export class ProtocolSpace implements Space<World, Step> {
   }
 
   key(world: World): string {
-    const { cast, named, thread, unseen, network, stays, marks, passing, opener } = world;
+    const { cast, named, thread, unseen, network, entries, marks, passing, opener } = world;
     const rest =
       this.setting.symmetry?.of(world)?.key ??
-      `${thread && threadKey(thread)} ${marks}${networkKey(network)}${staysKey(stays)}`;
+      `${thread && threadKey(thread)} ${marks}${networkKey(network)}${entriesKey(entries)}`;
     return `${this.casts.get(cast)} ${passing} ${opener}${unseen ? "?" : named === 0n ? "" : `+${named}`} ${rest}`;
   }
 
@@ -138,7 +138,7 @@ export class ProtocolSpace implements Space<World, Step> {
 
   private stepsOf(world: World, turns: Turns | undefined): Step[] {
     const { company, symmetry } = this.setting;
-    const { thread, network, stays, marks, unseen } = world;
+    const { thread, network, entries, marks, unseen } = world;
     const portrait = symmetry?.of(world);
     const kinds = portrait?.kinds ?? [];
     const [alike, spare] = [unionOf(kinds), unionOf(kinds.map((kind) => kind & (kind - 1n)))];
@@ -147,7 +147,7 @@ export class ProtocolSpace implements Space<World, Step> {
       const busy = ~candidates | unionOf(network.map(({ from, to }) => only(from) | only(to)));
       return company.recruits(role, busy, world.named, this.question.viewing !== 0n && !unseen);
     };
-    const interrupts = stays.length > 0 ? new Interrupts(network, stays, this.question.viewing) : undefined;
+    const interrupts = entries.length > 0 ? new Interrupts(network, entries, this.question.viewing) : undefined;
     const moves = thread ? this.moves.from(thread, { network, marks, kinds, spare, turns, interrupts, recruits }) : [];
     for (const move of interrupts ? moves.flatMap((one) => this.inRegions(one, world, interrupts)) : moves)
       for (const stalls of move.kind === "event" && this.mayStall(move, world) ? [false, true] : [false]) {
@@ -162,12 +162,12 @@ export class ProtocolSpace implements Space<World, Step> {
           task: taskOf(move, alike !== 0n),
           seer: unseen ? undefined : draft.seer,
           sight: draft.sight + cast,
-          ended: draft.stays.ended,
-          sent: draft.stays.marks,
+          ended: draft.entries.ended,
+          sent: draft.entries.marks,
           line: (naming = company) => moveLine(move, naming, !to.thread),
         });
       }
-    for (const arrival of arrivals(network, stays)) {
+    for (const arrival of arrivals(network, entries)) {
       const ends = only(arrival.from) | only(arrival.to);
       if ((ends & spare) !== 0n) continue;
       const draft = this.draft(world);
@@ -193,9 +193,9 @@ export class ProtocolSpace implements Space<World, Step> {
   private inRegions(move: Move, world: World, interrupts: Interrupts): Move[] {
     if (move.interruption) return [move];
     const { site } = move;
-    const [actor, stays] = [actorOf(move), around(world.stays, site.path)];
-    if (isStopped(stays, actor)) return [];
-    const hasFailed = includes(failing(stays), actor);
+    const [actor, entries] = [actorOf(move), around(world.entries, site.path)];
+    if (isStopped(entries, actor)) return [];
+    const hasFailed = includes(failing(entries), actor);
     if (hasFailed && site.deadline) return [];
     const mayLose = interrupts.mayLose(site, actor);
     if (move.kind !== "event" || !(mayLose || hasFailed) || !this.tried(move, world)?.hasCrossed) return [move];
@@ -212,7 +212,7 @@ export class ProtocolSpace implements Space<World, Step> {
         thread: undefined,
         unseen: false,
         network: [],
-        stays: [],
+        entries: [],
         marks: 0n,
         passing: 0n,
         opener: undefined,
@@ -234,7 +234,7 @@ export class ProtocolSpace implements Space<World, Step> {
       named: world.named,
       repeats: false,
       network: world.network,
-      stays: new Stays(world.stays, this.question.viewing !== 0n || (this.setting.withMembers ?? false)),
+      entries: new OpenEntries(world.entries, this.question.viewing !== 0n || (this.setting.withMembers ?? false)),
       marks: world.marks,
       seer: undefined,
       sight: "",
@@ -243,8 +243,8 @@ export class ProtocolSpace implements Space<World, Step> {
     return draft;
   }
 
-  private changes({ stays, joined }: Draft): Changes {
-    return { joined, stays: this.hasRegions ? stays : undefined };
+  private changes({ entries, joined }: Draft): Changes {
+    return { joined, entries: this.hasRegions ? entries : undefined };
   }
 
   private settled(before: World, draft: Draft, advance: () => Thread | undefined, taken?: Transition): World {
@@ -262,7 +262,7 @@ export class ProtocolSpace implements Space<World, Step> {
         thread,
         unseen: false,
         network: [],
-        stays: [],
+        entries: [],
         marks: draft.marks | frames.lasting,
         passing: 0n,
         opener,
@@ -280,16 +280,16 @@ export class ProtocolSpace implements Space<World, Step> {
     const isIdle = ({ kind, marks, to }: Package): boolean =>
       (marks & ~draft.marks) === 0n && !this.question.isViewer(to) && kind !== "request" && kind !== "stop";
     sendDue(draft);
-    for (let arrival; (arrival = arrivals(draft.network, draft.stays.open).find(isIdle)); sendDue(draft))
+    for (let arrival; (arrival = arrivals(draft.network, draft.entries.open).find(isIdle)); sendDue(draft))
       arrive(draft, arrival);
-    const { named, network, stays } = draft;
+    const { named, network, entries } = draft;
     const marks = draft.marks | frames.lasting;
-    return { cast, named, thread, unseen, network, stays: stays.open, marks, passing: frames.passing, opener };
+    return { cast, named, thread, unseen, network, entries: entries.open, marks, passing: frames.passing, opener };
   }
 
   private apply(move: Move, draft: Draft, stalls: boolean): Thread {
     const { site } = move;
-    const { stays } = draft;
+    const { entries } = draft;
     const actor = actorOf(move);
     const show = (text: string, ...agents: Agents[]): void => this.show(draft, actor, () => ({ text, agents }));
     switch (move.kind) {
@@ -314,16 +314,18 @@ export class ProtocolSpace implements Space<World, Step> {
         break;
       }
       case "request": {
-        const { stay, name } = move.interruption;
+        const { entry, name } = move.interruption;
         show(`request ${name}`);
-        this.seen(draft, stay.keeper, () => ({ text: "", agents: [only(actor)] }));
-        stays.change(stay.key, ({ asked }) => ({ asked: asked | only(actor) }));
-        draft.network = posted(draft.network, request(stay, actor, move.interrupt));
+        this.seen(draft, entry.keeper, () => ({ text: "", agents: [only(actor)] }));
+        entries.change(entry.key, ({ asked }) => ({ asked: asked | only(actor) }));
+        draft.network = posted(draft.network, request(entry, actor, move.interrupt));
         break;
       }
       case "stop":
-        show(`stop ${move.interruption.stay.key} ${indexOf(move.interrupt)}`);
-        stays.change(move.interruption.stay.key, (stay) => ({ stop: stopFor(stay, move.interrupt, move.dropping) }));
+        show(`stop ${move.interruption.entry.key} ${indexOf(move.interrupt)}`);
+        entries.change(move.interruption.entry.key, (entry) => ({
+          stop: stopFor(entry, move.interrupt, move.dropping),
+        }));
     }
     return site.inTree(site.thread, this.changes(draft));
   }
@@ -340,8 +342,8 @@ export class ProtocolSpace implements Space<World, Step> {
       }
     });
     const news = this.news(draft, site.path);
-    draft.stays.endWithin(site.path);
-    draft.stays.drop(lateMembers(site.thread), site.path);
+    draft.entries.endWithin(site.path);
+    draft.entries.drop(lateMembers(site.thread), site.path);
     const place = this.threads.join(site.thread, courseOf(this.changes(draft), site.path));
     for (const mark of news?.marksAlone(node.span) ?? []) draft.network = posted(draft.network, mark);
     return site.inTree(
@@ -363,7 +365,7 @@ export class ProtocolSpace implements Space<World, Step> {
   private tried(move: EventMove, world: World): { node: Node; hasCrossed: boolean } | undefined {
     const draft = this.draft(world);
     try {
-      return { node: this.after(move, this.changes(draft)).frame.node, hasCrossed: draft.stays.hasCrossed };
+      return { node: this.after(move, this.changes(draft)).frame.node, hasCrossed: draft.entries.hasCrossed };
     } catch (error) {
       if (error === tooDeep) return undefined;
       throw error;
@@ -371,7 +373,7 @@ export class ProtocolSpace implements Space<World, Step> {
   }
 
   private after({ site: { thread, path }, occurrence, interruption }: EventMove, changes: Changes): Place {
-    if (interruption) changes.stays?.endWithin(path);
+    if (interruption) changes.entries?.endWithin(path);
     const frame = interruption?.frame ?? thread.frame;
     return this.placeAfter(path, occurrence, changes, (passage) => this.stepper.take(frame, occurrence, passage));
   }
@@ -382,7 +384,10 @@ export class ProtocolSpace implements Space<World, Step> {
     changes: Changes,
     go: (passage?: Passage) => Frame,
   ): Place {
-    return this.threads.at(changes.stays ? changes.stays.step(path, occurrence, go) : go(), courseOf(changes, path));
+    return this.threads.at(
+      changes.entries ? changes.entries.step(path, occurrence, go) : go(),
+      courseOf(changes, path),
+    );
   }
 
   private noteSent({ sends }: Occurrence, draft: Draft): void {
@@ -400,12 +405,12 @@ export class ProtocolSpace implements Space<World, Step> {
     const { sights, company } = this.setting;
     const { site, occurrence, interruption } = move;
     const { sender } = occurrence;
-    const { stays } = draft;
+    const { entries } = draft;
     const { caller } = interruption?.frame ?? site.thread.frame;
     const recipients = listOf(recipientsOf(occurrence));
-    const hub = interruption?.stay.keeper ?? site.deadline?.hub;
+    const hub = interruption?.entry.keeper ?? site.deadline?.hub;
     const news = this.news(draft, site.path);
-    if (interruption) news?.dismiss(occurrence, interruption.stay.keeper, interruption.late);
+    if (interruption) news?.dismiss(occurrence, interruption.entry.keeper, interruption.late);
     this.name(occurrence, draft);
     // Under a deadline, a member's event happens when the hub takes it, and so does an interrupt when the keeper does.
     const tentative = hub !== undefined && includes(recipientsOf(occurrence), hub);
@@ -416,7 +421,7 @@ export class ProtocolSpace implements Space<World, Step> {
     const joins: string[] = [];
     const place = this.after(move, { ...this.changes(draft), joined: (path) => joins.push(path) });
     // A keeper keeps the floor, or takes it, when a region ends.
-    const closer = stays.ended[0]?.keeper;
+    const closer = entries.ended[0]?.keeper;
     const alone = news?.marksAlone(occurrence.transition.event.span) ?? [];
     const marksWait = alone.length > 0 && sender !== closer && !tentative;
     const passes = recipients.length === 1 && sender !== closer && !this.moves.acts(sender, place);

@@ -87,11 +87,11 @@ export class Portrait {
   private shape: string;
 
   constructor(
-    { thread, marks, network, stays }: World,
+    { thread, marks, network, entries }: World,
     private readonly groups: Groups,
     question: Question,
   ) {
-    this.paths = network.length + stays.length > 0 ? new Map() : undefined;
+    this.paths = network.length + entries.length > 0 ? new Map() : undefined;
     const { common, receivers } = question.divide(marks);
     this.shape = `${thread && this.thread(thread, 0n, "", "")} ${common} ${receivers.map((agents) => this.set(agents, 0n)).join()}`;
     for (const one of network) {
@@ -106,7 +106,7 @@ export class Portrait {
       );
     }
     // Members and stops are not written, so a model that has them does without symmetry.
-    for (const { path, guarded } of stays) {
+    for (const { path, guarded } of entries) {
       const { text, own = 0n } = this.paths?.get(path) ?? {};
       this.add(own, `|${text} ${this.set(guarded, own)}`);
     }

@@ -4,7 +4,7 @@ import { agentOf, unionOf, type Agents } from "../../joint/run/agents.js";
 import { Passage } from "../../joint/run/entries.js";
 import { isSplit, type Branch, type Stepper } from "../../joint/run/stepper.js";
 import type { Frame } from "./frames.js";
-import { around, type Stays } from "./stays.js";
+import { around, type OpenEntries } from "./open-entries.js";
 
 /** The conversation, a dialogue, or a branch of a parallel call. */
 export interface Thread extends Branch<Frame> {
@@ -57,7 +57,7 @@ export function framesOf(root: Place): Frame[] {
 /** The thread that a step moves, and the regions that it changes, if the protocol has any. */
 export interface Course {
   readonly path: string;
-  readonly stays: Stays | undefined;
+  readonly entries: OpenEntries | undefined;
   /** Is called whenever dialogues end. */
   readonly joined: () => void;
 }
@@ -73,13 +73,13 @@ export class Threads {
     const { node, names } = frame;
     if (!isSplit(node)) return { frame, threads: [] };
     const holder = this.holder(agentOf(node.hub, names));
-    const { stays } = course;
+    const { entries } = course;
     const passages: Passage[] = [];
     const threads = this.stepper
-      .split(frame, stays && ((at) => (passages[at] = new Passage([]))))
+      .split(frame, entries && ((at) => (passages[at] = new Passage([]))))
       .map(({ frame: first, members }, at) => {
         const [path, passage] = [`${course.path}${at}/`, passages[at]];
-        if (passage) stays?.record(path, passage);
+        if (passage) entries?.record(path, passage);
         return { ...this.at(first, { ...course, path }), members, holder };
       });
     return this.resume({ frame, threads }, course);
@@ -87,7 +87,7 @@ export class Threads {
 
   /** Goes on from dialogues, if all have ended. */
   resume(place: Place, course: Course): Place {
-    if (course.stays && around(course.stays.open, course.path).length > 0) return place;
+    if (course.entries && around(course.entries.open, course.path).length > 0) return place;
     return place.threads.every(hasEnded) ? this.join(place, course) : place;
   }
 
@@ -95,7 +95,7 @@ export class Threads {
   join({ frame, threads }: Place, course: Course): Place {
     course.joined();
     const join = (passage?: Passage): Frame | undefined => this.stepper.join(frame, threads.filter(hasEnded), passage);
-    const next = course.stays ? course.stays.step(course.path, undefined, join) : join();
+    const next = course.entries ? course.entries.step(course.path, undefined, join) : join();
     return next ? this.at(next, course) : { frame, threads };
   }
 }

@@ -2,7 +2,7 @@ import type { RunStep } from "../../diagnostics/diagnostic.js";
 import type { Label } from "../explicit/graph.js";
 import type { Agents, Names } from "../../joint/run/agents.js";
 import type { Mark } from "../../joint/run/entries.js";
-import type { Stay } from "./stays.js";
+import type { OpenEntry } from "./open-entries.js";
 import type { Naming } from "./cast.js";
 import type { Thread } from "./threads.js";
 import type { Move } from "./move.js";
@@ -19,7 +19,7 @@ export interface World {
   /** The run has passed that bound, so what agents see in it is no longer known. */
   readonly unseen: boolean;
   readonly network: Network;
-  readonly stays: readonly Stay[];
+  readonly entries: readonly OpenEntry[];
   /** What the property needs of the past: `once`, `sent` and `got`. */
   readonly marks: bigint;
   /** The finals of the calls that the last step ended. */
@@ -32,8 +32,8 @@ export interface Step extends Label {
   readonly to: World;
   /** Absent where a package arrives, or nothing happens. */
   readonly move?: Move;
-  /** The stays that it ends, and the marks that it sends if the model has members. */
-  readonly ended?: readonly Stay[] | undefined;
+  /** The entries that it ends, and the marks that it sends if the model has members. */
+  readonly ended?: readonly OpenEntry[] | undefined;
   readonly sent?: readonly Mark[] | undefined;
   /** Its line in a run. */
   readonly line: (naming?: Naming) => RunStep | undefined;

@@ -15,7 +15,7 @@ export interface Stop {
 }
 
 /** An entry, with its place in a world. */
-export interface Stay extends Entry {
+export interface OpenEntry extends Entry {
   /** Of the thread that entered. */
   readonly path: string;
   /** No other that is open has it. */
@@ -26,8 +26,8 @@ export interface Stay extends Entry {
 }
 
 /** Those that the thread at `path` is in, outermost first. */
-export function around(stays: readonly Stay[], path: string): Stay[] {
-  return stays.filter((stay) => path.startsWith(stay.path));
+export function around(entries: readonly OpenEntry[], path: string): OpenEntry[] {
+  return entries.filter((entry) => path.startsWith(entry.path));
 }
 
 /** Whether the one thread is the other, or lies inside it, either way round. */
@@ -35,19 +35,19 @@ export function areRelated(a: string, b: string | undefined): boolean {
   return b !== undefined && (a.startsWith(b) || b.startsWith(a));
 }
 
-export function isStopped(stays: readonly Stay[], agent: number): boolean {
-  return stays.some(({ keeper, stop }) => stop && (agent === keeper || includes(stop.stopped, agent)));
+export function isStopped(entries: readonly OpenEntry[], agent: number): boolean {
+  return entries.some(({ keeper, stop }) => stop && (agent === keeper || includes(stop.stopped, agent)));
 }
 
 /** Those that a keeper has found to have failed, and has yet to drop. */
-export function failing(stays: readonly Stay[]): Agents {
-  return unionOf(stays.map(({ stop }) => stop?.dropping ?? 0n));
+export function failing(entries: readonly OpenEntry[]): Agents {
+  return unionOf(entries.map(({ stop }) => stop?.dropping ?? 0n));
 }
 
 /** The regions themselves follow from the threads. */
-export function staysKey(stays: readonly Stay[]): string {
+export function entriesKey(entries: readonly OpenEntry[]): string {
   let text = "";
-  for (const { key, members, guarded, asked, stop } of stays) {
+  for (const { key, members, guarded, asked, stop } of entries) {
     text += `|${key} ${members} ${guarded} ${asked}`;
     if (stop) text += ` ${indexOf(stop.interrupt)} ${stop.told} ${stop.stopped} ${stop.answered}`;
   }
@@ -58,14 +58,14 @@ export function indexOf(interrupt: Transition): number {
   return interrupt.from.transitions.indexOf(interrupt);
 }
 
-export class Stays {
-  readonly ended: Stay[] = [];
-  readonly begun: Stay[] = [];
+export class OpenEntries {
+  readonly ended: OpenEntry[] = [];
+  readonly begun: OpenEntry[] = [];
   readonly marks: Mark[] = [];
 
   constructor(
     /** Each comes before those inside it. */
-    public open: readonly Stay[],
+    public open: readonly OpenEntry[],
     /** If not, regions have no members, which saves states where nothing depends on marks. */
     private readonly withMembers: boolean,
   ) {}
@@ -81,46 +81,46 @@ export class Stays {
     this.record(path, passage);
     if (!occurrence) return result;
     const parties = this.withMembers ? partiesOf(occurrence) : 0n;
-    this.open = this.open.map((stay) =>
-      stay.path !== path && path.startsWith(stay.path) ? involving(stay, parties) : stay,
+    this.open = this.open.map((entry) =>
+      entry.path !== path && path.startsWith(entry.path) ? involving(entry, parties) : entry,
     );
     this.drop(occurrence.dropped, path);
     return result;
   }
 
-  record(path: string, { entries, kept, marks }: Passage): void {
+  record(path: string, { entries: now, kept, marks }: Passage): void {
     const before = this.at(path);
-    const after = entries.map((entry, at): Stay => {
-      const stay = (at < kept && before[at]) || { path, key: `${path}${at}`, asked: 0n, stop: undefined };
-      return { ...stay, ...entry, members: this.withMembers ? entry.members : 0n };
+    const after = now.map((changed, at): OpenEntry => {
+      const entry = (at < kept && before[at]) || { path, key: `${path}${at}`, asked: 0n, stop: undefined };
+      return { ...entry, ...changed, members: this.withMembers ? changed.members : 0n };
     });
     this.ended.push(...before.slice(kept));
     this.begun.push(...after.slice(kept));
     if (this.withMembers) this.marks.push(...marks);
-    this.open = [...this.open.filter((stay) => stay.path !== path), ...after].sort((a, b) =>
+    this.open = [...this.open.filter((entry) => entry.path !== path), ...after].sort((a, b) =>
       a.path < b.path ? -1 : Number(a.path > b.path),
     );
   }
 
   /** The dialogues of the thread at `path` are cut short. */
   endWithin(path: string): void {
-    const isWithin = (stay: Stay): boolean => stay.path !== path && stay.path.startsWith(path);
+    const isWithin = (entry: OpenEntry): boolean => entry.path !== path && entry.path.startsWith(path);
     this.ended.push(...this.open.filter(isWithin));
-    this.open = this.open.filter((stay) => !isWithin(stay));
+    this.open = this.open.filter((entry) => !isWithin(entry));
   }
 
   /** Those that have begun in this step are not affected. */
   drop(agents: Agents, path: string): void {
-    const isAffected = (stay: Stay): boolean =>
-      path.startsWith(stay.path) && !this.begun.some(({ key }) => key === stay.key);
-    this.open = this.open.map((stay) => (isAffected(stay) ? without(stay, agents) : stay));
+    const isAffected = (entry: OpenEntry): boolean =>
+      path.startsWith(entry.path) && !this.begun.some(({ key }) => key === entry.key);
+    this.open = this.open.map((entry) => (isAffected(entry) ? without(entry, agents) : entry));
   }
 
-  change(key: string, how: (stay: Stay) => Partial<Stay>): void {
-    this.open = this.open.map((stay) => (stay.key === key ? { ...stay, ...how(stay) } : stay));
+  change(key: string, how: (entry: OpenEntry) => Partial<OpenEntry>): void {
+    this.open = this.open.map((entry) => (entry.key === key ? { ...entry, ...how(entry) } : entry));
   }
 
-  private at(path: string): Stay[] {
-    return this.open.filter((stay) => stay.path === path);
+  private at(path: string): OpenEntry[] {
+    return this.open.filter((entry) => entry.path === path);
   }
 }
