@@ -30,7 +30,7 @@ export class Recipients {
   of<Agent extends { readonly step: Step }>(transition: Transition, agents: readonly Agent[]): Map<string, Agent[]> {
     const { event, from, staysIn } = transition;
     const { owner, protocol } = from;
-    const barred = this.barred.get(transition) ?? [];
+    const bars = this.barred.get(transition) ?? [];
     const bound = namesBound(event);
     const held = new Map<string, Agent[]>();
     const barred = new Set<string>();
@@ -39,7 +39,7 @@ export class Recipients {
       if (kind === "sends") continue;
       const isOutside =
         staysIn.some(({ among }) => among && !contains(among, to.seat.names)) ||
-        barred.some((isBarred) => isBarred(before.seat, to.seat));
+        bars.some((isBarred) => isBarred(before.seat, to.seat));
       // A name that this event is the last to read is no longer in the seat after it.
       const lapsed =
         before.seat === to.seat
