@@ -4,7 +4,7 @@ import type { AgentSet } from "../../src/syntax/tree.js";
 import type { Chart } from "./chart.js";
 import { intoNames, invokesOf } from "./frame.js";
 import { countedBy, namesIn, pickOf, setsOf } from "./notation.js";
-import { keeperOf } from "./regions.js";
+import { failedIn, interruptersOf, keeperOf } from "./regions.js";
 
 /** For each role: those that it uses, and those that anyone it may send to needs. */
 export function neededRoles(chart: Chart): Map<string, Set<string>> {
@@ -22,8 +22,11 @@ export function neededRoles(chart: Chart): Map<string, Set<string>> {
     }
     uses.push({ actors: parties, names: parties });
     if (place.kind === "interrupts") {
-      const keeper = keeperOf(place.path.at(-1)!);
-      uses.push({ actors: [keeper], names: roles }, { actors: roles, names: [keeper] });
+      const region = place.path.at(-1)!;
+      const failed = place.steps.flatMap((step) => failedIn(step) ?? []).flatMap(namesIn);
+      // Where a call begins in the region, its keeper must tell which of those in the event before have a role.
+      const members = chart.start.place.regions.includes(region) ? roles : [];
+      uses.push({ actors: [keeperOf(region)], names: [...failed, ...interruptersOf(region), ...members] });
     }
     for (const { event, trigger, notices } of "steps" in place ? place.steps : []) {
       if (event.anyOf) draws(event.sender.text, event.anyOf);
