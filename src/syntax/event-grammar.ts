@@ -6,6 +6,7 @@ import {
   failedWithoutWhen,
   guardedInterrupt,
   interruptAfterTrigger,
+  missingEvent,
   newWithSize,
   triggerAfterThen,
   triggerInDialogue,
@@ -49,6 +50,7 @@ export abstract class EventGrammar extends FormulaGrammar {
   }
 
   private afterTrigger(first: Token, trigger: tree.Trigger | undefined): tree.Transition {
+    if (trigger && this.at("->")) this.refuse(this.peek(), missingEvent(trigger));
     const events = [this.sub(this.event)];
     this.MANY(() => {
       this.take("then");
@@ -111,6 +113,7 @@ export abstract class EventGrammar extends FormulaGrammar {
       },
       { ALT: () => ({ kind: "otherwise", span: this.from(this.take("otherwise")) }) },
     ]);
+    if (this.at("->")) this.refuse(this.peek(), missingEvent(trigger));
     if ((this.at("and") || this.at("or") || this.at(",")) && this.atTrigger(2)) this.currIdx++;
     else if (!this.atTrigger() || this.peek().startsLine) this.take(":", "`:` after the trigger");
     return trigger;

@@ -66,6 +66,14 @@ export function interruptInside(kind: "call" | "each"): Wording {
   };
 }
 
+export function missingEvent({ kind }: tree.Trigger): Wording {
+  const decision = { after: "late", failed: "lost", when: "ready", otherwise: "skip" }[kind];
+  return {
+    message: "A trigger needs an event before the `->`, since some agent must take the step.",
+    help: `After the trigger and a \`:\`, write a message, as in \`Sender message to Recipient\`, or a step that sends nothing, as in \`Sender decides ${decision}\`.`,
+  };
+}
+
 export function failedOutsideInterrupt({ startOffset: start }: Token, source: Source): Wording {
   return {
     message: "Only an interrupt can be taken `when failed(…)`.",

@@ -55,6 +55,10 @@ test.each([
   ["each b in B with A { interrupt A m to b } -> T", "interrupt", /one dialogue alone/],
   ["each b in B with A { when failed(b): A decides x } -> T", "when failed(b)", /`within 30s`/],
   ["state R with A among {A, B} { }", "among", /before `with`/],
+  ["interrupt after 20s -> T", "->", /needs an event.*decides late/],
+  ["interrupt when failed(B): -> T", "->", /needs an event.*decides lost/],
+  ["after 20s: -> T", "->", /needs an event.*decides late/],
+  ["otherwise -> T", "->", /needs an event/],
   ["state R with {A, B} { }", "{", /one agent/],
 ])("%j is one error", (body, place, wording) => {
   const text = inState(body);
