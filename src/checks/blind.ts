@@ -13,6 +13,7 @@ import { timersStarted } from "../projection/timers.js";
 import type { Trail } from "../projection/witness.js";
 import { runTo } from "../reachability/runs.js";
 import { NOT_YET_NAMED } from "../reachability/seats.js";
+import { withInterruptAdvice } from "./above-composite.js";
 import type { Analysis } from "./analysis.js";
 import { lastParty, lastUnseen, nextLine, runOf, witnesses } from "./evidence.js";
 import type { Fault } from "./fault.js";
@@ -36,7 +37,13 @@ export function* blind(analysis: Analysis): Iterable<Fault> {
       const events = sendsOf(position).map(({ transition }) => transition?.event);
       // A keeper that misses the way into its region is `bypassed-keeper` already.
       const yields = position.node.region && keeps(position.seat, position.node.region);
-      yield { module, causes: duty.step ? events : [duty.span], yields, word: () => word(analysis, position, duty) };
+      const own = events.flatMap((event) => event ?? []);
+      yield {
+        module,
+        causes: duty.step ? events : [duty.span],
+        yields,
+        word: () => withInterruptAdvice(word(analysis, position, duty), module.protocol, own),
+      };
     }
     for (const position of module.positions) {
       if (!position.timers) continue;
@@ -44,7 +51,11 @@ export function* blind(analysis: Analysis): Iterable<Fault> {
       const calledUnseen = module.callers.some(({ heard, dropped }) => !dropped && heard & Heard.nothing);
       if (position === entryOf(module) && calledUnseen) unseen.push(module.protocol.entry);
       for (const timer of unseen.flatMap((arrow) => timersStarted(arrow, position)))
-        yield { module, causes: [timer.event], word: () => wordTimer(analysis, position, timer) };
+        yield {
+          module,
+          causes: [timer.event],
+          word: () => withInterruptAdvice(wordTimer(analysis, position, timer), module.protocol, [timer.event]),
+        };
     }
   }
 }

@@ -108,15 +108,18 @@ export class Bindings {
     }
   }
 
-  /** A shortest path to `goal` at whose end `name` is not bound, and the last region on it whose interrupt unbinds it. */
-  pathWithout(name: string, goal: Node): { steps: readonly RunStep[]; lostIn: Region | undefined } {
+  /**
+   * A shortest path to `goal` at whose end `name` is not bound, and the last region on it whose interrupt unbinds it.
+   * With `mustLose`, only paths on which an interrupt is the last to unbind it count.
+   */
+  pathWithout(name: string, goal: Node, mustLose = false): { steps: readonly RunStep[]; lostIn: Region | undefined } {
     interface Visit {
       readonly node: Node;
       readonly bound: boolean;
       readonly came?: { readonly from: Visit; readonly arrow: Arrow };
     }
     const mask = this.masks.get(name) ?? 0n;
-    const queue: Visit[] = [{ node: this.draft.protocol.entry.to, bound: false }];
+    const queue: Visit[] = [{ node: this.draft.protocol.entry.to, bound: mustLose }];
     const seen = new Set<number>();
     for (const from of queue) {
       if (from.node === goal && !from.bound) {
@@ -127,7 +130,8 @@ export class Bindings {
       }
       for (const arrow of arrowsOf(from.node)) {
         const effect = this.effect(arrow, from.node);
-        const bound = effect && effect.touched & mask ? (effect.bound & mask) !== 0n : from.bound;
+        const isBound = ((effect?.bound ?? 0n) & mask) !== 0n || (mustLose && !holdsInterrupts(arrow.to));
+        const bound = effect && effect.touched & mask ? isBound : from.bound;
         const key = arrow.to.index * 2 + Number(bound);
         if (!seen.has(key)) queue.push({ node: arrow.to, bound, came: { from, arrow } });
         seen.add(key);

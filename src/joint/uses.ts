@@ -249,14 +249,20 @@ class Uses {
       related,
       runs: path ? [{ title, steps: path.steps }] : [],
     } as const;
+    const lost = (region: string): string =>
+      `\`${name}\` is bound inside \`${region}\`, so it stands for nobody once an interrupt of \`${region}\` begins.`;
+    const keep = (region: string): string =>
+      `Bind it before \`${region}\` or in the event that enters it, and not again inside; or move the interrupt to a state that is entered once it is bound.`;
     const region = path?.lostIn?.state.name;
     if (region !== undefined && !inDialogue) {
       return this.report.add({
         ...found,
-        message: `\`${name}\` is bound inside \`${region}\`, so it stands for nobody once an interrupt of \`${region}\` begins.`,
-        help: `The interrupt can come before \`${name}\` is bound. Bind it before \`${region}\` or in the event that enters it, and not again inside; or move the interrupt to a state that is entered once it is bound.`,
+        message: lost(region),
+        help: `The interrupt can come before \`${name}\` is bound. ${keep(region)}`,
       });
     }
+    // A name is reported once, so a longer path through an interrupt would come to light only after this one is mended.
+    const other = path && this.bindings.pathWithout(name, node, true).lostIn?.state.name;
     this.report.add({
       ...found,
       message: isLate
@@ -264,7 +270,9 @@ class Uses {
         : `\`${name}\` is not bound on every path that leads here.`,
       help: inDialogue
         ? `\`${name}\` names a member only inside its dialogue. Collect members with \`into\` to use them afterwards.`
-        : unbound,
+        : other === undefined
+          ? unbound
+          : `${unbound} An interrupt leads here too. ${lost(other)} ${keep(other)}`,
     });
   }
 }
