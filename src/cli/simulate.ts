@@ -34,7 +34,8 @@ export async function simulateCommand(file: string, flags: SimulateFlags): Promi
   if (format === "json") printJson(simulation);
   else if (format === "mermaid") print(sequenceDiagram(simulation));
   else print(transcript(simulation, palette(hasColor(stdout))));
-  const { abandoned, stuck } = simulation;
+  const { abandoned, stuck, spared } = simulation;
+  if (spared !== undefined) complain(`note: nobody crashed: ${printable(spared)}\n`);
   const cause = abandoned ?? stuck;
   if (cause === undefined) return 0;
   const fate = abandoned === undefined ? "is stuck" : "was abandoned";

@@ -23,6 +23,8 @@ export interface Simulation extends Pick<Rehearsal, "cast" | "events" | "views" 
   readonly crashed?: string | null;
   /** How many events had happened when it was killed. */
   readonly crashedAfter?: number;
+  /** Why nobody was killed, if `crashed` is null. */
+  readonly spared?: string;
   /** If the protocol has regions: who was dropped, by whom, and how many events had happened by then. */
   readonly drops?: Rehearsal["drops"];
   /** Why the conversation was abandoned, if it was. That includes agents that leave the specification. */
@@ -37,11 +39,12 @@ export async function simulate(compilation: Compilation, options: SimulateOption
   const machines = new Machines(projection);
   const modules = projection.modules.filter((module) => module.protocol === protocol);
   const roles = modules.map((module) => machines.played(module).map((played) => machines.of(played)));
-  if (options.crash !== undefined) checkCrash(options.crash, modules);
+  const role = options.crash;
+  const unhandled = role === undefined ? undefined : whyUnhandled(role, modules, machines);
   try {
     const { final, abandoned, stuck, cast, events, views, notices, datagrams, crash, drops } = await rehearse(
       roles,
-      options,
+      unhandled === undefined ? options : { ...options, crash: undefined },
       (agents) => new JointRun(protocol, agents, machines.origins),
     );
     return {
@@ -52,8 +55,12 @@ export async function simulate(compilation: Compilation, options: SimulateOption
       final: final ?? null,
       notices,
       datagrams,
-      ...(options.crash !== undefined && { crashed: crash?.agent ?? null }),
+      ...(role !== undefined && { crashed: crash?.agent ?? null }),
       ...(crash && { crashedAfter: crash.events }),
+      ...(role !== undefined &&
+        !crash && {
+          spared: unhandled ?? `this run came to no point at which a region would handle a failure of ${role}`,
+        }),
       ...(roles[0]?.[0]?.protocol.regions && { drops }),
       ...(abandoned !== undefined && { abandoned }),
       ...(stuck !== undefined && { stuck }),
@@ -63,18 +70,22 @@ export async function simulate(compilation: Compilation, options: SimulateOption
   }
 }
 
-function checkCrash(role: string, modules: readonly Module[]): void {
+/** Undefined if a region can handle a failure of the role. */
+function whyUnhandled(role: string, modules: readonly Module[], machines: Machines): string | undefined {
   const names = modules.map((module) => module.role.name);
   const protocol = modules[0]?.protocol.name;
   if (!names.includes(role))
     throw new UsageError(`${protocol} has no role ${role} to crash; try ${suggest(role, names) ?? names.join(" or ")}`);
-  const handled = modules.filter((module) => canFail(module)).map((module) => module.role.name);
-  if (handled.includes(role)) return;
+  const handled = modules.filter(canFail).map((module) => module.role.name);
+  if (handled.includes(role)) return undefined;
+  const played = modules.flatMap((module) => (module.role.name === role ? machines.played(module) : []));
+  const isDroppable = played.some(({ positions }) => positions.some(({ dropped }) => dropped));
+  const within = isDroppable ? ", which only a `within` can drop" : "";
   const advice =
     handled.length > 0
       ? `try ${handled.join(" or ")}`
       : `write \`interrupt when failed(${role}): …\` in a state around its work`;
-  throw new UsageError(`no region of ${protocol} handles a failure of ${role}; ${advice}`);
+  return `no region of ${protocol} handles a failure of ${role}${within}; ${advice}`;
 }
 
 function startable({ analysis, source }: Compilation, name: string | undefined): Protocol {

@@ -44,6 +44,12 @@ test.each([
   expect(result.stderr).not.toMatch(/^\s+at |internal error/m);
 });
 
+test("simulate says why nobody crashed, and succeeds", () => {
+  const { status, stdout, stderr } = psc("simulate good.psc --crash B --format json");
+  expect([status, JSON.parse(stdout).crashed]).toEqual([0, null]);
+  expect(stderr).toMatch(/^note: nobody crashed: no region of Greet handles .*\n$/);
+});
+
 test("JSON is alone on standard output", () => {
   const json = (line) => JSON.parse(psc(`${line} --format json`).stdout);
   expect(json("check broken.psc").findings).toMatchObject([{ code: "syntax", file: "broken.psc", line: 3 }]);

@@ -95,10 +95,38 @@ test("nobody crashes if the run is cut before the region", async () => {
   expect(await runs(delivery, 1, { crash: "Warehouse", maxEvents: 0 })).toMatchObject([{ crashed: null }]);
 });
 
+test("a crash comes though most runs end before the region, or are interrupted", async () => {
+  const text = `protocol P(K, W) {
+    message job; message done
+    initial state Outer {
+      interrupt K decides quit -> Done
+      initial state First { K decides no -> Done; K decides yes -> Second }
+      state Second { K decides no -> Done; K job to W -> Inner }
+      state Inner { interrupt when failed(W): K decides lost -> Lost\n W done to K -> Done }
+    }
+    final Done, Lost
+  }`;
+  expect((await runs(text, 6, { crash: "W" })).map(({ crashed }) => crashed)).toEqual(Array(6).fill("w"));
+});
+
+const timed = `protocol P(K, W, G[1..]) {
+  message job; message done
+  initial state Start { K job to W -> Busy }
+  state Busy {
+    interrupt when failed(W): K decides lost -> Done
+    initial state Asking { each g in G with K within 1s { K job to g then { g done to K } } -> Done }
+  }
+  final Done
+}`;
+
 test.each([
-  [delivery, "Warehose", "Delivery has no role Warehose to crash; try Warehouse"],
   [delivery, "Customer", "no region of Delivery handles a failure of Customer; try Warehouse"],
   [survey, "Panel", "handles a failure of Panel; write `interrupt when failed(Panel): …`"],
-])("a role that cannot crash is refused: %#", async (text, crash, message) => {
-  await expect(runs(text, 1, { crash })).rejects.toThrow(message);
+  [timed, "G", "no region of P handles a failure of G, which only a `within` can drop; try W"],
+])("a role that cannot crash is run, and spared: %#", async (text, crash, why) => {
+  expect(await runs(text, 1, { crash })).toMatchObject([{ crashed: null, spared: expect.stringContaining(why) }]);
+});
+
+test("a role that does not exist is refused", async () => {
+  await expect(runs(delivery, 1, { crash: "Warehose" })).rejects.toThrow("no role Warehose to crash; try Warehouse");
 });

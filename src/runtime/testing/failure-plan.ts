@@ -37,12 +37,12 @@ export class FailurePlan {
     this.endings = new Set(players.flatMap(({ machines }) => machines).flatMap(endingsOf));
   }
 
-  /** Nobody has been killed yet, and an open region would handle that. */
+  /** Nobody has been killed yet, and an open region would handle that, or one to which the run is known to come. */
   get isPending(): boolean {
     const { regions, victims } = this;
-    return (
-      this.victim === undefined && regions.entries.some(({ guarded }) => guarded.some((one) => victims.includes(one)))
-    );
+    if (this.victim !== undefined) return false;
+    if ((this.pace.lengths?.guarded ?? 0) > this.events) return true;
+    return regions.entries.some(({ guarded }) => guarded.some((one) => victims.includes(one)));
   }
 
   /** `regions` must have followed it first. */

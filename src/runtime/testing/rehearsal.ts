@@ -27,6 +27,9 @@ const NEVER = 2 ** 40;
 const SILENT_BEATS = 50;
 /** The share of the seeds that try to interrupt. A few of their interrupts lose a race. */
 const INTERRUPTING = 0.54;
+/** How many runs, with how many events in all, may be tried for one in which an agent can be killed. */
+const MOST_TRIES = 24;
+const MOST_EVENTS_TRIED = 2000;
 
 export interface RehearsalOptions extends FaultOptions {
   /** By group. By default its least size, or 3 if that is more; for a late group, anything up to that each time. */
@@ -34,7 +37,7 @@ export interface RehearsalOptions extends FaultOptions {
   /** By default 10,000, and 100 more for each agent. */
   readonly maxEvents?: number;
   /** A role, of which one agent is killed while a region is there to handle its failure. */
-  readonly crash?: string;
+  readonly crash?: string | undefined;
   /** In memory, time is virtual and a seed gives the same run every time. Any other must find agents by name. */
   readonly transport?: "memory" | "udp" | Transport;
 }
@@ -64,9 +67,23 @@ export async function rehearse(
   const interrupts = seeded((options.seed ?? 1) + 0.875)() < INTERRUPTING;
   if (!roles[0]?.[0]?.protocol.regions || !(interrupts || options.crash !== undefined))
     return (await perform(roles, options, onlookerOf)).rehearsal;
-  // A first run that is left alone shows how many points there are to draw from. Up to that point, the second is the same.
-  const { lengths } = await perform(roles, { ...options, transport: "memory" }, onlookerOf);
-  return (await perform(roles, options, onlookerOf, { lengths, interrupts })).rehearsal;
+  const isVirtual = (options.transport ?? "memory") === "memory";
+  const seeds = seeded((options.seed ?? 1) + 0.375);
+  // The players' choices can lead past every region that handles the crash. Then the seed draws other choices.
+  for (let tried = options, tries = 1, events = 0; ; tries++) {
+    const inMemory = { ...tried, transport: "memory" } as const;
+    // A first run that is left alone shows how many points there are to draw from. Up to that point, the second is the same.
+    const { lengths, rehearsal: first } = await perform(roles, inMemory, onlookerOf);
+    const second = async (how: RehearsalOptions): Promise<Rehearsal> =>
+      (await perform(roles, how, onlookerOf, { lengths, interrupts })).rehearsal;
+    if (options.crash === undefined) return second(tried);
+    const run = await second(inMemory);
+    events += first.events.length + run.events.length;
+    // A run that goes wrong, or is cut off, is never passed over.
+    const isWanted = run.crash !== undefined || run.final === undefined;
+    if (isWanted || tries === MOST_TRIES || events > MOST_EVENTS_TRIED) return isVirtual ? run : second(tried);
+    tried = { ...options, seed: Math.floor(seeds() * 2 ** 30) };
+  }
 }
 
 /** With no `plan`, nobody crashes, and only a region that cannot end otherwise is interrupted. */
