@@ -5,6 +5,7 @@ import type { Link, LinkEnd } from "../link/link.js";
 import { agree } from "./epochs.js";
 import { Kind, writeGreeting, type Greeting } from "./packages.js";
 import type { Loss, PeerRecord } from "./peer-record.js";
+import type { RecentNames } from "./recent-names.js";
 
 export const DEFAULT_PATIENCE = 7 * 24 * 3_600_000;
 /** Between calls to a peer that is down, an agent pauses for this part of the time so far, up to so many silences. */
@@ -32,6 +33,7 @@ export interface PeerHost {
   /** Its record is to go with the next row that is written. */
   sawMoreOf(peer: KnownPeer): void;
   forget(peer: KnownPeer): void;
+  readonly lostWithoutStore: RecentNames;
 }
 
 /** A channel of a conversation that is in memory. */
@@ -106,6 +108,11 @@ export class KnownPeer {
     return startedAt < Math.min(this.record.lostBefore ?? -Infinity, this.host.openedAt);
   }
 
+  /** A region waits to handle its failure. If it had no store when it was last given up, it is taken to have none now. */
+  guard(): void {
+    if (this.host.lostWithoutStore.has(this.name)) this.record.patience ??= 0;
+  }
+
   /** Makes sure that there is a link, or an attempt at one. */
   call(): void {
     if (this.link || this.host.stopped) return;
@@ -143,6 +150,7 @@ export class KnownPeer {
     if (record.identity !== theirs.identity) record.seen = 0;
     record.identity = theirs.identity;
     record.patience = theirs.patience;
+    host.lostWithoutStore.delete(this.name);
     if (broken) {
       record.epoch = epoch;
       record.loss = forgetful
@@ -238,6 +246,7 @@ export class KnownPeer {
     record.loss = { cause: { ...cause, error: undefined }, inGoodOrder };
     record.downSince = this.unanswered = undefined;
     if (!this.hasStore) record.identity = "";
+    if (record.patience === 0) this.host.lostWithoutStore.add(this.name);
     for (const user of spared) user.renew();
     this.host.save(this, "all");
     for (const user of this.users) user.follow();

@@ -3,6 +3,7 @@ import type { Clock, Timer } from "../clock.js";
 import { PROBES_PER_SILENCE, type Link } from "../link/link.js";
 import { DEFAULT_PATIENCE, KnownPeer, type PeerHost } from "./known-peer.js";
 import { newPeerRecord, type PeerRecord } from "./peer-record.js";
+import { RecentNames } from "./recent-names.js";
 
 export interface PeerOptions {
   readonly name: string;
@@ -30,6 +31,7 @@ export class KnownPeers implements PeerHost {
   readonly all = new Map<string, KnownPeer>();
   /** With a store: those whose `seen` has risen since a row was last written. */
   readonly seenAnew = new Set<KnownPeer>();
+  readonly lostWithoutStore = new RecentNames();
   private readonly watched = new Set<KnownPeer>();
   private timer: Timer | undefined = undefined;
 

@@ -6,6 +6,7 @@ import type { Input } from "../core/effects.js";
 import { isRelaying } from "../core/failures.js";
 import { secondPart } from "../core/late-roles.js";
 import { Flag as PackageFlag, Kind as PackageKind, readHeader, readOpening, tagOf } from "../core/packages.js";
+import { regionGuarding } from "../core/regions/keeper.js";
 import { isJoin } from "../core/regions/packages.js";
 import { EMPTY, type Peer, type State } from "../core/state.js";
 import type { Job } from "../host/agenda.js";
@@ -91,7 +92,10 @@ export abstract class PatientConversation<Host extends PatientHost = PatientHost
 
   channelTo(name: string): Channel {
     let channel = this.channels.get(name);
-    if (!channel) (channel = this.addChannel(name)).check();
+    if (channel) return channel;
+    (channel = this.addChannel(name)).check();
+    const state = this.live?.program.regions ? this.live.state : undefined;
+    if (state && regionGuarding(state, peerOf(state, name))) channel.known.guard();
     return channel;
   }
 

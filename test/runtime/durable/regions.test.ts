@@ -191,6 +191,17 @@ test("a guarded member without a store has failed after one silence, which wakes
   await expectNothingOpen(world);
 });
 
+test("and again in the next order, though the keeper has given it up and keeps no record of it", async () => {
+  const { world, warehouse, shop, customer } = await order({}, { unstored: "warehouse" });
+  await world.run(SILENCE);
+  warehouse.crash();
+  await world.outcomes([shop, customer]);
+  await world.run(4 * SILENCE);
+  customer.tell(customer.agent.start((customer.program as any).role, { roles: CAST }));
+  await world.until(() => shop.told.length === 2, 3 * SILENCE);
+  expect(shop.told[1]).toBe("Lost: order reserve sorry");
+});
+
 test.each(["shop", "courier customer", "shop courier printer"])(
   "a cancel works with no store at %s",
   async (unstored) => {
