@@ -15,13 +15,22 @@ import { planOf } from "../../soak/plan.js";
 import { BareAgent, checked, programOf } from "../core/bare-agent.js";
 import { bytesOf, throughBytes } from "./through-bytes.js";
 
-function withoutErrors(state: State): State {
+/** Only conversations with regions have these fields, and a store leaves them out while they are undefined. */
+function withoutUnset<Part extends object>(part: Part): Part {
+  const optional = ["heldEvents", "regions", "reported"];
+  return Object.fromEntries(
+    Object.entries(part).filter(([key, value]) => value !== undefined || !optional.includes(key)),
+  ) as Part;
+}
+
+function asStored(state: State): State {
   const peers = state.peers.map((peer) => {
     if (!peer.broken) return peer;
     const { reason, agent, role, detail, note } = peer.broken;
     return { ...peer, broken: { reason, agent, role, detail, note } };
   });
-  return { ...state, peers };
+  const threads = state.threads.map((thread) => thread && withoutUnset(thread));
+  return withoutUnset({ ...state, peers: peers.map(withoutUnset), threads });
 }
 
 test("every state of faulty runs is read back as it was", async () => {
@@ -30,7 +39,7 @@ test("every state of faulty runs is read back as it was", async () => {
   const afterStep = (state: State, program: Program): State => {
     const read = throughBytes(state, program);
     steps++;
-    if (!isDeepStrictEqual(read, withoutErrors(state))) differing ??= structuredClone([read, withoutErrors(state)]);
+    if (!isDeepStrictEqual(read, asStored(state))) differing ??= structuredClone([read, asStored(state)]);
     return state;
   };
   for (let seed = 1; seed <= 10 * scale; seed++) {
