@@ -11,7 +11,7 @@ import { soak, Totals } from "../soak/soak.js";
 import { noticesSpec, regionsWithNoticesSpec } from "./notices/specs.js";
 import { Survey, thorough } from "./notices/survey.js";
 import { shrink } from "./shrink.js";
-import { modes, randomSpecOf } from "./specs.js";
+import { allModes, randomSpecOf } from "./specs.js";
 import { faultsOfRuns, faultsOfVerdict, isExact } from "./trial.js";
 import { vary, withInterrupt } from "./vary.js";
 
@@ -27,7 +27,7 @@ const { values } = parseArgs({
 const regions = values.mode.includes("regions") || values.interrupts;
 const count = Number(values.specs ?? (values.mode === "notices" || regions ? 2000 : 5000));
 const from = Number(values.from);
-const modeNames = [...Object.keys(modes), "notices", "notices and regions"];
+const modeNames = [...Object.keys(allModes), "notices", "notices and regions"];
 if (!modeNames.includes(values.mode) || !Number.isInteger(count) || !Number.isInteger(from)) {
   console.error(`error: --specs and --from are whole numbers, and --mode is one of: ${modeNames.join("; ")}`);
   process.exit(2);

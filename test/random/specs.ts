@@ -13,11 +13,13 @@ export const modes = {
   "late roles": { freeForm: true, late: true },
   "late roles with notices": { freeForm: true, late: true, notices: true },
   regions: { regions: true },
-  "regions with handovers": { regions: true, handovers: true },
 };
 
+/** Other tests draw from `modes` by index, so a mode more would change their seeds. */
+export const allModes = { ...modes, "regions with handovers": { regions: true, handovers: true } };
+
 export function randomSpecOf(mode: string, seed: number, check = compile) {
-  const text = randomSpec(seed, modes[mode]);
+  const text = randomSpec(seed, allModes[mode]);
   return { seed, text, file: parsed(text), compilation: check({ path: `${mode} ${seed}`, text }) };
 }
 
