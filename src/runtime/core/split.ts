@@ -95,8 +95,10 @@ export function dropBranch(cx: StepContext, thread: Thread, reason: "late" | Aba
 }
 
 /** The deadline of an `each` has passed. */
-export function dropLate(cx: StepContext, { branches }: Split): void {
-  for (const { thread } of branches) if (thread !== NONE) dropBranch(cx, at(cx.state.threads, thread), "late");
+export function dropLate(cx: StepContext, split: Split): void {
+  // A hub that is stopped does not join, so the split can outlast it.
+  split.deadline = undefined;
+  for (const { thread } of split.branches) if (thread !== NONE) dropBranch(cx, at(cx.state.threads, thread), "late");
 }
 
 function branchOf({ threads }: State, { parent, branch }: Thread): Branch {

@@ -280,7 +280,7 @@ export interface Unread {
 export interface Split {
   readonly branches: readonly Branch[];
   open: number;
-  readonly deadline: number | undefined;
+  deadline: number | undefined;
 }
 
 export interface Branch {

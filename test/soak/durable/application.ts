@@ -91,12 +91,10 @@ export class Application {
     if (!life.alive) return;
     if (result instanceof AbandonedError) world.historyOf(result.conversation).told.push({ ...told, result });
     else if (result.data)
-      world
-        .historyOf(result.data.id)
-        .told.push({
-          ...told,
-          result: { final: result.final, early: result.early === true, entries: [...result.data.entries] },
-        });
+      world.historyOf(result.data.id).told.push({
+        ...told,
+        result: { final: result.final, early: result.early === true, entries: [...result.data.entries] },
+      });
   }
 
   private attach(machines: readonly Machine[], id: string): void {

@@ -230,19 +230,33 @@ test("but not of an outer region's cancel", () => {
   ]);
 });
 
-test("a member under a deadline that dies during a stop is dropped", () => {
-  const text = spec(
-    "K, Ws[1..]",
-    `initial state Start { K decides begin -> Open }
+const underDeadline = spec(
+  "K, Ws[1..]",
+  `initial state Start { K decides begin -> Open }
     state Open {
       interrupt K decides giveUp -> GivenUp
       initial state Asking { each w in Ws with K within 1m { K ask to w then { w answer to K } } -> Asked }
       state Asked { K decides finish -> Done }
     }
     final Done, GivenUp`,
-  );
+);
+
+test("a deadline that passes during a stop passes once", () => {
+  const text = underDeadline
+    .replace("K, Ws", "K, C, Ws")
+    .replace("K decides begin", "K go to C")
+    .replace("K decides giveUp", "K undo to C");
+  const script = ["k chooses go", "c hears k", "k hears c", "k chooses undo"];
+  const overdue: number[] = [];
+  const tamper: Case["tamper"] = ({ kept: { state, now } }) => void (state!.wakeAt! <= now && overdue.push(now));
+  const { ends } = explore({ text, cast: { K: ["k"], C: ["c"], Ws: ["w"] }, script, tamper });
+  expect(ends.some(({ traces }) => traces.some(({ type }) => type === "dropped"))).toBe(true);
+  expect(overdue).toEqual([]);
+});
+
+test("a member under a deadline that dies during a stop is dropped", () => {
   const script = ["k chooses begin", "k chooses ask", "w hears k", "k hears w", "crash: w", "k chooses giveUp"];
-  expect(endsOf({ text, cast: { K: ["k"], Ws: ["w"] }, faults: crash("w"), script }, "k")).toEqual([
+  expect(endsOf({ text: underDeadline, cast: { K: ["k"], Ws: ["w"] }, faults: crash("w"), script }, "k")).toEqual([
     "k:begin k:ask k!giveUp => GivenUp",
   ]);
 });
