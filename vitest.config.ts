@@ -14,9 +14,11 @@ const alias = Object.entries({ ...tsconfig.compilerOptions.paths, typescript: ["
 const tests = readdirSync("test", { recursive: true, encoding: "utf8" })
   .filter((name) => name.endsWith(".test.ts"))
   .map((name) => `test/${name.replaceAll("\\", "/")}`);
-// A mock would reach other files, and the theorems' search is several times slower in a heap that others have filled.
-const isolated = (path: string): boolean =>
-  path.includes("theorems") || readFileSync(path, "utf8").includes("vi.mock(");
+// Whole programs as real processes, and the widest searches. `npm run test:long` has them, so that `npm test` stays quick.
+const long = /^test\/(deploy|kill|examples\/(demo|groups|applications)|verify\/(theorems|random-properties))\b/;
+const quick = tests.filter((path) => !long.test(path));
+// A mock would reach other files.
+const isolated = (path: string): boolean => readFileSync(path, "utf8").includes("vi.mock(");
 
 export default defineConfig({
   resolve: { alias },
@@ -26,8 +28,9 @@ export default defineConfig({
     execArgv: ["--max-semi-space-size=64"],
     // Loading the compiler anew for every file would take a fifth of the time, so most files share their modules.
     projects: [
-      { extends: true, test: { name: "shared", include: tests.filter((path) => !isolated(path)), isolate: false } },
-      { extends: true, test: { name: "isolated", include: tests.filter(isolated) } },
+      { extends: true, test: { name: "shared", include: quick.filter((path) => !isolated(path)), isolate: false } },
+      { extends: true, test: { name: "isolated", include: quick.filter(isolated) } },
+      { extends: true, test: { name: "long", include: tests.filter((path) => long.test(path)) } },
     ],
     setupFiles: ["test/stop-clocks.ts"],
     testTimeout: 60_000,
