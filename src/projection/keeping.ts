@@ -1,8 +1,9 @@
 // What a keeper must know of its region, beside the interrupts: who may be a member already, and whom it depends on.
 import type { Node, Region } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
-import { crossing, interruptersOf, interruptsOf, isFailure, regionsOf } from "../joint/regions.js";
+import { crossing, interruptersOf, interruptsOf, regionsOf } from "../joint/regions.js";
 import { isEndless } from "../reachability/endless.js";
+import { certainlyEnabled } from "../reachability/sizes.js";
 import { keeps } from "./own-regions.js";
 import { entryOf, type Module, type Position, type Step } from "./position.js";
 
@@ -19,7 +20,9 @@ export function awaitedIn(keeper: Module, region: Region): string[] {
   const { protocol, positions } = keeper;
   const inside = positions.filter((at) => !at.dropped && regionsOf(at.node).includes(region) && keeps(at.seat, region));
   const isKeeper = (name: string): boolean => inside.every(({ seat }) => seat.names.has(name));
-  if (interruptsOf(protocol, region).some((one) => !isFailure(one) && isKeeper(one.event.sender.text))) return [];
+  // The keeper may pass on an interrupt that has no timer.
+  const timed = interruptsOf(protocol, region).filter(({ trigger }) => trigger?.kind === "after");
+  if (timed.some(({ event }) => isKeeper(event.sender.text))) return [];
   const leaving = new Set(inside.filter(({ steps }) => steps.some((step) => isWayOut(step, region))));
   for (const { sources } of leaving) for (const step of sources) if (isWayOn(step, region)) leaving.add(step.from);
   const isSure = (at: Position): boolean =>
@@ -27,11 +30,11 @@ export function awaitedIn(keeper: Module, region: Region): string[] {
   return inside.every(isSure) ? [] : interruptersOf(protocol, region).filter((name) => !isKeeper(name));
 }
 
-/** The interrupts of the regions inside count, unless they need a failure. */
+/** The interrupts of the regions inside count. What needs a failure, a guard or enough members does not. */
 function isWayOn({ interrupt, transition, from }: Step, region: Region): boolean {
   const regions = regionsOf(from.node);
-  if (!regions.includes(region)) return false;
-  return !interrupt || (regions.indexOf(interrupt) > regions.indexOf(region) && !(transition && isFailure(transition)));
+  if (!regions.includes(region) || (transition && !certainlyEnabled(transition))) return false;
+  return !interrupt || regions.indexOf(interrupt) > regions.indexOf(region);
 }
 
 function isWayOut(step: Step, region: Region): boolean {

@@ -157,3 +157,17 @@ test("the fingerprint and the outline cover regions, and the outline leaves out 
   const longer = digests(late.replace("1s", "2s"));
   expect([longer.outline === all[0]!.outline, longer.fingerprint === all[0]!.fingerprint]).toEqual([true, false]);
 });
+
+test.each([
+  ["the keeper may pass on its own interrupt", "interrupt K stop to C -> Done", ["C"]],
+  ["a guard may keep the run in the region", "when count(G) >= 2: K stop to C -> Done", ["C"]],
+  ["the keeper has a timer", "interrupt after 1h: K stop to C -> Done", undefined],
+  ["the region ends by itself", "K stop to C -> Done", undefined],
+])("whether an interrupter is awaited where %s", (_, line, awaited) => {
+  const text = `protocol P(C, K, G[1..]) {
+    initial state Start { C go to K -> Open }
+    state Open with K { interrupt C cancel to K -> Done  ${line} }
+    final Done
+  }`;
+  expect(regionsOf(written(text)("P.K"))[0]?.region?.awaits).toEqual(awaited);
+});
