@@ -84,7 +84,8 @@ export function stopAwaiting(cx: StepContext, peer: Peer): void {
 
 /** The peer takes no further part, and is told so. */
 export function drop(cx: StepContext, peer: Peer): void {
-  if (peer.dropped) return;
+  // One that was dropped before may have been sent more since.
+  if (peer.dropped) return stopAwaiting(cx, peer);
   ignore(cx, peer);
   sayDropped(cx, peer);
 }
@@ -137,8 +138,6 @@ export function beginFailure(cx: StepContext, region: Kept, peer: Peer, cause: C
   if (entry.failures.includes(peer.index)) return;
   entry.failures = [...entry.failures, peer.index];
   if (heardIn === undefined) noteFailure(cx, peer, cause);
-  // A peer that was dropped before may have been sent more since.
-  if (peer.dropped) stopAwaiting(cx, peer);
   drop(cx, peer);
   startCode(cx, scope);
   if (heardIn !== scope) observe(cx, machine.hooks.dropped, scope, { agent: peer.name, reason: cause.reason });

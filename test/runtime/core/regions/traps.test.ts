@@ -420,3 +420,18 @@ test("a failure that the next entry takes over is heard of once", () => {
   expect(ends.map(({ run }) => run)).toContain("k:go a:note k!sorry");
   for (const { traces } of ends) expect(traces.filter(({ type }) => type === "failed")).toHaveLength(1);
 });
+
+test("a member without which the run went on is dropped from a later dialogue, and not waited for at the end", () => {
+  const text = spec(
+    "K, Ws[1..]",
+    `initial state Start { K go to Ws -> Open }
+    state Open { interrupt K undo to Ws -> Done  K decides begin -> Asking }
+    state Asking { each w in Ws with K within 1m { call Ask(K, w) } -> Done }
+    final Done`,
+    "subprotocol Ask(X, Y) { initial state Asking { interrupt X sorry to Y -> Over  X ask to Y -> Over } final Over }",
+  );
+  const script = ["k chooses go", "w hears k", "k hears w", "crash: w", "k chooses begin", "k loses w"];
+  expect(endsOf({ text, cast: { K: ["k"], Ws: ["w"] }, faults: crash("w"), script }, "k")).toContain(
+    "k:go k:begin k:ask => Done",
+  );
+});
