@@ -29,6 +29,7 @@ import { SILENCE, type Outage, type Plan, type Planned } from "./plan.js";
 import { Recruits } from "./recruits.js";
 import type { Timed } from "./regions/course.js";
 import { Debts } from "./regions/debts.js";
+import { lossWatcher } from "./regions/heavy-loss.js";
 import { isDue, outageOf } from "./regions/strikes.js";
 import { atRandomMoment, interruptTimers } from "./regions/timing.js";
 
@@ -105,6 +106,11 @@ export async function runEpisode(
   const tempo = new Tempo(random, plan.beat);
   const logs = new Map<string, Log>();
   const logOf = (id: string) => logs.get(id) ?? logs.set(id, new Log()).get(id)!;
+  const cutByLoss = lossWatcher(plan, () => [
+    ...plan.outages,
+    ...cuts,
+    ...[...logs.values()].flatMap((log) => log.outages),
+  ]);
   const problems: string[] = [];
   const record = recorder((happening) => {
     const log = logOf(happening.conversation);
@@ -215,6 +221,8 @@ export async function runEpisode(
     const onEvent = (event: AgentEvent): void => {
       if (!alive) return;
       watch?.(event);
+      const cut = hasRegions ? cutByLoss(event) : undefined;
+      if (cut) cuts.push(cut);
       if (event.type === "started") {
         const log = logOf(event.conversation);
         log.open.add(name);
