@@ -248,8 +248,9 @@ test("a deadline that passes during a stop passes once", () => {
     .replace("K decides giveUp", "K undo to C");
   const script = ["k chooses go", "c hears k", "k hears c", "k chooses undo"];
   const overdue: number[] = [];
-  const tamper: Case["tamper"] = ({ kept: { state, now } }) =>
-    void ((state?.wakeAt ?? Infinity) <= now && overdue.push(now));
+  const tamper: Case["tamper"] = ({ kept: { state, now } }) => {
+    if ((state?.wakeAt ?? Infinity) <= now) overdue.push(now);
+  };
   const { ends } = explore({ text, cast: { K: ["k"], C: ["c"], Ws: ["w"] }, script, tamper });
   expect(ends.some(({ traces }) => traces.some(({ type }) => type === "dropped"))).toBe(true);
   expect(overdue).toEqual([]);
