@@ -23,6 +23,8 @@ const library = {
     runtime: "src/runtime/index.ts",
     "runtime-v1": "src/runtime/v1.ts",
     nats: "src/runtime/nats.ts",
+    websocket: "src/runtime/websocket.ts",
+    "websocket-server": "src/runtime/websocket-server.ts",
     sqlite: "src/runtime/sqlite.ts",
     vite: "src/plugin/vite.ts",
     rollup: "src/plugin/rollup.ts",

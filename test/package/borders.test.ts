@@ -8,7 +8,7 @@ import { components } from "../../src/reachability/components.js";
 // prettier-ignore
 const compiler = [
   "diagnostics", "machine", "syntax", "joint", "reachability", "projection", "verify", "checks", "notices", "codegen",
-  "diagram", "format", "compat", "compiler", "project", "lsp", "cli", "plugin",
+  "diagram", "format", "compat", "compiler", "project", "gateway", "lsp", "cli", "plugin",
 ];
 // prettier-ignore
 const runtime = [
