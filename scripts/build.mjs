@@ -1,8 +1,9 @@
-// Builds dist/: the library and the runtime as ES modules, their declarations, and the `psc` program.
+// Builds dist/: the library and the runtime as ES modules, the runtime again for pages, declarations, and `psc`.
 import { spawnSync } from "node:child_process";
 import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { browserFiles } from "./browser-files.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -16,25 +17,41 @@ const shared = {
   logLevel: "warning",
 };
 
+const runtime = {
+  runtime: "src/runtime/index.ts",
+  "runtime-v1": "src/runtime/v1.ts",
+  nats: "src/runtime/nats.ts",
+  websocket: "src/runtime/websocket.ts",
+  "websocket-server": "src/runtime/websocket-server.ts",
+  sqlite: "src/runtime/sqlite.ts",
+  testing: "src/runtime/testing/index.ts",
+};
+
 const library = {
   ...shared,
   entryPoints: {
+    ...runtime,
     index: "src/index.ts",
-    runtime: "src/runtime/index.ts",
-    "runtime-v1": "src/runtime/v1.ts",
-    nats: "src/runtime/nats.ts",
-    websocket: "src/runtime/websocket.ts",
-    "websocket-server": "src/runtime/websocket-server.ts",
-    sqlite: "src/runtime/sqlite.ts",
     vite: "src/plugin/vite.ts",
     rollup: "src/plugin/rollup.ts",
     esbuild: "src/plugin/esbuild.ts",
-    testing: "src/runtime/testing/index.ts",
   },
   format: "esm",
   splitting: true,
   // Two folders deep, like the sources, which find templates/ by a relative URL.
   outdir: "dist/esm",
+};
+
+// The entry points that need Node are here too: a test runner with a simulated page takes the `browser` condition
+// in Node, and all that it imports must share one runtime.
+const browser = {
+  ...library,
+  entryPoints: runtime,
+  platform: "browser",
+  target: "es2023",
+  external: [...shared.external, "node:*"],
+  plugins: [browserFiles],
+  outdir: "dist/browser",
 };
 
 // One CommonJS script, because only for those can Node 20 reuse compiled code. Its modules still start lazily.
@@ -68,10 +85,10 @@ const check = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([build(library), build(program), build(check)]).catch(() => process.exit(1));
+await Promise.all([library, browser, program, check].map((options) => build(options))).catch(() => process.exit(1));
 // A CommonJS launcher starts sooner.
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
-writeFileSync("dist/esm/package.json", '{ "type": "module" }\n');
+for (const { outdir } of [library, browser]) writeFileSync(`${outdir}/package.json`, '{ "type": "module" }\n');
 const tsc = ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--emitDeclarationOnly", "--noCheck"];
 if (spawnSync(process.execPath, tsc, { stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
 // The cache only saves time. Whatever goes wrong in these sample runs is for the tests to report.
