@@ -1,9 +1,10 @@
 // Builds dist/: the library and the runtime as ES modules, the runtime again for pages, declarations, and `psc`.
 import { spawnSync } from "node:child_process";
 import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { browserFiles } from "./browser-files.mjs";
+import { buildForPages } from "./build-for-pages.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -16,6 +17,23 @@ const shared = {
   external: Object.keys({ ...dependencies, ...peerDependencies }),
   logLevel: "warning",
 };
+
+// Bun and Deno take the build for Node, but lack ciphers or hashes that it uses. They get a page's, by `imports`.
+const CRYPTO = ["cipher", "primitives"];
+const cryptoEntries = CRYPTO.flatMap((name) => [
+  [name, `src/runtime/security/${name}.ts`],
+  [`${name}-noble`, `src/runtime/security/${name}.browser.ts`],
+]);
+const cryptoImports = CRYPTO.map((name) => {
+  const noble = `./${name}-noble.js`;
+  return [`#${name}`, { bun: noble, deno: noble, default: `./${name}.js` }];
+});
+const cryptoByHost = (bundler) =>
+  bundler.onResolve({ filter: /\/(cipher|primitives)\.js$/ }, ({ path, resolveDir }) =>
+    dirname(resolve(resolveDir, path)) === resolve("src/runtime/security")
+      ? { path: `#${basename(path, ".js")}`, external: true }
+      : undefined,
+  );
 
 const runtime = {
   runtime: "src/runtime/index.ts",
@@ -31,6 +49,7 @@ const library = {
   ...shared,
   entryPoints: {
     ...runtime,
+    ...Object.fromEntries(cryptoEntries),
     index: "src/index.ts",
     vite: "src/plugin/vite.ts",
     rollup: "src/plugin/rollup.ts",
@@ -38,20 +57,9 @@ const library = {
   },
   format: "esm",
   splitting: true,
+  plugins: [{ name: "crypto", setup: cryptoByHost }],
   // Two folders deep, like the sources, which find templates/ by a relative URL.
   outdir: "dist/esm",
-};
-
-// The entry points that need Node are here too: a test runner with a simulated page takes the `browser` condition
-// in Node, and all that it imports must share one runtime.
-const browser = {
-  ...library,
-  entryPoints: runtime,
-  platform: "browser",
-  target: "es2023",
-  external: [...shared.external, "node:*"],
-  plugins: [browserFiles],
-  outdir: "dist/browser",
 };
 
 // One CommonJS script, because only for those can Node 20 reuse compiled code. Its modules still start lazily.
@@ -85,10 +93,13 @@ const check = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([library, browser, program, check].map((options) => build(options))).catch(() => process.exit(1));
+// Also the entry points that need Node: a test runner with a simulated page takes the `browser` condition in Node, and
+// all that it imports must share one runtime.
+const pages = buildForPages(Object.values(runtime), "dist/browser");
+await Promise.all([build(library), build(program), build(check), pages]).catch(() => process.exit(1));
 // A CommonJS launcher starts sooner.
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
-for (const { outdir } of [library, browser]) writeFileSync(`${outdir}/package.json`, '{ "type": "module" }\n');
+writeFileSync("dist/esm/package.json", JSON.stringify({ type: "module", imports: Object.fromEntries(cryptoImports) }));
 const tsc = ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--emitDeclarationOnly", "--noCheck"];
 if (spawnSync(process.execPath, tsc, { stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
 // The cache only saves time. Whatever goes wrong in these sample runs is for the tests to report.

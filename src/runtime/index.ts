@@ -23,4 +23,5 @@ export { withFaults, type FaultOptions, type FaultyTransport } from "./transport
 export { memoryNetwork, type MemoryNetwork, type MemoryOptions } from "./transports/memory.js";
 export { systemClock } from "./transports/system-clock.js";
 export type { OpenOptions, Receive, Socket, Transport } from "./transports/transport.js";
-export { udp, type Peers, type UdpOptions } from "./transports/udp.js";
+export type { Peers, UdpOptions } from "./transports/udp-options.js";
+export { udp } from "./transports/udp.js";

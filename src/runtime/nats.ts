@@ -1,2 +1,3 @@
 // psc-lang/nats: apart from the runtime, so that only those who use it need the client.
-export { nats, type NatsOptions } from "./transports/nats.js";
+export type { NatsOptions } from "./transports/nats-options.js";
+export { nats } from "./transports/nats.js";

@@ -9,6 +9,7 @@ import { Dispatcher } from "../durable/dispatcher.js";
 import { KnownPeers, type PeerOptions } from "../durable/known-peers.js";
 import { isHint } from "../durable/packages.js";
 import { UnstoredConversations } from "../durable/unstored-conversations.js";
+import { randomId } from "../entropy.js";
 import type { AgentHost } from "../host/agent-host.js";
 import { Directory } from "../host/handles/directory.js";
 import type { Handle } from "../host/handles/handle.js";
@@ -39,7 +40,7 @@ export class InMemory implements Storage {
     options: Omit<PeerOptions, "identity" | "save">,
   ) {
     // Not from the socket, which on a simulated network would give the next process the same.
-    this.peers = new KnownPeers({ ...options, identity: crypto.randomUUID(), save: undefined });
+    this.peers = new KnownPeers({ ...options, identity: randomId(), save: undefined });
     this.patient = new UnstoredConversations(this.peers, host.registry, (...opening) => host.admit(...opening));
     this.dispatcher = new Dispatcher(this.peers, this.patient);
     this.directory = new Directory(host.name, host.agenda, (id) => this.playing(id));

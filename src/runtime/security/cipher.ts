@@ -1,18 +1,10 @@
 // ChaCha20-Poly1305. Node wants a new context for each datagram, and making it is about half of the work.
 import type { CipherChaCha20Poly1305, DecipherChaCha20Poly1305 } from "node:crypto";
-import { crypto, KEY_BYTES } from "./primitives.js";
+import { nonceOf } from "./nonce.js";
+import { crypto } from "./primitives.js";
+import { KEY_BYTES, TAG_BYTES } from "./sizes.js";
 
-export const TAG_BYTES = 16;
-
-const nonce = new Uint8Array(12);
-const nonceView = new DataView(nonce.buffer);
 const OPTIONS = { authTagLength: TAG_BYTES };
-
-function nonceOf(counter: number): Uint8Array {
-  nonceView.setUint32(4, counter >>> 0, true);
-  nonceView.setUint32(8, Math.floor(counter / 2 ** 32), true);
-  return nonce;
-}
 
 /** One key for one direction. */
 abstract class Cipher<Context> {

@@ -4,7 +4,8 @@ import { Refusal } from "../link/refusal.js";
 import type { Address } from "../link/socket.js";
 import { publicBytes, publicText } from "./keys.js";
 import { initiate, type Initiation, readInitiation } from "./noise.js";
-import { KEY_BYTES, KeyPair } from "./primitives.js";
+import { KeyPair } from "./primitives.js";
+import { KEY_BYTES } from "./sizes.js";
 import type { Credentials } from "./roster.js";
 import { Tunnel } from "./tunnel.js";
 

@@ -1,5 +1,6 @@
 // Keys as text. The prefix gives the version, and keeps a secret key from being taken for a public one.
-import { fromBase64, KEY_BYTES, KeyPair, randomBytes, toBase64 } from "./primitives.js";
+import { fromBase64, KeyPair, randomBytes, toBase64 } from "./primitives.js";
+import { KEY_BYTES } from "./sizes.js";
 
 /** An agent's identity. */
 export interface AgentKey {
@@ -41,7 +42,9 @@ export function isSecret(text: unknown): boolean {
 
 function decode(text: unknown, prefix: string): Uint8Array | undefined {
   if (typeof text !== "string" || !text.startsWith(prefix)) return undefined;
-  const bytes = fromBase64(text.slice(prefix.length));
+  const digits = text.slice(prefix.length);
+  if (!/^[\w-]{43}$/.test(digits)) return undefined;
+  const bytes = fromBase64(digits);
   // One spelling for each key, so that equal keys are equal as text.
-  return bytes.length === KEY_BYTES && prefix + toBase64(bytes) === text ? bytes : undefined;
+  return toBase64(bytes) === digits ? bytes : undefined;
 }

@@ -4,8 +4,9 @@
 //   -> e, es, s, ss
 //   <- e, ee, se
 import { Malformed, type Reader, type Writer } from "../bytes.js";
-import { Decryptor, Encryptor, TAG_BYTES } from "./cipher.js";
-import { hash, hkdf, KEY_BYTES, type KeyPair } from "./primitives.js";
+import { Decryptor, Encryptor } from "./cipher.js";
+import { hash, hkdf, type KeyPair } from "./primitives.js";
+import { KEY_BYTES, TAG_BYTES } from "./sizes.js";
 
 const PROTOCOL = new Uint8Array(64);
 new TextEncoder().encodeInto("Noise_IK_25519_ChaChaPoly_BLAKE2b", PROTOCOL);

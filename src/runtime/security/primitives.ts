@@ -1,8 +1,7 @@
-// X25519 and BLAKE2b, from Node. It is asked for at first use, so that a browser can load the runtime.
+// X25519 and BLAKE2b, from Node. It is asked for at first use, which spares an agent without keys the time to load it.
 import type { KeyObject } from "node:crypto";
 import { Malformed } from "../bytes.js";
-
-export const KEY_BYTES = 32;
+import { KEY_BYTES } from "./sizes.js";
 
 let loaded: typeof import("node:crypto") | undefined;
 

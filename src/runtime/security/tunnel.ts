@@ -1,8 +1,8 @@
 import { Kind, VERSION } from "../link/datagram.js";
 import type { Address } from "../link/socket.js";
-import { TAG_BYTES } from "./cipher.js";
 import type { Ciphers } from "./noise.js";
 import { ReplayWindow } from "./replay-window.js";
+import { TAG_BYTES } from "./sizes.js";
 
 const ID_AT = 2;
 const COUNTER_AT = 8;

@@ -1,4 +1,5 @@
 // The one network in memory that all agents of a process share unless they are given another.
+import { fillRandom } from "../entropy.js";
 import { memoryNetwork } from "./memory.js";
 import type { Transport } from "./transport.js";
 
@@ -12,7 +13,7 @@ export function defaultNetwork(withStore: boolean): Transport {
   return {
     async open(name, options) {
       const socket = await shared.open(name, options);
-      return { ...socket, random: (bytes) => (hasStores ? void crypto.getRandomValues(bytes) : socket.random(bytes)) };
+      return { ...socket, random: (bytes) => (hasStores ? fillRandom(bytes) : socket.random(bytes)) };
     },
   };
 }

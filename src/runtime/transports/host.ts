@@ -1,7 +1,9 @@
 /** Scheduling that differs between Node and browsers. */
 
+const { setImmediate } = globalThis as { setImmediate?: (task: () => void) => void };
+
 /** Runs `task` in a turn of its own, so after all promises that can settle have. */
-export const nextTurn: (task: () => void) => void = typeof setImmediate === "function" ? setImmediate : byMessage();
+export const nextTurn: (task: () => void) => void = setImmediate ?? byMessage();
 
 /** Browsers hold back nested timeouts by 4 ms, but not messages. */
 function byMessage(): (task: () => void) => void {
@@ -18,7 +20,7 @@ function byMessage(): (task: () => void) => void {
 export type HostTimer = ReturnType<typeof setTimeout>;
 
 /** Says whether the process should stay for this timer. In a browser it is a number, and there is no such choice. */
-export function keepAlive(timer: HostTimer | undefined, keep: boolean): void {
+export function keepAlive(timer: number | { ref(): void; unref(): void } | undefined, keep: boolean): void {
   if (typeof timer !== "object") return;
   if (keep) timer.ref();
   else timer.unref();

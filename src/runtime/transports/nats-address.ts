@@ -1,4 +1,5 @@
 // Subjects for agents' names, and what a server's URL says.
+import { SERVER_FORMS, targetOf } from "./nats-dialler.js";
 
 /** Every other character becomes its UTF-8 bytes as `_XX`, so that no name is a wildcard, two tokens, or another name. */
 export function tokenOf(name: string): string {
@@ -18,8 +19,10 @@ export function checkPrefix(prefix: string): void {
 }
 
 export interface Server {
-  /** "host:port", which is safe to show. */
+  /** Safe to show. */
   readonly address: string;
+  /** For the client. */
+  readonly target: string;
   readonly local: boolean;
   /** The client itself ignores a URL's scheme and credentials. */
   readonly options: { readonly tls?: object; readonly user?: string; readonly pass?: string; readonly token?: string };
@@ -30,9 +33,10 @@ export function parseServer(text: string): Server {
     const url = new URL(text.includes("://") ? text : `nats://${text}`);
     const { protocol, hostname, port } = url;
     const [user, pass] = [url.username, url.password].map(decodeURIComponent);
-    if (/^(nats|tls):$/.test(protocol) && hostname !== "" && port !== "0" && /^\/?$/.test(url.pathname))
+    const where = targetOf(url);
+    if (where && hostname !== "" && port !== "0")
       return {
-        address: `${hostname}:${port || 4222}`,
+        ...where,
         local: /^(localhost|127(\.\d+){3}|\[::1\])$/i.test(hostname),
         options: { ...(protocol === "tls:" && { tls: {} }), ...(pass ? { user, pass } : user && { token: user }) },
       };
@@ -40,5 +44,5 @@ export function parseServer(text: string): Server {
     // Reported below.
   }
   const shown = JSON.stringify(String(text).replace(/^(\w+:\/\/)?.*@/s, "$1…@"));
-  throw new RangeError(`a NATS server must be like "nats://host:4222" or "tls://host:4222", but is ${shown}`);
+  throw new RangeError(`a NATS server must be like ${SERVER_FORMS}, but is ${shown}`);
 }

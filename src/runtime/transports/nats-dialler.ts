@@ -1,6 +1,26 @@
-// The NATS client closes only a socket on which a server has greeted it. The others would hold the process.
+// How Node reaches NATS: over TCP.
 import type { Socket as TcpSocket } from "node:net";
 import type { NatsConnection } from "@nats-io/transport-node";
+import type { ClientOptions } from "./nats-options.js";
+
+export const SERVER_FORMS = `"nats://host:4222" or "tls://host:4222"`;
+
+/** What the client is given for a server, if it can reach one at that URL. */
+export function targetOf({ protocol, hostname, port, pathname }: URL): { address: string; target: string } | undefined {
+  const address = `${hostname}:${port || 4222}`;
+  return /^(nats|tls):$/.test(protocol) && /^\/?$/.test(pathname) ? { address, target: address } : undefined;
+}
+
+type Client = typeof import("@nats-io/transport-node");
+
+async function client(): Promise<Client> {
+  try {
+    return await import("@nats-io/transport-node");
+  } catch (cause) {
+    if (!(cause instanceof Error && "code" in cause && String(cause.code).endsWith("MODULE_NOT_FOUND"))) throw cause;
+    throw new Error("NATS needs its client; run: npm install @nats-io/transport-node", { cause });
+  }
+}
 
 interface Dialling {
   dial(server: unknown): Promise<void>;
@@ -14,14 +34,23 @@ function diallingOf(connection: object): Dialling | undefined {
 
 const isConnected = (socket: TcpSocket): boolean => !socket.connecting && !socket.destroyed;
 
-/** Keeps track of the TCP sockets of one NATS connection. */
+/**
+ * Keeps track of the TCP sockets of one NATS connection. The client closes only a socket on which a server has greeted
+ * it, and the others would hold the process.
+ */
 export class Dialler {
   private readonly ours = new (process.getBuiltinModule("node:async_hooks").AsyncLocalStorage)<true>();
   private sockets: TcpSocket[] = [];
   private closed = false;
 
-  async connect(connect: () => Promise<NatsConnection>): Promise<NatsConnection> {
-    const connection = await this.track(connect);
+  private constructor(private readonly client: Client) {}
+
+  static async create(): Promise<Dialler> {
+    return new Dialler(await client());
+  }
+
+  async connect(options: ClientOptions): Promise<NatsConnection> {
+    const connection = await this.track(() => this.client.connect(options));
     const dialling = diallingOf(connection);
     if (dialling) {
       const dial = dialling.dial.bind(dialling);

@@ -7,6 +7,8 @@ export function reason(error: unknown): string {
   if (error.name === "AuthorizationError") return "the server wants other credentials";
   if (error.name === "UserAuthenticationExpiredError") return "the credentials have expired";
   if ("code" in error && error.code === "ENOTFOUND") return "there is no such host";
+  // A page is not told why a WebSocket has failed.
+  if (error.name === "ConnectionError" && !error.message) return "the WebSocket failed; the browser's console says why";
   return error.message === "connection refused" ? "no server is listening there" : error.message;
 }
 

@@ -1,11 +1,12 @@
 // NATS lets two agents subscribe under one name. They find each other on the subject from that name to itself.
+import { randomId } from "../entropy.js";
 
 /** No datagram starts with a letter, so an agent of an earlier release drops these. */
 const MESSAGE = /^(ask|here) ([0-9a-f-]{36})$/;
 const MAX_BYTES = 41;
 
 export class Presence {
-  private readonly id = process.getBuiltinModule("node:crypto").randomUUID();
+  private readonly id = randomId();
 
   constructor(
     private readonly publish: (text: string) => void,

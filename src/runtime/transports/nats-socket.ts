@@ -1,6 +1,7 @@
 // Datagrams as core NATS messages, on the subject PREFIX.RECIPIENT.SENDER. What NATS loses, the link repeats.
-import type { NatsConnection, Status } from "@nats-io/transport-node";
+import type { NatsConnection, Status } from "@nats-io/nats-core";
 import type { Timer } from "../clock.js";
+import { fillRandom } from "../entropy.js";
 import { TOKEN, tokenOf } from "./nats-address.js";
 import type { Dialler } from "./nats-dialler.js";
 import { type Problem, Reporter } from "./nats-errors.js";
@@ -57,7 +58,7 @@ export class NatsSocket implements Socket {
   }
 
   random(bytes: Uint8Array): void {
-    process.getBuiltinModule("node:crypto").randomFillSync(bytes);
+    fillRandom(bytes);
   }
 
   resolve(name: string): Address {

@@ -1,33 +1,20 @@
-// The NATS transport: its options, and how an agent connects.
-import type { NodeConnectionOptions } from "@nats-io/transport-node";
+// The NATS transport: how an agent connects.
 import { isName, MAX_NAME_BYTES } from "../link/switchboard.js";
 import { checkPrefix, parseServer, type Server } from "./nats-address.js";
-import { Dialler } from "./nats-dialler.js";
+import { Dialler, SERVER_FORMS } from "./nats-dialler.js";
 import { reason } from "./nats-errors.js";
+import type { ClientOptions, NatsOptions } from "./nats-options.js";
 import { NatsSocket } from "./nats-socket.js";
 import type { Transport } from "./transport.js";
-
-export interface NatsOptions {
-  /** One or more servers of a cluster, such as "nats://127.0.0.1:4222". They tell the client of the rest. */
-  readonly servers: string | readonly string[];
-  /** The start of every subject. Agents meet only under the same one. By default "psc". */
-  readonly prefix?: string;
-  /** Allows servers beyond loopback for an agent that has no key. Whoever may publish there can then pass as anyone. */
-  readonly insecure?: boolean;
-  /** Passed to the client's `connect`, for credentials, TLS and timing. */
-  readonly connection?: Omit<NodeConnectionOptions, "servers" | "port">;
-  /** Hears of trouble after an agent has connected, such as a refusal or a second agent of its name. By default the console does. */
-  readonly onError?: (error: Error) => void;
-}
 
 /** The client's own defaults give up after ten tries, and take minutes to notice a dead server: far past `silence`. */
 const PERSISTENT = { maxReconnectAttempts: -1, reconnectTimeWait: 500, pingInterval: 3000, timeout: 5000 };
 
-/** Carries datagrams through a NATS server or cluster, with one connection for each agent. Needs Node. */
+/** Carries datagrams through a NATS server or cluster, with one connection for each agent. */
 export function nats({ servers, prefix = "psc", insecure, connection, onError }: NatsOptions): Transport {
   checkPrefix(prefix);
   const parsed = [servers ?? []].flat().map(parseServer);
-  if (parsed.length === 0) throw new RangeError(`servers must name a NATS server, such as "nats://127.0.0.1:4222"`);
+  if (parsed.length === 0) throw new RangeError(`servers must name a NATS server, such as ${SERVER_FORMS}`);
   const addresses = parsed.map(({ address }) => address);
   if (onError !== undefined && typeof onError !== "function") throw new TypeError("onError must be a function");
   const options = clientOptions(parsed, connection);
@@ -37,11 +24,10 @@ export function nats({ servers, prefix = "psc", insecure, connection, onError }:
         throw new RangeError(`a name must be text of 1 to ${MAX_NAME_BYTES} bytes`);
       if (!agent?.encrypted && insecure !== true && !parsed.every(({ local }) => local))
         throw new Error("beyond loopback, give createAgent a key and a roster, or give nats `insecure: true`");
-      const { connect } = await client();
-      const dialler = new Dialler();
+      const dialler = await Dialler.create();
       let socket: NatsSocket | undefined;
       try {
-        const opened = await dialler.connect(() => connect({ name, ...options, servers: [...addresses] }));
+        const opened = await dialler.connect({ name, ...options, servers: parsed.map(({ target }) => target) });
         socket = new NatsSocket(opened, dialler, { name, prefix, onError });
         await socket.start();
         return socket;
@@ -54,7 +40,7 @@ export function nats({ servers, prefix = "psc", insecure, connection, onError }:
   };
 }
 
-function clientOptions(servers: readonly Server[], given: NatsOptions["connection"]): NodeConnectionOptions {
+function clientOptions(servers: readonly Server[], given: NatsOptions["connection"]): ClientOptions {
   const implied = servers.reduce<Server["options"]>((all, { options }) => ({ ...all, ...options }), {});
   return {
     ...PERSISTENT,
@@ -65,13 +51,4 @@ function clientOptions(servers: readonly Server[], given: NatsOptions["connectio
     ...Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== undefined)),
     ...(implied.tls && { tls: given?.tls ?? implied.tls }),
   };
-}
-
-async function client(): Promise<typeof import("@nats-io/transport-node")> {
-  try {
-    return await import("@nats-io/transport-node");
-  } catch (cause) {
-    if (!(cause instanceof Error && "code" in cause && String(cause.code).endsWith("MODULE_NOT_FOUND"))) throw cause;
-    throw new Error("NATS needs its client; run: npm install @nats-io/transport-node", { cause });
-  }
 }

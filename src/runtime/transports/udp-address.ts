@@ -19,15 +19,6 @@ export function formatAddress(host: string, port: number): string {
 
 export const ADDRESS_FORMS = `"127.0.0.1:7000", "[::1]:7000" or "host:7000"`;
 
-/** For a numeric address. Needs Node. */
-export function isLoopback(address: string): boolean {
-  const { BlockList } = process.getBuiltinModule("node:net");
-  const loopback = new BlockList();
-  loopback.addSubnet("127.0.0.0", 8);
-  loopback.addAddress("::1", "ipv6");
-  return loopback.check(address, address.includes(":") ? "ipv6" : "ipv4");
-}
-
 export function isNumeric(host: string): boolean {
   return /^[\d.]+$|:/.test(host);
 }

@@ -1,24 +1,12 @@
 import type { Socket as NodeSocket } from "node:dgram";
 import { makeRoom } from "../link/make-room.js";
 import { nextTurn } from "./host.js";
+import { isLoopback } from "./loopback.js";
 import { SystemClock } from "./system-clock.js";
 import type { Address, Receive, Socket, Transport } from "./transport.js";
-import { ADDRESS_FORMS, formatAddress, type HostAndPort, isLoopback, isNumeric, parseAddress } from "./udp-address.js";
+import { ADDRESS_FORMS, formatAddress, type HostAndPort, isNumeric, parseAddress } from "./udp-address.js";
 import { HostLookup } from "./udp-lookup.js";
-
-/** Each agent's "host:port", by name. It is consulted whenever an address is needed, so it may change. */
-export type Peers = Readonly<Record<string, string | undefined>> | ((name: string) => string | undefined);
-
-export interface UdpOptions {
-  /** The local address to bind to. By default 127.0.0.1; "::" takes both IPv6 and IPv4. */
-  readonly host?: string;
-  /** By default the port of this agent's address in the roster, or else 0, which is any free port. */
-  readonly port?: number;
-  /** An agent that is only called by others needs none. They take precedence over the roster. */
-  readonly peers?: Peers;
-  /** Allows a `host` beyond loopback without keys. Anyone who can reach it can then pass as any agent. */
-  readonly insecure?: boolean;
-}
+import type { UdpOptions } from "./udp-options.js";
 
 const BUFFER_SIZE = 4 * 2 ** 20;
 const SLAB_SIZE = 2 ** 16;

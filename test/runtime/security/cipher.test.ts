@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { Decryptor, Encryptor, TAG_BYTES } from "../../../src/runtime/security/cipher.js";
+import { Decryptor, Encryptor } from "../../../src/runtime/security/cipher.js";
+import { TAG_BYTES } from "../../../src/runtime/security/sizes.js";
 
 const key = () => new Uint8Array(32).fill(7);
 const plain = Uint8Array.of(1, 2, 3);
