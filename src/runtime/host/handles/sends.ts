@@ -1,4 +1,5 @@
 // The moves that handles have asked for, from the call until they have happened or never will.
+import type { Move } from "../../../machine/machine.js";
 import { isKnown } from "../../core/cast.js";
 import { findPeer } from "../../core/delivery.js";
 import { byName } from "../../core/names.js";
@@ -15,6 +16,11 @@ import { awaitsHandle, movesIn, offersOf, offersTo, playingThread, type Selectio
 export interface Waiter {
   resolve(): void;
   reject(error: unknown): void;
+}
+
+/** In place of a send's arguments, for a caller that needs their types: one name can take others in another protocol. */
+export class ArgumentsFor {
+  constructor(readonly read: (move: Move) => readonly unknown[]) {}
 }
 
 export interface Send extends Waiter, Selection {
@@ -211,7 +217,8 @@ function followsTimer({ program, state }: LiveConversation, send: Send): boolean
 
 /** The core abandons the conversation for a choice that is invalid, so it must never be given one. */
 function checked(state: State, { thread, move }: Place, { values }: Send): Chosen {
-  const chosen = choose(move, values);
+  const [first] = values;
+  const chosen = choose(move, first instanceof ArgumentsFor ? first.read(move.source) : values);
   if (!move.picks) return chosen;
   const names = byName(move.to.machine, thread.top.names);
   const fault = faultInPicks(move.source, chosen.given, names, state.settings.self, (agent) => isKnown(state, agent));
