@@ -5,10 +5,12 @@ import type { CheckFlags } from "./check.js";
 import type { CompatFlags } from "./compat.js";
 import type { ConversationsFlags } from "./conversations.js";
 import type { DiagramFlags } from "./diagram.js";
+import type { GatewayFlags } from "./gateway.js";
 import type { GenerateFlags } from "./generate.js";
 import type { InspectFlags } from "./inspect.js";
 import type { KeygenFlags } from "./keygen.js";
 import { complain, print } from "./output.js";
+import type { SchemaFlags } from "./schema.js";
 import type { SimulateFlags } from "./simulate.js";
 import type { VerifyFlags } from "./verify.js";
 
@@ -157,6 +159,35 @@ export async function run(argv: readonly string[]): Promise<number> {
       status = (await import("./keygen.js")).keygenCommand(name, flags);
     });
 
+  program
+    .command("gateway")
+    .description("play one role for a program in any language, over HTTP and JSON")
+    .argument("<file>", "a .psc file")
+    .requiredOption("--role <name>", "the role to play")
+    .requiredOption("--name <name>", "the agent's name")
+    .requiredOption("--listen <[host:]port>", "where the program reaches it; 0 is any free port", place)
+    .option("--protocol <name>", "the role's protocol (default: the file's first that has the role)")
+    .option("--udp <[host:]port>", "where other agents reach it (default: as in the roster, or any free port)", place)
+    .option("--peer <name=host:port>", "another agent's UDP address; repeat for each", addPeer)
+    .addOption(new Option("--server <url>", "use this NATS server, and not UDP").conflicts(["udp", "peer"]))
+    .option("--key <file>", "the agent's key file, from psc keygen")
+    .option("--roster <file>", "the agents that it hears, with their public keys")
+    .option("--store <file>", "a SQLite file that keeps its conversations through a restart")
+    .addHelpText("after", "\nIf PSC_GATEWAY_TOKEN is set, each request needs it as a bearer token.")
+    .action(async (file: string, flags: GatewayFlags) => {
+      status = await (await import("./gateway.js")).gatewayCommand(file, flags);
+    });
+
+  program
+    .command("schema")
+    .description("print the types of the payloads as JSON Schema")
+    .argument("<file>", "a .psc file")
+    .option("--role <name>", "only the messages that this role sends or receives")
+    .option("--protocol <name>", "only those of this protocol and its calls")
+    .action(async (file: string, flags: SchemaFlags) => {
+      status = await (await import("./schema.js")).schemaCommand(file, flags);
+    });
+
   const conversations = program
     .command("conversations")
     .description("list, show, abort or retry what an agent has stored");
@@ -245,4 +276,18 @@ function addSize(text: string, sizes: Record<string, number> | undefined): Recor
   const [, group, size] = /^([^=]+)=(.*)$/.exec(text) ?? [];
   if (group === undefined || size === undefined) throw new InvalidArgumentError("Expected a size such as Voters=5.");
   return { ...sizes, [group.normalize("NFC")]: wholeNumber(size) };
+}
+
+function place(text: string): GatewayFlags["listen"] {
+  const [, bracketed, host = bracketed, port] = /^(?:\[([^\]]+)\]:|([^:[\]]+):)?(\d{1,5})$/.exec(text) ?? [];
+  if (Number(port) <= 65_535) return { host, port: Number(port) };
+  throw new InvalidArgumentError("Expected a port from 0 to 65535, or an address such as 127.0.0.1:8080.");
+}
+
+function addPeer(text: string, peers: ReadonlyMap<string, string> | undefined): Map<string, string> {
+  const [, name, address] = /^(.+)=([^=]+)$/.exec(text) ?? [];
+  if (name === undefined || address === undefined)
+    throw new InvalidArgumentError("Expected a name and an address, such as shop=127.0.0.1:7000.");
+  if (peers?.has(name)) throw new InvalidArgumentError("That agent has an address already.");
+  return new Map(peers).set(name, address);
 }

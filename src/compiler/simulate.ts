@@ -1,12 +1,12 @@
 // Runs a protocol on the real runtime, with handlers that choose at random.
 import { suggest } from "../diagnostics/suggest.js";
-import type { Protocol } from "../joint/model.js";
 import { canFail } from "../projection/failures.js";
 import { Machines } from "../projection/machines.js";
 import type { Module } from "../projection/position.js";
 import type { Compilation } from "./compile.js";
 import { JointRun } from "./joint-run.js";
 import { projectionOf } from "./projection.js";
+import { startable } from "./startable.js";
 import { UsageError } from "./usage-error.js";
 import { rehearse, type Rehearsal, type RehearsalOptions } from "../runtime/testing/rehearsal.js";
 
@@ -86,16 +86,4 @@ function whyUnhandled(role: string, modules: readonly Module[], machines: Machin
       ? `try ${handled.join(" or ")}`
       : `write \`interrupt when failed(${role}): …\` in a state around its work`;
   return `no region of ${protocol} handles a failure of ${role}${within}; ${advice}`;
-}
-
-function startable({ analysis, source }: Compilation, name: string | undefined): Protocol {
-  const protocols = analysis?.joint.own.filter((protocol) => protocol.startable) ?? [];
-  const found = protocols.find((protocol) => (name ?? protocol.name) === protocol.name);
-  if (found) return found;
-  const names = protocols.map((protocol) => protocol.name);
-  if (name === undefined || names.length === 0)
-    throw new UsageError(`${source.path} has no protocol that can be started`);
-  throw new UsageError(
-    `${source.path} has no protocol ${name} that can be started; try ${suggest(name, names) ?? names.join(" or ")}`,
-  );
 }

@@ -1,0 +1,96 @@
+import { playedRole } from "../compiler/played-role.js";
+import { UsageError } from "../compiler/usage-error.js";
+import { printable } from "../diagnostics/terminal.js";
+import { startGateway } from "../gateway/gateway.js";
+import { TOKEN_VARIABLE } from "../gateway/guard.js";
+import type { Place } from "../gateway/server.js";
+import { machineName } from "../machine/step.js";
+import { textOf } from "../runtime/abandonment.js";
+import type { NetworkOptions } from "../runtime/network.js";
+import { loadKey, loadRoster } from "../runtime/security/files.js";
+import { StoreError } from "../runtime/store/store.js";
+import { nats } from "../runtime/transports/nats.js";
+import { udp } from "../runtime/transports/udp.js";
+import { checkOne } from "./one-file.js";
+import { complainOf, print, stderr } from "./output.js";
+import { report } from "./report.js";
+
+export interface GatewayFlags {
+  readonly role: string;
+  readonly name: string;
+  readonly listen: Place;
+  readonly protocol?: string;
+  readonly udp?: Place;
+  readonly peer?: ReadonlyMap<string, string>;
+  readonly server?: string;
+  readonly key?: string;
+  readonly roster?: string;
+  readonly store?: string;
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+export async function gatewayCommand(file: string, flags: GatewayFlags): Promise<number> {
+  const { name, listen, store, server } = flags;
+  const token = tokenOf(process.env[TOKEN_VARIABLE]);
+  const network = await networkOf(flags);
+  const { result, compilation } = await checkOne(file);
+  report(stderr, result);
+  if (!result.ok || !compilation) return 1;
+  const role = playedRole(compilation, flags.role, flags.protocol);
+  const onError = (error: unknown): void =>
+    complainOf(error instanceof StoreError ? new UsageError(error.message) : error);
+  const gateway = await startGateway({ role, network, listen, token, store, onError }).catch((error: unknown) => {
+    throw error instanceof UsageError ? new UsageError(inFlags(error.message)) : error;
+  });
+  const stopped = signalled();
+  const reached = server === undefined ? `at UDP ${gateway.address}` : "through NATS";
+  print(`Listening on ${gateway.url}\n${printable(name)} plays ${machineName(role.own)} ${reached}\n`);
+  await stopped;
+  await gateway.close();
+  return 0;
+}
+
+/** A second signal finds no listener, and so ends the process at once. */
+function signalled(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      for (const signal of SIGNALS) process.off(signal, stop);
+      resolve();
+    };
+    for (const signal of SIGNALS) process.on(signal, stop);
+  });
+}
+
+/** The characters are those that RFC 6750 allows. */
+function tokenOf(text: string | undefined): string | undefined {
+  const token = text?.trim();
+  if (token === undefined || /^[\w.~+/-]{16,}=*$/.test(token)) return token;
+  throw new UsageError(`${TOKEN_VARIABLE} must have 16 or more letters, digits or -._~+/; try: openssl rand -hex 32`);
+}
+
+async function networkOf({ name, udp: place, peer, server, key, roster }: GatewayFlags): Promise<NetworkOptions> {
+  if ((key === undefined) !== (roster === undefined)) throw new UsageError("--key and --roster need each other");
+  try {
+    return {
+      name,
+      transport:
+        server === undefined ? udp({ ...place, peers: Object.fromEntries(peer ?? []) }) : nats({ servers: server }),
+      key: key === undefined ? undefined : await loadKey(key),
+      roster: roster === undefined ? undefined : await loadRoster(roster),
+    };
+  } catch (error) {
+    throw new UsageError(textOf(error));
+  }
+}
+
+/** The runtime's advice names its options. */
+function inFlags(message: string): string {
+  return message
+    .replace(/give createAgent a key and a roster.*/, "agents need --key and --roster")
+    .replace(
+      /udp stays on loopback unless.*/,
+      "the gateway stays on loopback unless --udp has a host, as in 0.0.0.0:7000",
+    )
+    .replace(/^sqlite takes/, "--store takes");
+}

@@ -1,0 +1,73 @@
+// Writes answers. A long one is made only as fast as its client reads it.
+import type { ServerResponse } from "node:http";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import type { Problem } from "./problem.js";
+
+/** An answer up to this size is written at once, with its length. */
+const CHUNK = 2 ** 16;
+
+const HEADERS = {
+  "content-type": "application/json",
+  "cache-control": "no-store",
+  "x-content-type-options": "nosniff",
+};
+
+export interface Answer {
+  readonly status: number;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body: Iterable<Uint8Array>;
+}
+
+export function json(value: object, status = 200, headers?: Answer["headers"]): Answer {
+  return { status, headers, body: [Buffer.from(JSON.stringify(value))] };
+}
+
+export function refusal({ status, headers, body }: Problem): Answer {
+  return { status, headers, body: [Buffer.from(body)] };
+}
+
+/** `events` are as a journal gives them, each after a comma. */
+export function withEvents(value: object, events: Iterable<Uint8Array>): Answer {
+  function* body(): Iterable<Uint8Array> {
+    yield Buffer.from(`${JSON.stringify(value).slice(0, -1)},"events":[`);
+    let skip = 1;
+    for (const bytes of events) {
+      yield bytes.subarray(skip);
+      skip = 0;
+    }
+    yield Buffer.from("]}");
+  }
+  return { status: 200, body: body() };
+}
+
+/** A client that has not taken all of it in `milliseconds` loses its connection. */
+export function write(outgoing: ServerResponse, { status, headers, body }: Answer, milliseconds: number): void {
+  const chunks = inChunks(body);
+  const [first, second] = [chunks.next(), chunks.next()];
+  const start = first.done ? new Uint8Array(0) : first.value;
+  outgoing.writeHead(status, { ...HEADERS, ...headers, ...(second.done && { "content-length": start.length }) });
+  const { socket } = outgoing.req;
+  const timer = setTimeout(() => socket.destroy(), milliseconds).unref();
+  outgoing.once("close", () => clearTimeout(timer));
+  if (second.done) return void outgoing.end(start);
+  outgoing.write(start);
+  outgoing.write(second.value);
+  // If either end fails the connection is closed, which tells the client that the answer is not whole.
+  pipeline(Readable.from(chunks, { objectMode: false }), outgoing).catch(() => {});
+}
+
+/** Joins small parts. Large ones are not copied, so all their readers share them. */
+function* inChunks(parts: Iterable<Uint8Array>): Generator<Uint8Array, void> {
+  let held: Uint8Array[] = [];
+  let size = 0;
+  for (const part of parts) {
+    if (size > 0 && size + part.length > CHUNK) {
+      yield Buffer.concat(held, size);
+      [held, size] = [[], 0];
+    }
+    if (part.length >= CHUNK) yield part;
+    else size += held[held.push(part) - 1]?.length ?? 0;
+  }
+  if (size > 0) yield Buffer.concat(held, size);
+}

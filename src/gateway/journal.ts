@@ -1,0 +1,49 @@
+// What the gateway keeps for its program, beside what the agent keeps: each conversation's version, events and ending.
+import type { AbandonReason } from "../runtime/abandonment.js";
+
+export interface Ending {
+  readonly final: string;
+  readonly early?: true;
+  readonly abandoned?: {
+    readonly reason: AbandonReason;
+    readonly agent: string | null;
+    readonly role: string | null;
+    readonly detail: string;
+  };
+}
+
+export interface Summary {
+  readonly id: string;
+  /** The version of the list of conversations in which it first was. */
+  readonly listedAt: number;
+  readonly version: number;
+  /** How many messages the role has sent. */
+  readonly sent: number;
+  readonly ending: Ending | undefined;
+}
+
+export interface Journal {
+  /** Whether it can take another conversation. */
+  makeRoom(): boolean;
+  /** Adds a conversation, or replaces its summary. */
+  save(summary: Summary): void;
+  find(id: string): Summary | undefined;
+  open(): Summary[];
+  /** The oldest `count` of those that were listed later, open or not. */
+  listedAfter(version: number, count: number): Summary[];
+  /** The greatest `listedAt`, or 0. */
+  readonly lastListed: number;
+  /**
+   * Adds the conversation's event of that number, unless it has it. `json` begins with a comma.
+   * A promise asks for no more events until it resolves.
+   */
+  append(id: string, number: number, version: number, json: Uint8Array): Promise<void> | undefined;
+  /** The program has the events up to that version. */
+  acknowledge(id: string, version: number): void;
+  /** The bytes of the events in `(after, upTo]`, read as they are needed. Undefined if some are no longer kept. */
+  events(id: string, after: number, upTo: number): Iterable<Uint8Array> | undefined;
+  /** Makes all of it survive a crash, if it can. That must come before the program is shown any of it. */
+  flush(): void;
+  /** Forgets the conversations that ended long enough ago. */
+  prune(): void;
+}

@@ -1,0 +1,67 @@
+// A refusal, as RFC 9457 describes it.
+import { STATUS_CODES } from "node:http";
+
+/** The status for each `reason`. */
+export const REASONS = {
+  malformed: 400,
+  unauthorized: 401,
+  "foreign-host": 403,
+  "foreign-origin": 403,
+  "not-found": 404,
+  method: 405,
+  timeout: 408,
+  "not-open": 409,
+  ambiguous: 409,
+  stale: 409,
+  lost: 409,
+  ended: 409,
+  "not-opener": 409,
+  "events-gone": 410,
+  "too-large": 413,
+  "media-type": 415,
+  expectation: 417,
+  invalid: 422,
+  "headers-too-large": 431,
+  internal: 500,
+  busy: 503,
+  closing: 503,
+  parked: 503,
+} as const;
+
+export const PROBLEM_TYPE = "application/problem+json";
+
+export class Problem extends Error {
+  constructor(
+    readonly reason: keyof typeof REASONS,
+    detail: string,
+    private readonly members: object = {},
+    private readonly extraHeaders: Readonly<Record<string, string>> = {},
+  ) {
+    super(detail);
+  }
+
+  get status(): number {
+    return REASONS[this.reason];
+  }
+
+  get headers(): Record<string, string> {
+    return { "content-type": PROBLEM_TYPE, ...(this.status === 503 && { "retry-after": "1" }), ...this.extraHeaders };
+  }
+
+  get body(): string {
+    const { status, reason, message: detail, members } = this;
+    return JSON.stringify({ type: "about:blank", title: STATUS_CODES[status], status, detail, reason, ...members });
+  }
+}
+
+export type Step = string | number;
+
+/** A value in the request's body is wrong. `path` names it for people, and `steps` lead to it from the body. */
+export function invalid(path: string, steps: readonly Step[], detail: string): Problem {
+  const pointer = steps.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+  return new Problem("invalid", detail, { path, pointer });
+}
+
+export function closing(): Problem {
+  return new Problem("closing", "The gateway is closing.");
+}

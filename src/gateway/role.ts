@@ -1,0 +1,60 @@
+// The role that the gateway plays: every choice is left to a handle, and every message is reported.
+import { memberKey } from "../machine/keys.js";
+import type { Machine, Message } from "../machine/machine.js";
+import { allReceptions } from "../machine/step.js";
+import type { Context, Conversation, Received, Seen } from "../runtime/host/handlers.js";
+import { outside } from "../runtime/host/handles/outside.js";
+import { movesOf, type Role, type Shape } from "../runtime/host/role.js";
+import { assemble, moveHandlers } from "../runtime/testing/assemble.js";
+
+/** A store commits these with the conversation, so an observer that runs again after a crash counts to the same number. */
+interface Counts {
+  received: number;
+  sent: number;
+}
+
+export type GatewayRole = Role<Shape & { joins: true }, undefined, Counts>;
+
+export interface Reports {
+  began(id: string): void;
+  /** Later events wait for a promise. */
+  received(id: string, number: number, event: Seen): Promise<void> | undefined;
+  sent(id: string, count: number): void;
+}
+
+export function receivedBy(machines: readonly Machine[]): Message[] {
+  return [...new Set(machines.flatMap(allReceptions).flatMap(([, { message }]) => message ?? []))];
+}
+
+export function sentBy(machines: readonly Machine[]): Message[] {
+  const acts = machines.flatMap(movesOf).flatMap((move) => move.acts);
+  return [...new Set(acts.flatMap((act) => ("send" in act ? act.send : [])))];
+}
+
+export function gatewayRole(machines: readonly Machine[], reports: Reports): GatewayRole {
+  const observers = (messages: readonly Message[], observer: (message: string) => unknown): object =>
+    Object.fromEntries(messages.map(({ name }) => [memberKey(name), observer(name)]));
+  const on = observers(
+    receivedBy(machines),
+    (message) =>
+      ({ conversation, data, from, payload }: Context<Counts> & Received<unknown>) =>
+        reports.received(conversation.id, ++data.received, { from, message, payload }),
+  );
+  const sent = observers(
+    sentBy(machines),
+    () =>
+      ({ conversation, data }: Context<Counts>) =>
+        reports.sent(conversation.id, ++data.sent),
+  );
+  const init = (_: unknown, { conversation }: { conversation: Conversation }): Counts => {
+    reports.began(conversation.id);
+    return { received: 0, sent: 0 };
+  };
+  // A call has no `init`, and so shares its caller's counts.
+  return assemble(machines, (machine) => ({
+    ...moveHandlers(machine, () => outside),
+    ...(machine === machines[0] && { init }),
+    on,
+    sent,
+  })) as GatewayRole;
+}

@@ -1,0 +1,164 @@
+// The requests that the gateway takes.
+import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import { Hono, type Context } from "hono";
+import { json, refusal, withEvents, write, type Answer } from "./answers.js";
+import { Bodies, optional } from "./bodies.js";
+import type { Conversations, Wait } from "./conversations.js";
+import { guard, type Access } from "./guard.js";
+import { isObject } from "./json-payload.js";
+import type { Limits } from "./limits.js";
+import { closing, Problem } from "./problem.js";
+import type { State } from "./state.js";
+
+export type App = Hono<{ Bindings: HttpBindings }>;
+type Request = Context<{ Bindings: HttpBindings }>;
+type Route = (request: Request) => Answer | Promise<Answer>;
+
+export interface Served {
+  readonly conversations: Conversations;
+  readonly openapi: () => Uint8Array;
+  readonly access: Access;
+  readonly limits: Limits;
+  readonly isClosing: () => boolean;
+  /** Hears of faults in the gateway and its store. */
+  readonly onError: (error: unknown) => void;
+}
+
+const isText = (value: unknown): value is string => typeof value === "string";
+const isWhole = (value: unknown): value is number => Number.isSafeInteger(value) && Number(value) >= 0;
+
+export function routes({ conversations, openapi, access, limits, isClosing, onError }: Served): App {
+  const { journal } = conversations;
+  const bodies = new Bodies(limits);
+  let waiting = 0;
+
+  async function waitingFor<T>(work: () => Promise<T>): Promise<T> {
+    if (waiting >= limits.waiting)
+      throw new Problem("busy", `${limits.waiting} polls and moves are waiting, which is the limit.`);
+    waiting++;
+    try {
+      return await work();
+    } finally {
+      waiting--;
+    }
+  }
+
+  function since(after: number, state: State): Answer {
+    const events = journal.events(state.id, after, state.version);
+    if (!events) {
+      const detail = "Some of those events have been read before and are no longer kept. Poll with a later version.";
+      throw new Problem("events-gone", detail, { version: state.version });
+    }
+    // No later poll will say that these have arrived.
+    if (state.final !== null) journal.acknowledge(state.id, state.version);
+    return withEvents(state, events);
+  }
+
+  const idOf = (request: Request): string => request.req.param("id") ?? "";
+
+  const table: Record<string, { GET?: Route; POST?: Route }> = {
+    "/conversations": {
+      async GET(request) {
+        if (request.req.query("after") === undefined && request.req.query("wait") === undefined)
+          return (checkQuery(request), json(conversations.list()));
+        const wait = waitOf(request, limits);
+        return json(await waitingFor(() => conversations.listAfter(wait)));
+      },
+      POST: ({ env }) =>
+        bodies.read(env.incoming, ["roles", "key"], async (body) => {
+          const roles = optional(body, "roles", isObject, "an object that gives each role's agents") ?? {};
+          const key = optional(body, "key", isText, "a string");
+          const id = await waitingFor(() => conversations.begin(roles, key));
+          return json({ id }, 201, { location: `/conversations/${id}` });
+        }),
+    },
+    "/conversations/:id": {
+      async GET(request) {
+        const wait = waitOf(request, limits);
+        return since(wait.after, await waitingFor(() => conversations.poll(idOf(request), wait)));
+      },
+    },
+    "/conversations/:id/moves/:name": {
+      POST: (request) =>
+        bodies.read(request.env.incoming, ["arguments", "version", "member", "handler"], async (body) => {
+          const move = {
+            name: (request.req.param("name") ?? "").normalize("NFC"),
+            arguments: optional<unknown[]>(body, "arguments", Array.isArray, "a list") ?? [],
+            version: optional(body, "version", isWhole, "a whole number"),
+            member: optional(body, "member", isText, "an agent's name"),
+            handler: optional(body, "handler", isText, "a handler's name"),
+          };
+          const state = await waitingFor(() => conversations.move(idOf(request), move));
+          // The move has happened, so the answer is 200 even if another poll has let its events go.
+          const events = move.version === undefined ? undefined : journal.events(state.id, move.version, state.version);
+          return events ? withEvents(state, events) : json(state);
+        }),
+    },
+    "/conversations/:id/abort": {
+      POST: (request) =>
+        bodies.read(request.env.incoming, ["reason"], async (body) => {
+          const reason = optional(body, "reason", isText, "a string") ?? "";
+          return json(await waitingFor(() => conversations.abort(idOf(request), reason)));
+        }),
+    },
+    "/openapi.json": { GET: () => ({ status: 200, body: [openapi()] }) },
+  };
+
+  function problemOf(error: unknown): Problem {
+    if (error instanceof Problem) return error;
+    if (isClosing()) return closing();
+    onError(error);
+    return new Problem("internal", "The gateway or its store has failed. Its standard error says why.");
+  }
+
+  const answering = (route: Route) => async (request: Request) => {
+    const { incoming, outgoing } = request.env;
+    const answer = async (): Promise<Answer> => {
+      guard(incoming, access);
+      if (isClosing()) throw closing();
+      if (incoming.method === "POST") checkQuery(request, []);
+      try {
+        return await route(request);
+      } finally {
+        journal.flush();
+      }
+    };
+    try {
+      write(outgoing, await answer(), limits.responseTime);
+    } catch (error) {
+      write(outgoing, refusal(problemOf(error)), limits.responseTime);
+    }
+    return RESPONSE_ALREADY_SENT;
+  };
+
+  const app: App = new Hono({ strict: false });
+  for (const [path, methods] of Object.entries(table)) {
+    for (const [method, route] of Object.entries(methods)) app.on(method, path, answering(route));
+    const allow = Object.keys(methods).join(", ").replace("GET", "GET, HEAD");
+    app.all(
+      path,
+      answering(() => refusal(new Problem("method", `This path takes only ${allow}.`, {}, { allow }))),
+    );
+  }
+  app.notFound(answering(() => refusal(new Problem("not-found", "There is no such path. See GET /openapi.json."))));
+  return app;
+}
+
+/** A misspelt `after`, or a `version` that is not in the body, would otherwise repeat events or moves. */
+function checkQuery({ req }: Request, names = ["after", "wait"]): void {
+  const stray = Object.keys(req.queries()).find((name) => !names.includes(name));
+  if (stray === undefined) return;
+  const advice = names.length > 0 ? `try ${names.join(" or ")}` : "put it in the body";
+  throw new Problem("malformed", `This request has no parameter ${JSON.stringify(stray)}; ${advice}.`);
+}
+
+function waitOf(request: Request, { pollTime }: Limits): Wait {
+  checkQuery(request);
+  const { after = "0", wait } = request.req.query();
+  if (!/^\d{1,15}$/.test(after)) throw new Problem("malformed", "after must be a whole number, such as 0.");
+  if (wait !== undefined && !/^\d+(\.\d+)?$/.test(wait))
+    throw new Problem("malformed", "wait must be a number of seconds, such as 5.");
+  const milliseconds = Math.min(pollTime, Number(wait ?? Infinity) * 1000);
+  return { after: Number(after), milliseconds, signal: request.req.raw.signal };
+}
