@@ -23,6 +23,8 @@ const isolated = (path: string): boolean => readFileSync(path, "utf8").includes(
 
 export default defineConfig({
   resolve: { alias },
+  // Not in node_modules, which worktrees may share: a run in one would delete the files of a run in another.
+  cacheDir: ".cache/vitest",
   test: {
     maxWorkers: 2,
     // Searches make much short-lived garbage, which a larger young generation collects less often.
