@@ -5,8 +5,8 @@ import { posix, resolve } from "node:path";
 import { build } from "esbuild";
 
 const standIns = (bundler) =>
-  bundler.onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) => {
-    const standIn = resolve(resolveDir, path.replace(/\.js$/, ".browser.ts"));
+  bundler.onResolve({ filter: /^\..*\.[jt]s$/ }, ({ path, resolveDir }) => {
+    const standIn = resolve(resolveDir, path.replace(/\.[jt]s$/, ".browser.ts"));
     return existsSync(standIn) ? { path: standIn } : undefined;
   });
 
@@ -15,7 +15,7 @@ export async function buildForPages(entryPoints, outdir) {
   const shared = { outdir, format: "esm", target: "es2023", logLevel: "warning" };
   const { metafile } = await build({
     ...shared,
-    entryPoints,
+    entryPoints: entryPoints.map((path) => `./${path}`),
     bundle: true,
     splitting: true,
     packages: "external",

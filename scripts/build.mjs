@@ -93,8 +93,6 @@ const check = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-// Also the entry points that need Node: a test runner with a simulated page takes the `browser` condition in Node, and
-// all that it imports must share one runtime.
 const pages = buildForPages(Object.values(runtime), "dist/browser");
 await Promise.all([build(library), build(program), build(check), pages]).catch(() => process.exit(1));
 // A CommonJS launcher starts sooner.

@@ -1,8 +1,8 @@
 import { openAgent } from "./agent/live-agent.js";
+import { openGivenStore } from "./given-store.js";
 import type { Agent, AgentSettings } from "./host/agent.js";
 import { type NetworkOptions, prepareNetwork } from "./network.js";
 import type { Store } from "./store/store.js";
-import { survey } from "./store/survey.js";
 import type { Socket } from "./transports/transport.js";
 
 export interface AgentOptions extends AgentSettings, NetworkOptions {
@@ -13,13 +13,13 @@ export interface AgentOptions extends AgentSettings, NetworkOptions {
 export async function createAgent(options: AgentOptions): Promise<Agent> {
   const openSocket = await prepareNetwork(options, options.store !== undefined);
   // It comes first, so that a second process of one agent is refused before any peer hears of it.
-  const store = options.store === undefined ? undefined : await survey(options.store, options.name);
+  const store = options.store === undefined ? undefined : await openGivenStore(options.store, options.name);
   let socket: Socket | undefined;
   try {
     socket = await openSocket();
     return openAgent(socket, options, {}, store);
   } catch (error) {
-    await Promise.all([socket?.close(), store?.store.close()]);
+    await Promise.all([socket?.close(), store?.close()]);
     throw error;
   }
 }

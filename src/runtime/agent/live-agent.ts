@@ -4,7 +4,6 @@ import { textOf } from "../abandonment.js";
 import type { Opening } from "../core/packages.js";
 import type { Settings } from "../core/state.js";
 import type { Tracer } from "../core/trace.js";
-import { calendarOf } from "../durable/calendar.js";
 import type { BatchTracer } from "../durable/commits.js";
 import { isDurablePackage, isHint } from "../durable/packages.js";
 import { AgentHost } from "../host/agent-host.js";
@@ -21,15 +20,12 @@ import { Endpoint } from "../link/endpoint.js";
 import type { Link, LinkListener } from "../link/link.js";
 import type { Socket } from "../link/socket.js";
 import { checkNumber } from "../quantities.js";
-import { seeded } from "../random.js";
 import { onAbort } from "../signals.js";
-import type { SurveyedStore } from "../store/survey.js";
 import { isStreamPackage } from "../stream/packages.js";
 import type { IncomingStream, OutgoingStream, ReceiveOptions, StreamOptions } from "../stream/stream.js";
 import { Streams } from "../stream/streams.js";
 import { InMemory } from "./in-memory.js";
-import { InStore } from "./in-store.js";
-import type { Storage } from "./storage.js";
+import type { PreparedStore, Storage } from "./storage.js";
 import { abortedBy, castFor, checkDuration, checkOpener, ignore, standingTermsOf, termsOf } from "./terms.js";
 import type { Options } from "./terms.js";
 import { VersionExchange } from "./version-exchange.js";
@@ -51,7 +47,7 @@ export function openAgent(
   socket: Socket,
   settings: AgentSettings,
   instruments: Instruments = {},
-  store?: SurveyedStore,
+  store?: PreparedStore,
 ): Agent {
   // The machine's types are erased here. They are those of the handlers that run on it.
   return new LiveAgent(socket, settings, instruments, store) as Agent;
@@ -78,7 +74,7 @@ class LiveAgent {
     socket: Socket,
     settings: AgentSettings,
     private readonly instruments: Instruments,
-    store: SurveyedStore | undefined,
+    store: PreparedStore | undefined,
   ) {
     const { name, silence = 30_000, idle = 300_000, retention, onEvent } = settings;
     const { traceBatch, afterStep } = instruments;
@@ -91,8 +87,8 @@ class LiveAgent {
     this.name = name;
     this.address = socket.address;
     this.settings = { self: name, silence, idle, window: DEFAULT_WINDOW, durations: undefined };
-    const clock = store ? calendarOf(socket.clock) : socket.clock;
-    const ids = new Ids(socket, store && seeded(store.store.salt));
+    const clock = store?.clockOf(socket.clock) ?? socket.clock;
+    const ids = new Ids(socket, store?.salt);
     const monitor = onEvent && new Monitor(name, socket.clock, onEvent);
     const link = (peer: string): Link => this.endpoint.link(peer);
     const host = (this.host = new AgentHost({
@@ -117,11 +113,11 @@ class LiveAgent {
       onEvent: monitor && ((event) => monitor.emit(event)),
     });
     const peers = { name, clock, silence, patience, link, flush: () => host.agenda.flush() };
-    this.storage = store ? new InStore(host, peers, store, retention, traceBatch) : new InMemory(host, peers);
+    this.storage = store?.storageOf(host, peers, retention, traceBatch) ?? new InMemory(host, peers);
   }
 
   static conclude({ storage }: LiveAgent, id: string): void {
-    if (storage instanceof InStore) storage.conclude(id);
+    storage.conclude?.(id);
   }
 
   start(role: AnyRole, options: Options = {}): Promise<Outcome<string, unknown>> {

@@ -1,15 +1,35 @@
 // What differs between an agent that keeps its conversations in memory and one that keeps them in a store.
 import type { Agents } from "../../machine/agents.js";
 import type { Reader } from "../bytes.js";
+import type { Clock } from "../clock.js";
+import type { BatchTracer } from "../durable/commits.js";
 import type { Dispatcher } from "../durable/dispatcher.js";
-import type { KnownPeers } from "../durable/known-peers.js";
+import type { KnownPeers, PeerOptions } from "../durable/known-peers.js";
+import type { AgentHost } from "../host/agent-host.js";
 import type { Handle } from "../host/handles/handle.js";
 import type { Target } from "../host/handles/target.js";
 import type { LiveConversation, Terms } from "../host/live-conversation.js";
 import type { VersionStats } from "../host/monitor.js";
 import type { Way } from "../host/supervisor.js";
 import type { Link } from "../link/link.js";
+import type { Random } from "../random.js";
 import type { Version } from "../version/version.js";
+
+/** A store that is open for one agent, with the code that keeps conversations in it. */
+export interface PreparedStore {
+  /** For the agent's ids. It differs each time that the store is opened. */
+  readonly salt: Random;
+  /** A clock whose times mean the same to the next process. */
+  clockOf(clock: Clock): Clock;
+  storageOf(
+    host: AgentHost,
+    peers: Omit<PeerOptions, "identity" | "save">,
+    retention: number | undefined,
+    traceBatch: BatchTracer | undefined,
+  ): Storage;
+  /** Only if no storage was made, since that closes it. */
+  close(): Promise<void>;
+}
 
 export interface Storage {
   readonly peers: KnownPeers;
@@ -47,6 +67,8 @@ export interface Storage {
   give(terms: Terms, opened: boolean): void;
   /** Looks for one stored conversation for a `join`. `take` says whether that still waits. */
   join(terms: Terms, signal: AbortSignal | undefined, take: () => boolean): void;
+  /** Only with a store: ends a part whose run is over. */
+  conclude?(id: string): void;
   /** Ends the conversations or puts them to sleep, and gives the links that are not worth waiting for. */
   close(complete: boolean): Promise<ReadonlySet<Link>>;
 }

@@ -2,7 +2,7 @@
 import type { Cause } from "../abandonment.js";
 import { Reader, Writer } from "../bytes.js";
 import { readOptionalNumber, writeNumber } from "../store/fields.js";
-import { readSavedCause, writeSavedCause } from "../store/state-codec.js";
+import { readSavedCause, writeSavedCause } from "../store/peer-codec.js";
 
 /** Why a channel can carry nothing more. */
 export interface Loss {

@@ -17,8 +17,6 @@ import { readBacklog, readInitTask, readTask, writeBacklog, writeInitTask, write
 import { readThread, writeThread } from "./thread-codec.js";
 import { entryOf } from "./value-format.js";
 
-export { readSavedCause, writeSavedCause } from "./peer-codec.js";
-
 const PHASES: Record<State["phase"], number> = { open: 0, finishing: 1, lingering: 2, over: 3 };
 const PARTS: Record<State["part"], number> = { playing: 0, ending: 1, ended: 2 };
 const phases = wordsOf(PHASES);

@@ -1,4 +1,4 @@
-import type { OpenStore, Store, StoreSource, Survey } from "./store.js";
+import type { OpenStore, StoreSource, Survey } from "./store.js";
 
 /** An open store, with what an agent must know of it before its first step. */
 export interface SurveyedStore {
@@ -6,13 +6,8 @@ export interface SurveyedStore {
   readonly survey: Survey;
 }
 
-function isSource(store: object): store is StoreSource {
-  return typeof Reflect.get(Object(store), "open") === "function";
-}
-
-export async function survey(given: Store | StoreSource, agent: string): Promise<SurveyedStore> {
-  if (!isSource(given)) throw new TypeError('store must be a store, such as sqlite("agent.db")');
-  const store = await given.open(agent);
+export async function survey(source: StoreSource, agent: string): Promise<SurveyedStore> {
+  const store = await source.open(agent);
   try {
     return { store, survey: await store.survey() };
   } catch (error) {

@@ -60,8 +60,8 @@ export const ERRORS = [Error, EvalError, RangeError, ReferenceError, SyntaxError
 export const ERROR_KEYS: readonly string[] = ["stack", "message", "cause"];
 
 /** Node's `Buffer`, where there is one. */
-export const NodeBuffer = (globalThis as { Buffer?: { prototype: unknown; from(bytes: ArrayBufferLike): Uint8Array } })
-  .Buffer;
+export const NodeBuffer = /* @__PURE__ */ Reflect.get(globalThis, "Buffer") as
+  { prototype: unknown; from(bytes: ArrayBufferLike): Uint8Array } | undefined;
 
 /** Any string, exactly. */
 export function writeText(writer: Writer, text: string): void {

@@ -1,7 +1,7 @@
 // The agent under test when it has a store: counts its steps, crashes it at some, and starts it again.
 import { textOf } from "../abandonment.js";
-import { survey } from "../store/survey.js";
 import { concludePart, openAgent } from "../agent/live-agent.js";
+import { prepareStore } from "../agent/prepare-store.js";
 import type { Clock } from "../clock.js";
 import type { Trace } from "../core/trace.js";
 import type { Agent, AgentSettings } from "../host/agent.js";
@@ -93,8 +93,8 @@ export class CrashingAgent implements Restarter {
       if (isEmptyBatch(batch)) this.happened(traces);
       else this.commit = { batch, traces };
     };
-    const surveyed = await survey(this.store, this.name);
-    const agent = (this.agent = openAgent(life.socket, options.settings, { traceBatch, reportsAll: true }, surveyed));
+    const prepared = await prepareStore(this.store, this.name);
+    const agent = (this.agent = openAgent(life.socket, options.settings, { traceBatch, reportsAll: true }, prepared));
     const end: Part["end"] = (result) => {
       if (!life.isOver && !this.closed) part.end(result);
     };

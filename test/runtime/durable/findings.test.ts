@@ -1,6 +1,6 @@
 // Faults that the soak with stores has found.
 import { expect, test } from "vitest";
-import { survey } from "../../../src/runtime/store/survey.js";
+import { prepareStore } from "../../../src/runtime/agent/prepare-store.js";
 import { openAgent } from "../../../src/runtime/agent/live-agent.js";
 import { seeded } from "../../../src/runtime/random.js";
 import { MemoryStore } from "../../../src/runtime/store/memory.js";
@@ -28,7 +28,7 @@ function setUp() {
   async function open(name: "a" | "b") {
     const life = new Life(name, 1, clock, undefined, () => {});
     const settings = { name, silence: SILENCE, retention: 0 };
-    const agent: any = openAgent(life.confine(socket(name)), settings, {}, await survey(stores[name], name));
+    const agent: any = openAgent(life.confine(socket(name)), settings, {}, await prepareStore(stores[name], name));
     const crash = () => {
       life.alive = false;
       stores[name].crash();

@@ -1,5 +1,7 @@
 // One agent across its processes: starts each, and stops it where the plan says.
-import { survey, type SurveyedStore } from "../../../src/runtime/store/survey.js";
+import { prepareStore } from "../../../src/runtime/agent/prepare-store.js";
+import type { StoreSource } from "../../../src/runtime/store/store.js";
+import type { PreparedStore } from "../../../src/runtime/agent/storage.js";
 import { openAgent, type Instruments } from "../../../src/runtime/agent/live-agent.js";
 import type { Socket } from "../../../src/runtime/link/socket.js";
 import type { AgentEvent } from "../../../src/runtime/host/monitor.js";
@@ -70,9 +72,13 @@ export class Site {
     const life = new Life(name, (this.life?.number ?? 0) + 1, clock, this.stops[0], (stop) => this.stop(stop));
     this.life = life;
     this.isStopping = false;
-    let store: SurveyedStore | undefined;
+    let store: PreparedStore | undefined;
+    let isNew = true;
+    const noting = (source: StoreSource): StoreSource => ({
+      open: (agent) => source.open(agent).then((open) => (({ isNew } = open), open)),
+    });
     while (disk && !store)
-      store = await survey(disk.mount(life), name).catch(() => life.sleep(200).then(() => undefined));
+      store = await prepareStore(noting(disk.mount(life)), name).catch(() => life.sleep(200).then(() => undefined));
     if (!life.alive) return;
     const rows = disk?.rows ?? [];
     this.socket = world.socket(name);
@@ -101,9 +107,7 @@ export class Site {
     const application = (this.application = new Application(world, life, agent));
     // An agent that has not been given its roles keeps its peers' openings waiting, for a silence and only if its store is not new.
     const soonOrLate = (task: () => void): void =>
-      store && !store.store.isNew && random() < 0.4
-        ? void life.ownClock.after((SILENCE / 2) * random() ** 4, task)
-        : task();
+      !isNew && random() < 0.4 ? void life.ownClock.after((SILENCE / 2) * random() ** 4, task) : task();
     const tasks = [() => application.giveRoles(rows), () => this.startAgain()];
     for (const task of random() < 0.5 ? tasks : tasks.toReversed()) soonOrLate(task);
   }
