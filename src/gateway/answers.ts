@@ -7,6 +7,9 @@ import type { Problem } from "./problem.js";
 /** An answer up to this size is written at once, with its length. */
 const CHUNK = 2 ** 16;
 
+/** For how many milliseconds the rest of a refused request is taken, and thrown away. */
+const DRAIN_TIME = 5000;
+
 const HEADERS = {
   "content-type": "application/json",
   "cache-control": "no-store",
@@ -27,12 +30,12 @@ export function refusal({ status, headers, body }: Problem): Answer {
   return { status, headers, body: [Buffer.from(body)] };
 }
 
-/** `events` are as a journal gives them, each after a comma. */
-export function withEvents(value: object, events: Iterable<Uint8Array>): Answer {
+/** The value with one more field, a list. `items` are its bytes, with a comma before each item. */
+export function withList(value: object, name: string, items: Iterable<Uint8Array>): Answer {
   function* body(): Iterable<Uint8Array> {
-    yield Buffer.from(`${JSON.stringify(value).slice(0, -1)},"events":[`);
+    yield Buffer.from(`${JSON.stringify(value).slice(0, -1)},"${name}":[`);
     let skip = 1;
-    for (const bytes of events) {
+    for (const bytes of items) {
       yield bytes.subarray(skip);
       skip = 0;
     }
@@ -46,12 +49,19 @@ export function write(outgoing: ServerResponse, { status, headers, body }: Answe
   const chunks = inChunks(body);
   const [first, second] = [chunks.next(), chunks.next()];
   const start = first.done ? new Uint8Array(0) : first.value;
-  outgoing.writeHead(status, { ...HEADERS, ...headers, ...(second.done && { "content-length": start.length }) });
-  const { socket } = outgoing.req;
-  const timer = setTimeout(() => socket.destroy(), milliseconds).unref();
+  const { req: incoming } = outgoing;
+  outgoing.writeHead(status, {
+    ...HEADERS,
+    ...headers,
+    ...(second.done && { "content-length": start.length }),
+    ...(!incoming.complete && { connection: "close" }),
+  });
+  const timer = setTimeout(() => incoming.socket.destroy(), incoming.complete ? milliseconds : DRAIN_TIME).unref();
   outgoing.once("close", () => clearTimeout(timer));
-  if (second.done) return void outgoing.end(start);
+  if (second.done && incoming.complete) return void outgoing.end(start);
   outgoing.write(start);
+  // Many clients read only once they have sent all, and to close before that would show them a broken pipe.
+  if (second.done) return void incoming.once("end", () => outgoing.end()).resume();
   outgoing.write(second.value);
   // If either end fails the connection is closed, which tells the client that the answer is not whole.
   pipeline(Readable.from(chunks, { objectMode: false }), outgoing).catch(() => {});
@@ -67,7 +77,10 @@ function* inChunks(parts: Iterable<Uint8Array>): Generator<Uint8Array, void> {
       [held, size] = [[], 0];
     }
     if (part.length >= CHUNK) yield part;
-    else size += held[held.push(part) - 1]?.length ?? 0;
+    else {
+      held.push(part);
+      size += part.length;
+    }
   }
   if (size > 0) yield Buffer.concat(held, size);
 }

@@ -9,27 +9,23 @@ import { castOf } from "../runtime/host/cast.js";
 import type { Handle } from "../runtime/host/handles/handle.js";
 import { checkKey } from "../runtime/host/handles/target.js";
 import { movesOf } from "../runtime/host/role.js";
-import type { Journal, Summary } from "./journal.js";
+import { isName, MAX_NAME_BYTES } from "../runtime/link/switchboard.js";
+import { listed, type Journal, type Summary } from "./journal.js";
 import type { Limits } from "./limits.js";
 import { MemoryJournal } from "./memory-journal.js";
 import { conflict, OpenConversation, type MoveRequest, type Owner } from "./open-conversation.js";
-import { Polls } from "./polls.js";
+import { Polls, type Wait } from "./polls.js";
 import { invalid, Problem } from "./problem.js";
 import { gatewayRole, type GatewayRole } from "./role.js";
-import { stateOf, statusOf, type State, type Status } from "./state.js";
-
-/** The most conversations in one answer to a poll of the list. */
-const PAGE = 1000;
+import { stateOf, type State } from "./state.js";
 
 export interface List {
   readonly version: number;
-  readonly conversations: readonly { readonly id: string; readonly status: Status }[];
+  readonly conversations: Iterable<Summary>;
 }
 
-export interface Wait {
+export interface Poll extends Wait {
   readonly after: number;
-  readonly milliseconds: number;
-  readonly signal: AbortSignal;
 }
 
 interface Entry {
@@ -66,7 +62,7 @@ export class Conversations implements Owner {
     });
     if (own.joins) agent.serve(this.role, { onAbandoned() {} });
     if (own.entry) agent.resume(this.role, { onAbandoned() {} });
-    for (const summary of this.journal.open()) this.takeUp(summary);
+    for (const summary of this.list().conversations) this.takeUp(summary);
   }
 
   hasRoom(): boolean {
@@ -91,22 +87,21 @@ export class Conversations implements Owner {
   }
 
   list(): List {
-    return listOf(this.journal.lastListed, this.journal.open());
+    return this.listOf(0, "open");
   }
 
   /** Those that have ended are in it too, or a short one could begin and end between two polls. */
-  async listAfter({ after, milliseconds, signal }: Wait): Promise<List> {
+  async listAfter({ after, ...wait }: Poll): Promise<List> {
     const { journal } = this;
-    await this.polls.until(() => journal.lastListed > after || this.isClosing, milliseconds, signal);
-    const page = journal.listedAfter(after, PAGE);
-    return listOf(page.at(-1)?.listedAt ?? journal.lastListed, page);
+    await this.polls.until(() => journal.lastListed > after || this.isClosing, wait);
+    return this.listOf(after, "all");
   }
 
-  async poll(id: string, { after, milliseconds, signal }: Wait): Promise<State> {
+  async poll(id: string, { after, ...wait }: Poll): Promise<State> {
     const conversation = await this.find(id);
     this.journal.acknowledge(id, Math.min(after, this.summaryOf(id).version));
     if (!conversation) return stateOf(this.summaryOf(id));
-    await conversation.polls.until(() => conversation.isPast(after) || this.isClosing, milliseconds, signal);
+    await conversation.polls.until(() => conversation.isPast(after) || this.isClosing, wait);
     return conversation.state();
   }
 
@@ -140,6 +135,11 @@ export class Conversations implements Owner {
     this.open.delete(id);
   }
 
+  private listOf(after: number, which: "open" | "all"): List {
+    const version = this.journal.lastListed;
+    return { version, conversations: listed(this.journal, after, version, which) };
+  }
+
   /** Undefined if it has ended. */
   private async find(id: string): Promise<OpenConversation | undefined> {
     const problem = await this.open.get(id)?.attached;
@@ -166,17 +166,20 @@ export class Conversations implements Owner {
 
   private takeUp(summary: Summary, given?: Handle): Entry {
     const conversation = new OpenConversation(this, summary);
-    const attached = Promise.resolve(given ?? this.agent.attach(this.role, summary.id)).then(
-      (handle) => void conversation.watch(handle),
-      (error: unknown) => {
-        if (!(error instanceof RangeError)) return new Problem("parked", `It cannot go on now: ${textOf(error)}.`);
-        const message = "The conversation is no longer in the store.";
-        return void conversation.abandon({ reason: "restarted", agent: this.agent.name, role: undefined, message });
-      },
-    );
-    const entry = { conversation, attached };
+    const entry = { conversation, attached: this.attach(conversation, summary.id, given) };
     this.open.set(summary.id, entry);
     return entry;
+  }
+
+  private async attach(conversation: OpenConversation, id: string, given?: Handle): Promise<Problem | undefined> {
+    try {
+      conversation.watch(given ?? (await this.agent.attach(this.role, id)));
+    } catch (error) {
+      if (!(error instanceof RangeError)) return new Problem("parked", `It cannot go on now: ${textOf(error)}.`);
+      const message = "The conversation is no longer in the store.";
+      conversation.abandon({ reason: "restarted", agent: this.agent.name, role: undefined, message });
+    }
+    return undefined;
   }
 
   /** Gives the roles as the agent takes them. */
@@ -195,7 +198,10 @@ export class Conversations implements Owner {
         throw invalid(field, [field], `${textOf(error)}.`);
       }
     };
-    check("roles", () => castOf(own, cast, this.agent.name));
+    check("roles", () => {
+      if (!castOf(own, cast, this.agent.name).flat().every(isName))
+        throw new RangeError(`an agent's name must be text of 1 to ${MAX_NAME_BYTES} bytes`);
+    });
     if (key !== undefined) check("key", () => checkKey(key));
     return cast;
   }
@@ -205,8 +211,4 @@ export class Conversations implements Owner {
     this.keyOf.delete(id);
     if (key !== undefined) this.keys.delete(key);
   }
-}
-
-function listOf(version: number, summaries: readonly Summary[]): List {
-  return { version, conversations: summaries.map((summary) => ({ id: summary.id, status: statusOf(summary) })) };
 }

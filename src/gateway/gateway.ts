@@ -29,7 +29,7 @@ export interface Gateway {
   readonly url: string;
   /** Where other agents reach it. */
   readonly address: string;
-  close(): Promise<void>;
+  readonly close: () => Promise<void>;
 }
 
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {

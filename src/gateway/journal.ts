@@ -22,15 +22,23 @@ export interface Summary {
   readonly ending: Ending | undefined;
 }
 
+/** Reads a page at a time. */
+export function* listed(journal: Journal, after: number, upTo: number, which: "open" | "all"): Iterable<Summary> {
+  for (let from = after; from < upTo;) {
+    const page = journal.list(from, which, 256);
+    yield* page.filter(({ listedAt }) => listedAt <= upTo);
+    from = page.at(-1)?.listedAt ?? upTo;
+  }
+}
+
 export interface Journal {
   /** Whether it can take another conversation. */
   makeRoom(): boolean;
   /** Adds a conversation, or replaces its summary. */
   save(summary: Summary): void;
   find(id: string): Summary | undefined;
-  open(): Summary[];
-  /** The oldest `count` of those that were listed later, open or not. */
-  listedAfter(version: number, count: number): Summary[];
+  /** The oldest `count` of those that were listed after that version. */
+  list(after: number, which: "open" | "all", count: number): Summary[];
   /** The greatest `listedAt`, or 0. */
   readonly lastListed: number;
   /**

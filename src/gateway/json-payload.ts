@@ -44,29 +44,35 @@ function convert(declared: PayloadType, json: unknown, limits: Limits): unknown 
   if (type === "float" || (typeof type === "object" && "float" in type)) return floatOf(json);
   if (typeof type === "string") return json;
   if ("nullable" in type) return json === null ? null : convert(type.nullable, json, limits);
-  if ("list" in type)
-    return Array.isArray(json) ? json.map((item, index) => inside(index, type.list, item, limits)) : json;
-  if (!isObject(json)) return json;
-  if ("fields" in type) return recordOf(type.fields, json, limits);
   if ("union" in type) {
-    const member = type.union.find((one) => tagsOf(one, type.tag).some((tag) => tag === json[type.tag]));
+    const given = isObject(json) ? json[type.tag] : undefined;
+    const member = type.union.find((one) => tagsOf(one, type.tag).some((tag) => tag === given));
     return member ? convert(member, json, limits) : json;
   }
-  if (!("map" in type)) return json;
-  const map = emptyMap();
-  for (const [key, item] of Object.entries(json)) map[key] = inside(key, type.map, item, limits);
-  return map;
+  if (typeof json !== "object" || json === null) return json;
+  let value: unknown = json;
+  limits.enter();
+  if (isObject(json)) {
+    if ("fields" in type) value = recordOf(type.fields, json, limits);
+    else if ("map" in type) value = mapOf(type.map, json, limits);
+  } else if ("list" in type && Array.isArray(json))
+    value = json.map((item, index) => inside(index, type.list, item, limits));
+  limits.leave();
+  return value;
 }
 
 function inside(step: string | number, type: PayloadType, json: unknown, limits: Limits): unknown {
   try {
-    limits.enter();
-    const value = convert(type, json, limits);
-    limits.leave();
-    return value;
+    return convert(type, json, limits);
   } catch (error) {
     throw within(step, error);
   }
+}
+
+function mapOf(type: PayloadType, json: Record<string, unknown>, limits: Limits): unknown {
+  const map = emptyMap();
+  for (const [key, item] of Object.entries(json)) map[key] = inside(key, type, item, limits);
+  return map;
 }
 
 /** No type checker stands behind a program here, so a misspelt optional field would be lost without a word. */
@@ -74,25 +80,18 @@ function recordOf(fields: readonly PayloadField[], json: Record<string, unknown>
   const record: Record<string, unknown> = {};
   for (const [key, item] of Object.entries(json)) {
     const field = fields.find(({ name }) => name === key);
-    if (!field)
-      throw within(
-        key,
-        new Invalid(
-          noField(
-            key,
-            fields.map(({ name }) => name),
-          ),
-        ),
-      );
-    define(record, key, inside(key, field.type, item, limits));
+    if (field) define(record, key, inside(key, field.type, item, limits));
+    else {
+      const names = fields.map(({ name }) => name);
+      throw within(key, new Invalid(noField(key, names)));
+    }
   }
   return record;
 }
 
 export function noField(key: string, names: readonly string[]): string {
-  const meant = suggest(key.normalize("NFD"), names) ?? suggest(key, names);
-  if (meant !== undefined) return `is not a field; try ${meant}`;
-  return `is not a field; ${names.length === 0 ? "there are none" : `the fields are ${names.join(", ")}`}`;
+  const meant = suggest(key, names);
+  return `is not a field; ${meant === undefined ? `the fields are ${names.join(", ") || "none"}` : `try ${meant}`}`;
 }
 
 function floatOf(json: unknown): unknown {

@@ -111,7 +111,7 @@ export class OpenConversation {
     const { name, version, handler } = request;
     const choice = this.choiceFor(request);
     // A dialogue's moves have an order of their own, and so do not wait for those of another.
-    const member = request.member ?? (version === undefined ? undefined : choice?.members[0]);
+    const member = request.member ?? (version === undefined || choice?.interrupts ? undefined : choice?.members[0]);
     const send = this.sendOf(name, handler, member);
     if (!send) throw conflict("not-open", request, this.state());
     let move: Move | undefined;

@@ -126,7 +126,7 @@ function moveOperation(name: string, moves: readonly Move[], definitions: Defini
     ...("send" in parameter ? definitions.payloadOf(parameter.send) : agentsSchema(parameter.least)),
   });
   const lists = moves.map(parametersOf).map((parameters) => ({
-    type: "array",
+    type: leastArguments(parameters) === 0 ? ["array", "null"] : "array",
     ...(parameters.length > 0 && { prefixItems: parameters.map(schemaOf) }),
     minItems: leastArguments(parameters),
     maxItems: parameters.length,

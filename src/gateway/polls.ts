@@ -1,3 +1,11 @@
+import type { Duplex } from "node:stream";
+
+export interface Wait {
+  readonly milliseconds: number;
+  /** The request's connection. */
+  readonly client: Duplex;
+}
+
 /** The requests that wait for one thing to change. */
 export class Polls {
   private readonly waiting = new Set<() => void>();
@@ -6,19 +14,21 @@ export class Polls {
     return this.waiting.size === 0;
   }
 
-  /** Resolves once a `wake` finds it ready, the time is over, or the signal aborts. */
-  until(isReady: () => boolean, milliseconds: number, signal: AbortSignal): Promise<void> {
-    if (isReady() || milliseconds === 0 || signal.aborted) return Promise.resolve();
+  /** Resolves once a `wake` finds it ready, the time is over, or the client has gone. */
+  until(isReady: () => boolean, { milliseconds, client }: Wait): Promise<void> {
+    if (isReady() || milliseconds === 0 || client.destroyed) return Promise.resolve();
     return new Promise((resolve) => {
-      const check = (): void => void (isReady() && end());
+      const check = (): void => {
+        if (isReady()) end();
+      };
       const end = (): void => {
         clearTimeout(timer);
-        signal.removeEventListener("abort", end);
+        client.off("close", end);
         this.waiting.delete(check);
         resolve();
       };
       const timer = setTimeout(end, milliseconds);
-      signal.addEventListener("abort", end);
+      client.on("close", end);
       this.waiting.add(check);
     });
   }

@@ -30,6 +30,9 @@ export const REASONS = {
 
 export const PROBLEM_TYPE = "application/problem+json";
 
+/** A refusal can quote the request, and must stay small whatever that holds. */
+const MAX_TEXT = 4096;
+
 export class Problem extends Error {
   constructor(
     readonly reason: keyof typeof REASONS,
@@ -37,7 +40,7 @@ export class Problem extends Error {
     private readonly members: object = {},
     private readonly extraHeaders: Readonly<Record<string, string>> = {},
   ) {
-    super(detail);
+    super(clipped(detail));
   }
 
   get status(): number {
@@ -58,10 +61,14 @@ export type Step = string | number;
 
 /** A value in the request's body is wrong. `path` names it for people, and `steps` lead to it from the body. */
 export function invalid(path: string, steps: readonly Step[], detail: string): Problem {
-  const pointer = steps.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
-  return new Problem("invalid", detail, { path, pointer });
+  let pointer = "";
+  for (const step of steps.map(String)) {
+    if (pointer.length + step.length > MAX_TEXT) break;
+    pointer += `/${step.replaceAll("~", "~0").replaceAll("/", "~1")}`;
+  }
+  return new Problem("invalid", detail, { path: clipped(path), pointer });
 }
 
-export function closing(): Problem {
-  return new Problem("closing", "The gateway is closing.");
+export function clipped(text: string): string {
+  return (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text).toWellFormed();
 }

@@ -2,14 +2,14 @@
 import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Hono, type Context } from "hono";
-import { json, refusal, withEvents, write, type Answer } from "./answers.js";
+import { json, refusal, withList, write, type Answer } from "./answers.js";
 import { Bodies, optional } from "./bodies.js";
-import type { Conversations, Wait } from "./conversations.js";
+import type { Conversations, List, Poll } from "./conversations.js";
 import { guard, type Access } from "./guard.js";
 import { isObject } from "./json-payload.js";
 import type { Limits } from "./limits.js";
-import { closing, Problem } from "./problem.js";
-import type { State } from "./state.js";
+import { clipped, Problem } from "./problem.js";
+import { statusOf, type State } from "./state.js";
 
 export type App = Hono<{ Bindings: HttpBindings }>;
 type Request = Context<{ Bindings: HttpBindings }>;
@@ -50,9 +50,7 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
       const detail = "Some of those events have been read before and are no longer kept. Poll with a later version.";
       throw new Problem("events-gone", detail, { version: state.version });
     }
-    // No later poll will say that these have arrived.
-    if (state.final !== null) journal.acknowledge(state.id, state.version);
-    return withEvents(state, events);
+    return withList(state, "events", events);
   }
 
   const idOf = (request: Request): string => request.req.param("id") ?? "";
@@ -60,10 +58,9 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
   const table: Record<string, { GET?: Route; POST?: Route }> = {
     "/conversations": {
       async GET(request) {
-        if (request.req.query("after") === undefined && request.req.query("wait") === undefined)
-          return (checkQuery(request), json(conversations.list()));
-        const wait = waitOf(request, limits);
-        return json(await waitingFor(() => conversations.listAfter(wait)));
+        const poll = pollOf(request, limits);
+        if (request.req.query("after") === undefined) return listAnswer(conversations.list());
+        return listAnswer(await waitingFor(() => conversations.listAfter(poll)));
       },
       POST: ({ env }) =>
         bodies.read(env.incoming, ["roles", "key"], async (body) => {
@@ -75,8 +72,8 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
     },
     "/conversations/:id": {
       async GET(request) {
-        const wait = waitOf(request, limits);
-        return since(wait.after, await waitingFor(() => conversations.poll(idOf(request), wait)));
+        const poll = pollOf(request, limits);
+        return since(poll.after, await waitingFor(() => conversations.poll(idOf(request), poll)));
       },
     },
     "/conversations/:id/moves/:name": {
@@ -92,13 +89,13 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
           const state = await waitingFor(() => conversations.move(idOf(request), move));
           // The move has happened, so the answer is 200 even if another poll has let its events go.
           const events = move.version === undefined ? undefined : journal.events(state.id, move.version, state.version);
-          return events ? withEvents(state, events) : json(state);
+          return events ? withList(state, "events", events) : json(state);
         }),
     },
     "/conversations/:id/abort": {
       POST: (request) =>
         bodies.read(request.env.incoming, ["reason"], async (body) => {
-          const reason = optional(body, "reason", isText, "a string") ?? "";
+          const reason = clipped(optional(body, "reason", isText, "a string") ?? "");
           return json(await waitingFor(() => conversations.abort(idOf(request), reason)));
         }),
     },
@@ -107,7 +104,8 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
 
   function problemOf(error: unknown): Problem {
     if (error instanceof Problem) return error;
-    if (isClosing()) return closing();
+    if (isClosing())
+      return new Problem("closing", "The gateway is closing. A move may still be made once it is back, so poll first.");
     onError(error);
     return new Problem("internal", "The gateway or its store has failed. Its standard error says why.");
   }
@@ -116,7 +114,7 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
     const { incoming, outgoing } = request.env;
     const answer = async (): Promise<Answer> => {
       guard(incoming, access);
-      if (isClosing()) throw closing();
+      if (isClosing()) throw new Problem("closing", "The gateway is closing.");
       if (incoming.method === "POST") checkQuery(request, []);
       try {
         return await route(request);
@@ -145,6 +143,14 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
   return app;
 }
 
+function listAnswer({ version, conversations }: List): Answer {
+  function* items(): Iterable<Uint8Array> {
+    for (const summary of conversations)
+      yield Buffer.from(`,${JSON.stringify({ id: summary.id, status: statusOf(summary) })}`);
+  }
+  return withList({ version }, "conversations", items());
+}
+
 /** A misspelt `after`, or a `version` that is not in the body, would otherwise repeat events or moves. */
 function checkQuery({ req }: Request, names = ["after", "wait"]): void {
   const stray = Object.keys(req.queries()).find((name) => !names.includes(name));
@@ -153,12 +159,12 @@ function checkQuery({ req }: Request, names = ["after", "wait"]): void {
   throw new Problem("malformed", `This request has no parameter ${JSON.stringify(stray)}; ${advice}.`);
 }
 
-function waitOf(request: Request, { pollTime }: Limits): Wait {
+function pollOf(request: Request, { pollTime }: Limits): Poll {
   checkQuery(request);
   const { after = "0", wait } = request.req.query();
   if (!/^\d{1,15}$/.test(after)) throw new Problem("malformed", "after must be a whole number, such as 0.");
   if (wait !== undefined && !/^\d+(\.\d+)?$/.test(wait))
     throw new Problem("malformed", "wait must be a number of seconds, such as 5.");
   const milliseconds = Math.min(pollTime, Number(wait ?? Infinity) * 1000);
-  return { after: Number(after), milliseconds, signal: request.req.raw.signal };
+  return { after: Number(after), milliseconds, client: request.env.incoming.socket };
 }

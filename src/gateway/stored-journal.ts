@@ -2,6 +2,7 @@
 import { Connection, loadDriver } from "../runtime/store/sqlite/connection.js";
 import { explain, refusal } from "../runtime/store/sqlite/errors.js";
 import { locate, makeEmpty } from "../runtime/store/sqlite/files.js";
+import { DURABLY } from "../runtime/store/sqlite/format.js";
 import type { OpenStore } from "../runtime/store/store.js";
 import type { Journal, Summary } from "./journal.js";
 import type { Limits } from "./limits.js";
@@ -51,7 +52,7 @@ export class StoredJournal implements Journal {
       const opened = (connection = new Connection(driver, file ?? makeEmpty(name), "rw", 50));
       const format = opened.number("PRAGMA store.user_version");
       if (format !== 0 && format !== FORMAT) throw refusal(name, "is from a later release of psc-lang; upgrade");
-      opened.exec("PRAGMA store.journal_mode = WAL; PRAGMA store.synchronous = FULL; PRAGMA fullfsync = ON");
+      opened.exec(`${DURABLY}; PRAGMA store.journal_mode = WAL`);
       opened.writing(() => {
         if (format === 0) opened.exec(TABLES);
         if (opened.number("SELECT 1.0 FROM owner WHERE store = ?", [store.id])) return;
@@ -79,14 +80,10 @@ export class StoredJournal implements Journal {
     return this.summaries.get(id) ?? this.select("id = ?", [id])[0];
   }
 
-  open(): Summary[] {
+  list(after: number, which: "open" | "all", count: number): Summary[] {
     this.flush();
-    return this.select("ended_at IS NULL ORDER BY listed_at");
-  }
-
-  listedAfter(version: number, count: number): Summary[] {
-    this.flush();
-    return this.select("listed_at > ? ORDER BY listed_at LIMIT ?", [version, count]);
+    const open = which === "open" ? "ended_at IS NULL AND" : "";
+    return this.select(`${open} listed_at > ? ORDER BY listed_at LIMIT ?`, [after, count]);
   }
 
   append(id: string, number: number, version: number, json: Uint8Array): undefined {
