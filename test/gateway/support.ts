@@ -2,17 +2,17 @@
 import { readFileSync } from "node:fs";
 import { Agent, request, type IncomingHttpHeaders } from "node:http";
 import { expect, onTestFinished } from "vitest";
-import { compile } from "../../src/compiler/compile.js";
+import { analyse } from "../../src/compiler/analyse.js";
 import { playedRole } from "../../src/compiler/played-role.js";
 import { startGateway, type GatewayOptions } from "../../src/gateway/gateway.js";
 import { createAgent, udp, type AgentOptions } from "../../src/runtime/index.js";
 
-const compilations = new Map<string, ReturnType<typeof compile>>();
+const compilations = new Map<string, ReturnType<typeof analyse>>();
 
 /** `spec` is a specification's text, or the name of one in specs/. */
 export function compiled(spec: string) {
   const text = spec.includes("{") ? spec : readFileSync(`specs/${spec}.psc`, "utf8");
-  const compilation = compilations.get(spec) ?? compile({ path: "spec.psc", text });
+  const compilation = compilations.get(spec) ?? analyse({ path: "spec.psc", text });
   compilations.set(spec, compilation);
   expect(compilation.diagnostics.filter(({ level }) => level === "error").map(({ message }) => message)).toEqual([]);
   return compilation;
