@@ -80,6 +80,7 @@ const linkReasons: Record<LinkEnd, AbandonReason> = {
   restarted: "restarted",
   "unknown-peer": "unreachable",
   misbehaved: "protocol",
+  replaced: "unreachable",
 };
 
 export function causeOfEnd({ peer, detail }: Link, why: LinkEnd): Cause {

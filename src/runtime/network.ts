@@ -1,29 +1,67 @@
 // How an agent gets onto the network: its transports, under its keys if it has any.
+import { Paths } from "./link/paths.js";
 import type { AgentKey } from "./security/keys.js";
-import { credentialsOf, type Roster } from "./security/roster.js";
-import { SecureSocket } from "./security/secure-socket.js";
+import type { Roster } from "./security/roster.js";
 import { defaultNetwork } from "./transports/default-network.js";
-import type { Socket, Transport } from "./transports/transport.js";
+import type { OpenOptions, Socket, Transport } from "./transports/transport.js";
 
 export interface NetworkOptions {
   readonly name: string;
-  /** By default, one network in memory that all such agents of this process share, in patient virtual time. */
-  readonly transport?: Transport;
-  /** With a key and a roster, all traffic is encrypted, and only agents of the roster are heard. */
+  readonly silence?: number;
+  /** One, or several. By default, one network in memory that all such agents of this process share, in patient virtual time. */
+  readonly transport?: Transport | readonly Transport[];
+  /** With a key and a roster, all traffic with agents of the roster is encrypted, and only a WebSocket server lets others in. */
   readonly key?: AgentKey;
   readonly roster?: Roster;
 }
 
 /** Checks the options, and gives the function that opens the agent's socket. */
 export async function prepareNetwork(options: NetworkOptions, hasStore: boolean): Promise<() => Promise<Socket>> {
-  const { name, key, roster } = options;
-  const credentials = key === undefined && roster === undefined ? undefined : credentialsOf(name, key, roster);
-  const transport = options.transport ?? defaultNetwork(hasStore);
+  const { name, key, roster, silence } = options;
+  // A page without keys need not load their code.
+  const security = key === undefined && roster === undefined ? undefined : await import("./security/secure.js");
+  const credentials = security?.credentialsOf(name, key, roster);
+  const transports = [options.transport ?? defaultNetwork(hasStore)].flat();
+  if (!transports.every((transport) => typeof transport?.open === "function"))
+    throw new TypeError("transport must be a transport, such as udp() returns, or a list of them");
+
   return async () => {
-    const socket = await transport.open(name, {
+    const opened: Socket[] = [];
+    const agent: OpenOptions = {
       encrypted: credentials !== undefined,
       addressOf: (peer) => credentials?.roster.get(peer)?.address,
-    });
-    return credentials ? new SecureSocket(socket, credentials) : socket;
+      inRoster: (peer) => credentials?.roster.has(peer) ?? false,
+      isElsewhere: (peer) => !credentials && opened.some((socket) => lists(socket, peer)),
+      silence,
+    };
+    try {
+      for (const transport of transports) opened.push(await transport.open(name, agent));
+      if (
+        opened.some(
+          ({ clock }) => clock !== opened[0]?.clock && (clock.origin ?? opened[0]?.clock.origin) !== undefined,
+        )
+      )
+        throw new RangeError(`a network in virtual time cannot be in a list of transports; give it \`time: "real"\``);
+      if (!security || !credentials) return asOne(opened);
+      const secure = opened.map((socket) => new security.SecureSocket(socket, credentials));
+      return asOne([...secure, ...opened.flatMap(({ connections }) => connections?.withoutKeys ?? [])]);
+    } catch (error) {
+      await Promise.all(opened.map((socket) => socket.close()));
+      throw error;
+    }
   };
+}
+
+function lists(socket: Socket, peer: string): boolean {
+  try {
+    return !socket.resolvesAll && socket.resolve(peer) !== undefined;
+  } catch {
+    // It is listed, though not with an address.
+    return true;
+  }
+}
+
+function asOne([first, ...others]: readonly Socket[]): Socket {
+  if (!first) throw new RangeError("transport must not be an empty list");
+  return new Paths([first, ...others]);
 }

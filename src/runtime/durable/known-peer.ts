@@ -221,11 +221,12 @@ export class KnownPeer {
       host.save(this);
     }
     this.unanswered = failed ? cause : undefined;
-    const gone = isFirstRelease || why === "misbehaved" || (link.left && !link.traits?.durable);
+    const gone = isFirstRelease || why === "misbehaved" || why === "replaced" || (link.left && !link.traits?.durable);
     if (gone || this.isOverdue(now)) this.giveUp({ cause, inGoodOrder }, recalled);
     const pause = Math.min(PAUSE * (now - (record.downSince ?? now)), LONGEST_PAUSE * host.silence);
     this.callAt = now + pause;
-    if (this.isNeeded && why !== "unknown-peer" && (!failed || pause < host.silence / 2)) this.call();
+    const hopeless = why === "unknown-peer" || why === "replaced";
+    if (this.isNeeded && !hopeless && (!failed || pause < host.silence / 2)) this.call();
   }
 
   /** Called twice in each silence while it is needed. */

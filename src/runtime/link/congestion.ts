@@ -2,6 +2,8 @@ import { MAX_DATAGRAM } from "./datagram.js";
 
 const INITIAL_WINDOW = 10 * MAX_DATAGRAM;
 const MIN_WINDOW = 2 * MAX_DATAGRAM;
+/** A connection controls congestion itself. This bounds what waits in its buffers, where nothing can overtake. */
+const FIXED_WINDOW = 2 ** 18;
 
 /** NewReno, as in RFC 9002, section 7. Packet numbers stand in for the times of sending, which can tie. */
 export class Congestion {
@@ -19,6 +21,12 @@ export class Congestion {
   /** The pacing rate, in bytes a millisecond. It is ahead of the window, so that the window can be used and grow. */
   rate(roundTrip: number): number {
     return ((this.window < this.threshold ? 2 : 1.25) * this.window) / Math.max(roundTrip, 0.001);
+  }
+
+  /** No packet changes the window any more. */
+  fix(): void {
+    this.window = FIXED_WINDOW;
+    this.recovery = Infinity;
   }
 
   /** `used` is what was in flight when the acknowledgement came: a window that is not used proves nothing. */
@@ -42,6 +50,7 @@ export class Congestion {
 
   /** Persistent congestion: nothing got through for several timeouts, so start slowly again. */
   collapse(nextPacket: number): void {
+    if (this.recovery === Infinity) return;
     this.recovery = nextPacket;
     this.window = MIN_WINDOW;
   }

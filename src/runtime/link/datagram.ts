@@ -3,6 +3,8 @@ import { crc32 } from "./crc32.js";
 
 export const VERSION = 1;
 export const MAX_DATAGRAM = 1200;
+/** On a connection without keys. */
+export const MAX_FRAME = 16_384;
 
 export const Kind = {
   hello: 1,

@@ -2,6 +2,8 @@ import { Malformed } from "../bytes.js";
 import { shown } from "../quantities.js";
 import type { LinkEvent, PeerStats } from "./events.js";
 import type { Link } from "./link.js";
+import type { Path } from "./paths.js";
+import type { PeerLink } from "./peer-link.js";
 import { type Address, isAuthenticated, type Socket } from "./socket.js";
 import { type EndpointOptions, isName, MAX_NAME_BYTES, Switchboard } from "./switchboard.js";
 import type { LinkCounters } from "./wire.js";
@@ -24,21 +26,7 @@ export class Endpoint {
     this.socket = options.socket;
     this.board = new Switchboard(options);
     this.counters = this.board.wire.counters;
-    const { counters } = this.board.wire;
-    if (isAuthenticated(this.socket))
-      this.socket.watch({
-        sent() {
-          counters.sent++;
-        },
-        took(useful) {
-          counters.received++;
-          if (!useful) counters.dropped++;
-        },
-        refused: (peer, explanation) => {
-          const link = this.board.links.get(peer);
-          if (link) link.refusal = explanation;
-        },
-      });
+    for (const path of this.board.wire.paths.all) this.watch(path);
     this.socket.listen((datagram, from) => this.receive(datagram, from));
   }
 
@@ -79,11 +67,40 @@ export class Endpoint {
     }).then(() => socket.close()));
   }
 
+  private watch(path: Path): void {
+    const { socket } = path;
+    const { links, wire } = this.board;
+    const { counters } = wire;
+    if (isAuthenticated(socket))
+      socket.watch({
+        sent() {
+          counters.sent++;
+        },
+        took(useful) {
+          counters.received++;
+          if (!useful) counters.dropped++;
+        },
+        refused(peer, explanation) {
+          const link = links.get(peer);
+          if (link) link.refusal = explanation;
+        },
+      });
+    const linkTo = (peer: string): PeerLink | undefined => {
+      const link = links.get(peer);
+      return (link?.transceiver.partner?.path ?? path) === path ? link : undefined;
+    };
+    socket.connections?.watch({
+      disconnected: (peer) => linkTo(peer)?.suspend(),
+      connected: (peer) => linkTo(peer)?.resume(),
+      lost: (peer, why, detail) => linkTo(peer)?.loseConnection(why, detail),
+    });
+  }
+
   private receive(datagram: Uint8Array, from: Address): void {
     const { wire } = this.board;
     wire.counters.received++;
     try {
-      const reader = wire.open(datagram);
+      const reader = wire.open(datagram, from);
       if (reader && this.board.route(reader, from)) return;
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;

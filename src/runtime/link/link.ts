@@ -5,9 +5,10 @@ export const PROBES_PER_SILENCE = 2;
 
 /**
  * Why a link ended. `closed` is in good order: everything that the peer sent has been delivered.
- * After the others, packages in either direction may or may not have arrived.
+ * After the others, packages in either direction may or may not have arrived. `replaced`: the peer now knows
+ * another process by this agent's name.
  */
-export type LinkEnd = "closed" | "silent" | "restarted" | "unknown-peer" | "misbehaved";
+export type LinkEnd = "closed" | "silent" | "restarted" | "unknown-peer" | "misbehaved" | "replaced";
 
 /** Something that owes the peer an acknowledgement, and hopes that it can ride on an answer. */
 export interface Debtor {

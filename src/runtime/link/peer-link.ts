@@ -55,6 +55,7 @@ export class PeerLink implements Link {
   private flushing = false;
   private greeted = false;
   private announced = false;
+  private suspended = false;
   /** Whether the stream has had its end mark. */
   private sealed = false;
   private closeBy = Infinity;
@@ -129,8 +130,9 @@ export class PeerLink implements Link {
     const { transceiver } = this;
     const { extended } = traits;
     const { sender } = transceiver;
-    // What was laid out for an earlier partner may be in fragments. That partner took none of it.
-    if (!extended && sender.packer.fragments && sender.packer.lanes) {
+    // What was laid out for an earlier partner may be in fragments, or cut for another path. That partner took none of it.
+    const tooNew = !extended && sender.packer.fragments && sender.packer.lanes;
+    if (tooNew || (sender.path ?? partner.path) !== partner.path) {
       const all = sender.undelivered(() => false);
       return this.end("restarted", undefined, all);
     }
@@ -138,7 +140,7 @@ export class PeerLink implements Link {
     sender.packer.fragments = extended;
     this.refusal = undefined;
     this.heardAt = this.host.wire.clock.now();
-    sender.greeted(welcomedAt, this.heardAt);
+    sender.greeted(partner.path, welcomedAt, this.heardAt);
     if (!this.announced) this.host.wire.onEvent?.({ type: "link-opened", peer: this.peer });
     this.announced = true;
     this.traits = traits;
@@ -153,6 +155,26 @@ export class PeerLink implements Link {
     this.flushSoon();
   }
 
+  /** Its connection has broken. What is queued from now on waits, and so can go to a peer that has restarted. */
+  suspend(): void {
+    if (!this.transceiver.partner) return;
+    this.suspended = true;
+    this.transceiver.sender.check(this.host.wire.clock.now());
+    this.flushSoon();
+  }
+
+  /** It has a connection again. The answer to the packet shows what was lost, and that to the hello whether the peer is the same. */
+  resume(): void {
+    this.suspended = false;
+    this.transceiver.send(undefined, this.host.wire.clock.now(), true);
+    if (this.transceiver.partner || this.greeted) this.host.hello(this);
+  }
+
+  loseConnection(why: LinkEnd, detail: string): void {
+    this.timedOut = true;
+    this.end(why, detail);
+  }
+
   /** Takes a packet from the partner. If it is to be dropped, says so or throws `Malformed`. */
   receive(packet: Reader): boolean {
     const { transceiver } = this;
@@ -161,6 +183,7 @@ export class PeerLink implements Link {
     this.host.wire.granularity.read(now);
     this.heardAt = now;
     this.inquiries = 0;
+    this.suspended = false;
     this.refusal = undefined;
     const { backlog, host } = this;
     const outer = host.replying;
@@ -284,6 +307,7 @@ export class PeerLink implements Link {
       this.sealed = true;
       transceiver.sender.packer.seal();
     }
+    if (this.suspended && this.onlyGoodbyeLeft && transceiver.sender.packer.size === 1) return this.end("closed");
     if (transceiver.partner && this.doubts(now) && transceiver.sender.check(now)) transceiver.send(undefined, now);
     if (transceiver.partner) transceiver.transmit(now);
     else if (!this.greeted && this.backlog > 0) {
@@ -355,11 +379,17 @@ export class PeerLink implements Link {
   private giveUp(): void {
     if (this.onlyGoodbyeLeft) return this.end("closed");
     const { progressAt, oldestBytes } = this.transceiver.sender;
-    const choked = this.heardAt > progressAt + this.host.silence / 2 && oldestBytes > SMALL_SEGMENT;
+    const choked =
+      !this.transceiver.partner?.path.reliable &&
+      this.heardAt > progressAt + this.host.silence / 2 &&
+      oldestBytes > SMALL_SEGMENT;
     const hint = "it is heard, but large datagrams do not reach it; the path must carry 1200 bytes";
     this.timedOut = true;
     if (!this.traits) this.host.listener.unanswered?.(this, () => this.transceiver.sender.undelivered(() => false));
-    this.end("silent", this.refusal ?? (choked ? hint : undefined));
+    this.end(
+      "silent",
+      this.refusal ?? (this.suspended ? "its connection broke, and was not made again" : choked ? hint : undefined),
+    );
   }
 
   private probe(now: number): void {
@@ -368,7 +398,7 @@ export class PeerLink implements Link {
     this.settle();
     const segments = transceiver.sender.timeOut(now);
     for (const segment of segments) transceiver.send(segment, now);
-    if (segments.length === 0 && transceiver.sender.checking) transceiver.send(undefined, now);
+    if (segments.length === 0) transceiver.send(undefined, now, true);
     // Until there is a partner, the two probes are both hellos.
     if (!transceiver.partner) this.host.hello(this);
     // A peer that has restarted ignores data, but answers a hello. One timeout is too common to be worth asking.

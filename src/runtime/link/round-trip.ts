@@ -13,6 +13,8 @@ const FIRST_TIMEOUT = 100;
 
 /** The round-trip estimate of RFC 9002, section 5, and the delays that follow from it. */
 export class RoundTrip {
+  /** On a connection, a late answer is no sign of loss, and the timers may be those of a tab in the background. */
+  reliable = false;
   measured = false;
   latest = 0;
   smoothed = 0;
@@ -71,11 +73,12 @@ export class RoundTrip {
 
   /** How long this end may keep an acknowledgement back: not at all if its timer would be later than the peer waits. */
   get ownAckDelay(): number {
-    return Math.max(0, this.ackDelay - this.granularity.timers);
+    return this.reliable ? 0 : Math.max(0, this.ackDelay - this.granularity.timers);
   }
 
   /** How long a packet may lag behind a later one before it counts as lost. */
   get lossDelay(): number {
+    if (this.reliable) return 0;
     return Math.max(1.125 * Math.max(this.smoothed, this.latest), GRANULARITY) + this.granularity.readings;
   }
 
@@ -84,6 +87,7 @@ export class RoundTrip {
     const { smoothed, ackDelay } = this;
     const margin = Math.max(4 * this.variation, this.sinceTimeout < CALM_SAMPLES ? GRANULARITY : CALM_GRANULARITY);
     const longest = Math.max(this.cap, 1.25 * this.expected + GRANULARITY + ackDelay);
+    if (this.reliable) return longest;
     const base = this.measured
       ? smoothed + margin + ackDelay + this.granularity.readings
       : Math.max(FIRST_TIMEOUT, 1.25 * this.guess + MAX_ACK_DELAY);

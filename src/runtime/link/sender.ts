@@ -2,6 +2,7 @@ import type { Writer } from "../bytes.js";
 import { Congestion } from "./congestion.js";
 import { WINDOW } from "./datagram.js";
 import { Packer } from "./packer.js";
+import type { Path } from "./paths.js";
 import type { Acknowledgement } from "./receiver.js";
 import { RoundTrip } from "./round-trip.js";
 import type { Wire } from "./wire.js";
@@ -50,6 +51,8 @@ export class Sender {
   checking = false;
   /** When the newest packet left that the peer has acknowledged. It was alive after that. */
   provenAt = -Infinity;
+  /** That of the last partner. */
+  path: Path | undefined = undefined;
 
   private readonly wire: Wire;
   private readonly peer: string;
@@ -108,7 +111,7 @@ export class Sender {
 
   /** Whether there is enough to fill a segment. */
   get full(): boolean {
-    return this.packer.uncut >= this.wire.segmentSize;
+    return this.packer.uncut >= (this.path?.segmentSize ?? Infinity);
   }
 
   queue(content: Writer, quiet: boolean, lane: number): void {
@@ -117,11 +120,11 @@ export class Sender {
 
   /** The segment to send now, which the caller must pass to `depart`. */
   next(now: number): Segment | undefined {
-    if (!this.ready) return undefined;
+    if (!this.ready || !this.path) return undefined;
     if (this.waiting > 0) return this.segments.find((segment) => segment.state === "waiting");
     const { packer } = this;
     const start = packer.cut;
-    const end = packer.take(this.wire.segmentSize);
+    const end = packer.take(this.path.segmentSize);
     this.waiting++;
     const number = this.nextSegment++;
     const boundary = packer.outbox.end;
@@ -237,14 +240,17 @@ export class Sender {
     if (this.quiet) this.recall(this.quiet);
   }
 
-  /** Counts a probe timeout, and gives the two segments to probe with, whatever the congestion window. */
+  /**
+   * Counts a probe timeout, and gives the two segments to probe with, whatever the congestion window.
+   * On a connection they are most likely still on their way, so there are none: the answer to an empty packet will tell.
+   */
   timeOut(now: number): Segment[] {
     this.timeouts++;
     this.roundTrip.timedOut();
     this.wire.counters.timeouts++;
     this.elicitedAt = now;
     const [oldest] = this.segments;
-    if (!oldest || this.greetedAt !== undefined) return [];
+    if (!oldest || this.greetedAt !== undefined || this.path?.reliable) return [];
     return [oldest, this.segments.find((other) => other !== oldest && other.state !== "acknowledged") ?? oldest];
   }
 
@@ -262,7 +268,10 @@ export class Sender {
    * The link has a partner. `welcomedAt` is when we first answered its hello, if its own opening has bound the link.
    * Only a welcome to a hello that was sent once measures a round trip.
    */
-  greeted(welcomedAt: number | undefined, now: number): void {
+  greeted(path: Path, welcomedAt: number | undefined, now: number): void {
+    this.path = path;
+    this.roundTrip.reliable = path.reliable;
+    if (path.reliable) this.congestion.fix();
     const since = welcomedAt ?? this.greetedAt ?? now;
     this.roundTrip.suppose(now - since);
     if (welcomedAt === undefined && this.greetedAt !== undefined && this.timeouts === 0) this.sample(now - since, 0);

@@ -19,6 +19,34 @@ export interface Socket {
   /** Sets the one receiver. Datagrams that come before it are dropped. */
   listen(receive: Receive): void;
   close(): Promise<void>;
+  /** `resolve` makes an address of any name, so in a list of transports it is asked after those that list their peers. */
+  readonly resolvesAll?: boolean | undefined;
+  /** Only WebSocket has this. A socket that wraps another must pass it on, and change no datagram. */
+  readonly connections?: Connections | undefined;
+}
+
+/** Of a socket whose datagrams arrive whole and in order, for as long as the connection to their address lasts. */
+export interface Connections {
+  /** The only agent that may speak from there. Without keys that is settled, and the address is its name. */
+  readonly nameAt: (address: Address) => string;
+  readonly isOpen: (address: Address) => boolean;
+  /** Sets the one watcher. A server takes no connection before. */
+  readonly watch: (watcher: ConnectionWatcher) => void;
+  /** The connection has shown that it has the key of its name. */
+  readonly prove: (address: Address) => void;
+  /** The connection has spoken as another agent. */
+  readonly expel: (address: Address) => void;
+  /** At a server with keys: a second socket, for the connections that have none. */
+  readonly withoutKeys?: Socket | undefined;
+}
+
+/** None is called from inside a method of the socket. */
+export interface ConnectionWatcher {
+  /** What was on its way may be lost, and nothing will arrive until `connected`. */
+  readonly disconnected: (address: Address) => void;
+  readonly connected: (address: Address) => void;
+  /** The connection will not be made again. */
+  readonly lost: (address: Address, why: "silent" | "replaced", detail: string) => void;
 }
 
 /** Hears of the datagrams that an authenticated socket deals with itself. */

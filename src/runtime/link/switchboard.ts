@@ -8,7 +8,8 @@ import { IdleLinks } from "./idle-links.js";
 import { ReservedIds } from "./reserved-ids.js";
 import { type LinkHost, PeerLink } from "./peer-link.js";
 import { explainRefusal, Refusal } from "./refusal.js";
-import { type Address, isAuthenticated, type Socket } from "./socket.js";
+import type { Address, Socket } from "./socket.js";
+import type { Partner } from "./transceiver.js";
 import { Wire } from "./wire.js";
 
 export interface EndpointOptions {
@@ -58,7 +59,6 @@ export class Switchboard implements LinkHost {
   replying: PeerLink[] | undefined = undefined;
 
   private readonly name: string;
-  private readonly socket: Socket;
   private readonly ids: ReservedIds;
   private readonly byId = new Map<number, PeerLink>();
   private readonly history: History;
@@ -70,7 +70,6 @@ export class Switchboard implements LinkHost {
     const { name, socket, listener, silence, durable, memoryLimit = DEFAULT_MEMORY_LIMIT, onEvent } = options;
     this.traits = Flag.extended | (durable ? Flag.durable : 0);
     this.name = name;
-    this.socket = socket;
     this.listener = listener;
     this.silence = silence;
     this.wire = new Wire(socket, onEvent);
@@ -94,9 +93,10 @@ export class Switchboard implements LinkHost {
     const kind = reader.byte();
     const to = reader.u48();
     const from = reader.u48();
-    if (this.wire.authenticated && !this.isFor(source, to)) return false;
+    const sender = this.wire.paths.agentAt(source);
+    if (sender !== undefined && !this.isFor(sender, to)) return false;
     if (kind === Kind.data) return this.onData(this.byId.get(to), to, from, reader, source);
-    if (kind > Kind.closed) return !this.wire.authenticated && this.onKeys(kind, to, from, reader, source);
+    if (kind > Kind.closed) return sender === undefined && this.onKeys(kind, to, from, reader, source);
     const session = reader.u48();
     if (kind === Kind.hello) return this.onHello(to, from, reader, source);
     if (kind === Kind.welcome) return this.onWelcome(to, from, session, reader, source);
@@ -125,7 +125,7 @@ export class Switchboard implements LinkHost {
 
   hasMoved(link: PeerLink): boolean {
     const { partner } = link.transceiver;
-    const listed = this.listing(link.peer);
+    const listed = partner && this.wire.paths.listing(link.peer, partner.path);
     return listed !== partner?.listed && listed !== partner?.address;
   }
 
@@ -156,26 +156,23 @@ export class Switchboard implements LinkHost {
   private locate(link: PeerLink): { address?: Address | undefined; problem?: string } {
     if (!isName(link.peer)) return { problem: `a name must be text of 1 to ${MAX_NAME_BYTES} bytes` };
     try {
-      const address = this.socket.resolve(link.peer) ?? this.formerAddress.get(link);
+      const address = this.wire.paths.resolve(link.peer) ?? this.formerAddress.get(link);
       return { address, problem: `no address is listed for ${JSON.stringify(link.peer)}` };
     } catch (error) {
       return { problem: error instanceof Error ? error.message : String(error) };
     }
   }
 
-  private listing(peer: string): Address | undefined {
-    const { socket } = this;
-    try {
-      return isAuthenticated(socket) ? socket.locate?.(peer) : socket.resolve(peer);
-    } catch {
-      return undefined;
-    }
+  private placeOf(peer: string, address: Address): Pick<Partner, "address" | "path" | "listed"> {
+    const path = this.wire.paths.of(address);
+    return { address, path, listed: this.wire.paths.listing(peer, path) };
   }
 
   /** Whether a datagram comes from where the link's segments go. With keys, only the listing can tell. */
   private isInPlace(link: PeerLink, source: Address): boolean {
     const { partner } = link.transceiver;
-    if (this.wire.authenticated) return partner?.listed !== undefined && !this.hasMoved(link);
+    const path = this.wire.paths.of(source);
+    if (path.authenticated) return path === partner?.path && partner.listed !== undefined && !this.hasMoved(link);
     return source === partner?.address || source === partner?.source;
   }
 
@@ -195,10 +192,15 @@ export class Switchboard implements LinkHost {
   private onHello(to: number, from: number, body: Reader, source: Address): boolean {
     const now = this.wire.clock.now();
     const [callee, caller, report] = [body.string(), body.string(), readReport(body, now)];
-    if (callee !== this.name || !isName(caller) || (this.wire.authenticated && caller !== source)) return false;
+    const path = this.wire.paths.of(source);
+    const sender = this.wire.paths.agentAt(source) ?? caller;
+    if (sender !== caller) path.socket.connections?.expel(sender);
+    if (callee !== this.name || !isName(caller) || sender !== caller) return false;
     const link = this.links.get(caller);
     const partner = link?.transceiver.partner;
     if (link && partner?.id === from && (to === 0 || to === link.transceiver.id)) {
+      // Its segments have been cut for the path that it is on.
+      if (path !== partner.path) return false;
       if (source !== partner.address) {
         if (partner.move?.address !== source) partner.move = { address: source, token: this.wire.randomId() };
         this.welcome(from, link.transceiver.id, partner.move.token, source);
@@ -258,7 +260,7 @@ export class Switchboard implements LinkHost {
     const { address } = this.locate(link);
     if (address === undefined) return false;
     this.ids.withdraw(to);
-    link.bind({ id: from, session, address, source, listed: this.listing(link.peer), token }, traitsIn(body));
+    link.bind({ id: from, session, ...this.placeOf(link.peer, address), source, token }, traitsIn(body));
     return true;
   }
 
@@ -285,7 +287,7 @@ export class Switchboard implements LinkHost {
     // The listener may have opened the next link on hearing of that end. It then has the reserved id.
     const link = this.links.get(reserved.peer) ?? (this.onEmpty ? undefined : this.open(reserved.peer));
     this.ids.withdraw(to);
-    const partner = { id: from, session, address, source: address, listed: this.listing(reserved.peer), token: 0 };
+    const partner = { id: from, session, ...this.placeOf(reserved.peer, address), source: address, token: 0 };
     link?.bind(partner, traitsIn(body), caller?.at ?? this.wire.clock.now());
     return link;
   }

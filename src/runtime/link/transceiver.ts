@@ -2,6 +2,7 @@ import { Malformed, type Reader, type Writer } from "../bytes.js";
 import { Flag, Kind } from "./datagram.js";
 import type { MemoryLimit } from "./memory-limit.js";
 import { Pacer } from "./pacer.js";
+import type { Path } from "./paths.js";
 import { readAcknowledgement, Receiver } from "./receiver.js";
 import { type Segment, Sender, sizeOf } from "./sender.js";
 import type { Address } from "./socket.js";
@@ -14,6 +15,7 @@ export interface Partner {
   readonly session: number;
   /** An address that we were configured with, or that has echoed what we sent to it. */
   address: Address;
+  readonly path: Path;
   /** Where its half of the handshake came from, which may be another spelling of `address`. */
   source: Address;
   /** Where it was listed at the time. */
@@ -69,25 +71,27 @@ export class Transceiver {
     const { sender, pacer } = this;
     pacer.resumeAt = Infinity;
     if (!this.partner) return;
+    const { reliable } = this.partner.path;
     const late = this.wire.granularity.timers;
     while (
       sender.ready &&
       (!fullOnly || sender.full) &&
-      pacer.allows(sender.congestion.rate(sender.roundTrip.smoothed), late, now)
+      (reliable || pacer.allows(sender.congestion.rate(sender.roundTrip.smoothed), late, now))
     ) {
       const segment = sender.next(now);
       if (!segment) break;
-      pacer.spend(sizeOf(segment));
+      if (!reliable) pacer.spend(sizeOf(segment));
       this.send(segment, now);
     }
     if (!fullOnly && this.receiver.ackAt <= now) this.send(undefined, now);
   }
 
-  send(segment: Segment | undefined, now: number): void {
+  /** With `probes`, it asks for an acknowledgement even if it has no segment. */
+  send(segment: Segment | undefined, now: number, probes = false): void {
     const { wire, sender, receiver, partner } = this;
     if (!partner) return;
-    const acknowledges = !segment || segment.end - segment.start + receiver.gapBytes <= wire.segmentSize;
-    const eliciting = sender.depart(segment, acknowledges && receiver.covered, now);
+    const acknowledges = !segment || segment.end - segment.start + receiver.gapBytes <= partner.path.segmentSize;
+    const eliciting = sender.depart(segment, acknowledges && receiver.covered, now) || probes;
     const flags =
       (acknowledges ? Flag.acknowledgement : 0) | (segment ? Flag.segment : 0) | (eliciting ? Flag.eliciting : 0);
     const datagram = this.begin(partner, flags);

@@ -1,9 +1,10 @@
 import { Reader, Writer } from "../bytes.js";
 import type { Clock } from "../clock.js";
-import { checksum, MAX_DATAGRAM, MAX_HEADER, VERSION, writeHeader } from "./datagram.js";
+import { checksum, VERSION, writeHeader } from "./datagram.js";
 import type { LinkEvent } from "./events.js";
 import { Granularity } from "./granularity.js";
-import { type Address, isAuthenticated, type Socket } from "./socket.js";
+import { Paths } from "./paths.js";
+import type { Address, Socket } from "./socket.js";
 
 export interface LinkCounters {
   /** Datagrams. */
@@ -22,22 +23,16 @@ export class Wire {
   readonly counters: LinkCounters = { sent: 0, received: 0, dropped: 0, repeats: 0, timeouts: 0 };
   readonly clock: Clock;
   readonly granularity = new Granularity();
-  /** Whether the socket vouches for each datagram and its source, so that no checksum is needed. */
-  readonly authenticated: boolean;
-  /** The most bytes in a segment, so that it fits again under any header when it is repeated. */
-  readonly segmentSize: number;
   readonly onEvent: ((event: LinkEvent) => void) | undefined;
   /** Whether the socket's `send` is running. */
   sending = false;
-  private readonly socket: Socket;
+  readonly paths: Paths;
   private readonly datagram = new Writer();
 
   constructor(socket: Socket, onEvent?: (event: LinkEvent) => void) {
     this.onEvent = onEvent;
-    this.socket = socket;
+    this.paths = socket instanceof Paths ? socket : new Paths([socket]);
     this.clock = socket.clock;
-    this.authenticated = isAuthenticated(socket);
-    this.segmentSize = MAX_DATAGRAM - MAX_HEADER - (isAuthenticated(socket) ? socket : checksum).overhead;
   }
 
   begin(kind: number, to: number, from: number): Writer {
@@ -46,30 +41,31 @@ export class Wire {
 
   /** Sends the datagram that was begun last. */
   send(address: Address): void {
-    if (!this.authenticated) checksum.seal(this.datagram);
+    if (!this.paths.of(address).authenticated) checksum.seal(this.datagram);
     this.counters.sent++;
     const { sending } = this;
     this.sending = true;
     try {
-      this.socket.send(this.datagram.view(), address);
+      this.paths.send(this.datagram.view(), address);
     } finally {
       this.sending = sending;
     }
   }
 
   /** A reader that stands at the datagram's kind, unless it is damaged or of another version. */
-  open({ buffer, byteOffset, length }: Uint8Array): Reader | undefined {
+  open({ buffer, byteOffset, length }: Uint8Array, source: Address): Reader | undefined {
+    const { authenticated, maxDatagram } = this.paths.of(source);
     // Node gives a `Buffer`, whose methods are slower.
     const datagram = new Uint8Array(buffer, byteOffset, length);
-    if (length > MAX_DATAGRAM || datagram[0] !== VERSION) return undefined;
-    if (this.authenticated) return new Reader(datagram, 1);
+    if (length > maxDatagram || datagram[0] !== VERSION) return undefined;
+    if (authenticated) return new Reader(datagram, 1);
     return checksum.holds(datagram) ? new Reader(datagram, 1, datagram.length - checksum.overhead) : undefined;
   }
 
   /** 48 random bits, never all zero. */
   randomId(): number {
     const bytes = new Uint8Array(6);
-    this.socket.random(bytes);
+    this.paths.random(bytes);
     return bytes.reduce((id, byte) => id * 256 + byte, 0) || 1;
   }
 }

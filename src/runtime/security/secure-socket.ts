@@ -2,7 +2,7 @@ import { Malformed, Reader, Writer } from "../bytes.js";
 import type { Clock } from "../clock.js";
 import { checksum, Kind, MAX_DATAGRAM, VERSION, writeHeader } from "../link/datagram.js";
 import { explainRefusal, Refusal } from "../link/refusal.js";
-import type { Address, AuthenticatedSocket, Receive, Socket, SocketWatcher } from "../link/socket.js";
+import type { Address, AuthenticatedSocket, Connections, Receive, Socket, SocketWatcher } from "../link/socket.js";
 import { type Contact, Contacts } from "./contacts.js";
 import { type Call, Handshakes, type RandomBytes } from "./handshakes.js";
 import { publicText } from "./keys.js";
@@ -26,6 +26,8 @@ export class SecureSocket implements AuthenticatedSocket {
   readonly address: Address;
   readonly clock: Clock;
   readonly overhead = OVERHEAD;
+  readonly resolvesAll: boolean | undefined;
+  readonly connections: Connections | undefined;
   private readonly handshakes: Handshakes;
   private readonly contacts: Contacts;
   private readonly throttle = new Throttle();
@@ -43,6 +45,8 @@ export class SecureSocket implements AuthenticatedSocket {
     this.clock = socket.clock;
     this.contacts = new Contacts(socket.clock);
     this.handshakes = new Handshakes(credentials, random);
+    this.resolvesAll = socket.resolvesAll;
+    this.connections = socket.connections && this.byName(socket.connections);
   }
 
   random(bytes: Uint8Array): void {
@@ -55,7 +59,7 @@ export class SecureSocket implements AuthenticatedSocket {
   }
 
   locate(peer: string): Address | undefined {
-    return this.socket.resolve(peer) ?? this.credentials.roster.get(peer)?.address;
+    return this.socket.resolve(peer) ?? (this.connections ? undefined : this.credentials.roster.get(peer)?.address);
   }
 
   send(plain: Uint8Array, peer: Address): void {
@@ -99,6 +103,25 @@ export class SecureSocket implements AuthenticatedSocket {
     this.closed = true;
     this.contacts.eraseAll();
     return this.socket.close();
+  }
+
+  /** The connections beneath, as the links see them. One counts for its name only while a tunnel leads there. */
+  private byName(beneath: Connections): Connections {
+    const told =
+      <Rest extends unknown[]>(tell: (peer: string, ...rest: Rest) => void) =>
+      (address: Address, ...rest: Rest): void => {
+        const peer = beneath.nameAt(address);
+        if (!this.credentials.roster.has(peer)) return;
+        if ((this.contacts.of(peer).address ?? address) === address) tell(peer, ...rest);
+      };
+    return {
+      nameAt: (peer) => peer,
+      isOpen: (peer) => beneath.isOpen(this.locate(peer) ?? ""),
+      watch: ({ disconnected, connected, lost }) =>
+        beneath.watch({ disconnected: told(disconnected), connected: told(connected), lost: told(lost) }),
+      prove() {},
+      expel: (peer) => beneath.expel(this.contacts.of(peer).address ?? ""),
+    };
   }
 
   private sendOn(tunnel: Tunnel, plain: Uint8Array): void {
@@ -148,6 +171,9 @@ export class SecureSocket implements AuthenticatedSocket {
     const plain = tunnel?.open(datagram);
     if (!tunnel || !plain) return this.watcher?.took(false);
     const { peer, address } = tunnel.far;
+    const { connections } = this.socket;
+    if (connections && connections.nameAt(address) !== peer) return connections.expel(address);
+    connections?.prove(address);
     const contact = this.contacts.of(peer);
     contact.unanswered = false;
     tunnel.usedAt = this.clock.now();

@@ -116,16 +116,24 @@ export function withFaults(transport: Transport, options: FaultOptions = {}): Fa
 }
 
 function faultySocket(socket: Socket, faults: Faults): Socket {
-  const { clock } = socket;
+  const { clock, connections } = socket;
   const held = new Set<() => void>();
   return {
     address: socket.address,
     clock,
+    resolvesAll: socket.resolvesAll,
+    connections: connections && {
+      ...connections,
+      withoutKeys: connections.withoutKeys && faultySocket(connections.withoutKeys, faults),
+    },
     random: (bytes) => socket.random(bytes),
     resolve: (name) => socket.resolve(name),
     listen: (receive) => socket.listen(receive),
     send(datagram, to) {
-      faults.afflict(new Uint8Array(datagram), 1, (bytes, delay) => {
+      const intact = new Uint8Array(datagram);
+      faults.afflict(intact, 1, (bytes, delay) => {
+        // A connection delivers only what was sent on it, so its datagrams have no checksum.
+        if (connections && bytes !== intact) return;
         if (delay === 0) return socket.send(bytes, to);
         const release = (): void => {
           timer.cancel();

@@ -86,6 +86,7 @@ export function networkOn(
       },
       // Any name will do, since its agent may yet start.
       resolve: (peer) => peer,
+      resolvesAll: true,
       send(datagram, to) {
         if (isOpen()) carry(new Uint8Array(datagram), name, to);
       },

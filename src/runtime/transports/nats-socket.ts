@@ -23,6 +23,7 @@ interface Settings {
 export class NatsSocket implements Socket {
   readonly address: Address;
   readonly clock = new SystemClock();
+  readonly resolvesAll = true;
   private readonly prefix: string;
   private readonly reporter: Reporter;
   private readonly presence: Presence;

@@ -8,6 +8,12 @@ export interface OpenOptions {
   readonly encrypted: boolean;
   /** The address that its roster lists for an agent. */
   readonly addressOf: (name: string) => string | undefined;
+  /** Whether its roster lists an agent. */
+  readonly inRoster?: (name: string) => boolean;
+  /** Whether another of its transports lists an agent. */
+  readonly isElsewhere?: (name: string) => boolean;
+  /** The agent's `silence`. */
+  readonly silence?: number | undefined;
 }
 
 /** A way for agents to exchange datagrams. */

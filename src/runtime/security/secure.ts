@@ -1,0 +1,3 @@
+// All that an agent with keys loads beyond one without.
+export { credentialsOf } from "./roster.js";
+export { SecureSocket } from "./secure-socket.js";

@@ -1,0 +1,138 @@
+// A server's connections as a socket: which of them holds each name, and when a client that has none is given up.
+import type { Clock, Timer } from "../../clock.js";
+import type { Address, Connections, ConnectionWatcher, Receive, Socket } from "../../link/socket.js";
+import { Close, type Introduction, SESSION_DIGITS } from "./protocol.js";
+import type { Ending, ServerConnection } from "./server-connection.js";
+
+export interface ServerSocketSettings {
+  readonly name: string;
+  readonly address: Address;
+  readonly clock: Clock;
+  readonly grace: number;
+  /** Its clients have keys, and hold their names only once they have shown them. */
+  readonly keys: boolean;
+  readonly withoutKeys?: Socket | undefined;
+  readonly close: () => Promise<void>;
+}
+
+interface Client extends Introduction {
+  readonly address: Address;
+  readonly connection: ServerConnection;
+}
+
+/** A proxy that restarts may also say that the client has left, and the client is then back at once. */
+const GRACE_AFTER_LEAVING = 2000;
+const NO_SESSION = "-".repeat(SESSION_DIGITS);
+
+export class ServerSocket implements Socket {
+  readonly address: Address;
+  readonly clock: Clock;
+  /** A client may yet connect. */
+  readonly resolvesAll = true;
+  readonly connections: Connections;
+  private readonly clients = new Map<Address, Client>();
+  private readonly holders = new Map<string, Client>();
+  /** With keys: the newest client that has given each name. One that never calls first is found only so. */
+  private readonly claimants = new Map<string, Client>();
+  private readonly graces = new Map<string, Timer>();
+  private receive: Receive | undefined;
+  private watcher: ConnectionWatcher | undefined;
+
+  constructor(private readonly settings: ServerSocketSettings) {
+    ({ address: this.address, clock: this.clock } = settings);
+    this.connections = {
+      nameAt: (address) => (settings.keys ? address.slice(SESSION_DIGITS) : address),
+      isOpen: (address) => this.clients.has(address),
+      watch: (watcher) => (this.watcher = watcher),
+      prove: (address) => {
+        const client = this.clients.get(address);
+        if (client) this.giveName(client);
+      },
+      expel: (address) =>
+        this.clients.get(address)?.connection.close(Close.forbidden, "it has spoken as another agent"),
+      withoutKeys: settings.withoutKeys,
+    };
+  }
+
+  get isWatched(): boolean {
+    return this.watcher !== undefined;
+  }
+
+  add(connection: ServerConnection, introduction: Introduction): void {
+    const { name, session } = introduction;
+    const address = this.settings.keys ? session + name : name;
+    const client = { ...introduction, address, connection };
+    if (this.settings.keys) this.claimants.set(name, client);
+    else if (!this.giveName(client)) return;
+    // Not `replaced`: the agent's introductions may have come out of order, and it must then try again.
+    this.clients.get(address)?.connection.close(Close.tooSlow, "the agent has connected again");
+    this.clients.set(address, client);
+    connection.onDatagram = (datagram) => this.receive?.(datagram, address);
+    connection.onEnd = (ending) => this.remove(client, ending);
+    connection.send(JSON.stringify({ name: this.settings.name }));
+    this.watcher?.connected(address);
+  }
+
+  random(bytes: Uint8Array): void {
+    crypto.getRandomValues(bytes);
+  }
+
+  resolve(name: string): Address {
+    if (!this.settings.keys) return name;
+    return (this.holders.get(name) ?? this.claimants.get(name))?.address ?? NO_SESSION + name;
+  }
+
+  send(datagram: Uint8Array, to: Address): void {
+    this.clients.get(to)?.connection.send(datagram);
+  }
+
+  listen(receive: Receive): void {
+    this.receive = receive;
+  }
+
+  close(): Promise<void> {
+    this.watcher = this.receive = undefined;
+    for (const timer of this.graces.values()) timer.cancel();
+    return this.settings.close();
+  }
+
+  /** The newest agent of a name has it. One that only connects again is older than any other that is there. */
+  private giveName(client: Client): boolean {
+    const { name, session, again } = client;
+    const holder = this.holders.get(name);
+    if (holder === client) return true;
+    if (holder && holder.session !== session) {
+      (again ? client : holder).connection.close(Close.replaced, "another connection has taken this agent's name");
+      if (again) return false;
+    }
+    this.holders.set(name, client);
+    this.graces.get(name)?.cancel();
+    this.graces.delete(name);
+    return true;
+  }
+
+  private remove(client: Client, ending: Ending): void {
+    const { name, address } = client;
+    const held = this.holders.get(name) === client && this.holders.delete(name);
+    if (this.claimants.get(name) === client) this.claimants.delete(name);
+    if (this.clients.get(address) !== client) return;
+    this.clients.delete(address);
+    if (!held || !this.watcher) return;
+    // A network that is out says nothing of the client, which has its whole `silence` to come back.
+    if (ending !== "silent") this.loseLater(client, ending);
+    this.watcher.disconnected(address);
+  }
+
+  private loseLater({ name, address }: Client, ending: Ending): void {
+    const { grace } = this.settings;
+    const detail = ending === "left" ? "it has closed its connection" : "its connection broke, and was not made again";
+    const lose = (): void => {
+      this.graces.delete(name);
+      this.watcher?.lost(address, "silent", detail);
+    };
+    this.graces.set(
+      name,
+      this.clock.after(ending === "left" ? Math.min(grace, GRACE_AFTER_LEAVING) : grace, lose, true),
+    );
+  }
+}

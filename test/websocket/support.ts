@@ -1,0 +1,194 @@
+// Servers, clients and a proxy that can fail, all on loopback.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, connect, createServer as createTcpServer, type Socket } from "node:net";
+import { onTestFinished, vi } from "vitest";
+import { WebSocket } from "ws";
+import { createAgent, outside } from "../../src/runtime/index.js";
+import { websocketServer } from "../../src/runtime/websocket-server.js";
+import { websocket } from "../../src/runtime/websocket.js";
+import { load } from "../runtime/host/support.js";
+
+export { ending } from "../runtime/host/support.js";
+
+export const { Ask, Feed, Watch, Pay } = await load(`
+protocol Ask(Client, Shop) {
+  message ask(text: string); message answer(text: string)
+  initial state Start { Client ask to Shop -> Asked }
+  state Asked { Shop answer to Client -> Done }
+  final Done
+}
+protocol Feed(Client, Shop) {
+  message want(count: int, size: int); stream message item(n: int, text: string); message last; message thanks
+  initial state Start { Client want to Shop -> Feeding }
+  state Feeding { Shop item to Client -> Feeding; Shop last to Client -> Fed }
+  state Fed { Client thanks to Shop -> Done }
+  final Done
+}
+protocol Watch(Client, Shop) {
+  message hi; message bye; message noted
+  initial state Start { Client hi to Shop -> Open }
+  state Open {
+    interrupt when failed(Client): Shop decides gone -> Gone
+    initial state Greeting { Shop noted to Client -> Waiting }
+    state Waiting { Client bye to Shop -> Done }
+  }
+  final Done, Gone
+}
+protocol Pay(Client, Shop, Bank) {
+  message order; message charge; message paid; message ship
+  initial state Start { Client order to Shop -> Ordered }
+  state Ordered { Shop charge to Bank -> Charging }
+  state Charging { Bank paid to Shop -> Paid }
+  state Paid { Shop ship to Client -> Shipped }
+  final Shipped
+}`);
+
+export const until = <T>(check: () => T) => vi.waitFor(check, { timeout: 20_000, interval: 5 });
+export const portOf = (server) => (server.address() as AddressInfo).port;
+export const userOf = (request) => new URL(request.url, "http://host").searchParams.get("user") ?? undefined;
+
+export async function listening<S extends ReturnType<typeof createTcpServer>>(server: S, port = 0, host = "127.0.0.1") {
+  await once(server.listen(port, host), "listening");
+  onTestFinished(() => void server.close());
+  return server;
+}
+
+/** Untyped, like the modules that `load` gives. */
+export async function agentWith(options): Promise<any> {
+  const agent = await createAgent(options);
+  onTestFinished(() => agent.close());
+  return agent;
+}
+
+export const answering = Ask.Shop({
+  Asked: ({ event, send }) => send.answer({ text: `${event.from}: ${event.payload.text}` }),
+});
+export const feeding = Feed.Shop({
+  init: () => ({ n: 0, count: 0, size: 0 }),
+  on: { want: ({ data, payload }) => void Object.assign(data, payload) },
+  Feeding: ({ data, send }) =>
+    data.n < data.count ? send.item({ n: data.n, text: "x".repeat(data.size) }) : send.last(),
+  sent: { item: ({ data }) => void data.n++ },
+});
+
+/** `transport` has the options of `websocketServer`, and `others` more transports. */
+export async function shopWith({
+  transport = {},
+  others = [] as unknown[],
+  server = undefined as any,
+  ...settings
+} = {}) {
+  server ??= await listening(createServer());
+  const errors: string[] = [];
+  const onError = ({ message }) => void errors.push(message);
+  const listener = websocketServer({ server, authenticate: userOf, onError, ...transport });
+  const shop = await agentWith({ name: "shop", transport: [listener, ...others], ...settings });
+  shop.serve(answering);
+  shop.serve(feeding, { onAbandoned() {} });
+  return { shop, server, errors, port: portOf(server) };
+}
+
+export async function clientOf(port: number, name: string, { transport = {}, user = name, ...settings }: any = {}) {
+  const statuses: string[] = [];
+  const url = `ws://127.0.0.1:${port}/psc?user=${encodeURIComponent(user)}`;
+  const onStatus = (status) => void (statuses.at(-1) === status || statuses.push(status));
+  const agent = await agentWith({ name, transport: websocket({ url, onStatus, ...transport }), ...settings });
+  return Object.assign(agent, { statuses });
+}
+
+export async function ask(client, text = "hello"): Promise<string> {
+  const asking = Ask.Client({
+    init: () => ({ text: "" }),
+    Start: ({ send }) => send.ask({ text }),
+    on: { answer: ({ data, payload }) => void (data.text = payload.text) },
+  });
+  return (await client.start(asking, { roles: { Shop: "shop" } })).data.text;
+}
+
+/** The numbers of the items that have come. */
+export async function read(client, count: number, size: number, onItem = (_n: number): unknown => undefined) {
+  const reading = Feed.Client({
+    init: () => [],
+    Start: ({ send }) => send.want({ count, size }),
+    Fed: ({ send }) => send.thanks(),
+    on: { item: ({ data, payload }) => void (data.push(payload.n), onItem(payload.n)) },
+  });
+  return (await client.start(reading, { roles: { Shop: "shop" } })).data;
+}
+
+export const upTo = (count: number) => Array.from({ length: count }, (_, n) => n);
+
+/** Serves `Watch`, and gives the finals so far. */
+export function watching(shop): string[] {
+  const finals: string[] = [];
+  shop.serve(Watch.Shop({ Greeting: ({ send }) => send.noted() }), {
+    onOutcome: ({ final }) => finals.push(final),
+    onAbandoned: ({ reason }) => finals.push(reason),
+  });
+  return finals;
+}
+
+/** The handle of a conversation in which the shop waits for the client. */
+export async function watched(client) {
+  const role = Watch.Client({ Start: ({ send }) => send.hi(), Waiting: outside });
+  const handle = await client.begin(role, { roles: { Shop: "shop" } });
+  await until(() => handle.moves.includes("bye") || Promise.reject(new Error("not open")));
+  return handle;
+}
+
+/** A TCP proxy. While it is `down` it refuses connections. */
+export async function proxyTo(target: number) {
+  const sockets = new Set<Socket>();
+  const proxy = {
+    target,
+    port: 0,
+    down: false,
+    /** From the server to the clients. */
+    bytes: 0,
+    /** Breaks its connections, and loses what is in its buffers. */
+    cut: () => sockets.forEach((socket) => socket.destroy()),
+    /** Its present connections stay, but carry nothing. */
+    stall: () => sockets.forEach((socket) => socket.pause()),
+    resume: () => sockets.forEach((socket) => socket.resume()),
+  };
+  const server = createTcpServer({ noDelay: true }, (near) => {
+    if (proxy.down) return void near.destroy();
+    const far = connect({ port: proxy.target, host: "127.0.0.1", noDelay: true });
+    far.on("data", ({ length }) => (proxy.bytes += length));
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ] as const) {
+      sockets.add(from);
+      from.on("data", (bytes) => to.write(bytes)).on("error", () => {});
+      from.on("close", () => (sockets.delete(from), to.isPaused() || to.end()));
+    }
+  });
+  proxy.port = portOf(await listening(server));
+  onTestFinished(proxy.cut);
+  return proxy;
+}
+
+/** A client that is no agent. `end` gives the HTTP status of a refusal, or the close code and reason. */
+export function plainClient(port: number, path: string, options = {}) {
+  const socket = new WebSocket(`ws://127.0.0.1:${port}${path}`, options);
+  const end = new Promise<string>((resolve) => {
+    socket.on("unexpected-response", (_, response) => {
+      response.on("data", (body) => resolve(`${response.statusCode} ${body}`));
+    });
+    socket.on("close", (code, reason) => resolve(`${code} ${reason.toString()}`.trim()));
+  });
+  socket.on("error", () => {});
+  onTestFinished(() => socket.terminate());
+  return { socket, end };
+}
+
+/** One that the server has admitted. */
+export async function introduced(port: number, name: string) {
+  const client = plainClient(port, `/?user=${name}`);
+  await once(client.socket, "open");
+  client.socket.send(JSON.stringify({ name, session: "0".repeat(32) }));
+  await once(client.socket, "message");
+  return client;
+}
