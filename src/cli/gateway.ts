@@ -12,7 +12,7 @@ import { StoreError } from "../runtime/store/store.js";
 import { nats } from "../runtime/transports/nats.js";
 import { udp } from "../runtime/transports/udp.js";
 import { checkOne } from "./one-file.js";
-import { complainOf, print, stderr } from "./output.js";
+import { complain, complainOf, print, stderr } from "./output.js";
 import { report } from "./report.js";
 
 export interface GatewayFlags {
@@ -29,6 +29,7 @@ export interface GatewayFlags {
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+const CLOSING_SECONDS = 5;
 
 export async function gatewayCommand(file: string, flags: GatewayFlags): Promise<number> {
   const { name, listen, store, server } = flags;
@@ -47,6 +48,11 @@ export async function gatewayCommand(file: string, flags: GatewayFlags): Promise
   const reached = server === undefined ? `at UDP ${gateway.address}` : "through NATS";
   print(`Listening on ${gateway.url}\n${printable(name)} plays ${machineName(role.own)} ${reached}\n`);
   await stopped;
+  // The agent would wait 30 seconds for a peer that has gone, which is longer than service managers do.
+  setTimeout(() => {
+    complain(`note: a peer has not answered in ${CLOSING_SECONDS} seconds, and may lack the last events\n`);
+    process.exit(0);
+  }, CLOSING_SECONDS * 1000).unref();
   await gateway.close();
   return 0;
 }

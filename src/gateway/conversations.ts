@@ -16,6 +16,7 @@ import { MemoryJournal } from "./memory-journal.js";
 import { conflict, OpenConversation, type MoveRequest, type Owner } from "./open-conversation.js";
 import { Polls, type Wait } from "./polls.js";
 import { invalid, Problem } from "./problem.js";
+import { Quota } from "./quota.js";
 import { gatewayRole, type GatewayRole } from "./role.js";
 import { stateOf, type State } from "./state.js";
 
@@ -43,6 +44,8 @@ export class Conversations implements Owner {
   /** Only without a store. The agent would then keep each key for as long as it lives. */
   private readonly keys = new Map<string, Promise<string>>();
   private readonly keyOf = new Map<string, string>();
+  private readonly polling: Quota;
+  private readonly moving: Quota;
   private isClosing = false;
 
   constructor(
@@ -54,6 +57,8 @@ export class Conversations implements Owner {
     const { machines, own } = played;
     const picking = machines.flatMap(movesOf).filter((move) => picksOf(move).some(({ from }) => from !== undefined));
     this.picking = new Set(picking.map(({ name }) => name));
+    this.polling = new Quota("polls", limits);
+    this.moving = new Quota("moves", limits);
     this.journal = stored ?? new MemoryJournal(limits, (id) => this.forgetKey(id));
     this.role = gatewayRole(machines, {
       began: (id) => void this.entryOf(id),
@@ -77,12 +82,15 @@ export class Conversations implements Owner {
     if (known) return known;
     if (!this.hasRoom())
       throw new Problem("busy", "The gateway holds as many conversations or unread events as it can.");
-    const begun = agent.begin(role, { roles: cast, ...(stored && { key }) }).then(async (handle) => {
+    const begun = this.moving.hold(undefined, async () => {
+      const handle = await agent.begin(role, { roles: cast, ...(stored && { key }) });
       if (!stored && key !== undefined) this.keyOf.set(handle.id, key);
       await this.entryOf(handle.id, handle)?.attached;
       return handle.id;
     });
-    if (!stored && key !== undefined) this.keys.set(key, begun);
+    if (stored || key === undefined) return begun;
+    this.keys.set(key, begun);
+    begun.catch(() => this.keys.delete(key));
     return begun;
   }
 
@@ -93,7 +101,7 @@ export class Conversations implements Owner {
   /** Those that have ended are in it too, or a short one could begin and end between two polls. */
   async listAfter({ after, ...wait }: Poll): Promise<List> {
     const { journal } = this;
-    await this.polls.until(() => journal.lastListed > after || this.isClosing, wait);
+    await this.waitUntil("list", this.polls, () => journal.lastListed > after, wait);
     return this.listOf(after, "all");
   }
 
@@ -101,14 +109,14 @@ export class Conversations implements Owner {
     const conversation = await this.find(id);
     this.journal.acknowledge(id, Math.min(after, this.summaryOf(id).version));
     if (!conversation) return stateOf(this.summaryOf(id));
-    await conversation.polls.until(() => conversation.isPast(after) || this.isClosing, wait);
+    await this.waitUntil(id, conversation.polls, () => conversation.isPast(after), wait);
     return conversation.state();
   }
 
   async move(id: string, request: MoveRequest): Promise<State> {
     const conversation = await this.find(id);
     if (!conversation) throw conflict("ended", request, stateOf(this.summaryOf(id)));
-    await conversation.move(request);
+    await this.moving.hold(id, () => conversation.move(request));
     if (request.version !== undefined) this.journal.acknowledge(id, request.version);
     return conversation.state();
   }
@@ -133,6 +141,11 @@ export class Conversations implements Owner {
 
   ended(id: string): void {
     this.open.delete(id);
+  }
+
+  private async waitUntil(id: string, polls: Polls, hasChanged: () => boolean, wait: Wait): Promise<void> {
+    const isReady = (): boolean => hasChanged() || this.isClosing;
+    if (wait.milliseconds > 0 && !isReady()) await this.polling.hold(id, () => polls.until(isReady, wait));
   }
 
   private listOf(after: number, which: "open" | "all"): List {

@@ -1,4 +1,5 @@
 // Plays one role for a program that speaks HTTP and JSON. The program chooses, and the agent keeps the protocol.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { PlayedRole } from "../compiler/played-role.js";
 import { UsageError } from "../compiler/usage-error.js";
 import { textOf } from "../runtime/abandonment.js";
@@ -31,6 +32,9 @@ export interface Gateway {
   readonly address: string;
   readonly close: () => Promise<void>;
 }
+
+/** For how many milliseconds polls wait for the agent to close. */
+const ABANDONING_TIME = 500;
 
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const { role, network, token, onError } = options;
@@ -74,10 +78,11 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
   async function close(): Promise<void> {
     clearInterval(pruning);
-    // The polls are answered after this, so that they tell of what it has abandoned.
-    await agent.close();
+    const left = agent.close();
+    // The polls should tell of what it abandons, and not wait for a peer that is silent.
+    await Promise.race([left, sleep(ABANDONING_TIME, undefined, { ref: false })]);
     conversations.close();
-    await server.close();
+    await Promise.all([server.close(), left]);
     store?.journal?.close();
   }
   return { url: server.url, address: agent.address, close: () => (closed ??= close()) };

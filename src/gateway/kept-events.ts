@@ -16,10 +16,6 @@ export class KeptEvents {
   /** `total` counts the bytes of all conversations. */
   constructor(private readonly total: { bytes: number }) {}
 
-  get hasUnacknowledged(): boolean {
-    return this.versionAt(this.end - 1) > this.acknowledged;
-  }
-
   /** Some have been in no answer, and the program has not skipped them. */
   get hasUnread(): boolean {
     return this.versionAt(this.end - 1) > Math.max(this.acknowledged, this.answeredUpTo);

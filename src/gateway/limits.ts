@@ -9,8 +9,10 @@ export const LIMITS = {
   bodies: 256 * MiB,
   headers: 16 * 1024,
   connections: 4096,
-  /** Polls and moves that have no answer yet. Fewer than `connections`, so that the refusal can be given. */
+  /** Polls that wait, and likewise moves. Fewer than `connections`, so that polls leave room for other requests. */
   waiting: 4000,
+  /** Of those, for one conversation or for the list. */
+  waitingForOne: 1000,
   headersTime: 10 * SECOND,
   requestTime: 60 * SECOND,
   responseTime: 60 * SECOND,

@@ -111,12 +111,12 @@ export class MemoryJournal implements Journal {
     }
   }
 
-  /** One whose program keeps up always does, so it is not held up by those that do not. */
+  /** Each can always have its share of the total, so one that is not read holds up no other. */
   private takesMore({ events }: Kept): boolean {
-    const isOver = (): boolean => events.bytes > this.limits.events;
-    events.dropWhile(isOver);
+    const { limits } = this;
+    events.dropWhile(() => events.bytes > limits.events);
     if (this.isFull()) this.makeRoom();
-    return !(isOver() || this.isFull()) || !events.hasUnacknowledged;
+    return events.bytes <= (this.isFull() ? limits.allEvents / limits.open : limits.events);
   }
 
   private noteIfSpent(kept: Kept): void {

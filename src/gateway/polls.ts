@@ -16,7 +16,7 @@ export class Polls {
 
   /** Resolves once a `wake` finds it ready, the time is over, or the client has gone. */
   until(isReady: () => boolean, { milliseconds, client }: Wait): Promise<void> {
-    if (isReady() || milliseconds === 0 || client.destroyed) return Promise.resolve();
+    if (client.destroyed) return Promise.resolve();
     return new Promise((resolve) => {
       const check = (): void => {
         if (isReady()) end();

@@ -31,18 +31,6 @@ const isWhole = (value: unknown): value is number => Number.isSafeInteger(value)
 export function routes({ conversations, openapi, access, limits, isClosing, onError }: Served): App {
   const { journal } = conversations;
   const bodies = new Bodies(limits);
-  let waiting = 0;
-
-  async function waitingFor<T>(work: () => Promise<T>): Promise<T> {
-    if (waiting >= limits.waiting)
-      throw new Problem("busy", `${limits.waiting} polls and moves are waiting, which is the limit.`);
-    waiting++;
-    try {
-      return await work();
-    } finally {
-      waiting--;
-    }
-  }
 
   function since(after: number, state: State): Answer {
     const events = journal.events(state.id, after, state.version);
@@ -60,20 +48,20 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
       async GET(request) {
         const poll = pollOf(request, limits);
         if (request.req.query("after") === undefined) return listAnswer(conversations.list());
-        return listAnswer(await waitingFor(() => conversations.listAfter(poll)));
+        return listAnswer(await conversations.listAfter(poll));
       },
       POST: ({ env }) =>
         bodies.read(env.incoming, ["roles", "key"], async (body) => {
           const roles = optional(body, "roles", isObject, "an object that gives each role's agents") ?? {};
           const key = optional(body, "key", isText, "a string");
-          const id = await waitingFor(() => conversations.begin(roles, key));
+          const id = await conversations.begin(roles, key);
           return json({ id }, 201, { location: `/conversations/${id}` });
         }),
     },
     "/conversations/:id": {
       async GET(request) {
         const poll = pollOf(request, limits);
-        return since(poll.after, await waitingFor(() => conversations.poll(idOf(request), poll)));
+        return since(poll.after, await conversations.poll(idOf(request), poll));
       },
     },
     "/conversations/:id/moves/:name": {
@@ -86,7 +74,7 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
             member: optional(body, "member", isText, "an agent's name"),
             handler: optional(body, "handler", isText, "a handler's name"),
           };
-          const state = await waitingFor(() => conversations.move(idOf(request), move));
+          const state = await conversations.move(idOf(request), move);
           // The move has happened, so the answer is 200 even if another poll has let its events go.
           const events = move.version === undefined ? undefined : journal.events(state.id, move.version, state.version);
           return events ? withList(state, "events", events) : json(state);
@@ -96,7 +84,7 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
       POST: (request) =>
         bodies.read(request.env.incoming, ["reason"], async (body) => {
           const reason = clipped(optional(body, "reason", isText, "a string") ?? "");
-          return json(await waitingFor(() => conversations.abort(idOf(request), reason)));
+          return json(await conversations.abort(idOf(request), reason));
         }),
     },
     "/openapi.json": { GET: () => ({ status: 200, body: [openapi()] }) },

@@ -63,13 +63,16 @@ export async function playAtRandom(spec: string, seed: number, optionsOf?: (name
 
   async function run(self: string, conversation) {
     const events: any[] = [];
+    states[self] = { events, final: null };
     for (let version = 0, wait = 30; !isOver;) {
       const state = await conversation.poll(version, wait).catch(() => expect(isOver).toBe(true));
       if (isOver) return;
       events.push(...state.events);
+      const whole = state.final === null ? undefined : await conversation.poll(0);
+      if (whole && !isOver) expect(whole.events).toEqual(events);
       states[self] = { ...state, events };
       [version, wait] = [state.version, 30];
-      if (state.final !== null) return expect((await conversation.poll(0)).events).toEqual(events);
+      if (state.final !== null) return;
       if (++polls === MOST_POLLS) await programs.get(self)!.client.post(`${conversation.path}/abort`, {});
       const choices = state.choices.filter(({ interrupts }) => !interrupts || random() < 0.2);
       if (state.choices.length > 0) wait = 0.01;

@@ -4,17 +4,26 @@ import { Agent, request, type IncomingHttpHeaders } from "node:http";
 import { expect, onTestFinished } from "vitest";
 import { analyse } from "../../src/compiler/analyse.js";
 import { playedRole } from "../../src/compiler/played-role.js";
+import { isError } from "../../src/diagnostics/diagnostic.js";
 import { startGateway, type GatewayOptions } from "../../src/gateway/gateway.js";
 import { createAgent, udp, type AgentOptions } from "../../src/runtime/index.js";
 
 const compilations = new Map<string, ReturnType<typeof analyse>>();
+
+/** One talks until the other stops it. */
+export const chat = `protocol Chat(Speaker, Listener) {
+  message hello; stream message say(text: string); message stop
+  initial state Idle { Speaker hello to Listener -> Talking }
+  state Talking { Speaker say to Listener -> Talking; Listener stop to Speaker -> Stopped }
+  final Stopped
+}`;
 
 /** `spec` is a specification's text, or the name of one in specs/. */
 export function compiled(spec: string) {
   const text = spec.includes("{") ? spec : readFileSync(`specs/${spec}.psc`, "utf8");
   const compilation = compilations.get(spec) ?? analyse({ path: "spec.psc", text });
   compilations.set(spec, compilation);
-  expect(compilation.diagnostics.filter(({ level }) => level === "error").map(({ message }) => message)).toEqual([]);
+  expect(compilation.diagnostics.filter(isError).map(({ message }) => message)).toEqual([]);
   return compilation;
 }
 
@@ -111,8 +120,29 @@ export function network() {
     onTestFinished(() => made.close());
     return made;
   }
-  return { peers, gateway, agent };
+  /** A conversation of `chat` between two gateways. The options are the listener's. */
+  async function chatting(options: Partial<GatewayOptions> = {}, speakerOptions: Partial<GatewayOptions> = {}) {
+    const [ann, bob] = [
+      await gateway(chat, "Speaker", "ann", speakerOptions),
+      await gateway(chat, "Listener", "bob", options),
+    ];
+    async function another() {
+      const speaker = await ann.begin({ Listener: "bob" });
+      await speaker.play("hello");
+      const listener = await bob.next();
+      await listener.offers("stop");
+      return { speaker, listener };
+    }
+    return { ann, bob, another, ...(await another()) };
+  }
+  return { peers, gateway, agent, chatting };
 }
+
+/** For `vi.waitFor`. */
+export const patiently = { interval: 5, timeout: 20_000 };
+
+/** The texts of the `say` events. */
+export const said = ({ events }) => events.flatMap(({ payload }) => payload.text ?? []);
 
 /** Checks all that RFC 9457 asks of it too. */
 export function expectProblem({ status, headers, body }: Reply, wanted: number, members: object = {}) {
