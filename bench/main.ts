@@ -1,5 +1,5 @@
 // npm run bench [-- [--cpu-prof] SUITE[/ROW[/COLUMN]]…]
-// `service`, `round`, `many` and `durable` take a row and a column: `service/new`, `many/3/kcp`, `durable/many/psc`.
+// `service`, `websocket`, `round`, `many` and `durable` take a row and a column: `service/new`, `many/3/kcp`, `durable/many/psc`.
 // `cancel` takes a row: `cancel/each`.
 import { cpus } from "node:os";
 import { cancelSuite } from "./cancel/suite.js";
@@ -10,12 +10,16 @@ import { noticesSuite } from "./notices.js";
 import { serviceSuite } from "./service/suite.js";
 import { chosen, UnknownName, type Suite } from "./support.js";
 import { verifySuite } from "./verify.js";
+import { clientsSuite } from "./websocket/clients.js";
+import { websocketSuite } from "./websocket/suite.js";
 
 const suites: Record<string, Suite> = {
   ...compilerSuites,
   notices: noticesSuite,
   service: serviceSuite,
   ...networkSuites,
+  websocket: websocketSuite,
+  clients: clientsSuite,
   cancel: cancelSuite,
   durable: durableSuite,
   verify: verifySuite,

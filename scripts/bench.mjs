@@ -12,7 +12,7 @@ const { dependencies } = JSON.parse(readFileSync("bench/peers/package.json", "ut
 if (!Object.keys(dependencies).every((name) => existsSync(`bench/peers/node_modules/${name}`)))
   run("npm", ["ci"], { cwd: "bench/peers" });
 await build({
-  entryPoints: ["bench/main.ts", "bench/members.ts", "bench/durable/*-process.ts"],
+  entryPoints: ["bench/main.ts", "bench/members.ts", "bench/durable/*-process.ts", "bench/websocket/*-process.ts"],
   entryNames: "[name]",
   outdir: "node_modules/.cache/bench",
   outExtension: { ".js": ".mjs" },
@@ -20,7 +20,7 @@ await build({
   platform: "node",
   format: "esm",
   target: "node20.20",
-  external: ["yaml", "ts-morph", "vscode-jsonrpc", "esbuild", "libsql"],
+  external: ["yaml", "ts-morph", "vscode-jsonrpc", "esbuild", "libsql", "ws"],
 });
 // Flags such as --cpu-prof are Node's, and the members' processes inherit them.
 const flags = process.argv.slice(2).filter((argument) => argument.startsWith("--"));
