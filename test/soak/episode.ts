@@ -24,6 +24,7 @@ import { Transcript } from "../../src/runtime/testing/transcript.js";
 import { memoryNetwork } from "../../src/runtime/transports/memory.js";
 import type { LoggedEvent } from "../reference/follow.js";
 import { throughBytes } from "../runtime/store/through-bytes.js";
+import { connectionsOf } from "./connections.js";
 import { madeFor } from "./payloads.js";
 import { SILENCE, type Outage, type Plan, type Planned } from "./plan.js";
 import { Recruits } from "./recruits.js";
@@ -206,8 +207,9 @@ export async function runEpisode(
   });
 
   const keys = plan.keyed ? Object.fromEntries(plan.agents.map((name) => [name, generateKey()])) : undefined;
+  const connected = connectionsOf(plan, clock, network.counters);
   async function socketOf(name: string) {
-    const socket = await network.open(name);
+    const socket = connected(await network.open(name));
     if (!keys) return socket;
     // Handshakes draw from the seed, so that a run replays.
     return new SecureSocket(socket, credentialsOf(name, keys[name], keys), (count) =>

@@ -1,7 +1,8 @@
 // npm run soak [-- --conversations N] [--from SEED], or npm run soak -- --seed SEED to replay one with its events.
 // With --notices, every specification has notices, with --late, late roles, and with --regions, regions.
-// With --durable, agents have stores, and crash.
+// With --durable, agents have stores, and crash. With --connections, they meet on connections that break.
 import { parseArgs } from "node:util";
+import { overConnections } from "./connections.js";
 import { durablePlanOf } from "./durable/plan.js";
 import { durableSoak, DurableTotals } from "./durable/soak.js";
 import { CONVERSATIONS_PER_SEED } from "./plan.js";
@@ -15,10 +16,11 @@ function options(): {
   late?: boolean;
   regions?: boolean;
   durable?: boolean;
+  connections?: boolean;
 } {
   const text = { type: "string" } as const;
   try {
-    const { notices, late, regions, durable, ...values } = parseArgs({
+    const { notices, late, regions, durable, connections, ...values } = parseArgs({
       options: {
         conversations: text,
         from: text,
@@ -27,6 +29,7 @@ function options(): {
         late: { type: "boolean" },
         regions: { type: "boolean" },
         durable: { type: "boolean" },
+        connections: { type: "boolean" },
       },
     }).values;
     for (const [name, value] of Object.entries(values))
@@ -37,6 +40,7 @@ function options(): {
       late,
       regions,
       durable,
+      connections,
     };
   } catch (error) {
     console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
@@ -44,12 +48,13 @@ function options(): {
   }
 }
 
-const { conversations = 100_000, from = 1, seed: only, notices, late, regions, durable } = options();
+const { conversations = 100_000, from = 1, seed: only, notices, late, regions, durable, connections } = options();
+const change = connections ? overConnections : undefined;
 const kind = notices ? "notices" : late ? "late" : regions ? "regions" : undefined;
 const first = only ?? from;
 const count = only === undefined ? Math.ceil(conversations / CONVERSATIONS_PER_SEED) : 1;
 const totals = durable ? new DurableTotals() : new Totals();
-const flags = `${kind ? ` --${kind}` : ""}${durable ? " --durable" : ""}`;
+const flags = `${kind ? ` --${kind}` : ""}${durable ? " --durable" : ""}${connections ? " --connections" : ""}`;
 let [seed, failed] = [first, 0];
 
 function fail(problems: readonly unknown[]): void {
@@ -71,8 +76,8 @@ if (only !== undefined) {
 for (; seed < first + count; seed++) {
   const watch = only === undefined ? undefined : (event: object) => console.log(JSON.stringify(event));
   const problems = await (totals instanceof DurableTotals
-    ? durableSoak(seed, totals, watch, kind)
-    : soak(seed, totals, watch, kind));
+    ? durableSoak(seed, totals, watch, kind, change)
+    : soak(seed, totals, watch, kind, change));
   if (problems.length > 0) fail(problems);
   // The timers of an agent that hangs go on in virtual time, and would starve the other seeds.
   if (!durable && problems.some((problem) => problem.startsWith("hang"))) process.exit();

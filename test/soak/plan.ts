@@ -46,6 +46,8 @@ export interface Plan {
   readonly specs: readonly Spec[];
   readonly conversations: readonly Planned[];
   readonly rates: FaultRates;
+  /** If the agents meet on connections: the chance that one breaks, for each datagram. */
+  readonly breaks?: number;
   readonly latency: number;
   /** The scale of handlers' delays and of the protocols' timers. */
   readonly beat: number;

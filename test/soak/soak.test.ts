@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { analyse } from "../../src/compiler/analyse.js";
 import { AbandonedError } from "../../src/runtime/abandonment.js";
 import type { AgentEvent } from "../../src/runtime/host/monitor.js";
+import { overConnections } from "./connections.js";
 import { runDurableEpisode } from "./durable/episode.js";
 import type { Entry, History } from "./durable/history.js";
 import { judgeDurable } from "./durable/judge.js";
@@ -21,6 +22,16 @@ test("a short soak passes, and meets every kind of ending", async () => {
   expect(Object.keys(totals.endings)).toEqual(expect.arrayContaining(["finished", "partition", "restart"]));
   expect(totals.notices).toBeGreaterThan(20);
   expect(totals.lost).toBeGreaterThan(totals.datagrams / 10);
+});
+
+test("so does one over connections that break, with stores and without", async () => {
+  const [plain, durable] = [new Totals(), new DurableTotals()];
+  for (let seed = 1; seed <= 8; seed++) {
+    const command = `npm run soak -- --connections --seed ${seed}`;
+    expect(await soak(seed, plain, undefined, undefined, overConnections), command).toEqual([]);
+    expect(await durableSoak(seed, durable, undefined, undefined, overConnections), `${command} --durable`).toEqual([]);
+  }
+  for (const { lost, datagrams } of [plain, durable]) expect(lost).toBeGreaterThan(datagrams / 20);
 });
 
 test("a seed replays exactly", async () => {

@@ -44,8 +44,9 @@ export async function soak(
   totals: Totals,
   watch?: (event: AgentEvent) => void,
   only?: Only,
+  change = (plan: Plan) => plan,
 ): Promise<string[]> {
-  const plan = planWithStrikes(seed, only);
+  const plan = change(planWithStrikes(seed, only));
   const episode = await runEpisode(plan, watch);
   const problems = [...episode.problems];
   totals.datagrams += episode.datagrams.sent;

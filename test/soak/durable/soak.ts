@@ -2,7 +2,7 @@ import type { Only } from "../plan.js";
 import { Totals } from "../soak.js";
 import { runDurableEpisode } from "./episode.js";
 import { judgeDurable } from "./judge.js";
-import { durablePlanOf } from "./plan.js";
+import { type DurablePlan, durablePlanOf } from "./plan.js";
 
 export class DurableTotals extends Totals {
   readonly counts: Record<string, number> = {};
@@ -21,8 +21,9 @@ export async function durableSoak(
   totals: DurableTotals,
   watch?: (event: object) => void,
   only?: Only,
+  change = (plan: DurablePlan) => plan,
 ): Promise<string[]> {
-  const plan = durablePlanOf(seed, only);
+  const plan = change(durablePlanOf(seed, only));
   const world = await runDurableEpisode(plan, watch);
   const { problems } = world;
   totals.datagrams += world.network.counters.sent;

@@ -4,6 +4,7 @@ import { seeded, type Random } from "../../../src/runtime/random.js";
 import { Tempo } from "../../../src/runtime/testing/tempo.js";
 import { networkOn } from "../../../src/runtime/transports/memory.js";
 import { VirtualClock } from "../../../src/runtime/transports/virtual-clock.js";
+import { connectionsOf } from "../connections.js";
 import { History, type Damage } from "./history.js";
 import { PATIENCE, type DurablePlan } from "./plan.js";
 
@@ -28,7 +29,10 @@ export class World {
     readonly watch?: (event: object) => void,
   ) {
     const { seed, rates, latency, beat } = plan;
-    ({ network: this.network, socket: this.socket } = networkOn(this.clock, latency, { ...rates, seed }));
+    const { network, socket } = networkOn(this.clock, latency, { ...rates, seed });
+    const connected = connectionsOf(plan, this.clock, network.counters);
+    this.network = network;
+    this.socket = (name) => connected(socket(name));
     this.random = seeded(seed + 0.25);
     this.tempo = new Tempo(this.random, beat);
   }
