@@ -1,14 +1,8 @@
-// The build for the `browser` export condition, in which a source file `x.browser.ts` stands in for its sibling `x.ts`.
-// tsconfig.browser.json resolves the same way, so types that the two share belong in a third file.
-import { existsSync, writeFileSync } from "node:fs";
-import { posix, resolve } from "node:path";
+// The build for the `browser` export condition, with every stand-in.
+import { writeFileSync } from "node:fs";
+import { posix } from "node:path";
 import { build } from "esbuild";
-
-const standIns = (bundler) =>
-  bundler.onResolve({ filter: /^\..*\.[jt]s$/ }, ({ path, resolveDir }) => {
-    const standIn = resolve(resolveDir, path.replace(/\.[jt]s$/, ".browser.ts"));
-    return existsSync(standIn) ? { path: standIn } : undefined;
-  });
+import { standIns } from "./stand-ins.mjs";
 
 /** One file for each source, since bundlers drop and split code by the file. */
 export async function buildForPages(entryPoints, outdir) {
@@ -19,7 +13,7 @@ export async function buildForPages(entryPoints, outdir) {
     bundle: true,
     splitting: true,
     packages: "external",
-    plugins: [{ name: "stand-ins", setup: standIns }],
+    plugins: [standIns(/^\..*\.[jt]s$/)],
     metafile: true,
     write: false,
   });
@@ -31,5 +25,6 @@ export async function buildForPages(entryPoints, outdir) {
     // It removes what that definition has made dead.
     minifySyntax: true,
   });
+  // Some bundlers read `sideEffects` here, and Vite reads it in the package's own manifest.
   writeFileSync(`${outdir}/package.json`, JSON.stringify({ type: "module", sideEffects: false }));
 }

@@ -1,10 +1,10 @@
-// Builds dist/: the library and the runtime as ES modules, the runtime again for pages, declarations, and `psc`.
+// Builds dist/: the library and the runtime as ES modules, the runtime again for other hosts, declarations, and `psc`.
 import { spawnSync } from "node:child_process";
 import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildForPages } from "./build-for-pages.mjs";
+import { standIns } from "./stand-ins.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -17,23 +17,6 @@ const shared = {
   external: Object.keys({ ...dependencies, ...peerDependencies }),
   logLevel: "warning",
 };
-
-// Bun and Deno take the build for Node, but lack ciphers or hashes that it uses. They get a page's, by `imports`.
-const CRYPTO = ["cipher", "primitives"];
-const cryptoEntries = CRYPTO.flatMap((name) => [
-  [name, `src/runtime/security/${name}.ts`],
-  [`${name}-noble`, `src/runtime/security/${name}.browser.ts`],
-]);
-const cryptoImports = CRYPTO.map((name) => {
-  const noble = `./${name}-noble.js`;
-  return [`#${name}`, { bun: noble, deno: noble, default: `./${name}.js` }];
-});
-const cryptoByHost = (bundler) =>
-  bundler.onResolve({ filter: /\/(cipher|primitives)\.js$/ }, ({ path, resolveDir }) =>
-    dirname(resolve(resolveDir, path)) === resolve("src/runtime/security")
-      ? { path: `#${basename(path, ".js")}`, external: true }
-      : undefined,
-  );
 
 const runtime = {
   runtime: "src/runtime/index.ts",
@@ -49,7 +32,6 @@ const library = {
   ...shared,
   entryPoints: {
     ...runtime,
-    ...Object.fromEntries(cryptoEntries),
     index: "src/index.ts",
     vite: "src/plugin/vite.ts",
     rollup: "src/plugin/rollup.ts",
@@ -57,9 +39,16 @@ const library = {
   },
   format: "esm",
   splitting: true,
-  plugins: [{ name: "crypto", setup: cryptoByHost }],
   // Two folders deep, like the sources, which find templates/ by a relative URL.
   outdir: "dist/esm",
+};
+
+// Bun and Deno have Node's modules, but lack ciphers or hashes that keys need. They get a page's.
+const noble = {
+  ...library,
+  entryPoints: runtime,
+  plugins: [standIns(/\/(cipher|primitives)\.js$/)],
+  outdir: "dist/noble",
 };
 
 // One CommonJS script, because only for those can Node 20 reuse compiled code. Its modules still start lazily.
@@ -94,10 +83,10 @@ const check = {
 
 rmSync("dist", { recursive: true, force: true });
 const pages = buildForPages(Object.values(runtime), "dist/browser");
-await Promise.all([build(library), build(program), build(check), pages]).catch(() => process.exit(1));
+await Promise.all([build(library), build(noble), build(program), build(check), pages]).catch(() => process.exit(1));
 // A CommonJS launcher starts sooner.
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
-writeFileSync("dist/esm/package.json", JSON.stringify({ type: "module", imports: Object.fromEntries(cryptoImports) }));
+for (const { outdir } of [library, noble]) writeFileSync(`${outdir}/package.json`, '{ "type": "module" }\n');
 const tsc = ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--emitDeclarationOnly", "--noCheck"];
 if (spawnSync(process.execPath, tsc, { stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
 // The cache only saves time. Whatever goes wrong in these sample runs is for the tests to report.
