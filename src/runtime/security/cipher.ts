@@ -1,7 +1,7 @@
 // ChaCha20-Poly1305. Node wants a new context for each datagram, and making it is about half of the work.
 import type { CipherChaCha20Poly1305, DecipherChaCha20Poly1305 } from "node:crypto";
+import { crypto } from "./node-crypto.js";
 import { nonceOf } from "./nonce.js";
-import { crypto } from "./primitives.js";
 import { KEY_BYTES, TAG_BYTES } from "./sizes.js";
 
 const OPTIONS = { authTagLength: TAG_BYTES };

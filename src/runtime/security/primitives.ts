@@ -1,15 +1,8 @@
-// X25519 and BLAKE2b, from Node. It is asked for at first use, which spares an agent without keys the time to load it.
+// X25519 and BLAKE2b, from Node.
 import type { KeyObject } from "node:crypto";
 import { Malformed } from "../bytes.js";
+import { crypto } from "./node-crypto.js";
 import { KEY_BYTES } from "./sizes.js";
-
-let loaded: typeof import("node:crypto") | undefined;
-
-export function crypto(): typeof import("node:crypto") {
-  if (loaded) return loaded;
-  if (typeof process === "undefined" || !process.getBuiltinModule) throw new Error("keys need Node 20.16 or later");
-  return (loaded = process.getBuiltinModule("node:crypto"));
-}
 
 export function randomBytes(count: number): Uint8Array {
   return crypto().randomBytes(count);

@@ -2,7 +2,8 @@
 import { fillRandom } from "../entropy.js";
 import type { Transport } from "./transport.js";
 
-let network: Promise<Transport> | undefined;
+/** One promise for all, so that agents open in the order in which they were made. */
+let loading: Promise<{ network: Transport }> | undefined;
 let hasStores = false;
 
 /** It draws the same ids in every run, until it has an agent with a store, which would know them from the last. */
@@ -11,8 +12,8 @@ export function defaultNetwork(withStore: boolean): Transport {
   return {
     async open(name, options) {
       // A page that has a transport need not load this one.
-      network ??= import("./memory.js").then(({ memoryNetwork }) => memoryNetwork({ patient: true }));
-      const socket = await (await network).open(name, options);
+      const { network } = await (loading ??= import("./shared-network.js"));
+      const socket = await network.open(name, options);
       return { ...socket, random: (bytes) => (hasStores ? fillRandom(bytes) : socket.random(bytes)) };
     },
   };
