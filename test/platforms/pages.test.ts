@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { transformSync } from "esbuild";
 import { nats } from "psc-lang/nats";
 import { websocketServer } from "psc-lang/websocket/server";
-import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterEach, beforeAll, describe, expect, test } from "vitest";
 import { freePort, kill, killAll, natsServer, succeeds, testsNeeding } from "../network/support.js";
 import { bundlers, CHROMIUM, openPage } from "./pages.js";
 import { expectPurchase, httpServer, installed, keysOf, seller } from "./support.js";

@@ -45,6 +45,6 @@ export function expectPurchase({ key, ...rest }: { key: AgentKey }): void {
 export async function httpServer(listener?: RequestListener) {
   const server = createServer(listener).listen(0, "127.0.0.1");
   await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { server, port: (server.address() as AddressInfo).port };
 }

@@ -19,10 +19,9 @@ it("has replaced Node's", () => {
   expect(primitives.KeyPair).not.toBe(node.KeyPair);
 });
 
-describe("the manual's vectors", async () => void (await import("./vectors.test.js")));
-describe("handshakes", async () => void (await import("./noise.test.js")));
-describe("ciphers", async () => void (await import("./cipher.test.js")));
-describe("tunnels", async () => void (await import("./tunnels.test.js")));
+describe.each(["vectors", "noise", "cipher", "tunnels"])("%s", async (name) => {
+  await import(`./${name}.test.ts`);
+});
 
 it("agrees with Node's on a public key's highest bit, and on points of small order", () => {
   const secret = new Uint8Array(32).fill(0xfb);
