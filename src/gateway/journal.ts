@@ -34,7 +34,7 @@ export function* listed(journal: Journal, after: number, upTo: number, which: "o
 export interface Journal {
   /** Whether it can take another conversation. */
   makeRoom(): boolean;
-  /** Adds a conversation, or replaces its summary. */
+  /** Adds a conversation, or replaces its summary. While it is open, it may be given back with a higher version. */
   save(summary: Summary): void;
   find(id: string): Summary | undefined;
   /** The oldest `count` of those that were listed after that version. */

@@ -39,7 +39,6 @@ export class OpenConversation {
   private shown: readonly OpenChoice<string>[] = [];
   /** Their moves are on their way. With a store, the handle shows them as open until the next commit. */
   private readonly taken = new Set<OpenChoice<string>>();
-  private sent: number;
   private ending: Ending | undefined = undefined;
   /** By something other than its choices. */
   private changed = true;
@@ -48,9 +47,7 @@ export class OpenConversation {
   constructor(
     private readonly owner: Owner,
     private summary: Summary,
-  ) {
-    this.sent = summary.sent;
-  }
+  ) {}
 
   watch(handle: Handle): void {
     this.handle = handle;
@@ -84,7 +81,9 @@ export class OpenConversation {
   }
 
   countSent(count: number): void {
-    this.sent = Math.max(this.sent, count);
+    // The journal must have it now, since the observer will not run again.
+    this.summary = { ...this.summary, sent: Math.max(this.summary.sent, count) };
+    this.owner.journal.save(this.summary);
     this.change();
   }
 
@@ -162,13 +161,13 @@ export class OpenConversation {
   }
 
   private publish(): Summary {
-    const { shown, summary, sent, ending } = this;
+    const { shown, summary, ending } = this;
     const open = this.openChoices();
     const isSame = open.length === shown.length && open.every((choice, index) => choice === shown[index]);
     if (summary.ending || (isSame && !this.changed)) return summary;
     this.changed = false;
     this.shown = open;
-    this.summary = { ...summary, version: summary.version + 1, sent, ending };
+    this.summary = { ...summary, version: summary.version + 1, ending };
     this.owner.journal.save(this.summary);
     return this.summary;
   }

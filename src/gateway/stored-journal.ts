@@ -11,6 +11,9 @@ const FORMAT = 1;
 /** An event is kept in pieces of this many bytes, and a reader holds about as much at a time. */
 const PIECE = 2 ** 16;
 
+/** An open conversation is saved with a version this far ahead, so that most new versions need no write. */
+const VERSIONS_AHEAD = 100;
+
 const TABLES = `
   CREATE TABLE store.owner (store TEXT NOT NULL);
   CREATE TABLE store.conversations (
@@ -30,6 +33,8 @@ export class StoredJournal implements Journal {
   lastListed: number;
   /** These wait for the next flush, so that many share one write to the disk. */
   private readonly summaries = new Map<string, Summary>();
+  /** As last saved. */
+  private readonly open = new Map<string, Summary>();
   private appended: { id: string; number: number; version: number; json: Uint8Array }[] = [];
 
   private constructor(
@@ -72,7 +77,13 @@ export class StoredJournal implements Journal {
   }
 
   save(summary: Summary): void {
-    this.summaries.set(summary.id, summary);
+    const { id, version, sent, ending } = summary;
+    const saved = this.open.get(id);
+    if (saved && !ending && version <= saved.version && sent === saved.sent) return;
+    const saving = ending || version === 0 ? summary : { ...summary, version: version + VERSIONS_AHEAD };
+    if (ending) this.open.delete(id);
+    else this.open.set(id, saving);
+    this.summaries.set(id, saving);
     this.lastListed = Math.max(this.lastListed, summary.listedAt);
   }
 

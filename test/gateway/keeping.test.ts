@@ -1,7 +1,9 @@
 // What the gateway keeps: within its limits in memory, and through a restart with a store.
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { memoryNetwork } from "../../src/runtime/index.js";
+import { OpenSqlite } from "../../src/runtime/store/sqlite/open-store.js";
 import { project } from "../project/support.js";
 import { chat, expectProblem, network, patiently, said } from "./support.js";
 
@@ -88,6 +90,43 @@ test("with a store, a gateway that is back has its conversations, keys, events a
   await (await ann.begin({ Listener: "bob" }, "open")).play("say", { text: "again" });
   expect(said(await listener.until((state) => said(state).length === 2))).toEqual([long, "again"]);
   expect(said(await listener.poll(before.version))).toEqual(["again"]);
+});
+
+test("a crash just after any commit loses no event, miscounts no move, and takes no version back", async () => {
+  const live = project({});
+  const store = (folder: string, name: string) => ({ store: join(folder, `${name}.db`) });
+  const crashes: { folder: string; shown: Record<string, number> }[] = [];
+  const shown: Record<string, number> = {};
+  const commit = Reflect.get(OpenSqlite.prototype, "commit");
+  const spy = vi.spyOn(OpenSqlite.prototype, "commit").mockImplementation(async function (this: OpenSqlite, batch) {
+    const result = await commit.call(this, batch);
+    if (!("bob" in shown)) return result;
+    const folder = project({});
+    cpSync(live, folder, { recursive: true, filter: (path) => !path.endsWith("-shm") });
+    crashes.push({ folder, shown: { ...shown } });
+    return result;
+  });
+  onTestFinished(() => spy.mockRestore());
+  const { ann, bob, speaker, listener } = await network().chatting(store(live, "bob"), store(live, "ann"));
+  shown.bob = (await listener.poll()).version;
+  shown.ann = (await speaker.play("say", { text: "once" })).version;
+  await speaker.play("say", { text: "twice" });
+  shown.bob = (await listener.until((state) => said(state).length === 2)).version;
+  await Promise.all([ann.close(), bob.close()]);
+  spy.mockRestore();
+
+  async function countAfter(crash: (typeof crashes)[number], name: string, role: string) {
+    const alone = { name, transport: memoryNetwork({ time: "real" }) };
+    const back = await network().gateway(chat, role, name, { ...store(crash.folder, name), network: alone });
+    const state = await back.conversation(speaker.id).until(({ moves }) => moves.length > 0);
+    expect(state.version).toBeGreaterThan(crash.shown[name] ?? 0);
+    expect(said(state)).toEqual(["once", "twice"].slice(0, said(state).length));
+    await back.close();
+    return name === "ann" ? state.sent - 1 : said(state).length;
+  }
+  const countsOf = (name: string, role: string) => Promise.all(crashes.map((crash) => countAfter(crash, name, role)));
+  for (const counts of await Promise.all([countsOf("ann", "Speaker"), countsOf("bob", "Listener")]))
+    expect([counts, counts.at(-1)]).toEqual([counts.toSorted((a, b) => a - b), 2]);
 });
 
 test("with a store, an ended conversation is forgotten after its time", async () => {
