@@ -2,6 +2,7 @@
 // `service`, `websocket`, `round`, `many` and `durable` take a row and a column: `service/new`, `many/3/kcp`, `durable/many/psc`.
 // `cancel` takes a row: `cancel/each`.
 import { cpus } from "node:os";
+import { bundleSuite } from "./bundle.js";
 import { cancelSuite } from "./cancel/suite.js";
 import { compilerSuites } from "./compiler.js";
 import { durableSuite } from "./durable/suite.js";
@@ -20,6 +21,7 @@ const suites: Record<string, Suite> = {
   ...networkSuites,
   websocket: websocketSuite,
   clients: clientsSuite,
+  bundle: bundleSuite,
   cancel: cancelSuite,
   durable: durableSuite,
   verify: verifySuite,

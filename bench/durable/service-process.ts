@@ -1,12 +1,12 @@
 // Either side of the `service` suite. It is also bundled with an earlier commit's code, so it imports only what that has.
 import type { Asker, Setting } from "../network/contender.js";
-import { longConversations, shortConversations } from "../service/ours.js";
+import { longConversations, overUdp, shortConversations } from "../service/ours.js";
 import { offer } from "./remote.js";
 
 export type ServiceCommands = typeof commands;
 export type Length = keyof typeof contenders;
 
-const contenders = { long: longConversations, short: shortConversations };
+const contenders = { long: longConversations(overUdp), short: shortConversations(overUdp) };
 let asker: Asker | undefined;
 
 const commands = {

@@ -26,7 +26,7 @@ const JOINS: Record<string, Join> = {
     const ask = (): Promise<unknown> => (socket.send(JSON.stringify(ASK)), once(socket, "message"));
     await once(socket, "open");
     await ask();
-    return async () => void (await ask(), socket.close());
+    return () => ask().then(() => socket.close());
   },
   async psc(url, index) {
     const agent = await openClient(url, `client-${index}`);

@@ -32,6 +32,8 @@ const manual = [
   "knowledge",
   "monitoring",
   "security",
+  "websocket",
+  "platforms",
 ].map((page) => blocksOf(`docs/${page}.md`));
 
 /** An example is complete if a `text` block, its output, follows it. */

@@ -61,9 +61,11 @@ export function connectionsOf(
       },
       send(datagram, to) {
         const pair = pairOf(name, to);
-        if (pair.broken) return void counters.lost++;
-        socket.send(Uint8Array.of(pair.number, ...datagram), to);
-        if (random() < breaks) cut(name, to);
+        if (pair.broken) counters.lost++;
+        else {
+          socket.send(Uint8Array.of(pair.number, ...datagram), to);
+          if (random() < breaks) cut(name, to);
+        }
       },
       listen: (receive) =>
         socket.listen((bytes, from) => {

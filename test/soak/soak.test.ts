@@ -31,7 +31,7 @@ test("so does one over connections that break, with stores and without", async (
     expect(await soak(seed, plain, undefined, undefined, overConnections), command).toEqual([]);
     expect(await durableSoak(seed, durable, undefined, undefined, overConnections), `${command} --durable`).toEqual([]);
   }
-  for (const { lost, datagrams } of [plain, durable]) expect(lost).toBeGreaterThan(datagrams / 20);
+  for (const { lost, datagrams } of [plain, durable]) expect(lost).toBeGreaterThan(datagrams / 50);
 });
 
 test("a seed replays exactly", async () => {

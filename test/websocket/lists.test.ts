@@ -43,7 +43,9 @@ for (const keyed of [false, true]) {
   });
 
   needsNats(`and a bank over NATS ${kind}`, async () => {
-    onTestFinished(async () => void (await killAll()));
+    onTestFinished(async () => {
+      await killAll();
+    });
     const broker = nats({ servers: (await natsServer()).url });
     await buy(broker, () => broker, keyed);
   });

@@ -140,7 +140,9 @@ describe("who a connection is", () => {
 describe("origins and paths", () => {
   test("only the server's own origin and those listed may connect", async () => {
     let asked = 0;
-    const authenticate = () => void asked++;
+    const authenticate = () => {
+      asked++;
+    };
     const origins = ["https://App.example:443/", "capacitor://localhost"];
     const { port, errors } = await shopWith({ transport: { origins, authenticate } });
     const status = async (origin) => (await plainClient(port, "/", { origin }).end).slice(0, 3);

@@ -69,7 +69,11 @@ export const feeding = Feed.Shop({
   on: { want: ({ data, payload }) => void Object.assign(data, payload) },
   Feeding: ({ data, send }) =>
     data.n < data.count ? send.item({ n: data.n, text: "x".repeat(data.size) }) : send.last(),
-  sent: { item: ({ data }) => void data.n++ },
+  sent: {
+    item: ({ data }) => {
+      data.n++;
+    },
+  },
 });
 
 /** `transport` has the options of `websocketServer`, and `others` more transports. */
@@ -92,7 +96,7 @@ export async function shopWith({
 export async function clientOf(port: number, name: string, { transport = {}, user = name, ...settings }: any = {}) {
   const statuses: string[] = [];
   const url = `ws://127.0.0.1:${port}/psc?user=${encodeURIComponent(user)}`;
-  const onStatus = (status) => void (statuses.at(-1) === status || statuses.push(status));
+  const onStatus = (status) => statuses.at(-1) === status || statuses.push(status);
   const agent = await agentWith({ name, transport: websocket({ url, onStatus, ...transport }), ...settings });
   return Object.assign(agent, { statuses });
 }

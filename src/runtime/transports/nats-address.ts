@@ -1,4 +1,5 @@
 // Subjects for agents' names, and what a server's URL says.
+import { isLocalHost } from "./local-host.js";
 import { SERVER_FORMS, targetOf } from "./nats-dialler.js";
 
 /** Every other character becomes its UTF-8 bytes as `_XX`, so that no name is a wildcard, two tokens, or another name. */
@@ -37,7 +38,7 @@ export function parseServer(text: string): Server {
     if (where && hostname !== "" && port !== "0")
       return {
         ...where,
-        local: /^(localhost|127(\.\d+){3}|\[::1\])$/i.test(hostname),
+        local: isLocalHost(url),
         options: { ...(protocol === "tls:" && { tls: {} }), ...(pass ? { user, pass } : user && { token: user }) },
       };
   } catch {

@@ -1,5 +1,4 @@
 // What goes wrong between an agent and NATS, in words for its operator.
-import type { Clock } from "../clock.js";
 
 export function reason(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
@@ -12,7 +11,7 @@ export function reason(error: unknown): string {
   return error.message === "connection refused" ? "no server is listening there" : error.message;
 }
 
-const PROBLEMS = {
+export const PROBLEMS = {
   duplicate: "shares its name with another live agent on NATS",
   server: "got an error from NATS",
   subscribe: "hears nothing until NATS lets it subscribe",
@@ -21,27 +20,3 @@ const PROBLEMS = {
 };
 
 export type Problem = keyof typeof PROBLEMS;
-
-const REPEAT_AFTER = 60_000;
-
-/** Most problems recur with every attempt, so each kind is reported at most once a minute. */
-export class Reporter {
-  private readonly reportedAt = new Map<Problem, number>();
-
-  constructor(
-    private readonly agent: string,
-    private readonly clock: Clock,
-    private readonly onError: (error: Error) => unknown = ({ message }) => console.error(`psc-lang: ${message}`),
-  ) {}
-
-  report(problem: Problem, cause: unknown): void {
-    const now = this.clock.now();
-    if (now - (this.reportedAt.get(problem) ?? -Infinity) < REPEAT_AFTER) return;
-    this.reportedAt.set(problem, now);
-    const message = `the agent ${JSON.stringify(this.agent)} ${PROBLEMS[problem]}: ${reason(cause)}`;
-    // Later, so that nothing that the listener does or throws lands inside the client.
-    Promise.resolve(new Error(message, cause instanceof Error ? { cause } : {}))
-      .then(this.onError)
-      .catch((error: unknown) => console.error(`The onError of ${this.agent} threw.`, error));
-  }
-}

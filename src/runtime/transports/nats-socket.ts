@@ -4,8 +4,9 @@ import type { Timer } from "../clock.js";
 import { fillRandom } from "../entropy.js";
 import { TOKEN, tokenOf } from "./nats-address.js";
 import type { Dialler } from "./nats-dialler.js";
-import { type Problem, Reporter } from "./nats-errors.js";
+import { type Problem, PROBLEMS, reason } from "./nats-errors.js";
 import { Presence } from "./nats-presence.js";
+import { Reporter } from "./reporter.js";
 import { SystemClock } from "./system-clock.js";
 import type { Address, Receive, Socket } from "./transport.js";
 
@@ -87,7 +88,7 @@ export class NatsSocket implements Socket {
   }
 
   private report(problem: Problem, cause: unknown): void {
-    if (!this.closed) this.reporter.report(problem, cause);
+    if (!this.closed) this.reporter.report(PROBLEMS[problem], reason(cause), cause);
   }
 
   private subjectTo(recipient: Address): string {

@@ -1,5 +1,6 @@
 // The WebSocket client as a transport: its options, and their checks.
 import { isName, MAX_NAME_BYTES } from "../../link/switchboard.js";
+import { isLocalHost } from "../local-host.js";
 import type { Transport } from "../transport.js";
 import { ClientSocket, type WebSocketStatus } from "./client-socket.js";
 import { baseUrl } from "./dial.js";
@@ -26,7 +27,7 @@ export function websocket({ url, insecure, onStatus, headers, ca }: WebSocketOpt
       const keys = agent?.encrypted ?? false;
       const nextUrl = async (): Promise<URL> => {
         const parsed = parseUrl(typeof url === "function" ? await url() : url);
-        if (parsed.protocol === "wss:" || isLocal(parsed) || keys || insecure === true) return parsed;
+        if (parsed.protocol === "wss:" || isLocalHost(parsed) || keys || insecure === true) return parsed;
         throw new Error(
           "beyond loopback, use wss:, give createAgent a key and a roster, or give websocket `insecure: true`",
         );
@@ -49,8 +50,4 @@ function parseUrl(given: string | URL): URL {
   url.protocol = url.protocol.replace("http", "ws");
   url.hash = "";
   return url;
-}
-
-function isLocal({ hostname }: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
