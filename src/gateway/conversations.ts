@@ -17,7 +17,7 @@ import { conflict, OpenConversation, type MoveRequest, type Owner } from "./open
 import { Polls, type Wait } from "./polls.js";
 import { invalid, Problem } from "./problem.js";
 import { Quota } from "./quota.js";
-import { gatewayRole, type GatewayRole } from "./role.js";
+import { gatewayRole, receivedBy, type GatewayRole } from "./role.js";
 import { stateOf, type State } from "./state.js";
 
 export interface List {
@@ -38,6 +38,7 @@ interface Entry {
 export class Conversations implements Owner {
   readonly journal: Journal;
   readonly picking: ReadonlySet<string>;
+  readonly streamed: ReadonlySet<string>;
   private readonly role: GatewayRole;
   private readonly open = new Map<string, Entry>();
   private readonly polls = new Polls();
@@ -57,6 +58,7 @@ export class Conversations implements Owner {
     const { machines, own } = played;
     const picking = machines.flatMap(movesOf).filter((move) => picksOf(move).some(({ from }) => from !== undefined));
     this.picking = new Set(picking.map(({ name }) => name));
+    this.streamed = new Set(receivedBy(machines).flatMap(({ name, stream }) => (stream ? name : [])));
     this.polling = new Quota("polls", limits);
     this.moving = new Quota("moves", limits);
     this.journal = stored ?? new MemoryJournal(limits, (id) => this.forgetKey(id));

@@ -24,6 +24,8 @@ export interface Owner {
   readonly journal: Journal;
   /** The moves that can pick from a group. */
   readonly picking: ReadonlySet<string>;
+  /** The `stream message`s that can come. */
+  readonly streamed: ReadonlySet<string>;
   /** Resolves once the handle shows the choices that the events so far have opened. */
   caughtUp(id: string): Promise<unknown> | undefined;
   ended(id: string): void;
@@ -39,6 +41,10 @@ export class OpenConversation {
   private shown: readonly OpenChoice<string>[] = [];
   /** Their moves are on their way. With a store, the handle shows them as open until the next commit. */
   private readonly taken = new Set<OpenChoice<string>>();
+  /** The version at which a move for each was first refused as stale. */
+  private readonly refusedAt = new WeakMap<OpenChoice<string>, number>();
+  /** The version of the last event that was not streamed. */
+  private unstreamedAt = 0;
   private ending: Ending | undefined = undefined;
   /** By something other than its choices. */
   private changed = true;
@@ -76,6 +82,7 @@ export class OpenConversation {
 
   receive(number: number, event: Seen): Promise<void> | undefined {
     const { id, version } = this.summary;
+    if (!this.owner.streamed.has(event.message)) this.unstreamedAt = version + 1;
     this.change();
     return this.owner.journal.append(id, number, version + 1, encoder.encode(`,${toJson(event)}`));
   }
@@ -130,15 +137,30 @@ export class OpenConversation {
   /** A move with a version is for the choice that was shown. One without may be for a choice that is about to open. */
   private choiceFor(request: MoveRequest): OpenChoice<string> | undefined {
     const { name, version, member, handler } = request;
-    if (version !== undefined && version !== this.publish().version) throw conflict("stale", request, this.state());
-    const [choice, other] = this.openChoices().filter(
+    const [first, other] = this.openChoices().filter(
       (one) =>
         one.moves.includes(name) &&
         (member === undefined || one.members.includes(member)) &&
         (handler ?? one.handler) === one.handler,
     );
-    if (version !== undefined && !choice) throw conflict("not-open", request, this.state());
-    return other ? undefined : choice;
+    const choice = other ? undefined : first;
+    if (version === undefined) return choice;
+    const { version: current } = this.publish();
+    if (version > current || (version < current && !(choice && this.isRetry(choice, version)))) {
+      if (choice && !this.refusedAt.has(choice)) this.refusedAt.set(choice, current);
+      throw conflict("stale", request, this.state());
+    }
+    if (!first) throw conflict("not-open", request, this.state());
+    return choice;
+  }
+
+  /**
+   * Under a fast stream, or in a busy region, every version is stale by the time that a move has it. So such events
+   * refuse a choice once, and not again if the program has polled since.
+   */
+  private isRetry(choice: OpenChoice<string>, version: number): boolean {
+    const hasPolled = version >= (this.refusedAt.get(choice) ?? Infinity);
+    return hasPolled && (choice.interrupts === true || version >= this.unstreamedAt);
   }
 
   private sendOf(name: string, handler: string | undefined, member: string | undefined) {

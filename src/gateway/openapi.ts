@@ -135,7 +135,10 @@ function moveOperation(name: string, moves: readonly Move[], definitions: Defini
   const required = distinct.every(({ minItems }) => minItems > 0);
   const properties = {
     arguments: distinct.length === 1 ? distinct[0] : { anyOf: distinct },
-    version: { ...orNull("integer", "The move is made only if this is the conversation's version."), minimum: 0 },
+    version: {
+      ...orNull("integer", "The version that the program has seen. The move is refused if it is stale."),
+      minimum: 0,
+    },
     member: orNull("string", "An agent of the dialogue or parallel call in which to make it."),
     handler: orNull("string", "The handler of the choice in which to make it."),
   };

@@ -141,7 +141,10 @@ test("clients that never read share one copy of the events, and are cut off", as
   const { bob, speaker, listener } = chatting;
   const { version } = await listener.poll();
   await speaker.play("say", { text: "\n".repeat(6 * MiB) });
-  const { version: latest } = await listener.poll(version);
+  // A refusal has the version without the events, which might take this client too long.
+  const versionNow = async () => (await listener.move("none")).body.version;
+  await vi.waitFor(async () => expect(await versionNow()).toBeGreaterThan(version), patiently);
+  const latest = await versionNow();
   const before = process.memoryUsage().arrayBuffers;
   const deaf = await Promise.all(Array.from({ length: 20 }, () => raw(bob.url, head(`GET ${listener.path}`))));
   await Promise.all(deaf.map(({ socket }) => once(socket, "readable")));
@@ -198,7 +201,7 @@ test("moves that wait for a silent peer are limited, and an abort ends them", as
   const moves = ["a", "b", "c"].map((text) => speaker.move("say", { arguments: [{ text }] }));
   expectProblem(await Promise.race(moves), 503, { reason: "busy" });
   await ann.post(`${speaker.path}/abort`, {});
-  expect((await Promise.all(moves)).map(({ body }) => body.reason).sort()).toEqual(["busy", "ended", "ended"]);
+  expect((await Promise.all(moves)).map(({ body }): string => body.reason).sort()).toEqual(["busy", "ended", "ended"]);
   // It would not close until somebody had answered.
   await once(silent.close(), "close");
   await Promise.all([agent("bob"), ann.close()]);
@@ -211,14 +214,10 @@ test("pipelined moves are made in the order sent, and too many at once close the
     const body = JSON.stringify({ arguments: [{ text }] });
     return head(`POST ${speaker.path}/moves/say`, `Content-Length: ${body.length}`) + body;
   });
-  const stop = head(`POST ${speaker.path}/abort`, "Connection: close");
-  expect(
-    (await (await raw(ann.url, requests.join("") + head(`GET ${speaker.path}`, "Connection: close"))).text()).match(
-      /HTTP\/1.1 200/g,
-    ),
-  ).toHaveLength(4);
+  const pipelined = await raw(ann.url, requests.join("") + head(`GET ${speaker.path}`, "Connection: close"));
+  expect((await pipelined.text()).match(/(?<="sent":)\d+/g)).toEqual(["2", "3", "4", "4"]);
   expect(said(await listener.until((state) => said(state).length === 3))).toEqual(texts);
   const polls = head(`GET ${speaker.path}?after=999`).repeat(300);
-  expect(await (await raw(ann.url, polls + stop)).text()).toBe("");
+  expect(await (await raw(ann.url, polls + head(`POST ${speaker.path}/abort`))).text()).toBe("");
   expect((await speaker.poll()).status).toBe("open");
 });

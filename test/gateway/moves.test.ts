@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { project } from "../project/support.js";
-import { expectProblem, network, said } from "./support.js";
+import { chat, expectProblem, network, said } from "./support.js";
 
 describe.each(["without", "with"])("%s a store", (which) => {
   const options = () => (which === "with" ? { store: join(project({}), "a.db") } : {});
@@ -64,6 +64,35 @@ test("an event makes a move stale, though it leaves the move open; one without a
   await listener.poll(version);
   expectProblem(await listener.move("stop", { version }), 409, { reason: "stale", moves: ["stop"] });
   expect((await listener.move("stop", { version: null, arguments: null })).status).toBe(200);
+});
+
+test.each([
+  ["streamed messages", chat, 200],
+  [
+    "the events of a region",
+    chat
+      .replace("stream ", "")
+      .replace("Listener stop", "interrupt $&")
+      .replace("Speaker say to Listener -> Talking", "initial state On { Speaker say to Listener -> On }"),
+    200,
+  ],
+  ["other messages", chat.replace("stream ", ""), 409],
+])("a move is tried again while %s overtake each poll", async (_, spec, status) => {
+  const { gateway } = network();
+  const [ann, bob] = [await gateway(spec, "Speaker", "ann"), await gateway(spec, "Listener", "bob")];
+  const speaker = await ann.begin({ Listener: "bob" });
+  await speaker.play("hello");
+  const listener = await bob.next();
+  let count = 0;
+  async function overtaken() {
+    const { version } = await listener.offers("stop");
+    await speaker.play("say", { text: String(++count) });
+    await listener.until((state) => said(state).length === count);
+    return { version };
+  }
+  const first = await overtaken();
+  for (const body of [first, first]) expectProblem(await listener.move("stop", body), 409, { reason: "stale" });
+  expect((await listener.move("stop", await overtaken())).status).toBe(status);
 });
 
 test("of two moves that race, one happens and the other is told that it has lost", async () => {
