@@ -1,0 +1,81 @@
+"""Plays the Model of specs/support-chat.psc through `psc gateway`: python3 model.py http://127.0.0.1:PORT"""
+
+import json
+import sys
+import threading
+import time
+from contextlib import closing
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+from script import answer
+
+GATEWAY = sys.argv[1]
+# The gateway is on this machine, so a proxy that the environment names is not for it.
+http = build_opener(ProxyHandler({}))
+
+
+def call(path, body=None):
+    data = None if body is None else json.dumps(body).encode()
+    with http.open(Request(GATEWAY + path, data, {"Content-Type": "application/json"})) as response:
+        return json.loads(response.read() or "null")
+
+
+class Chat:
+    def __init__(self, id):
+        self.path = f"/conversations/{id}"
+        self.version = 0
+        self.moves = []
+        self.turns = None
+        self.over = False
+
+    def wait(self):
+        """Waits for news. Keeps the prompt that is owed an answer, if there is one."""
+        news = call(f"{self.path}?after={self.version}")
+        self.version, self.moves, self.over = news["version"], news["moves"], news["final"] is not None
+        for event in news["events"]:
+            if event["message"] == "prompt":
+                self.turns = event["payload"]["turns"]
+            elif event["message"] in ("stopped", "close"):
+                self.turns = None
+
+    def send(self, move, *arguments):
+        """Makes the move once it is open. False if the answer is no longer wanted."""
+        turns = self.turns
+        while self.turns is turns and not self.over:
+            if move in self.moves:
+                try:
+                    # With the version, a piece of an answer that was stopped cannot slip into the next answer.
+                    call(f"{self.path}/moves/{move}", {"arguments": arguments, "version": self.version})
+                    self.moves = []
+                    return True
+                except HTTPError as error:
+                    if error.code != 409:
+                        raise
+            self.wait()
+        return False
+
+    def write(self):
+        with closing(answer(self.turns)) as pieces:
+            wanted = all(self.send("token", {"text": piece}) for piece in pieces)
+        if wanted and self.send("finish"):
+            self.turns = None
+            print("model: finished an answer")
+        else:
+            print("model: stopped writing")
+
+    def play(self):
+        while not self.over:
+            if self.turns:
+                self.write()
+            else:
+                self.wait()
+
+
+known = set()
+while True:
+    ids = {conversation["id"] for conversation in call("/conversations")["conversations"]}
+    for id in ids - known:
+        threading.Thread(target=Chat(id).play, daemon=True).start()
+    known = ids
+    time.sleep(0.2)
