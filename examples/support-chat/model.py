@@ -1,9 +1,10 @@
 """Plays the Model of specs/support-chat.psc through `psc gateway`: python3 model.py http://127.0.0.1:PORT"""
 
 import json
+import os
+import signal
 import sys
 import threading
-import time
 from contextlib import closing
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -15,10 +16,15 @@ GATEWAY = sys.argv[1]
 http = build_opener(ProxyHandler({}))
 
 
+def log(text):
+    # In one write, so that the lines of two threads do not mix.
+    sys.stdout.write(f"model: {text}\n")
+
+
 def call(path, body=None):
     data = None if body is None else json.dumps(body).encode()
     with http.open(Request(GATEWAY + path, data, {"Content-Type": "application/json"})) as response:
-        return json.loads(response.read() or "null")
+        return json.load(response)
 
 
 class Chat:
@@ -60,9 +66,9 @@ class Chat:
             wanted = all(self.send("token", {"text": piece}) for piece in pieces)
         if wanted and self.send("finish"):
             self.turns = None
-            print("model: finished an answer")
+            log("finished an answer")
         else:
-            print("model: stopped writing")
+            log("stopped writing")
 
     def play(self):
         while not self.over:
@@ -72,10 +78,12 @@ class Chat:
                 self.wait()
 
 
-known = set()
+# Ctrl-C ends the program without a traceback.
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+log(f"ready, as process {os.getpid()}")
+version = 0
 while True:
-    ids = {conversation["id"] for conversation in call("/conversations")["conversations"]}
-    for id in ids - known:
-        threading.Thread(target=Chat(id).play, daemon=True).start()
-    known = ids
-    time.sleep(0.2)
+    news = call(f"/conversations?after={version}")
+    version = news["version"]
+    for conversation in news["conversations"]:
+        threading.Thread(target=Chat(conversation["id"]).play, daemon=True).start()
