@@ -36,7 +36,7 @@ export interface SupportChatTokenPayload {
 }
 
 export interface SupportChatVisitorFunctions<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "Left" | "PersonGone" | "Resolved" | "(dropped)"> {
+  extends psc.Hooks<Input, Data, undefined, "Left" | "Resolved" | "(dropped)"> {
   readonly Start: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
@@ -134,11 +134,11 @@ export interface SupportChatVisitorFunctions<Input = unknown, Data = Input>
     /** The desk has put this turn on record. Pages show these, so that all show one order. */
     readonly said?: psc.Observer<NoInfer<Data>, psc.Received<SupportChatSaidPayload>>;
     readonly joined?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
-    readonly close?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
     /** A piece of the model's answer. */
     readonly token?: psc.Observer<NoInfer<Data>, psc.Received<SupportChatTokenPayload>>;
     readonly finish?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
     readonly stopped?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
+    readonly close?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>>;
   };
   readonly sent?: {
     readonly hello?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>>;
@@ -157,7 +157,7 @@ export interface SupportChatVisitorShape {
   readonly name: "SupportChat.Visitor";
   readonly cast: { readonly Visitor?: string; readonly Desk: string };
   readonly joins: false;
-  readonly final: "Left" | "PersonGone" | "Resolved" | "(dropped)";
+  readonly final: "Left" | "Resolved" | "(dropped)";
   readonly timer: never;
   readonly moves: {
     readonly hello: [];
@@ -184,7 +184,7 @@ export interface SupportChatVisitorShape {
 }
 
 export interface SupportChatDeskFunctions<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "Left" | "PersonGone" | "Resolved" | "VisitorGone"> {
+  extends psc.Hooks<Input, Data, undefined, "Left" | "Resolved" | "VisitorGone"> {
   /** `Desk welcome to Visitor and open to new Model` */
   readonly welcomeAndOpen: psc.Handler<
     psc.Prompt<
@@ -391,7 +391,7 @@ export interface SupportChatDeskShape {
   readonly name: "SupportChat.Desk";
   readonly cast: never;
   readonly joins: true;
-  readonly final: "Left" | "PersonGone" | "Resolved" | "VisitorGone";
+  readonly final: "Left" | "Resolved" | "VisitorGone";
   readonly timer: "SupportChat.Answering";
   readonly moves: {
     readonly welcomeAndOpen: [picked: string];
@@ -427,12 +427,7 @@ export interface SupportChatDeskShape {
 }
 
 export interface SupportChatModelFunctions<Input = unknown, Data = Input>
-  extends psc.Hooks<
-    Input,
-    Data,
-    undefined,
-    "Left|PersonGone|Resolved|VisitorGone" | "VisitorGone" | "(dropped)"
-  > {
+  extends psc.Hooks<Input, Data, undefined, "Left|Resolved|VisitorGone" | "VisitorGone" | "(dropped)"> {
   readonly Writing: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
@@ -473,7 +468,7 @@ export interface SupportChatModelShape {
   readonly name: "SupportChat.Model";
   readonly cast: never;
   readonly joins: true;
-  readonly final: "Left|PersonGone|Resolved|VisitorGone" | "VisitorGone" | "(dropped)";
+  readonly final: "Left|Resolved|VisitorGone" | "VisitorGone" | "(dropped)";
   readonly timer: never;
   readonly moves: { readonly token: [payload: SupportChatTokenPayload]; readonly finish: [] };
   readonly event: (
@@ -670,9 +665,9 @@ const supportChatWelcomeMessage: psc.Message = { name: "welcome", payload: { fie
 
 const supportChatProtocol: psc.Protocol = {
   name: "SupportChat",
-  fingerprint: "bc969738c52e1f83",
+  fingerprint: "0d4717de821242f0",
   roles: [{ name: "Visitor" }, { name: "Desk" }, { name: "Model", late: true }, { name: "Person", late: true }],
-  outline: "c608a4e4ddc58eaf",
+  outline: "6502f118761dca04",
   messages: {
     SupportChat: [
       supportChatAskMessage,
@@ -840,10 +835,10 @@ const supportChatVisitorMachine: psc.Machine = {
       enters: ["interrupts of WithPerson", "interrupts of Talking"],
       interrupts: {
         " + SupportChat interrupts 4, 5": { to: "before close (2)" },
-        "SupportChat: Desk close to Visitor + SupportChat interrupts 4, 5": {
+        "SupportChat: Desk queued to Visitor + SupportChat interrupts 4, 5": {
           from: "Desk",
-          message: supportChatCloseMessage,
-          to: "PersonGone",
+          message: supportChatQueuedMessage,
+          to: "Waiting (4)",
         },
         " + SupportChat interrupts 5": { to: "before said" },
       },
@@ -965,23 +960,33 @@ const supportChatVisitorMachine: psc.Machine = {
         "SupportChat: Desk close to Visitor": { from: "Desk", message: supportChatCloseMessage, to: "Resolved" },
       },
     },
-    PersonGone: { leaves: [5, 4], ending: "PersonGone" },
+    "Waiting (4)": {
+      leaves: [5, 4],
+      enters: ["interrupts of Queued"],
+      receives: {
+        "SupportChat: Desk joined to Visitor + SupportChat ends 3": {
+          from: "Desk",
+          message: supportChatJoinedMessage,
+          to: "Talking",
+        },
+      },
+    },
     "before said": {
       leaves: [5],
       receives: {
         "SupportChat: Desk said to Person, Visitor as Visitor": {
           from: "Desk",
           message: supportChatSaidMessage,
-          circle: { of: "Desk, Person, Visitor" },
+          circle: { of: "Desk, Person, Visitor", renews: true },
           to: "Talking (2)",
         },
       },
       interrupts: {
         " + SupportChat interrupts 4": { to: "before close (4)" },
-        "SupportChat: Desk close to Visitor + SupportChat interrupts 4": {
+        "SupportChat: Desk queued to Visitor + SupportChat interrupts 4": {
           from: "Desk",
-          message: supportChatCloseMessage,
-          to: "PersonGone (2)",
+          message: supportChatQueuedMessage,
+          to: "Waiting (5)",
         },
       },
     },
@@ -1010,16 +1015,16 @@ const supportChatVisitorMachine: psc.Machine = {
         "SupportChat: Desk said to Person, Visitor as Visitor": {
           from: "Desk",
           message: supportChatSaidMessage,
-          circle: { of: "Desk, Person, Visitor" },
+          circle: { of: "Desk, Person, Visitor", renews: true },
           to: "Talking (2)",
         },
       },
       interrupts: {
         " + SupportChat interrupts 4": { to: "before close (4)" },
-        "SupportChat: Desk close to Visitor + SupportChat interrupts 4": {
+        "SupportChat: Desk queued to Visitor + SupportChat interrupts 4": {
           from: "Desk",
-          message: supportChatCloseMessage,
-          to: "PersonGone (2)",
+          message: supportChatQueuedMessage,
+          to: "Waiting (5)",
         },
       },
     },
@@ -1028,10 +1033,10 @@ const supportChatVisitorMachine: psc.Machine = {
       enters: ["interrupts of Talking"],
       interrupts: {
         " + SupportChat interrupts 4, 5": { to: "before close (2)" },
-        "SupportChat: Desk close to Visitor + SupportChat interrupts 4, 5": {
+        "SupportChat: Desk queued to Visitor + SupportChat interrupts 4, 5": {
           from: "Desk",
-          message: supportChatCloseMessage,
-          to: "PersonGone",
+          message: supportChatQueuedMessage,
+          to: "Waiting (4)",
         },
         " + SupportChat interrupts 5": { to: "before said" },
       },
@@ -1042,7 +1047,17 @@ const supportChatVisitorMachine: psc.Machine = {
         "SupportChat: Desk close to Visitor": { from: "Desk", message: supportChatCloseMessage, to: "Resolved" },
       },
     },
-    "PersonGone (2)": { leaves: [4], ending: "PersonGone" },
+    "Waiting (5)": {
+      leaves: [4],
+      enters: ["interrupts of Queued"],
+      receives: {
+        "SupportChat: Desk joined to Visitor + SupportChat ends 3": {
+          from: "Desk",
+          message: supportChatJoinedMessage,
+          to: "Talking",
+        },
+      },
+    },
     "Idle (3)": {
       knows: [{ name: "Visitor" }, { name: "Desk" }],
       moves: [
@@ -1312,7 +1327,7 @@ const supportChatDeskMachine: psc.Machine = {
       knows: [{ name: "Visitor" }, { name: "Desk" }, { name: "Person" }],
       moves: [
         {
-          name: "closeToPerson",
+          name: "close",
           forced: true,
           sender: "Desk",
           failed: "Visitor",
@@ -1320,12 +1335,12 @@ const supportChatDeskMachine: psc.Machine = {
           to: "VisitorGone (3)",
         },
         {
-          name: "closeToVisitor",
+          name: "queued",
           forced: true,
           sender: "Desk",
           failed: "Person",
-          acts: [{ send: supportChatCloseMessage, to: ["Visitor"] }],
-          to: "PersonGone",
+          acts: [{ send: supportChatQueuedMessage, to: ["Visitor"] }],
+          to: "Waiting (3)",
         },
       ],
       receives: {
@@ -1408,7 +1423,25 @@ const supportChatDeskMachine: psc.Machine = {
       },
     },
     "VisitorGone (3)": { leaves: [4], ending: "VisitorGone" },
-    PersonGone: { leaves: [4], ending: "PersonGone" },
+    "Waiting (3)": {
+      leaves: [4],
+      enters: ["interrupts of Queued"],
+      knows: [{ name: "Visitor" }, { name: "Desk" }],
+      moves: [
+        {
+          name: "handoverAndJoined",
+          handler: "Waiting",
+          sender: "Desk",
+          acts: [
+            { pick: "Person" },
+            { send: supportChatHandoverMessage, to: ["Person"] },
+            { send: supportChatJoinedMessage, to: ["Visitor"] },
+          ],
+          takes: [1, 0],
+          to: "Talking",
+        },
+      ],
+    },
     "before close (2)": {
       leaves: [4],
       knows: [{ name: "Desk" }, { name: "Person" }],
@@ -1444,7 +1477,11 @@ const supportChatDeskMachine: psc.Machine = {
           handler: "said",
           sender: "Desk",
           acts: [
-            { send: supportChatSaidMessage, to: ["Visitor", "Person"], circle: { of: "Desk, Person, Visitor" } },
+            {
+              send: supportChatSaidMessage,
+              to: ["Visitor", "Person"],
+              circle: { of: "Desk, Person, Visitor", renews: true },
+            },
           ],
           takes: [0],
           to: "Talking (2)",
@@ -1460,7 +1497,11 @@ const supportChatDeskMachine: psc.Machine = {
           handler: "said",
           sender: "Desk",
           acts: [
-            { send: supportChatSaidMessage, to: ["Visitor", "Person"], circle: { of: "Desk, Person, Visitor" } },
+            {
+              send: supportChatSaidMessage,
+              to: ["Visitor", "Person"],
+              circle: { of: "Desk, Person, Visitor", renews: true },
+            },
           ],
           takes: [0],
           to: "Talking (2)",
@@ -1539,7 +1580,7 @@ const supportChatModelMachine: psc.Machine = {
         " + SupportChat interrupts 2": { to: "before stopped" },
       },
     },
-    "Left or Waiting": { ending: "Left|PersonGone|Resolved|VisitorGone" },
+    "Left or Waiting": { ending: "Left|Resolved|VisitorGone" },
     "before tokenAndMore": {
       receives: {
         "SupportChat: Desk more to Model": { from: "Desk", message: supportChatMoreMessage, to: "Writing" },
@@ -1648,7 +1689,7 @@ const supportChatPersonMachine: psc.Machine = {
         "SupportChat: Desk said to Person, Visitor as Person": {
           from: "Desk",
           message: supportChatSaidMessage,
-          circle: { of: "Desk, Person, Visitor" },
+          circle: { of: "Desk, Person, Visitor", renews: true },
           to: "Talking (2)",
         },
       },
@@ -1668,7 +1709,7 @@ const supportChatPersonMachine: psc.Machine = {
         "SupportChat: Desk said to Person, Visitor as Person": {
           from: "Desk",
           message: supportChatSaidMessage,
-          circle: { of: "Desk, Person, Visitor" },
+          circle: { of: "Desk, Person, Visitor", renews: true },
           to: "Talking (2)",
         },
       },

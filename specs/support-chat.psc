@@ -61,14 +61,14 @@ protocol SupportChat(Visitor, Desk, late Model, late Person) {
     interrupt Visitor leave to Desk then Desk close to Person -> Left
     interrupt Person leave to Desk then Desk close to Visitor -> Resolved
     interrupt when failed(Visitor): Desk close to Person -> VisitorGone
-    interrupt when failed(Person): Desk close to Visitor -> PersonGone
+    interrupt when failed(Person): Desk queued to Visitor -> Queued
     // Either may write next. As plain events these would race, and each page would have to hear from the other.
     initial state Talking with Desk {
       interrupt Visitor ask to Desk then Desk said to {Visitor, Person} -> Talking
       interrupt Person reply to Desk then Desk said to {Visitor, Person} -> Talking
     }
   }
-  final Resolved, Left, VisitorGone, PersonGone
+  final Resolved, Left, VisitorGone
 
   property CanAlwaysLeave: always (WithModel or Queued or WithPerson implies possibly Left)
 }

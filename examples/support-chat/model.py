@@ -86,4 +86,5 @@ while True:
     news = call(f"/conversations?after={version}")
     version = news["version"]
     for conversation in news["conversations"]:
-        threading.Thread(target=Chat(conversation["id"]).play, daemon=True).start()
+        if conversation["status"] == "open":
+            threading.Thread(target=Chat(conversation["id"]).play, daemon=True).start()

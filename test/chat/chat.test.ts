@@ -18,6 +18,7 @@ let chat: Chat;
 let browser: Browser;
 let before = 0;
 const printed = () => chat.lines.slice(before);
+const resumeModel = () => void process.kill(chat.pid("model"), "SIGCONT");
 
 beforeAll(async () => {
   if (ready) [chat, browser] = await Promise.all([startChat(), launchChromium()]);
@@ -38,20 +39,25 @@ inChromium("a visitor gets an answer, stops another, and ends up with a person",
   const visitor = await visit();
   await soon(visitor.buttons).toEqual(["Talk to a person", "End chat", "Send"]);
   await visitor.say("How do returns work?");
-  await soon(visitor.buttons).toEqual(["Talk to a person", "End chat", "Stop answer"]);
+  await soon(visitor.buttons).toEqual(["Talk to a person", "End chat", "Stop"]);
   expect(await visitor.answer()).toBe(RETURNS);
 
   await visitor.say("And a refund?");
   await visitor.hearWords(2);
-  await visitor.press("Stop answer");
+  // The model is held up until the next question, and so wakes with a word of the old answer in hand.
+  process.kill(chat.pid("model"), "SIGSTOP");
+  onTestFinished(resumeModel);
+  await visitor.press("Stop");
   await soon(visitor.last).toBe("You stopped the answer.");
-  await soon(printed).toContain("model: stopped writing");
   const part = (await visitor.texts()).at(-2)!;
   expect([RETURNS.startsWith(part), part.length < RETURNS.length]).toEqual([true, true]);
 
-  // The box has the focus, and nothing of the stopped answer gets into the next.
+  // The box has the focus.
   await soon(visitor.buttons).toContain("Send");
   await visitor.page.keyboard.type("Why?\n");
+  await soon(visitor.last).toBe("Why?");
+  resumeModel();
+  await soon(printed).toContain("model: stopped writing");
   expect(await visitor.answer()).toBe(noAnswer("Why?"));
 
   await visitor.press("Talk to a person");
@@ -132,9 +138,19 @@ inChromium("HTML stays text for the visitor, from the model and for the person, 
   await visitor.page.evaluate(`document.body.setAttribute("style", "color: red")`);
   await soon(() => visitor.errors).toEqual([expect.stringContaining("Content Security Policy")]);
   visitor.errors.length = 0;
+});
 
-  await person.page.close();
-  await soon(visitor.last).toBe("Sorry, we have lost the person who was helping you.");
+inChromium("a visitor whose person closes the tab goes to the next, who can read what was said", async () => {
+  const [visitor, first] = [await visit(), await visit(chat.staffUrl)];
+  await visitor.press("Talk to a person");
+  await first.say("One moment.");
+  await soon(visitor.last).toBe("One moment.");
+  await first.page.close();
+  await soon(visitor.last).toBe("Waiting for a person…");
+  const second = await visit(chat.staffUrl);
+  await soon(second.texts).toEqual(["One moment.", "The visitor was passed to you."]);
+  await visitor.page.close();
+  await soon(second.last).toBe("The visitor has left.");
 });
 
 inChromium("two tabs of one user chat side by side, and one outlives the other", async () => {

@@ -3,7 +3,7 @@ import { SupportChatDesk, type Turn } from "../../../generated/support-chat.js";
 import { nextPerson } from "./line.js";
 
 export const chat = SupportChatDesk({
-  init: () => ({ turns: new Array<Turn>() }),
+  init: () => ({ turns: new Array<Turn>(), people: new Array<string>() }),
   welcomeAndOpen: ({ send }) => send.welcomeAndOpen("model"),
 
   saidAndPrompt: ({ data, last, send }) => {
@@ -15,7 +15,10 @@ export const chat = SupportChatDesk({
   stopped: ({ send }) => send.stopped(),
 
   Releasing: ({ send }) => send.queuedAndClose(),
-  Waiting: async ({ data, signal, send }) => send.handoverAndJoined({ turns: data.turns }, await nextPerson(signal)),
+  // Someone who was lost may come back, but a late role needs an agent that is new to the chat.
+  Waiting: async ({ data: { turns, people }, signal, send }) =>
+    send.handoverAndJoined({ turns }, await nextPerson(people, signal)),
+  picked: { Person: ({ data, agents }) => data.people.push(...agents) },
   said: ({ event, last, send }) =>
     send.said({ turn: { speaker: event.message === "ask" ? "visitor" : "person", text: last.text } }),
   close: ({ send }) => send.close(),

@@ -17,9 +17,9 @@ export const line = NextVisitorDesk({
 });
 
 /** Takes the first person out of the line, as soon as there is one, and gives their agent's name. */
-export async function nextPerson(signal: AbortSignal): Promise<string> {
+export async function nextPerson(except: readonly string[], signal: AbortSignal): Promise<string> {
   for (;;) {
-    const [person] = waiting;
+    const person = [...waiting].find(({ name }) => !except.includes(name));
     if (person) {
       waiting.delete(person);
       person.assign();

@@ -10,7 +10,6 @@ export async function connect(): Promise<Agent> {
   const query = `?tab=${crypto.randomUUID()}`;
   const response = await fetch(`/name${query}`);
   if (!response.ok) throw new Error("The desk does not know this browser. Are cookies allowed?");
-  const url = `${location.origin.replace(/^http/, "ws")}/psc${query}`;
-  const transport = websocket({ url, onStatus: (status) => connection.set(status) });
+  const transport = websocket({ url: `/psc${query}`, onStatus: (status) => connection.set(status) });
   return createAgent({ name: await response.text(), transport });
 }

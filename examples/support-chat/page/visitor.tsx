@@ -9,11 +9,10 @@ import { Log } from "./log.js";
 import { Panel } from "./panel.js";
 import { Transcript } from "./transcript.js";
 
-const LABELS = { stop: "Stop answer", askForPerson: "Talk to a person", leave: "End chat" };
+const LABELS = { stop: "Stop", askForPerson: "Talk to a person", leave: "End chat" };
 const ENDINGS = {
   Left: "You ended the chat.",
   Resolved: "The support team has closed this chat.",
-  PersonGone: "Sorry, we have lost the person who was helping you.",
   "(dropped)": "You were away for too long, so the chat has ended.",
 };
 
@@ -43,7 +42,7 @@ function Chat({ handle, transcript }: { handle: Handle<SupportChatVisitorShape>;
     .filter((move) => moves.includes(move))
     .map((move) => ({ label: LABELS[move], move: handle.send[move] }));
   return (
-    <Panel title="Support" detail="The assistant here is a script, not a real model.">
+    <Panel title="Support" detail="The assistant is a scripted stand-in.">
       <Log transcript={transcript} me="visitor" />
       {status === "open" ? (
         <Controls say={moves.includes("ask") ? handle.send.ask : undefined} buttons={buttons} />
