@@ -543,7 +543,7 @@ export interface SupportChatPersonShape {
 }
 
 export interface NextVisitorPersonFunctions<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "Assigned"> {
+  extends psc.Hooks<Input, Data, undefined, "Assigned" | "(dropped)"> {
   readonly Start: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
@@ -568,15 +568,15 @@ export interface NextVisitorPersonShape {
   readonly name: "NextVisitor.Person";
   readonly cast: { readonly Person?: string; readonly Desk: string };
   readonly joins: false;
-  readonly final: "Assigned";
+  readonly final: "Assigned" | "(dropped)";
   readonly timer: never;
   readonly moves: { readonly ready: [] };
   readonly event: psc.Seen<"assigned", psc.Empty> | psc.Seen<"ready", psc.Empty>;
 }
 
 export interface NextVisitorDeskFunctions<Input = unknown, Data = Input>
-  extends psc.Hooks<Input, Data, undefined, "Assigned"> {
-  readonly InLine: psc.Handler<
+  extends psc.Hooks<Input, Data, undefined, "Assigned" | "PersonGone"> {
+  readonly Waiting: psc.Handler<
     psc.Prompt<
       NoInfer<Data>,
       psc.Seen<"ready", psc.Empty>,
@@ -590,6 +590,7 @@ export interface NextVisitorDeskFunctions<Input = unknown, Data = Input>
   >;
   readonly on?: { readonly ready?: psc.Observer<NoInfer<Data>, psc.Received<psc.Empty>> };
   readonly sent?: { readonly assigned?: psc.Observer<NoInfer<Data>, psc.Sent<psc.Empty>> };
+  readonly decided?: { readonly forget?: psc.Observer<NoInfer<Data>, unknown> };
 }
 
 /** What an agent does as `Desk` in `NextVisitor`. */
@@ -600,7 +601,7 @@ export interface NextVisitorDeskShape {
   readonly name: "NextVisitor.Desk";
   readonly cast: never;
   readonly joins: true;
-  readonly final: "Assigned";
+  readonly final: "Assigned" | "PersonGone";
   readonly timer: never;
   readonly moves: { readonly assigned: [] };
   readonly event: psc.Seen<"assigned", psc.Empty> | psc.Seen<"ready", psc.Empty>;
@@ -695,10 +696,11 @@ const supportChatProtocol: psc.Protocol = {
 
 const nextVisitorProtocol: psc.Protocol = {
   name: "NextVisitor",
-  fingerprint: "3b279fefbe11ea86",
+  fingerprint: "5120bae9c58f9d1b",
   roles: [{ name: "Person" }, { name: "Desk" }],
-  outline: "1a8d3ec373dd7fe8",
+  outline: "6a481e330477dc4e",
   messages: { NextVisitor: [nextVisitorAssignedMessage, nextVisitorReadyMessage] },
+  regions: true,
 };
 
 const supportChatVisitorMachine: psc.Machine = {
@@ -1758,13 +1760,13 @@ const nextVisitorPersonMachine: psc.Machine = {
           handler: "Start",
           sender: "Person",
           acts: [{ send: nextVisitorReadyMessage, to: ["Desk"] }],
-          to: "InLine",
+          to: "Waiting",
         },
       ],
     },
-    InLine: {
+    Waiting: {
       receives: {
-        "NextVisitor: Desk assigned to Person": {
+        "NextVisitor: Desk assigned to Person + NextVisitor ends 1": {
           from: "Desk",
           message: nextVisitorAssignedMessage,
           to: "Assigned",
@@ -1778,21 +1780,39 @@ const nextVisitorPersonMachine: psc.Machine = {
 const nextVisitorDeskMachine: psc.Machine = {
   protocol: nextVisitorProtocol,
   role: "Desk",
-  joins: { "NextVisitor: Person ready to Desk": { from: "Person", message: nextVisitorReadyMessage, to: "InLine" } },
+  joins: {
+    "NextVisitor: Person ready to Desk": { from: "Person", message: nextVisitorReadyMessage, to: "Waiting" },
+  },
   views: {
-    InLine: {
+    Waiting: {
+      enters: ["interrupts of InLine"],
       knows: [{ name: "Person" }, { name: "Desk" }],
       moves: [
         {
           name: "assigned",
-          handler: "InLine",
+          handler: "Waiting",
           sender: "Desk",
           acts: [{ send: nextVisitorAssignedMessage, to: ["Person"] }],
           to: "Assigned",
         },
       ],
     },
-    Assigned: { ending: "Assigned" },
+    "interrupts of InLine": {
+      region: { number: 1, keeps: true },
+      knows: [{ name: "Person" }, { name: "Desk" }],
+      moves: [
+        {
+          name: "forget",
+          forced: true,
+          sender: "Desk",
+          failed: "Person",
+          acts: [{ decides: "forget" }],
+          to: "PersonGone",
+        },
+      ],
+    },
+    Assigned: { leaves: [1], ending: "Assigned" },
+    PersonGone: { leaves: [1], ending: "PersonGone" },
   },
 };
 

@@ -81,8 +81,11 @@ protocol NextVisitor(Person, Desk) {
   initial state Start {
     Person ready to Desk -> InLine
   }
-  state InLine {
-    Desk assigned to Person -> Assigned
+  state InLine with Desk {
+    interrupt when failed(Person): Desk decides forget -> PersonGone
+    initial state Waiting {
+      Desk assigned to Person -> Assigned
+    }
   }
-  final Assigned
+  final Assigned, PersonGone
 }

@@ -8,8 +8,8 @@ import { inChromium, launchChromium, soon, startChat } from "./chat.js";
 const AWAY = 47_000;
 vi.setConfig({ testTimeout: 120_000 });
 
-async function bareTab(devtools: CDPSession) {
-  const { targetId } = await devtools.send("Target.createTarget", { url: "about:blank" });
+async function bareTab(devtools: CDPSession, url: string) {
+  const { targetId } = await devtools.send("Target.createTarget", { url });
   const { sessionId } = await devtools.send("Target.attachToTarget", { targetId });
   async function run(expression: string): Promise<unknown> {
     const reply = new Promise<string>((resolve) =>
@@ -36,16 +36,19 @@ inChromium("a tab in the background, whose timers Chromium runs once a minute, i
     startChat(),
     launchChromium({
       ignoreDefaultArgs: ["--disable-background-timer-throttling", "--disable-renderer-backgrounding"],
-      // Chromium waits a minute or more before it slows them that much. This shortens it for a page that loads unseen.
+      // Chromium first waits a minute or more. This shortens the wait, but only for a page that is hidden as it loads.
       args: ["--enable-features=IntensiveWakeUpThrottling:grace_period_seconds/1"],
     }),
   ]);
   onTestFinished(async () => void (await Promise.all([browser.close(), chat.ctrlC()])));
   const devtools = await browser.newBrowserCDPSession();
-  const tab = await bareTab(devtools);
+  await devtools.send("Fetch.enable", { patterns: [{ urlPattern: "*/name*" }] });
+  const heldUp = new Promise<{ requestId: string }>((resolve) => devtools.once("Fetch.requestPaused", resolve));
+  const tab = await bareTab(devtools, chat.url);
+  const { requestId } = await heldUp;
   await devtools.send("Target.createTarget", { url: "about:blank" });
   await soon(() => tab.run("document.visibilityState")).toBe("hidden");
-  await tab.run(`location.assign("${chat.url}")`);
+  await devtools.send("Fetch.continueRequest", { requestId });
   await tab.say("Hello");
   await tab.run("globalThis.ticks = 0, setInterval(() => ticks++, 100)");
   await soon(tab.log).toContain("or ask for a person.");

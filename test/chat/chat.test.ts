@@ -1,3 +1,4 @@
+// The tests share one running chat, and the last stops it.
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from "vitest";
 import { inChromium, launchChromium, ready, soon, startChat, type Chat } from "./chat.js";
@@ -121,6 +122,17 @@ inChromium("a tab that is closed in mid-answer ends its chat, and stops the mode
   await soon(printed).toContain("desk: a chat has ended as VisitorGone");
 });
 
+inChromium("two tabs of one user chat side by side, and one outlives the other", async () => {
+  const user = await newUser();
+  const [first, second] = [await openTab(user, chat.url), await openTab(user, chat.url)];
+  await Promise.all([first.say("One"), second.say("Two")]);
+  expect(await Promise.all([first.answer(), second.answer()])).toEqual([noAnswer("One"), noAnswer("Two")]);
+  await first.page.close();
+  await soon(printed).toContain("desk: a chat has ended as VisitorGone");
+  await second.press("End chat");
+  await soon(printed).toContain("desk: a chat has ended as Left");
+});
+
 inChromium("HTML stays text for the visitor, from the model and for the person, under a strict policy", async () => {
   const html = `<img src=x onerror=alert(1)><b>bold</b></p><script>alert(2)</script>&amp;`;
   const [visitor, person] = [await visit(), await visit(chat.staffUrl)];
@@ -151,17 +163,6 @@ inChromium("a visitor whose person closes the tab goes to the next, who can read
   await soon(second.texts).toEqual(["One moment.", "The visitor was passed to you."]);
   await visitor.page.close();
   await soon(second.last).toBe("The visitor has left.");
-});
-
-inChromium("two tabs of one user chat side by side, and one outlives the other", async () => {
-  const user = await newUser();
-  const [first, second] = [await openTab(user, chat.url), await openTab(user, chat.url)];
-  await Promise.all([first.say("One"), second.say("Two")]);
-  expect(await Promise.all([first.answer(), second.answer()])).toEqual([noAnswer("One"), noAnswer("Two")]);
-  await first.page.close();
-  await soon(printed).toContain("desk: a chat has ended as VisitorGone");
-  await second.press("End chat");
-  await soon(printed).toContain("desk: a chat has ended as Left");
 });
 
 inChromium("a second tab with the same name replaces the first", async () => {

@@ -7,7 +7,7 @@ const waiting = new Set<{ name: string; assign: () => void }>();
 const arrivals = new EventEmitter().setMaxListeners(0);
 
 export const line = NextVisitorDesk({
-  InLine: ({ event, signal, send }) =>
+  Waiting: ({ event, signal, send }) =>
     new Promise((resolve) => {
       const person = { name: event.from, assign: () => resolve(send.assigned()) };
       waiting.add(person);
