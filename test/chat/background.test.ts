@@ -4,8 +4,8 @@ import type { CDPSession } from "playwright-core";
 import { expect, onTestFinished, vi } from "vitest";
 import { inChromium, launchChromium, soon, startChat } from "./chat.js";
 
-/** The desk probes after half of its `silence` of 30 s, and gives up after the whole of it. */
-const AWAY = 47_000;
+/** Longer than the 30 s of `silence`, after which a tab that does not answer has failed. */
+const AWAY = 40_000;
 vi.setConfig({ testTimeout: 120_000 });
 
 async function bareTab(devtools: CDPSession, url: string) {
@@ -54,7 +54,7 @@ inChromium("a tab in the background, whose timers Chromium runs once a minute, i
   await soon(tab.log).toContain("or ask for a person.");
   await sleep(AWAY);
 
-  // In front there would be 470, and 47 at the lesser slowing of once a second.
+  // In front there would be 400, and 40 at the lesser slowing of once a second.
   expect(await tab.run("ticks")).toBeLessThan(15);
   await tab.show();
   await tab.say("Back");
