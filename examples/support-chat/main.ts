@@ -20,11 +20,9 @@ const settings = {
 };
 
 async function startModel(): Promise<void> {
-  await launch(process.execPath, [
-    ...["../../dist/cli.js", "gateway", "../../specs/support-chat.psc", "--protocol", "SupportChat"],
-    ...["--role", "Model", "--name", "model", "--listen", `${gatewayPort}`],
-    ...["--udp", `${modelPort}`, "--peer", `desk=127.0.0.1:${deskPort}`],
-  ]);
+  const role = "../../specs/support-chat.psc --role Model --name model";
+  const ports = `--listen ${gatewayPort} --udp ${modelPort} --peer desk=127.0.0.1:${deskPort}`;
+  await launch(process.execPath, ["../../dist/cli.js", "gateway", ...role.split(" "), ...ports.split(" ")]);
   await launch("python3", ["-B", "-u", "model.py", `http://127.0.0.1:${gatewayPort}`]);
 }
 

@@ -23,7 +23,8 @@ export function launch(command: string, args: readonly string[], env = {}): Prom
 }
 
 export async function endAll(): Promise<void> {
-  await Promise.all([...running].map((child) => child.kill("SIGKILL") && once(child, "close")));
+  for (const child of running) child.kill("SIGKILL");
+  await Promise.all([...running].map((child) => once(child, "close")));
 }
 
 export async function freeTcpPort(): Promise<number> {

@@ -40,7 +40,9 @@ inChromium("a tab in the background, whose timers Chromium runs once a minute, i
       args: ["--enable-features=IntensiveWakeUpThrottling:grace_period_seconds/1"],
     }),
   ]);
-  onTestFinished(async () => void (await Promise.all([browser.close(), chat.ctrlC()])));
+  onTestFinished(async () => {
+    await Promise.all([browser.close(), chat.ctrlC()]);
+  });
   const devtools = await browser.newBrowserCDPSession();
   await devtools.send("Fetch.enable", { patterns: [{ urlPattern: "*/name*" }] });
   const heldUp = new Promise<{ requestId: string }>((resolve) => devtools.once("Fetch.requestPaused", resolve));

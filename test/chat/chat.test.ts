@@ -67,7 +67,12 @@ inChromium("a visitor gets an answer, stops another, and ends up with a person",
   const person = await visit(chat.staffUrl);
   await soon(visitor.last).toBe(JOINED);
   await soon(person.texts).toEqual([
-    ...["How do returns work?", RETURNS, "And a refund?", part, "Why?", noAnswer("Why?")],
+    "How do returns work?",
+    RETURNS,
+    "And a refund?",
+    part,
+    "Why?",
+    noAnswer("Why?"),
     "The visitor was passed to you.",
   ]);
   await person.say("How can I help?");

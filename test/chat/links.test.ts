@@ -7,8 +7,12 @@ import { NextVisitor, SupportChat } from "../../generated/support-chat.js";
 import { seeded } from "../../src/runtime/random.js";
 
 const visitor = SupportChat.Visitor({
-  ...({ WithModel: outside, Idle: outside, Answering: outside } as const),
-  ...({ Queued: outside, WithPerson: outside, Talking: outside } as const),
+  WithModel: outside,
+  Idle: outside,
+  Answering: outside,
+  Queued: outside,
+  WithPerson: outside,
+  Talking: outside,
   Start: ({ send }) => send.hello(),
 });
 const model = SupportChat.Model({ Writing: outside });
@@ -49,7 +53,10 @@ async function run(seed: number, links: Set<string>): Promise<string> {
       const payload = ["ask", "token", "reply"].includes(move!) ? [{ text: "x" }] : [];
       if (move && random() < (move === "leave" ? 0.05 : 0.4)) handle.send[move]!(...payload).catch(String);
     }
-    if (victim && handles[victim] && random() < 0.1) victim = void transport.crash(victim);
+    if (victim && handles[victim] && random() < 0.1) {
+      transport.crash(victim);
+      victim = undefined;
+    }
   }
   await Promise.all(Object.values(agents).map((agent) => agent.close()));
   return ending ?? "unfinished";

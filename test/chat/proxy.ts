@@ -23,7 +23,10 @@ export async function proxyTo(port: number) {
     for (const socket of sockets) socket.destroy();
     [losing, lost] = [false, 0];
   };
-  onTestFinished(() => void (server.close(), cut()));
+  onTestFinished(() => {
+    server.close();
+    cut();
+  });
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,
     /** Until the next cut, what either side writes never arrives. */
