@@ -10,6 +10,8 @@ export async function bundlePages(outdir: string): Promise<void> {
     tsconfig: "tsconfig.json",
     bundle: true,
     minify: true,
+    // The code for keys then has a file of its own, which these pages never load.
+    splitting: true,
     format: "esm",
     outdir,
   });

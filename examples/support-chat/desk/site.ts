@@ -1,7 +1,7 @@
 // Serves the two pages, and tells each tab the name of its agent.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import type { RequestListener } from "node:http";
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { urlOf, type Users } from "./users.js";
 
 const POLICY = [
@@ -16,18 +16,20 @@ const POLICY = [
   "require-trusted-types-for 'script'",
 ].join("; ");
 
-const FILES = [
-  ["/", "visitor.html", "text/html"],
-  ["/staff", "staff.html", "text/html"],
-  ["/visitor.js", "visitor.js", "text/javascript"],
-  ["/staff.js", "staff.js", "text/javascript"],
-  ["/style.css", "style.css", "text/css"],
-  ["/icon.svg", "icon.svg", "image/svg+xml"],
-] as const;
+const TYPES: Record<string, string> = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".svg": "image/svg+xml",
+};
+const PATHS: Record<string, string> = { "visitor.html": "/", "staff.html": "/staff" };
 
 export function site(folder: string, users: Users): RequestListener {
   const files = new Map<string, { type: string; body: Buffer }>();
-  for (const [path, name, type] of FILES) files.set(path, { type, body: readFileSync(join(folder, name)) });
+  for (const name of readdirSync(folder)) {
+    const type = TYPES[extname(name)];
+    if (type) files.set(PATHS[name] ?? `/${name}`, { type, body: readFileSync(join(folder, name)) });
+  }
 
   return (request, response) => {
     const path = urlOf(request)?.pathname ?? "";
