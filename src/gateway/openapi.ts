@@ -79,7 +79,7 @@ const listOperation = {
   responses: responses(
     200,
     "The conversations, oldest first.",
-    answerSchema({ version: whole, conversations: { type: "array", items: answerSchema({ id: text, status }) } }),
+    answerSchema({ version: whole, conversations: { type: "array", items: answerSchema({ id: text }, { status }) } }),
   ),
 };
 

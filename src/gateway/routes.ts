@@ -6,6 +6,7 @@ import { json, refusal, withList, write, type Answer } from "./answers.js";
 import { Bodies, optional } from "./bodies.js";
 import type { Conversations, List, Poll } from "./conversations.js";
 import { guard, type Access } from "./guard.js";
+import type { Summary } from "./journal.js";
 import { isObject } from "./json-payload.js";
 import type { Limits } from "./limits.js";
 import { clipped, Problem } from "./problem.js";
@@ -47,8 +48,8 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
     "/conversations": {
       async GET(request) {
         const poll = pollOf(request, limits);
-        if (request.req.query("after") === undefined) return listAnswer(conversations.list());
-        return listAnswer(await conversations.listAfter(poll));
+        if (request.req.query("after") === undefined) return listAnswer(conversations.list(), ({ id }) => ({ id }));
+        return listAnswer(await conversations.listAfter(poll), (one) => ({ id: one.id, status: statusOf(one) }));
       },
       POST: ({ env }) =>
         bodies.read(env.incoming, ["roles", "key"], async (body) => {
@@ -131,10 +132,9 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
   return app;
 }
 
-function listAnswer({ version, conversations }: List): Answer {
+function listAnswer({ version, conversations }: List, itemOf: (summary: Summary) => object): Answer {
   function* items(): Iterable<Uint8Array> {
-    for (const summary of conversations)
-      yield Buffer.from(`,${JSON.stringify({ id: summary.id, status: statusOf(summary) })}`);
+    for (const summary of conversations) yield Buffer.from(`,${JSON.stringify(itemOf(summary))}`);
   }
   return withList({ version }, "conversations", items());
 }

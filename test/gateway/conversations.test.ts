@@ -8,7 +8,7 @@ test("a program opens a conversation with agents that run generated code", async
   (await agent("shop")).serve(Purchase.Seller({ quote: ({ send }) => send.quote({ price: 40 }) }));
   const ada = await gateway("purchase", "Buyer", "ada");
   const purchase = await ada.begin({ Seller: "shop", Advisor: "bob" });
-  expect((await ada.get("/conversations")).body.conversations).toEqual([{ id: purchase.id, status: "open" }]);
+  expect((await ada.get("/conversations")).body.conversations).toEqual([{ id: purchase.id }]);
   const first = await purchase.poll();
   expect(first).toMatchObject({ version: 1, events: [], moves: ["request"], final: null });
 

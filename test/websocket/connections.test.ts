@@ -73,6 +73,8 @@ describe.each([
     proxy.down = true;
     proxy.cut();
     await until(() => expect(finals).toEqual(["Gone"]));
+    const asking = Ask.Client({ Start: ({ send }) => send.ask({ text: "" }) });
+    await expect(shop.start(asking, { roles: { Shop: "ada" } })).rejects.toThrow("its connection broke");
     proxy.down = false;
     expect(await ending(handle.outcome)).toMatch(/^silent by/);
   });

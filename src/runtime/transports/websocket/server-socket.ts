@@ -1,5 +1,6 @@
 // A server's connections as a socket: which of them holds each name, and when a client that has none is given up.
 import type { Clock, Timer } from "../../clock.js";
+import { makeRoom } from "../../link/make-room.js";
 import type { Address, Connections, ConnectionWatcher, Receive, Socket } from "../../link/socket.js";
 import { Close, type Introduction, SESSION_DIGITS } from "./protocol.js";
 import type { Ending, ServerConnection } from "./server-connection.js";
@@ -22,6 +23,7 @@ interface Client extends Introduction {
 
 /** A proxy that restarts may also say that the client has left, and the client is then back at once. */
 const GRACE_AFTER_LEAVING = 2000;
+const MAX_DEPARTED = 16_384;
 const NO_SESSION = "-".repeat(SESSION_DIGITS);
 
 export class ServerSocket implements Socket {
@@ -35,6 +37,8 @@ export class ServerSocket implements Socket {
   /** With keys: the newest client that has given each name. One that never calls first is found only so. */
   private readonly claimants = new Map<string, Client>();
   private readonly graces = new Map<string, Timer>();
+  /** The latest that have been given up, by address. A call to one need not wait for `silence`. */
+  private readonly departed = new Map<Address, Ending>();
   private receive: Receive | undefined;
   private watcher: ConnectionWatcher | undefined;
 
@@ -67,6 +71,7 @@ export class ServerSocket implements Socket {
     // Not `replaced`: the agent's introductions may have come out of order, and it must then try again.
     this.clients.get(address)?.connection.close(Close.tooSlow, "the agent has connected again");
     this.clients.set(address, client);
+    this.departed.delete(address);
     connection.onDatagram = (datagram) => this.receive?.(datagram, address);
     connection.onEnd = (ending) => this.remove(client, ending);
     connection.send(JSON.stringify({ name: this.settings.name }));
@@ -83,7 +88,10 @@ export class ServerSocket implements Socket {
   }
 
   send(datagram: Uint8Array, to: Address): void {
-    this.clients.get(to)?.connection.send(datagram);
+    const client = this.clients.get(to);
+    if (client) return client.connection.send(datagram);
+    const ending = this.departed.get(to);
+    if (ending && this.watcher) this.loseLater(to, ending);
   }
 
   listen(receive: Receive): void {
@@ -119,15 +127,19 @@ export class ServerSocket implements Socket {
     this.clients.delete(address);
     if (!held || !this.watcher) return;
     // A network that is out says nothing of the client, which has its whole `silence` to come back.
-    if (ending !== "silent") this.loseLater(client, ending);
+    if (ending !== "silent") this.loseLater(address, ending);
     this.watcher.disconnected(address);
   }
 
-  private loseLater({ name, address }: Client, ending: Ending): void {
+  private loseLater(address: Address, ending: Ending): void {
+    const name = this.connections.nameAt(address);
+    if (this.graces.has(name) || this.holders.has(name)) return;
     const { grace } = this.settings;
     const detail = ending === "left" ? "it has closed its connection" : "its connection broke, and was not made again";
     const lose = (): void => {
       this.graces.delete(name);
+      makeRoom(this.departed, MAX_DEPARTED);
+      this.departed.set(address, ending);
       this.watcher?.lost(address, "silent", detail);
     };
     this.graces.set(
