@@ -126,7 +126,7 @@ test("with --store, kill -9 at either end of a stream loses and repeats nothing"
       start(cwd, [...annWords, "--udp", ann.address]),
       start(cwd, [...words("Listener", "bob"), "--udp", bob.address]),
     ]);
-    expect((await bob.get("/conversations")).body.conversations).toEqual([{ id, status: "open" }]);
+    expect((await bob.get("/conversations")).body.conversations).toEqual([{ id }]);
     expectProblem(await ann.conversation(id).move("say", body), 409, { reason: "stale" });
   }
 
