@@ -46,11 +46,12 @@ export function gatewayRole(machines: readonly Machine[], reports: Reports): Gat
       ({ conversation, data }: Context<Counts>) =>
         reports.sent(conversation.id, ++data.sent),
   );
-  const init = (_: unknown, { conversation }: { conversation: Conversation }): Counts => {
+  // Every call shares its caller's counts, also one of the started protocol itself, whose `init` is given them.
+  const init = (caller: Counts | undefined, { conversation }: { conversation: Conversation }): Counts => {
+    if (caller) return caller;
     reports.began(conversation.id);
     return { received: 0, sent: 0 };
   };
-  // A call has no `init`, and so shares its caller's counts.
   return assemble(machines, (machine) => ({
     ...moveHandlers(machine, () => outside),
     ...(machine === machines[0] && { init }),
