@@ -31,7 +31,7 @@ export class MemoryJournal implements Journal {
   private readonly isFull = (): boolean => this.total.bytes > this.limits.allEvents;
 
   makeRoom(): boolean {
-    const isCrowded = (): boolean => this.isFull() || this.ended.size >= this.limits.ended;
+    const isCrowded = (): boolean => this.ended.size >= this.limits.ended;
     for (const kept of this.spent) {
       if (!isCrowded()) break;
       this.forget(kept);
@@ -41,7 +41,7 @@ export class MemoryJournal implements Journal {
       if (!this.isFull()) break;
       this.acknowledged.delete(kept);
     }
-    return !isCrowded();
+    return !isCrowded() && !this.isFull();
   }
 
   save(summary: Summary): void {
@@ -120,7 +120,12 @@ export class MemoryJournal implements Journal {
   }
 
   private noteIfSpent(kept: Kept): void {
-    if (kept.summary.ending && !kept.events.hasUnread) this.spent.add(kept);
+    if (!kept.summary.ending || kept.events.hasUnread || this.spent.has(kept)) return;
+    this.spent.add(kept);
+    // No poll follows the one that shows the end, so none would say that the program has the last events.
+    kept.events.acknowledged = kept.summary.version;
+    this.acknowledged.delete(kept);
+    this.acknowledged.add(kept);
   }
 
   private forget(kept: Kept): void {
