@@ -3,6 +3,7 @@ import { counted } from "../diagnostics/terminal.js";
 import type { Move, Pick, Send } from "../machine/machine.js";
 import { resolved, type PayloadType } from "../machine/payload-type.js";
 import { Invalid } from "../runtime/payload/coder.js";
+import { faultInNames } from "./cast.js";
 import { fromJson } from "./json-payload.js";
 import { invalid, type Problem } from "./problem.js";
 
@@ -34,7 +35,10 @@ export function readArguments(move: Move, given: readonly unknown[]): unknown[] 
   }
   return parameters.slice(0, given.length).map((parameter, index) => {
     try {
-      return fromJson(typeOf(parameter), given[index]);
+      const value = fromJson(typeOf(parameter), given[index]);
+      const fault = "pick" in parameter ? faultInNames([value].flat()) : undefined;
+      if (fault !== undefined) throw new Invalid(`cannot be that: ${fault}`);
+      return value;
     } catch (error) {
       if (!(error instanceof Invalid)) throw error;
       const path = nameOf(parameter) + error.path;

@@ -1,21 +1,21 @@
 // All the conversations of the gateway's role: those that the program opens, those that reach it, and those of its store.
 import type { PlayedRole } from "../compiler/played-role.js";
 import { picksOf } from "../machine/agents.js";
-import { memberKey } from "../machine/keys.js";
 import { machineName } from "../machine/step.js";
 import { textOf } from "../runtime/abandonment.js";
 import type { Agent } from "../runtime/host/agent.js";
-import { castOf } from "../runtime/host/cast.js";
 import type { Handle } from "../runtime/host/handles/handle.js";
 import { checkKey } from "../runtime/host/handles/target.js";
 import { movesOf } from "../runtime/host/role.js";
-import { isName, MAX_NAME_BYTES } from "../runtime/link/switchboard.js";
+import { readCast } from "./cast.js";
+import { conflict } from "./conflict.js";
 import { listed, type Journal, type Summary } from "./journal.js";
 import type { Limits } from "./limits.js";
 import { MemoryJournal } from "./memory-journal.js";
-import { conflict, OpenConversation, type MoveRequest, type Owner } from "./open-conversation.js";
+import type { MoveRequest } from "./move-request.js";
+import { OpenConversation, type Owner } from "./open-conversation.js";
 import { Polls, type Wait } from "./polls.js";
-import { invalid, Problem } from "./problem.js";
+import { inField, Problem } from "./problem.js";
 import { Quota } from "./quota.js";
 import { gatewayRole, receivedBy, type GatewayRole } from "./role.js";
 import { stateOf, type State } from "./state.js";
@@ -69,7 +69,7 @@ export class Conversations implements Owner {
     });
     if (own.joins) agent.serve(this.role, { onAbandoned() {} });
     if (own.entry) agent.resume(this.role, { onAbandoned() {} });
-    for (const summary of this.list().conversations) this.takeUp(summary);
+    for (const summary of this.listOf(0, "open").conversations) this.takeUp(summary);
   }
 
   hasRoom(): boolean {
@@ -79,7 +79,16 @@ export class Conversations implements Owner {
   /** Gives the id. */
   async begin(roles: Readonly<Record<string, unknown>>, key: string | undefined): Promise<string> {
     const { agent, role, stored } = this;
-    const cast = this.checked(roles, key);
+    const { own } = this.played;
+    if (!own.entry) {
+      const advice = "Poll GET /conversations?after=0 for those that reach it.";
+      throw new Problem(
+        "not-opener",
+        `${machineName(own)} does not act first, so it cannot open a conversation. ${advice}`,
+      );
+    }
+    const cast = inField("roles", () => readCast(own, roles, agent.name));
+    if (key !== undefined) inField("key", () => checkKey(key));
     const known = key === undefined ? undefined : this.keys.get(key);
     if (known) return known;
     if (!this.hasRoom())
@@ -96,7 +105,9 @@ export class Conversations implements Owner {
     return begun;
   }
 
-  list(): List {
+  /** With `wait`, once there are any. */
+  async list(wait?: Wait): Promise<List> {
+    if (wait) await this.waitUntil("list", this.polls, () => this.open.size > 0, wait);
     return this.listOf(0, "open");
   }
 
@@ -195,30 +206,6 @@ export class Conversations implements Owner {
       conversation.abandon({ reason: "restarted", agent: this.agent.name, role: undefined, message });
     }
     return undefined;
-  }
-
-  /** Gives the roles as the agent takes them. */
-  private checked(roles: Readonly<Record<string, unknown>>, key: string | undefined): object {
-    const { own } = this.played;
-    if (!own.entry)
-      throw new Problem(
-        "not-opener",
-        `${machineName(own)} does not act first, so it cannot open a conversation. Poll GET /conversations?after=0 for those that reach it.`,
-      );
-    const cast = Object.fromEntries(Object.entries(roles).map(([name, agents]) => [memberKey(name), agents]));
-    const check = (field: string, test: () => unknown): void => {
-      try {
-        test();
-      } catch (error) {
-        throw invalid(field, [field], `${textOf(error)}.`);
-      }
-    };
-    check("roles", () => {
-      if (!castOf(own, cast, this.agent.name).flat().every(isName))
-        throw new RangeError(`an agent's name must be text of 1 to ${MAX_NAME_BYTES} bytes`);
-    });
-    if (key !== undefined) check("key", () => checkKey(key));
-    return cast;
   }
 
   private forgetKey(id: string): void {

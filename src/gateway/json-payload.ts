@@ -27,7 +27,9 @@ export function toJson(value: unknown): string {
 /** Throws `Invalid`, which has the steps to the value at fault. */
 export function fromJson(type: PayloadType, json: unknown): unknown {
   const value = convert(type, json, new Limits(0));
-  coderOf(type).write(value, new Writer(256), new Limits(0));
+  const [writer, limits] = [new Writer(256), new Limits(0)];
+  coderOf(type).write(value, writer, limits);
+  limits.reach(writer.length);
   return value;
 }
 

@@ -6,19 +6,14 @@ import type { Handle, OpenChoice } from "../runtime/host/handles/handle.js";
 import { MoveError } from "../runtime/host/handles/move-error.js";
 import { ArgumentsFor } from "../runtime/host/handles/sends.js";
 import { invalidPick, readArguments } from "./arguments.js";
+import { conflict } from "./conflict.js";
 import type { Ending, Journal, Summary } from "./journal.js";
 import { toJson } from "./json-payload.js";
+import type { MoveRequest } from "./move-request.js";
 import { Polls } from "./polls.js";
-import { Problem } from "./problem.js";
+import type { Problem } from "./problem.js";
+import { Staleness } from "./staleness.js";
 import { ABANDONED, stateOf, type Choice, type State } from "./state.js";
-
-export interface MoveRequest {
-  readonly name: string;
-  readonly arguments: readonly unknown[];
-  readonly version: number | undefined;
-  readonly member: string | undefined;
-  readonly handler: string | undefined;
-}
 
 export interface Owner {
   readonly journal: Journal;
@@ -33,6 +28,9 @@ export interface Owner {
 
 const encoder = new TextEncoder();
 
+/** An event has come between the check of a move's version and its turn. */
+class Overtaken extends Error {}
+
 /** The version rises only when somebody looks, so the steps between two looks make no move stale. */
 export class OpenConversation {
   readonly polls = new Polls();
@@ -41,10 +39,9 @@ export class OpenConversation {
   private shown: readonly OpenChoice<string>[] = [];
   /** Their moves are on their way. With a store, the handle shows them as open until the next commit. */
   private readonly taken = new Set<OpenChoice<string>>();
-  /** The version at which a move for each was first refused as stale. */
-  private readonly refusedAt = new WeakMap<OpenChoice<string>, number>();
-  /** The version of the last event that was not streamed. */
-  private unstreamedAt = 0;
+  private readonly staleness = new Staleness();
+  /** The journal takes no more until the program has polled, and no choice opens meanwhile. */
+  private isHeldUp = false;
   private ending: Ending | undefined = undefined;
   /** By something other than its choices. */
   private changed = true;
@@ -82,9 +79,11 @@ export class OpenConversation {
 
   receive(number: number, event: Seen): Promise<void> | undefined {
     const { id, version } = this.summary;
-    if (!this.owner.streamed.has(event.message)) this.unstreamedAt = version + 1;
+    this.staleness.noteEvent(version + 1, this.owner.streamed.has(event.message));
     this.change();
-    return this.owner.journal.append(id, number, version + 1, encoder.encode(`,${toJson(event)}`));
+    const room = this.owner.journal.append(id, number, version + 1, encoder.encode(`,${toJson(event)}`));
+    this.isHeldUp = room !== undefined;
+    return room?.then(() => void (this.isHeldUp = false));
   }
 
   countSent(count: number): void {
@@ -114,6 +113,7 @@ export class OpenConversation {
 
   /** Resolves once the move has happened. */
   async move(request: MoveRequest): Promise<void> {
+    const { staleness } = this;
     const { name, version, handler } = request;
     const choice = this.choiceFor(request);
     // A dialogue's moves have an order of their own, and so do not wait for those of another.
@@ -121,16 +121,23 @@ export class OpenConversation {
     const send = this.sendOf(name, handler, member);
     if (!send) throw conflict("not-open", request, this.state());
     let move: Move | undefined;
+    const read = (found: Move): unknown[] => {
+      // With a store the handle is a commit behind, so the runtime may have found a choice that a newer event has opened.
+      if (version !== undefined && staleness.hasEventsSince(version) && !staleness.isRetry(choice, version))
+        throw new Overtaken();
+      return readArguments((move = found), request.arguments);
+    };
     if (choice) this.taken.add(choice);
     try {
-      await send(new ArgumentsFor((found) => readArguments((move = found), request.arguments)));
+      await send(new ArgumentsFor(read)).finally(() => {
+        if (choice) this.taken.delete(choice);
+        this.wakeSoon();
+      });
       this.change();
     } catch (error) {
+      if (error instanceof Overtaken) throw this.stale(request, choice);
       if (error instanceof MoveError) throw conflict(error.reason, request, this.state(), error);
       throw move && error instanceof RangeError ? invalidPick(move, error) : error;
-    } finally {
-      if (choice) this.taken.delete(choice);
-      this.wakeSoon();
     }
   }
 
@@ -144,23 +151,20 @@ export class OpenConversation {
         (handler ?? one.handler) === one.handler,
     );
     const choice = other ? undefined : first;
-    if (version === undefined) return choice;
-    const { version: current } = this.publish();
-    if (version > current || (version < current && !(choice && this.isRetry(choice, version)))) {
-      if (choice && !this.refusedAt.has(choice)) this.refusedAt.set(choice, current);
-      throw conflict("stale", request, this.state());
+    if (version !== undefined) {
+      const { version: current } = this.publish();
+      if (version > current || (version < current && !this.staleness.isRetry(choice, version)))
+        throw this.stale(request, choice);
     }
-    if (!first) throw conflict("not-open", request, this.state());
+    if (!first && this.isHeldUp) throw conflict("unread", request, this.state());
+    if (!first && version !== undefined) throw conflict("not-open", request, this.state());
     return choice;
   }
 
-  /**
-   * Under a fast stream, or in a busy region, every version is stale by the time that a move has it. So such events
-   * refuse a choice once, and not again if the program has polled since.
-   */
-  private isRetry(choice: OpenChoice<string>, version: number): boolean {
-    const hasPolled = version >= (this.refusedAt.get(choice) ?? Infinity);
-    return hasPolled && (choice.interrupts === true || version >= this.unstreamedAt);
+  private stale(request: MoveRequest, choice: OpenChoice<string> | undefined): Problem {
+    const state = this.state();
+    this.staleness.noteRefusal(choice, state.version);
+    return conflict("stale", request, state);
   }
 
   private sendOf(name: string, handler: string | undefined, member: string | undefined) {
@@ -209,24 +213,4 @@ export class OpenConversation {
     };
     setImmediate(() => void Promise.resolve(this.owner.caughtUp(this.summary.id)).then(wake, wake));
   }
-}
-
-/** A move has not been made. The program is told where the conversation is now. */
-export function conflict(
-  reason: MoveError["reason"] | "stale",
-  { name, version: given, member, handler }: MoveRequest,
-  { version, moves, choices, final }: State,
-  error?: MoveError,
-): Problem {
-  const where = (handler === undefined ? "" : ` for ${handler}`) + (member === undefined ? "" : ` with ${member}`);
-  const why = {
-    stale: `it is for version ${given}, but the conversation is at ${version}`,
-    "not-open": `it is not open${where}; ${moves.length > 0 ? `the open moves are ${moves.join(", ")}` : "no move is"}`,
-    ambiguous: 'it is open in several choices, so say which with "member" or "handler"',
-    lost: "another event came first",
-    ended: final === ABANDONED ? "the conversation was abandoned" : "the conversation has ended",
-  }[reason];
-  // Only the runtime knows whether a move was on its way when the conversation was abandoned.
-  const detail = reason === "ended" && error ? error.message : `${name} was not sent: ${why}.`;
-  return new Problem(reason, detail, { version, moves, choices, final });
 }

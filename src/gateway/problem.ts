@@ -1,5 +1,6 @@
 // A refusal, as RFC 9457 describes it.
 import { STATUS_CODES } from "node:http";
+import { textOf } from "../runtime/abandonment.js";
 
 /** The status for each `reason`. */
 export const REASONS = {
@@ -67,6 +68,15 @@ export function invalid(path: string, steps: readonly Step[], detail: string): P
     pointer += `/${step.replaceAll("~", "~0").replaceAll("/", "~1")}`;
   }
   return new Problem("invalid", detail, { path: clipped(path), pointer });
+}
+
+/** What `read` throws is the fault of that field of the body. */
+export function inField<T>(field: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw invalid(field, [field], `${textOf(error)}.`);
+  }
 }
 
 export function clipped(text: string): string {

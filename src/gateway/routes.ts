@@ -48,7 +48,9 @@ export function routes({ conversations, openapi, access, limits, isClosing, onEr
     "/conversations": {
       async GET(request) {
         const poll = pollOf(request, limits);
-        if (request.req.query("after") === undefined) return listAnswer(conversations.list(), ({ id }) => ({ id }));
+        const { after, wait } = request.req.query();
+        if (after === undefined)
+          return listAnswer(await conversations.list(wait === undefined ? undefined : poll), ({ id }) => ({ id }));
         return listAnswer(await conversations.listAfter(poll), (one) => ({ id: one.id, status: statusOf(one) }));
       },
       POST: ({ env }) =>

@@ -130,6 +130,15 @@ test("a poll of the list misses no conversation, even one that has already ended
   expect([conversations, (await b.get(`/conversations?after=${version}&wait=0`)).body.conversations]).toEqual([[], []]);
 });
 
+test("with wait and no version, the list waits until a conversation is open", async () => {
+  const ann = await network().gateway(chat, "Speaker", "ann");
+  const waiting = ann.get("/conversations?wait=20");
+  expect((await ann.get("/conversations?wait=0.02")).body.conversations).toEqual([]);
+  const { id } = await ann.begin({ Listener: "bob" });
+  for (const { body } of [await waiting, await ann.get("/conversations?wait=20")])
+    expect(body.conversations).toEqual([{ id }]);
+});
+
 test("one role both opens conversations and is reached by them", async () => {
   const spec = `protocol Call(A, B) {
     message ring; message knock

@@ -28,6 +28,43 @@ test.each([{ events: 4000 }, { allEvents: 4000, open: 4 }])(
   },
 );
 
+test("a move that would wait behind unread events is refused, and says to poll", async () => {
+  const spec = `protocol Ask(A, B) {
+    message ask(text: string); message answer
+    initial state Start { A ask to B -> Asked }
+    state Asked { B answer to A -> Done }
+    final Done
+  }`;
+  const { gateway } = network();
+  const [a, b] = [await gateway(spec, "A", "a"), await gateway(spec, "B", "b", { limits: { events: 100 } })];
+  await (await a.begin({ B: "b" })).play("ask", { text: "long" });
+  const asked = await b.next();
+  const { version } = await asked.until(({ events }) => events.length > 0);
+  expectProblem(await asked.move("answer"), 409, { reason: "not-open", detail: expect.stringContaining("Poll") });
+  await asked.poll(version);
+  expect((await asked.move("answer")).status).toBe(200);
+});
+
+test("the limit on all events takes away neither the end of a conversation nor its key", async () => {
+  const { gateway } = network();
+  const spec = chat.replace("Speaker hello to Listener", "Listener hello to Speaker");
+  const limits = { allEvents: 4000, open: 4 };
+  const [ann, bob] = [await gateway(spec, "Speaker", "ann"), await gateway(spec, "Listener", "bob", { limits })];
+  async function hear(key: string, count: number) {
+    const listener = await bob.begin({ Speaker: "ann" }, key);
+    await listener.play("hello");
+    const speaker = await ann.next();
+    const heard = listener.until((state) => said(state).length === count);
+    for (const text of texts.slice(0, count)) await speaker.play("say", { text });
+    return { listener, version: (await heard).version };
+  }
+  const { listener, version } = await hear("short", 1);
+  await listener.move("stop");
+  await hear("long", 8);
+  expect(await listener.poll(version)).toMatchObject({ events: [], final: "Stopped" });
+  expect((await bob.begin({ Speaker: "ann" }, "short")).id).toBe(listener.id);
+});
+
 test("an ended conversation, and its key, are forgotten after their time", async () => {
   const ann = await network().gateway(chat, "Speaker", "ann", { limits: { endedTime: 50 } });
   const [ended, open] = [await ann.begin({ Listener: "bob" }, "key"), await ann.begin({ Listener: "bob" })];

@@ -1,5 +1,7 @@
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { OpenSqlite } from "../../src/runtime/store/sqlite/open-store.js";
 import { project } from "../project/support.js";
 import { chat, expectProblem, network, said } from "./support.js";
 
@@ -55,6 +57,59 @@ describe.each(["without", "with"])("%s a store", (which) => {
     await (await shop.next()).play("quote", { price: 40 });
     expect(await waiting).toMatchObject({ events: [{ message: "quote" }], moves: ["ask", "accept", "reject"] });
   });
+
+  test("a protocol that calls itself loses no event, and counts every message", async () => {
+    const spec = `protocol Nest(A, B) {
+      message say(text: string); message enough
+      initial state Start { A say to B -> Deeper; A enough to B -> Done }
+      state Deeper { call Nest(A, B) { Done -> Back } }
+      state Back { A say to B -> Done }
+      final Done
+    }`;
+    const { gateway } = network();
+    const [a, b] = [await gateway(spec, "A", "a", options()), await gateway(spec, "B", "b", options())];
+    const nest = await a.begin({ B: "b" });
+    for (const text of ["1", "2"]) await nest.play("say", { text });
+    await nest.play("enough");
+    for (const text of ["3", "4"]) await nest.play("say", { text });
+    expect([said(await (await b.next()).end()), (await nest.end()).sent]).toEqual([["1", "2", "3", "4"], 5]);
+  });
+});
+
+test("a move with a version is not made in a choice that an event opens while the store commits", async () => {
+  const spec = `protocol Deal(Seller, Buyer) {
+    message offer(price: int); message accept; message refuse
+    initial state Start { Seller offer to Buyer -> Offered }
+    state Offered { Buyer accept to Seller -> Sold; Seller offer to Buyer -> Raised }
+    state Raised { Buyer accept to Seller -> Sold; Buyer refuse to Seller -> Unsold }
+    final Sold, Unsold
+  }`;
+  let [held, release] = [Promise.resolve(), () => {}];
+  const commit = Reflect.get(OpenSqlite.prototype, "commit");
+  const spy = vi.spyOn(OpenSqlite.prototype, "commit").mockImplementation(async function (this: OpenSqlite, batch) {
+    await held;
+    return commit.call(this, batch);
+  });
+  const { gateway } = network();
+  const store = join(project({}), "ada.db");
+  const [shop, ada] = [await gateway(spec, "Seller", "shop"), await gateway(spec, "Buyer", "ada", { store })];
+  onTestFinished(() => (release(), spy.mockRestore()));
+  const selling = await shop.begin({ Buyer: "ada" });
+  await selling.play("offer", { price: 1 });
+  const buying = await ada.next();
+  const { version } = await buying.offers("accept");
+  await selling.offers("offer");
+
+  held = new Promise((resolve) => (release = resolve));
+  await selling.play("offer", { price: 1000 });
+  // Nothing shows that it has arrived until the commit is over.
+  await sleep(100);
+  const accepting = buying.move("accept", { version });
+  await buying.poll(version);
+  release();
+  expectProblem(await accepting, 409, { reason: "stale" });
+  await buying.play("refuse");
+  expect((await selling.end()).final).toBe("Unsold");
 });
 
 test("an event makes a move stale, though it leaves the move open; one without a version is made", async () => {
@@ -144,6 +199,7 @@ test("a hub says in which dialogue it moves, and is shown whom it can pick", asy
   await tender.play("winAndLose", { prize: "AQI=" }, "y");
   await tender.play("settle");
   expectProblem(await tender.move("pay", { arguments: ["x"] }), 422, { detail: expect.stringMatching(/not new/) });
+  expectProblem(await tender.move("pay", { arguments: ["b".repeat(3000)] }), 422, { path: "Bank" });
   await tender.play("pay", "bank");
   expect((await (await bank.next()).end()).final).toBe("Paid");
   expect((await bids[1]!.end()).events.map(({ payload }) => payload)).toEqual([{ note: "for y" }, { prize: "AQI=" }]);

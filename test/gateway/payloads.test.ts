@@ -3,7 +3,7 @@ import { playedRole, playedRoles } from "../../src/compiler/played-role.js";
 import { fromJson, toJson } from "../../src/gateway/json-payload.js";
 import { sentBy } from "../../src/gateway/role.js";
 import { schemaOf } from "../../src/gateway/schema.js";
-import { Invalid } from "../../src/runtime/payload/coder.js";
+import { Invalid, MAX_PAYLOAD } from "../../src/runtime/payload/coder.js";
 import { randomPayload } from "../../src/runtime/payload/random-payload.js";
 import { seeded } from "../../src/runtime/random.js";
 import { scale } from "../scale.js";
@@ -103,6 +103,10 @@ test("the schemas accept exactly what the gateway does", () => {
     }
   }
   expect(Math.min(verdicts.true, verdicts.false)).toBeGreaterThan(2000);
+});
+
+test("a payload that its last bytes take past the limit is invalid", () => {
+  expect(() => fromJson("string", "x".repeat(MAX_PAYLOAD))).toThrow(Invalid);
 });
 
 test("schemas have the names and comments of the specification, and one that is taken gets its protocol's", () => {

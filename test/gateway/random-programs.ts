@@ -17,7 +17,7 @@ const MOST_POLLS = 150;
 export const hurried = (spec: string) => spec.replace(/\bafter \d+[a-z]+:/g, "after 50ms:");
 
 /** Gives each agent's last state. A long run is aborted. */
-export async function playAtRandom(spec: string, seed: number, optionsOf?: (name: string) => Partial<GatewayOptions>) {
+export async function playAtRandom(spec: string, seed: number, optionsOf?: () => Partial<GatewayOptions>) {
   const random = seeded(seed);
   const oneOf = <T>(list: readonly T[]) => list[Math.floor(random() * list.length)]!;
   const { gateway } = network();
@@ -32,7 +32,7 @@ export async function playAtRandom(spec: string, seed: number, optionsOf?: (name
   async function recruit(role: string, count: number) {
     const names = Array.from({ length: count }, () => `${role}${++named}`);
     for (const name of names) {
-      const client = await gateway(spec, role, name, optionsOf?.(name));
+      const client = await gateway(spec, role, name, optionsOf?.());
       programs.set(name, { role, client });
       client.next().then(
         (conversation) => running.push(run(name, conversation)),

@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { describe, expect, test } from "vitest";
 import { playedRole } from "../../src/compiler/played-role.js";
 import { allStartable } from "../../src/compiler/startable.js";
 import { openapiOf } from "../../src/gateway/openapi.js";
+import { project } from "../project/support.js";
 import { hurried, playAtRandom } from "./random-programs.js";
 import { compiled } from "./support.js";
 
@@ -21,7 +23,9 @@ describe.each(readdirSync("specs").filter((name) => name.endsWith(".psc")))("%s"
       }
   });
 
-  test("programs that choose at random play it through gateways", async () => {
-    expect(Object.keys(await playAtRandom(spec, 1)).length).toBeGreaterThan(0);
+  test("programs that choose at random play it through gateways, some of which have a store", async () => {
+    let count = 0;
+    const optionsOf = () => (count++ % 2 === 0 ? {} : { store: join(project({}), "a.db") });
+    expect(Object.keys(await playAtRandom(spec, 1, optionsOf)).length).toBeGreaterThan(0);
   });
 });
