@@ -12,6 +12,9 @@ from urllib.request import ProxyHandler, Request, build_opener
 from script import answer
 
 GATEWAY = sys.argv[1]
+HEADERS = {"Content-Type": "application/json"}
+if "PSC_GATEWAY_TOKEN" in os.environ:
+    HEADERS["Authorization"] = f"Bearer {os.environ['PSC_GATEWAY_TOKEN'].strip()}"
 # The gateway is on this machine, so a proxy that the environment names is not for it.
 http = build_opener(ProxyHandler({}))
 
@@ -23,7 +26,7 @@ def log(text):
 
 def call(path, body=None):
     data = None if body is None else json.dumps(body).encode()
-    with http.open(Request(GATEWAY + path, data, {"Content-Type": "application/json"})) as response:
+    with http.open(Request(GATEWAY + path, data, HEADERS)) as response:
         return json.load(response)
 
 
@@ -71,11 +74,16 @@ class Chat:
             log("stopped writing")
 
     def play(self):
-        while not self.over:
-            if self.turns:
-                self.write()
-            else:
-                self.wait()
+        try:
+            while not self.over:
+                if self.turns:
+                    self.write()
+                else:
+                    self.wait()
+        except Exception:
+            # The gateway is still up, so nobody would notice. This makes the desk take `when failed(Model)`.
+            call(f"{self.path}/abort", {"reason": "the model has raised an error"})
+            raise
 
 
 # Ctrl-C ends the program without a traceback.

@@ -19,6 +19,7 @@ ANSWERS = {
 
 def answer(turns):
     """Yields the answer piece by piece, each of 1 to 2,000 characters. It is closed early if the visitor stops it.
+    If it raises an error, the visitor is put in line for a person.
 
     `turns` is the chat so far, as [{"speaker": "visitor" or "model", "text": ...}], with the question last.
     """
