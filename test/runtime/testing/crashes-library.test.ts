@@ -34,8 +34,9 @@ function crash({ protocol, machines }, options) {
     on: logging("on"),
     sent: logging("sent"),
   }));
-  const check = ({ self, outcome, events, cut }) => {
-    if (cut || outcome?.final === DROPPED) return;
+  const check = ({ self, outcome, events, cut, failed }) => {
+    // An event that leaves a region can go to a stand-in whose failure has not been found, and there is then no outcome.
+    if (cut || outcome?.final === DROPPED || (failed && !outcome)) return;
     const messages = (has) =>
       events
         .flatMap(({ from, sends }) => sends.filter(({ to }) => has(from, to)))
