@@ -15,11 +15,14 @@ export interface NetworkOptions {
   readonly roster?: Roster;
 }
 
+/** A page without keys need not load it. It is kept, since virtual time would run on during each later `import`. */
+let loaded: typeof import("./security/secure.js") | undefined;
+
 /** Checks the options, and gives the function that opens the agent's socket. */
 export async function prepareNetwork(options: NetworkOptions, hasStore: boolean): Promise<() => Promise<Socket>> {
   const { name, key, roster, silence } = options;
-  // A page without keys need not load their code.
-  const security = key === undefined && roster === undefined ? undefined : await import("./security/secure.js");
+  const security =
+    key === undefined && roster === undefined ? undefined : (loaded ??= await import("./security/secure.js"));
   const credentials = security?.credentialsOf(name, key, roster);
   const transports = [options.transport ?? defaultNetwork(hasStore)].flat();
   if (!transports.every((transport) => typeof transport?.open === "function"))

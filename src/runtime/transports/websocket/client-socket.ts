@@ -1,9 +1,10 @@
 // A client's socket: one connection after another to the same agent.
 import type { Timer } from "../../clock.js";
+import { fillRandom, randomId } from "../../entropy.js";
 import type { Address, Connections, ConnectionWatcher, Receive, Socket } from "../../link/socket.js";
 import { SystemClock } from "../system-clock.js";
 import { ClientConnection, type ConnectionSettings } from "./client-connection.js";
-import { Close, SESSION_DIGITS } from "./protocol.js";
+import { Close } from "./protocol.js";
 
 /** `replaced` is for good: another connection has taken the agent's name. */
 export type WebSocketStatus = "connected" | "reconnecting" | "replaced";
@@ -32,7 +33,7 @@ export class ClientSocket implements Socket {
     prove() {},
     expel() {},
   };
-  private readonly session: string;
+  private readonly session = randomId().replaceAll("-", "");
   private server: string | undefined;
   private connection: ClientConnection | undefined;
   private receive: Receive | undefined;
@@ -43,8 +44,6 @@ export class ClientSocket implements Socket {
 
   constructor(private readonly settings: ClientSettings) {
     this.address = settings.name;
-    const digits = crypto.getRandomValues(new Uint8Array(SESSION_DIGITS));
-    this.session = Array.from(digits, (byte) => (byte & 15).toString(16)).join("");
   }
 
   /** Settles with the first connection. */
@@ -53,7 +52,7 @@ export class ClientSocket implements Socket {
   }
 
   random(bytes: Uint8Array): void {
-    crypto.getRandomValues(bytes as Uint8Array<ArrayBuffer>);
+    fillRandom(bytes);
   }
 
   resolve(name: string): Address {

@@ -1,5 +1,6 @@
 // A server's connections as a socket: which of them holds each name, and when a client that has none is given up.
 import type { Clock, Timer } from "../../clock.js";
+import { fillRandom } from "../../entropy.js";
 import { makeRoom } from "../../link/make-room.js";
 import type { Address, Connections, ConnectionWatcher, Receive, Socket } from "../../link/socket.js";
 import { Close, type Introduction, SESSION_DIGITS } from "./protocol.js";
@@ -79,7 +80,7 @@ export class ServerSocket implements Socket {
   }
 
   random(bytes: Uint8Array): void {
-    crypto.getRandomValues(bytes);
+    fillRandom(bytes);
   }
 
   resolve(name: string): Address {
