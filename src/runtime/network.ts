@@ -1,6 +1,7 @@
 // How an agent gets onto the network: its transports, under its keys if it has any.
 import { Paths } from "./link/paths.js";
 import type { AgentKey } from "./security/keys.js";
+import { loadSecurity } from "./security/on-demand.js";
 import type { Roster } from "./security/roster.js";
 import { defaultNetwork } from "./transports/default-network.js";
 import type { OpenOptions, Socket, Transport } from "./transports/transport.js";
@@ -15,14 +16,10 @@ export interface NetworkOptions {
   readonly roster?: Roster;
 }
 
-/** A page without keys need not load it. It is kept, since virtual time would run on during each later `import`. */
-let loaded: typeof import("./security/secure.js") | undefined;
-
 /** Checks the options, and gives the function that opens the agent's socket. */
 export async function prepareNetwork(options: NetworkOptions, hasStore: boolean): Promise<() => Promise<Socket>> {
   const { name, key, roster, silence } = options;
-  const security =
-    key === undefined && roster === undefined ? undefined : (loaded ??= await import("./security/secure.js"));
+  const security = key === undefined && roster === undefined ? undefined : await loadSecurity();
   const credentials = security?.credentialsOf(name, key, roster);
   const transports = [options.transport ?? defaultNetwork(hasStore)].flat();
   if (!transports.every((transport) => typeof transport?.open === "function"))
@@ -30,15 +27,15 @@ export async function prepareNetwork(options: NetworkOptions, hasStore: boolean)
 
   return async () => {
     const opened: Socket[] = [];
-    const agent: OpenOptions = {
+    const optionsFor = (index: number): OpenOptions => ({
       encrypted: credentials !== undefined,
       addressOf: (peer) => credentials?.roster.get(peer)?.address,
       inRoster: (peer) => credentials?.roster.has(peer) ?? false,
-      isElsewhere: (peer) => !credentials && opened.some((socket) => lists(socket, peer)),
+      isElsewhere: (peer) => !credentials && opened.some((socket, other) => other !== index && lists(socket, peer)),
       silence,
-    };
+    });
     try {
-      for (const transport of transports) opened.push(await transport.open(name, agent));
+      for (const transport of transports) opened.push(await transport.open(name, optionsFor(opened.length)));
       if (
         opened.some(
           ({ clock }) => clock !== opened[0]?.clock && (clock.origin ?? opened[0]?.clock.origin) !== undefined,
@@ -56,6 +53,7 @@ export async function prepareNetwork(options: NetworkOptions, hasStore: boolean)
 }
 
 function lists(socket: Socket, peer: string): boolean {
+  if (socket.connections) return socket.connections.server === peer;
   try {
     return !socket.resolvesAll && socket.resolve(peer) !== undefined;
   } catch {

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { build } from "esbuild";
+import { rollup } from "rollup";
 import { expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 
@@ -39,4 +40,9 @@ test("the runtime loads none of the compiler", async () => {
   expect(await loaded("./dist/esm/runtime.js", "./dist/esm/runtime-v1.js", "./dist/esm/testing.js")).not.toMatch(
     /EmbeddedActionsParser|ts-morph/,
   );
+});
+
+test("Rollup can bundle a Node program into one file", async () => {
+  const bundle = await rollup({ input: "dist/esm/runtime.js", external: ["yaml"] });
+  expect((await bundle.generate({ format: "es" })).output).toHaveLength(1);
 });

@@ -34,7 +34,7 @@ export function connectionsOf(
     pair.number++;
     const duration = MAX_BREAK * random();
     const tell = (at: number, word: "connected" | "disconnected", agent: string, peer: string) =>
-      clock.after(at, () => watchers.get(agent)?.[word](peer));
+      clock.after(at, () => watchers.get(agent)?.[word](peer, "its connection broke"));
     for (const [agent, peer] of [
       [one, other],
       [other, one],
@@ -54,7 +54,6 @@ export function connectionsOf(
         nameAt: (address) => address,
         isOpen: (address) => !pairOf(name, address).broken,
         watch: (watcher) => void watchers.set(name, (own = watcher)),
-        prove() {},
         expel(address) {
           throw new Error(`${name} has expelled ${address}`);
         },

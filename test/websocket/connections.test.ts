@@ -3,13 +3,14 @@ import { createServer } from "node:http";
 import { describe, expect, test } from "vitest";
 import { createAgent, generateKey, withFaults } from "../../src/runtime/index.js";
 import { seeded } from "../../src/runtime/random.js";
-import { MemoryStore } from "../../src/runtime/store/memory.js";
 import { websocketServer } from "../../src/runtime/websocket-server.js";
 import { websocket } from "../../src/runtime/websocket.js";
 import {
   agentWith,
   answering,
-  Ask,
+  call,
+  newStore,
+  sleep,
   ask,
   clientOf,
   ending,
@@ -28,8 +29,6 @@ import {
 
 const keys = { shop: generateKey(), ada: generateKey() };
 const roster = { shop: { publicKey: keys.shop.publicKey }, ada: { publicKey: keys.ada.publicKey } };
-const newStore = () => new MemoryStore({ random: Math.random });
-const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 describe.each([
   { kind: "without keys", ofShop: {}, ofAda: {} },
@@ -48,8 +47,7 @@ describe.each([
     const { shop, port } = await shopWith(sides.ofShop);
     const ada = await clientOf(port, "ada", ofAda);
     ada.serve(answering);
-    const asking = Ask.Client({ Start: ({ send }) => send.ask({ text: "" }) });
-    expect(await ending(shop.start(asking, { roles: { Shop: "ada" } }))).toBe("Done");
+    expect(await call(shop, "ada")).toBe("Done");
     const long = "é".repeat(1_000_000);
     expect(await ask(ada, long)).toBe(`ada: ${long}`);
     expect([shop.stats().repeats, ada.stats().repeats]).toEqual([0, 0]);
@@ -73,8 +71,7 @@ describe.each([
     proxy.down = true;
     proxy.cut();
     await until(() => expect(finals).toEqual(["Gone"]));
-    const asking = Ask.Client({ Start: ({ send }) => send.ask({ text: "" }) });
-    await expect(shop.start(asking, { roles: { Shop: "ada" } })).rejects.toThrow("its connection broke");
+    expect(await call(shop, "ada")).toContain("its connection broke");
     proxy.down = false;
     expect(await ending(handle.outcome)).toMatch(/^silent by/);
   });
@@ -85,8 +82,8 @@ describe.each([
     const first = await clientOf(port, "ada", ofAda);
     const old = await watched(first);
     const second = await clientOf(port, "ada", ofAda);
-    const fresh = await watched(second);
     await expect(old.outcome).rejects.toThrow("another connection has taken this agent's name");
+    const fresh = await watched(second);
     await expect(ask(first)).rejects.toThrow("another connection has taken this agent's name");
     await fresh.send.bye();
     await until(() => expect(finals).toEqual(["Gone", "Done"]));
@@ -219,6 +216,43 @@ test("the URL is asked for anew, and a refusal is tried again", async () => {
   expect(heard[2]).toBe(
     `reconnecting cannot connect to ws://127.0.0.1:${proxy.port}/2: \`authenticate\` has refused it`,
   );
+});
+
+test.each([
+  ["its token has expired", { transport: { authenticate() {} } }, "`authenticate` has refused it"],
+  ["another agent is at its URL", { name: "desk" }, 'the agent there is now "desk", not "shop"'],
+])("a conversation is told that %s", async (_, options, message) => {
+  const proxy = await proxyTo((await shopWith()).port);
+  const ada = await clientOf(proxy.port, "ada", { silence: 900 });
+  proxy.target = (await shopWith(options)).port;
+  proxy.cut();
+  expect(await call(ada, "shop")).toContain(message);
+  expect(ada.statuses).toEqual(["connected", "reconnecting"]);
+});
+
+test("a server with a store does not wait for a page that it has forgotten", async () => {
+  const { shop, port } = await shopWith({ store: newStore(), transport: { grace: 0 } });
+  const ada = await clientOf(port, "ada");
+  await ask(ada);
+  await ada.close();
+  await until(() => expect(shop.storage.peers.all.size).toBe(0));
+  expect(await call(shop, "ada")).toContain("it has closed its connection");
+});
+
+test("a client with a store is waited for beyond `grace`, for its whole patience", async () => {
+  const times = { silence: 20_000, patience: 20_000 };
+  const ends: unknown[] = [];
+  const onEvent = ({ type }) => type === "link-ended" && ends.push(type);
+  const { shop, port } = await shopWith({ ...times, onEvent, transport: { grace: 0 } });
+  const finals = watching(shop);
+  const proxy = await proxyTo(port);
+  const handle = await watched(await clientOf(proxy.port, "ada", { ...times, store: newStore() }));
+  proxy.down = true;
+  proxy.cut();
+  await until(() => expect(ends).not.toEqual([]));
+  proxy.down = false;
+  await handle.send.bye();
+  await until(() => expect(finals).toEqual(["Done"]));
 });
 
 test("withFaults can be put around both ends", async () => {

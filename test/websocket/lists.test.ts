@@ -4,7 +4,21 @@ import { createAgent, generateKey, memoryNetwork, udp } from "../../src/runtime/
 import { nats } from "../../src/runtime/nats.js";
 import { websocket } from "../../src/runtime/websocket.js";
 import { killAll, natsServer, succeeds, testsNeeding } from "../network/support.js";
-import { agentWith, answering, Ask, ask, clientOf, ending, Pay, proxyTo, read, shopWith, upTo } from "./support.js";
+import {
+  agentWith,
+  answering,
+  Ask,
+  ask,
+  call,
+  clientOf,
+  introduced,
+  ending,
+  Pay,
+  proxyTo,
+  read,
+  shopWith,
+  upTo,
+} from "./support.js";
 
 const keys = { shop: generateKey(), bank: generateKey() };
 const roster = { shop: { publicKey: keys.shop.publicKey }, bank: { publicKey: keys.bank.publicKey } };
@@ -24,8 +38,7 @@ async function buy(ofBank, ofShop: (bank: string) => unknown, keyed: boolean) {
   expect(await ask(bank)).toBe("bank: hello");
 
   // It is called before it has connected, when the other transport has an address for any name.
-  const asking = Ask.Client({ Start: ({ send }) => send.ask({ text: "" }) });
-  const called = ending(shop.start(asking, { roles: { Shop: "bob" } }));
+  const called = call(shop, "bob");
   (await clientOf(port, "bob")).serve(answering);
   expect(await called).toBe("Done");
 }
@@ -56,8 +69,41 @@ test("a client reaches several servers", async () => {
   const other = await shopWith({ name: "desk" } as {});
   const transport = [other.port, port].map((at) => websocket({ url: `ws://127.0.0.1:${at}/?user=ada` }));
   const ada = await agentWith({ name: "ada", transport });
-  const asking = Ask.Client({ Start: ({ send }) => send.ask({ text: "" }) });
-  for (const Shop of ["shop", "desk"]) expect(await ending(ada.start(asking, { roles: { Shop } }))).toBe("Done");
+  expect([await call(ada, "shop"), await call(ada, "desk")]).toEqual(["Done", "Done"]);
+});
+
+test("a server can be a client of another", async () => {
+  const bank = await shopWith({ name: "bank" } as {});
+  const { shop, port } = await shopWith({ others: [websocket({ url: `ws://127.0.0.1:${bank.port}/?user=shop` })] });
+  expect([await ask(await clientOf(port, "ada")), await call(shop, "bank")]).toEqual(["ada: hello", "Done"]);
+  await expect(clientOf(port, "bank")).rejects.toThrow("another of the server's transports");
+});
+
+test("a client cannot take the name of an unlisted agent that has called over UDP", async () => {
+  const { shop, port } = await shopWith({ others: [udp()] });
+  await ask(await agentWith({ name: "bank", transport: udp({ peers: { shop: shop.address } }) }));
+  await expect(clientOf(port, "bank")).rejects.toThrow("another of the server's transports");
+});
+
+test("a server cannot name itself after a peer that its client lists", async () => {
+  const { port } = await shopWith({ name: "bank" } as {});
+  const transport = [websocket({ url: `ws://127.0.0.1:${port}/?user=ada` }), udp({ peers: { bank: "127.0.0.1:9" } })];
+  await expect(createAgent({ name: "ada", transport })).rejects.toThrow(
+    'calls itself "bank", which another transport lists',
+  );
+});
+
+test("a connection that only claims a key diverts no call, and keeps nobody out", async () => {
+  const bank = await agentWith({ name: "bank", transport: udp(), key: keys.bank, roster });
+  bank.serve(answering);
+  const others = [udp({ peers: { bank: bank.address } })];
+  const transport = { authenticate: undefined, maxConnections: 1 };
+  const { shop, port } = await shopWith({ transport, others, key: keys.shop, roster, silence: 3000 });
+  const { end } = await introduced(port, "bank", { keys: true });
+  expect(await call(shop, "bank")).toBe("Done");
+  await bank.close();
+  expect(await ask(await clientOf(port, "bank", { key: keys.bank, roster }))).toBe("bank: hello");
+  expect(await end).toBe("4503 the server has too many connections");
 });
 
 test("two agents that call each other at once, each by another transport, make one link", async () => {

@@ -5,6 +5,7 @@ import { type AddressInfo, connect, createServer as createTcpServer, type Socket
 import { onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
 import { createAgent, outside } from "../../src/runtime/index.js";
+import { MemoryStore } from "../../src/runtime/store/memory.js";
 import { websocketServer } from "../../src/runtime/websocket-server.js";
 import { websocket } from "../../src/runtime/websocket.js";
 import { load } from "../runtime/host/support.js";
@@ -110,6 +111,18 @@ export async function ask(client, text = "hello"): Promise<string> {
   return (await client.start(asking, { roles: { Shop: "shop" } })).data.text;
 }
 
+/** The final of a conversation that `agent` opens with `Shop`, or the message of its abandonment. */
+export function call(agent, Shop: string): Promise<string> {
+  const asking = Ask.Client({ Start: ({ send }) => send.ask({ text: "" }) });
+  return agent.start(asking, { roles: { Shop } }).then(
+    ({ final }) => final,
+    ({ message }) => message,
+  );
+}
+
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const newStore = () => new MemoryStore({ random: Math.random });
+
 /** The numbers of the items that have come. */
 export async function read(client, count: number, size: number, onItem = (_n: number): unknown => undefined) {
   const reading = Feed.Client({
@@ -189,10 +202,10 @@ export function plainClient(port: number, path: string, options = {}) {
 }
 
 /** One that the server has admitted. */
-export async function introduced(port: number, name: string) {
+export async function introduced(port: number, name: string, fields = {}) {
   const client = plainClient(port, `/?user=${name}`);
   await once(client.socket, "open");
-  client.socket.send(JSON.stringify({ name, session: "0".repeat(32) }));
+  client.socket.send(JSON.stringify({ name, session: "0".repeat(32), ...fields }));
   await once(client.socket, "message");
   return client;
 }

@@ -33,6 +33,8 @@ export interface PeerHost {
   /** Its record is to go with the next row that is written. */
   sawMoreOf(peer: KnownPeer): void;
   forget(peer: KnownPeer): void;
+  /** It has no link. Only so many such peers without a store are kept. */
+  noteUnlinked(peer: KnownPeer): void;
   readonly lostWithoutStore: RecentNames;
 }
 
@@ -108,7 +110,7 @@ export class KnownPeer {
     return startedAt < Math.min(this.record.lostBefore ?? -Infinity, this.host.openedAt);
   }
 
-  /** A region waits to handle its failure. If it had no store when it was last given up, it is taken to have none now. */
+  /** For when its failure is expected. If it had no store when it was last given up, it is taken to have none now. */
   guard(): void {
     if (this.host.lostWithoutStore.has(this.name)) this.record.patience ??= 0;
   }
@@ -217,16 +219,20 @@ export class KnownPeer {
     this.link = this.greeting = undefined;
     this.greeted = this.ready = this.isFirstRelease = this.leavesUnfinished = false;
     if (failed && record.downSince === undefined && this.isNeeded) {
-      record.downSince = now - (link.timedOut ? host.silence : 0);
+      // A connection can be known to be lost long before `silence`.
+      record.downSince = now - (link.timedOut && !link.overConnection ? host.silence : 0);
       host.save(this);
     }
     this.unanswered = failed ? cause : undefined;
+    // A page that has left would otherwise be waited for as if it had a store.
+    if (link.overConnection) this.guard();
     const gone = isFirstRelease || why === "misbehaved" || why === "replaced" || (link.left && !link.traits?.durable);
     if (gone || this.isOverdue(now)) this.giveUp({ cause, inGoodOrder }, recalled);
     const pause = Math.min(PAUSE * (now - (record.downSince ?? now)), LONGEST_PAUSE * host.silence);
     this.callAt = now + pause;
     const hopeless = why === "unknown-peer" || why === "replaced";
     if (this.isNeeded && !hopeless && (!failed || pause < host.silence / 2)) this.call();
+    host.noteUnlinked(this);
   }
 
   /** Called twice in each silence while it is needed. */

@@ -5,6 +5,9 @@ import { DEFAULT_PATIENCE, KnownPeer, type PeerHost } from "./known-peer.js";
 import { newPeerRecord, type PeerRecord } from "./peer-record.js";
 import { RecentNames } from "./recent-names.js";
 
+/** Pages come and go under new names without end. One that is dropped loses nothing, unless it still awaits a receipt. */
+const MAX_UNLINKED = 1000;
+
 export interface PeerOptions {
   readonly name: string;
   readonly identity: string;
@@ -33,6 +36,8 @@ export class KnownPeers implements PeerHost {
   readonly seenAnew = new Set<KnownPeer>();
   readonly lostWithoutStore = new RecentNames();
   private readonly watched = new Set<KnownPeer>();
+  /** With a store: peers without one whose link has ended, oldest first. */
+  private readonly unlinked = new Set<KnownPeer>();
   private timer: Timer | undefined = undefined;
 
   constructor(private readonly options: PeerOptions) {
@@ -108,6 +113,19 @@ export class KnownPeers implements PeerHost {
     this.options.save?.(peer);
   }
 
+  noteUnlinked(peer: KnownPeer): void {
+    const { unlinked } = this;
+    if (!this.hasStore || this.stopped || peer.record.patience !== 0 || this.all.get(peer.name) !== peer) return;
+    unlinked.delete(peer);
+    unlinked.add(peer);
+    const [oldest = peer] = unlinked;
+    if (unlinked.size <= MAX_UNLINKED) return;
+    unlinked.delete(oldest);
+    if (oldest.link || oldest.hasStore || oldest.users.size > 0 || oldest.isNeeded) return;
+    this.drop(oldest);
+    this.options.save?.(oldest);
+  }
+
   /** Has those whose packages it has had to drop send them again. */
   askAgain(): void {
     for (const peer of this.all.values()) peer.askAgain();
@@ -115,6 +133,7 @@ export class KnownPeers implements PeerHost {
 
   drop(peer: KnownPeer): void {
     this.seenAnew.delete(peer);
+    this.unlinked.delete(peer);
     this.watched.delete(peer);
     if (this.all.get(peer.name) === peer) this.all.delete(peer.name);
   }

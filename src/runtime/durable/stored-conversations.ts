@@ -124,6 +124,10 @@ export class StoredConversations implements Conversations, StoredHost, QueueOwne
     };
     after(survey.groups.length > 0 ? PARKING_DELAY : 0, () => this.roles.parkUntaken());
     for (const delay of store.isNew ? [] : [PARKING_DELAY, options.silence]) after(delay, () => this.peers.askAgain());
+    // Those that were there at the crash are back by then.
+    const known = [...this.peers.all.values()];
+    if (known.length > 0)
+      after(options.silence, () => known.splice(0).forEach((peer) => this.peers.noteUnlinked(peer)));
     // Its timers count real time, also while its conversations sleep.
     if (clock.hold) this.stops.push(clock.hold());
     store.onRequest(() => this.readRequests());

@@ -90,7 +90,8 @@ export class Endpoint {
       return (link?.transceiver.partner?.path ?? path) === path ? link : undefined;
     };
     socket.connections?.watch({
-      disconnected: (peer) => linkTo(peer)?.suspend(),
+      isLinkedElsewhere: (peer) => links.get(peer)?.transceiver.partner?.path.reliable === false,
+      disconnected: (peer, detail) => linkTo(peer)?.suspend(detail),
       connected: (peer) => linkTo(peer)?.resume(),
       lost: (peer, why, detail) => linkTo(peer)?.loseConnection(why, detail),
     });

@@ -38,6 +38,7 @@ export class PeerLink implements Link {
   detail: string | undefined;
   traits: Traits | undefined;
   timedOut = false;
+  overConnection = false;
   /** Why the peer is said to refuse this agent, until it is heard from. */
   refusal: string | undefined;
   heardAt: number;
@@ -55,7 +56,8 @@ export class PeerLink implements Link {
   private flushing = false;
   private greeted = false;
   private announced = false;
-  private suspended = false;
+  /** Why it has no connection, until the peer is heard again. */
+  private suspension: string | undefined;
   /** Whether the stream has had its end mark. */
   private sealed = false;
   private closeBy = Infinity;
@@ -137,6 +139,7 @@ export class PeerLink implements Link {
       return this.end("restarted", undefined, all);
     }
     transceiver.partner = partner;
+    this.overConnection = partner.path.reliable;
     sender.packer.fragments = extended;
     this.refusal = undefined;
     this.heardAt = this.host.wire.clock.now();
@@ -156,16 +159,16 @@ export class PeerLink implements Link {
   }
 
   /** Its connection has broken. What is queued from now on waits, and so can go to a peer that has restarted. */
-  suspend(): void {
+  suspend(detail: string): void {
+    this.suspension = detail;
     if (!this.transceiver.partner) return;
-    this.suspended = true;
     this.transceiver.sender.check(this.host.wire.clock.now());
     this.flushSoon();
   }
 
   /** It has a connection again. The answer to the packet shows what was lost, and that to the hello whether the peer is the same. */
   resume(): void {
-    this.suspended = false;
+    this.suspension = undefined;
     this.transceiver.send(undefined, this.host.wire.clock.now(), true);
     if (this.transceiver.partner || this.greeted) this.host.hello(this);
   }
@@ -183,7 +186,7 @@ export class PeerLink implements Link {
     this.host.wire.granularity.read(now);
     this.heardAt = now;
     this.inquiries = 0;
-    this.suspended = false;
+    this.suspension = undefined;
     this.refusal = undefined;
     const { backlog, host } = this;
     const outer = host.replying;
@@ -307,7 +310,7 @@ export class PeerLink implements Link {
       this.sealed = true;
       transceiver.sender.packer.seal();
     }
-    if (this.suspended && this.onlyGoodbyeLeft && transceiver.sender.packer.size === 1) return this.end("closed");
+    if (this.suspension && this.onlyGoodbyeLeft && transceiver.sender.packer.size === 1) return this.end("closed");
     if (transceiver.partner && this.doubts(now) && transceiver.sender.check(now)) transceiver.send(undefined, now);
     if (transceiver.partner) transceiver.transmit(now);
     else if (!this.greeted && this.backlog > 0) {
@@ -386,10 +389,7 @@ export class PeerLink implements Link {
     const hint = "it is heard, but large datagrams do not reach it; the path must carry 1200 bytes";
     this.timedOut = true;
     if (!this.traits) this.host.listener.unanswered?.(this, () => this.transceiver.sender.undelivered(() => false));
-    this.end(
-      "silent",
-      this.refusal ?? (this.suspended ? "its connection broke, and was not made again" : choked ? hint : undefined),
-    );
+    this.end("silent", this.refusal ?? this.suspension ?? (choked ? hint : undefined));
   }
 
   private probe(now: number): void {

@@ -19,7 +19,7 @@ export interface Socket {
   /** Sets the one receiver. Datagrams that come before it are dropped. */
   listen(receive: Receive): void;
   close(): Promise<void>;
-  /** `resolve` makes an address of any name, so in a list of transports it is asked after those that list their peers. */
+  /** `resolve` makes an address of any name, and so does not show that the peer is on this transport. */
   readonly resolvesAll?: boolean | undefined;
   /** Only WebSocket has this. A socket that wraps another must pass it on, and change no datagram. */
   readonly connections?: Connections | undefined;
@@ -32,18 +32,22 @@ export interface Connections {
   readonly isOpen: (address: Address) => boolean;
   /** Sets the one watcher. A server takes no connection before. */
   readonly watch: (watcher: ConnectionWatcher) => void;
-  /** The connection has shown that it has the key of its name. */
-  readonly prove: (address: Address) => void;
-  /** The connection has spoken as another agent. */
-  readonly expel: (address: Address) => void;
+  /** At a client: the agent that it has called. */
+  readonly server?: Address | undefined;
+  /** At a server: the connection has shown that it has the key of its name. Says whether it may keep that name. */
+  readonly prove?: ((address: Address) => boolean) | undefined;
+  /** At a server: the connection has spoken as another agent. */
+  readonly expel?: ((address: Address) => void) | undefined;
   /** At a server with keys: a second socket, for the connections that have none. */
   readonly withoutKeys?: Socket | undefined;
 }
 
 /** None is called from inside a method of the socket. */
 export interface ConnectionWatcher {
+  /** Whether an agent of that name is on a link that is not over a connection. */
+  readonly isLinkedElsewhere: (name: string) => boolean;
   /** What was on its way may be lost, and nothing will arrive until `connected`. */
-  readonly disconnected: (address: Address) => void;
+  readonly disconnected: (address: Address, detail: string) => void;
   readonly connected: (address: Address) => void;
   /** The connection will not be made again. */
   readonly lost: (address: Address, why: "silent" | "replaced", detail: string) => void;

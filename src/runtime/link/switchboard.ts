@@ -114,6 +114,10 @@ export class Switchboard implements LinkHost {
     // A peer that has restarted may be where it was, or where it is listed now.
     for (const target of new Set([address, partner?.address])) {
       if (target === undefined) continue;
+      const path = this.wire.paths.of(target);
+      if (!partner) link.overConnection = path.reliable;
+      // A client of the same name need not be the same agent, and must not learn the link's id.
+      else if (path.reliable && path !== partner.path) continue;
       const datagram = this.wire.begin(Kind.hello, partner?.id ?? 0, id);
       datagram.u48(this.session);
       datagram.string(link.peer);
@@ -194,7 +198,7 @@ export class Switchboard implements LinkHost {
     const [callee, caller, report] = [body.string(), body.string(), readReport(body, now)];
     const path = this.wire.paths.of(source);
     const sender = this.wire.paths.agentAt(source) ?? caller;
-    if (sender !== caller) path.socket.connections?.expel(sender);
+    if (sender !== caller) path.socket.connections?.expel?.(sender);
     if (callee !== this.name || !isName(caller) || sender !== caller) return false;
     const link = this.links.get(caller);
     const partner = link?.transceiver.partner;

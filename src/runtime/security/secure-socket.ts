@@ -3,6 +3,7 @@ import type { Clock } from "../clock.js";
 import { checksum, Kind, MAX_DATAGRAM, VERSION, writeHeader } from "../link/datagram.js";
 import { explainRefusal, Refusal } from "../link/refusal.js";
 import type { Address, AuthenticatedSocket, Connections, Receive, Socket, SocketWatcher } from "../link/socket.js";
+import { connectionsByName } from "./connections-by-name.js";
 import { type Contact, Contacts } from "./contacts.js";
 import { type Call, Handshakes, type RandomBytes } from "./handshakes.js";
 import { publicText } from "./keys.js";
@@ -17,6 +18,7 @@ const RENEW_EVERY = 5000;
 /** After the keys were erased: how many datagrams wait for new ones, and how often these repeat the call. */
 const MAX_WAITING = 64;
 const CALL_EVERY = 100;
+const NOTHING = new Uint8Array(0);
 
 /**
  * Authenticated encryption over any socket. The links above it see agents' names for addresses.
@@ -46,7 +48,13 @@ export class SecureSocket implements AuthenticatedSocket {
     this.contacts = new Contacts(socket.clock);
     this.handshakes = new Handshakes(credentials, random);
     this.resolvesAll = socket.resolvesAll;
-    this.connections = socket.connections && this.byName(socket.connections);
+    this.connections =
+      socket.connections &&
+      connectionsByName(socket.connections, {
+        locate: (peer) => this.locate(peer),
+        tunnelledTo: (peer) => (credentials.roster.has(peer) ? this.contacts.of(peer).address : undefined),
+        showKey: (server) => this.showKey(server),
+      });
   }
 
   random(bytes: Uint8Array): void {
@@ -105,23 +113,12 @@ export class SecureSocket implements AuthenticatedSocket {
     return this.socket.close();
   }
 
-  /** The connections beneath, as the links see them. One counts for its name only while a tunnel leads there. */
-  private byName(beneath: Connections): Connections {
-    const told =
-      <Rest extends unknown[]>(tell: (peer: string, ...rest: Rest) => void) =>
-      (address: Address, ...rest: Rest): void => {
-        const peer = beneath.nameAt(address);
-        if (!this.credentials.roster.has(peer)) return;
-        if ((this.contacts.of(peer).address ?? address) === address) tell(peer, ...rest);
-      };
-    return {
-      nameAt: (peer) => peer,
-      isOpen: (peer) => beneath.isOpen(this.locate(peer) ?? ""),
-      watch: ({ disconnected, connected, lost }) =>
-        beneath.watch({ disconnected: told(disconnected), connected: told(connected), lost: told(lost) }),
-      prove() {},
-      expel: (peer) => beneath.expel(this.contacts.of(peer).address ?? ""),
-    };
+  /** A server gives a client its name only once a sealed datagram has come, so one is sent even if no link has any. */
+  private showKey(server: string): void {
+    if (this.closed || !this.credentials.roster.has(server)) return;
+    const contact = this.contacts.of(server);
+    if (contact.waiting.length === 0) contact.waiting.push(NOTHING);
+    this.call(server, contact, this.clock.now());
   }
 
   private sendOn(tunnel: Tunnel, plain: Uint8Array): void {
@@ -172,8 +169,8 @@ export class SecureSocket implements AuthenticatedSocket {
     if (!tunnel || !plain) return this.watcher?.took(false);
     const { peer, address } = tunnel.far;
     const { connections } = this.socket;
-    if (connections && connections.nameAt(address) !== peer) return connections.expel(address);
-    connections?.prove(address);
+    if (connections && connections.nameAt(address) !== peer) return connections.expel?.(address);
+    if (connections?.prove?.(address) === false) return;
     const contact = this.contacts.of(peer);
     contact.unanswered = false;
     tunnel.usedAt = this.clock.now();
@@ -181,7 +178,7 @@ export class SecureSocket implements AuthenticatedSocket {
       this.throttle.refund(address);
       this.establish(contact, tunnel);
     }
-    receive(plain, peer);
+    if (plain.length > 0) receive(plain, peer);
   }
 
   /** Says whether the datagram was of use. */

@@ -29,3 +29,18 @@ test.each([0, 1])("a conversation that waits for it goes on; it has timed out %d
   cut = false;
   expect(await world.settle(waiting)).toMatchObject({ final: "Done" });
 });
+
+test("of peers without a store whose links have ended as idle, only the latest 1,000 are kept", async () => {
+  const world = new World();
+  const b = await world.add("b", serving(Ping.B(world.handlers({ Pinged: "pong" }))));
+  const ping = ({ agent }) =>
+    world.settle(agent.start(Ping.A(world.handlers({ Start: "ping" })), { roles: { B: "b" } }));
+  const first = await world.add("first", undefined, NO_STORE);
+  await ping(first);
+  await world.run(6 * SILENCE);
+  for (let count = 0; count < 1005; count++) await ping(await world.add(`a${count}`, undefined, NO_STORE));
+  await world.run(6 * SILENCE);
+  const { all } = (b.agent as any).storage.peers;
+  expect([all.size, all.has("first")]).toEqual([1000, false]);
+  expect(await ping(first)).toMatchObject({ final: "Done" });
+});

@@ -22,13 +22,19 @@ export interface AcceptorSettings {
   screen(request: IncomingMessage): Refusal | undefined;
   /** Who the request is from. Undefined: only its key will tell. */
   identify(request: IncomingMessage): Promise<string | Refusal | undefined>;
-  admit(connection: ServerConnection, introduction: Introduction, identity: string | undefined): Refusal | undefined;
+  /** Unless it refuses, it calls `onOpen` once the client has its name. */
+  admit(
+    connection: ServerConnection,
+    introduction: Introduction,
+    identity: string | undefined,
+    onOpen: () => void,
+  ): Refusal | undefined;
   onFull(): void;
 }
 
 const TOO_SLOW = { code: Close.tooSlow, reason: `it has not finished opening in ${OPENING_TIME / 1000} seconds` };
-const FULL = { code: Close.full, reason: "the server has too many connections" };
-const CLOSING = { code: Close.full, reason: "the agent has closed" };
+const FULL = { code: Close.unavailable, reason: "the server has too many connections" };
+const CLOSING = { code: Close.unavailable, reason: "the agent has closed" };
 
 // `ws` has more options than its types list.
 const OPTIONS = {
@@ -97,9 +103,8 @@ export class Acceptor {
     return (upgraded) => {
       const connection: ServerConnection = new ServerConnection(upgraded, (introduction) => {
         if (typeof identity === "object") return;
-        const refusal = this.settings.admit(connection, introduction, identity);
+        const refusal = this.settings.admit(connection, introduction, identity, () => this.stopOpening(socket));
         if (refusal) this.refuse(socket, refusal);
-        else this.stopOpening(socket);
       });
       this.all.set(socket, connection);
       if (typeof identity === "object") this.refuse(socket, identity);

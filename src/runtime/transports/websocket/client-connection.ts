@@ -34,6 +34,8 @@ export class ClientConnection {
   constructor(
     private readonly settings: ConnectionSettings,
     introduction: Introduction,
+    /** The agent that has answered the earlier connections. */
+    private readonly expected: string | undefined,
     private readonly clock: Clock,
     private readonly events: ConnectionEvents,
   ) {
@@ -79,6 +81,8 @@ export class ClientConnection {
     }
     const { name } = fieldsOf(typeof data === "string" ? data : "");
     if (typeof name !== "string") return this.end("it is no psc agent");
+    if (name !== (this.expected ?? name))
+      return this.end(`the agent there is now ${JSON.stringify(name)}, not ${JSON.stringify(this.expected)}`);
     this.isOpen = true;
     this.checkLater();
     this.events.opened(name);

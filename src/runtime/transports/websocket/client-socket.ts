@@ -12,6 +12,7 @@ export type WebSocketStatus = "connected" | "reconnecting" | "replaced";
 export interface ClientSettings extends ConnectionSettings {
   readonly name: string;
   readonly keys: boolean;
+  readonly isElsewhere: ((name: string) => boolean) | undefined;
   readonly onStatus: ((status: WebSocketStatus, error?: Error) => unknown) | undefined;
 }
 
@@ -25,16 +26,12 @@ const STEADY = 1000;
 export class ClientSocket implements Socket {
   readonly address: Address;
   readonly clock = new SystemClock();
-  readonly connections: Connections = {
+  readonly connections: Connections & { server?: Address } = {
     nameAt: (address) => address,
     isOpen: () => this.connection?.isOpen ?? false,
-    watch: (watcher) => (this.watcher = watcher),
-    // There is only the one that the agent has called.
-    prove() {},
-    expel() {},
+    watch: (watcher) => this.watch(watcher),
   };
   private readonly session = randomId().replaceAll("-", "");
-  private server: string | undefined;
   private connection: ClientConnection | undefined;
   private receive: Receive | undefined;
   private watcher: ConnectionWatcher | undefined;
@@ -44,6 +41,10 @@ export class ClientSocket implements Socket {
 
   constructor(private readonly settings: ClientSettings) {
     this.address = settings.name;
+  }
+
+  private get server(): string | undefined {
+    return this.connections.server;
   }
 
   /** Settles with the first connection. */
@@ -75,16 +76,24 @@ export class ClientSocket implements Socket {
     await this.connection?.close();
   }
 
+  /** All the agent's transports are open by now. A server gives its own name, and must not pass as a peer on another. */
+  private watch(watcher: ConnectionWatcher): void {
+    const { server = "", settings } = this;
+    if (settings.isElsewhere?.(server))
+      throw new Error(`a WebSocket server calls itself ${JSON.stringify(server)}, which another transport lists too`);
+    this.watcher = watcher;
+  }
+
   private connect(onOpen?: () => void, onFailure?: (error: Error) => void): void {
     const { name, keys } = this.settings;
     const introduction = { name, session: this.session, keys, again: this.server !== undefined };
     let openedAt: number | undefined;
-    this.connection = new ClientConnection(this.settings, introduction, this.clock, {
+    this.connection = new ClientConnection(this.settings, introduction, this.server, this.clock, {
       opened: (server) => {
         openedAt = this.clock.now();
-        this.server ??= server;
+        this.connections.server = server;
         this.tell("connected");
-        this.watcher?.connected(this.server);
+        this.watcher?.connected(server);
         onOpen?.();
       },
       datagram: (bytes) => this.receive?.(bytes, this.server ?? ""),
@@ -96,7 +105,7 @@ export class ClientSocket implements Socket {
         }
         this.tell("reconnecting", error);
         this.reconnect(openedAt);
-        if (openedAt !== undefined) this.watcher?.disconnected(this.server);
+        this.watcher?.disconnected(this.server, error.message);
       },
     });
   }

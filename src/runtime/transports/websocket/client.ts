@@ -33,7 +33,16 @@ export function websocket({ url, insecure, onStatus, headers, ca }: WebSocketOpt
         );
       };
       const silence = agent?.silence ?? DEFAULT_SILENCE;
-      const socket = new ClientSocket({ name, keys, silence, nextUrl, onStatus, headers, ca });
+      const socket = new ClientSocket({
+        name,
+        keys,
+        isElsewhere: agent?.isElsewhere,
+        silence,
+        nextUrl,
+        onStatus,
+        headers,
+        ca,
+      });
       await socket.start();
       return socket;
     },

@@ -32,11 +32,12 @@ export const Close = {
   forbidden: 4403,
   tooSlow: 4408,
   replaced: 4409,
+  superseded: 4410,
   failed: 4500,
-  full: 4503,
+  unavailable: 4503,
 } as const;
 
-/** From the first byte to the server's answer to the introduction, in milliseconds. */
+/** For the introduction, its answer, and the proof of a key, in milliseconds. */
 export const OPENING_TIME = 10_000;
 /** How long a close frame is given to be answered. */
 export const CLOSING_TIME = 1000;

@@ -20,10 +20,18 @@ export interface ServerSocketSettings {
 interface Client extends Introduction {
   readonly address: Address;
   readonly connection: ServerConnection;
+  readonly onOpen: () => void;
 }
 
 /** A proxy that restarts may also say that the client has left, and the client is then back at once. */
 const GRACE_AFTER_LEAVING = 2000;
+/** Not at once, since an agent that waits for a client with a store calls again as soon as it fails. */
+const CALL_TO_DEPARTED = 1000;
+const DETAILS: Record<Ending, string> = {
+  left: "it has closed its connection",
+  broke: "its connection broke, and was not made again",
+  silent: "its connection went silent, and was not made again",
+};
 const MAX_DEPARTED = 16_384;
 const NO_SESSION = "-".repeat(SESSION_DIGITS);
 
@@ -35,8 +43,6 @@ export class ServerSocket implements Socket {
   readonly connections: Connections;
   private readonly clients = new Map<Address, Client>();
   private readonly holders = new Map<string, Client>();
-  /** With keys: the newest client that has given each name. One that never calls first is found only so. */
-  private readonly claimants = new Map<string, Client>();
   private readonly graces = new Map<string, Timer>();
   /** The latest that have been given up, by address. A call to one need not wait for `silence`. */
   private readonly departed = new Map<Address, Ending>();
@@ -51,7 +57,7 @@ export class ServerSocket implements Socket {
       watch: (watcher) => (this.watcher = watcher),
       prove: (address) => {
         const client = this.clients.get(address);
-        if (client) this.giveName(client);
+        return client !== undefined && (this.holders.get(client.name) === client || this.giveName(client));
       },
       expel: (address) =>
         this.clients.get(address)?.connection.close(Close.forbidden, "it has spoken as another agent"),
@@ -63,20 +69,22 @@ export class ServerSocket implements Socket {
     return this.watcher !== undefined;
   }
 
-  add(connection: ServerConnection, introduction: Introduction): void {
+  isLinkedElsewhere(name: string): boolean {
+    return this.watcher?.isLinkedElsewhere(name) ?? false;
+  }
+
+  add(connection: ServerConnection, introduction: Introduction, onOpen: () => void): void {
     const { name, session } = introduction;
     const address = this.settings.keys ? session + name : name;
-    const client = { ...introduction, address, connection };
-    if (this.settings.keys) this.claimants.set(name, client);
-    else if (!this.giveName(client)) return;
+    const client = { ...introduction, address, connection, onOpen };
+    if (!this.settings.keys && !this.giveName(client)) return;
     // Not `replaced`: the agent's introductions may have come out of order, and it must then try again.
-    this.clients.get(address)?.connection.close(Close.tooSlow, "the agent has connected again");
+    this.clients.get(address)?.connection.close(Close.superseded, "the agent has connected again");
     this.clients.set(address, client);
     this.departed.delete(address);
     connection.onDatagram = (datagram) => this.receive?.(datagram, address);
     connection.onEnd = (ending) => this.remove(client, ending);
     connection.send(JSON.stringify({ name: this.settings.name }));
-    this.watcher?.connected(address);
   }
 
   random(bytes: Uint8Array): void {
@@ -85,14 +93,14 @@ export class ServerSocket implements Socket {
 
   resolve(name: string): Address {
     if (!this.settings.keys) return name;
-    return (this.holders.get(name) ?? this.claimants.get(name))?.address ?? NO_SESSION + name;
+    return this.holders.get(name)?.address ?? NO_SESSION + name;
   }
 
   send(datagram: Uint8Array, to: Address): void {
     const client = this.clients.get(to);
     if (client) return client.connection.send(datagram);
     const ending = this.departed.get(to);
-    if (ending && this.watcher) this.loseLater(to, ending);
+    if (ending && this.watcher) this.loseAfter(CALL_TO_DEPARTED, to, ending);
   }
 
   listen(receive: Receive): void {
@@ -109,7 +117,6 @@ export class ServerSocket implements Socket {
   private giveName(client: Client): boolean {
     const { name, session, again } = client;
     const holder = this.holders.get(name);
-    if (holder === client) return true;
     if (holder && holder.session !== session) {
       (again ? client : holder).connection.close(Close.replaced, "another connection has taken this agent's name");
       if (again) return false;
@@ -117,35 +124,33 @@ export class ServerSocket implements Socket {
     this.holders.set(name, client);
     this.graces.get(name)?.cancel();
     this.graces.delete(name);
+    client.onOpen();
+    this.clock.soon(() => this.holders.get(name) === client && this.watcher?.connected(client.address));
     return true;
   }
 
   private remove(client: Client, ending: Ending): void {
     const { name, address } = client;
     const held = this.holders.get(name) === client && this.holders.delete(name);
-    if (this.claimants.get(name) === client) this.claimants.delete(name);
     if (this.clients.get(address) !== client) return;
     this.clients.delete(address);
     if (!held || !this.watcher) return;
     // A network that is out says nothing of the client, which has its whole `silence` to come back.
-    if (ending !== "silent") this.loseLater(address, ending);
-    this.watcher.disconnected(address);
+    const { grace } = this.settings;
+    if (ending !== "silent")
+      this.loseAfter(ending === "left" ? Math.min(grace, GRACE_AFTER_LEAVING) : grace, address, ending);
+    this.watcher.disconnected(address, DETAILS[ending]);
   }
 
-  private loseLater(address: Address, ending: Ending): void {
+  private loseAfter(delay: number, address: Address, ending: Ending): void {
     const name = this.connections.nameAt(address);
     if (this.graces.has(name) || this.holders.has(name)) return;
-    const { grace } = this.settings;
-    const detail = ending === "left" ? "it has closed its connection" : "its connection broke, and was not made again";
     const lose = (): void => {
       this.graces.delete(name);
       makeRoom(this.departed, MAX_DEPARTED);
       this.departed.set(address, ending);
-      this.watcher?.lost(address, "silent", detail);
+      this.watcher?.lost(address, "silent", DETAILS[ending]);
     };
-    this.graces.set(
-      name,
-      this.clock.after(ending === "left" ? Math.min(grace, GRACE_AFTER_LEAVING) : grace, lose, true),
-    );
+    this.graces.set(name, this.clock.after(delay, lose, true));
   }
 }

@@ -77,7 +77,7 @@ function listen(name: string, agent: OpenOptions | undefined, settings: Settings
   const main = hasKeys ? new ServerSocket({ ...shared, keys: true, withoutKeys: authenticate && plain }) : plain;
 
   function screen(request: IncomingMessage): Refusal | undefined {
-    if (!main.isWatched) return { code: Close.full, reason: "the agent is not ready" };
+    if (!main.isWatched) return { code: Close.unavailable, reason: "the agent is not ready" };
     if (!hasKeys && isUnprotected(settings)) {
       reporter.report("refuses all connections", UNPROTECTED);
       return forbidden("the server has no TLS");
@@ -110,7 +110,8 @@ function listen(name: string, agent: OpenOptions | undefined, settings: Settings
     if (keys) return listed ? undefined : `the server's roster does not list ${JSON.stringify(client)}`;
     if (identity === undefined) return "the server talks only to agents with keys";
     if (listed) return "that is the name of an agent in the server's roster, which must connect with its key";
-    if (agent?.isElsewhere?.(client)) return "that is the name of an agent on another of the server's transports";
+    if (agent?.isElsewhere?.(client) || plain.isLinkedElsewhere(client))
+      return "that is the name of an agent on another of the server's transports";
     return isUnprotected(settings) ? "the server has no TLS, so it talks only to agents with keys" : undefined;
   }
 
@@ -120,10 +121,10 @@ function listen(name: string, agent: OpenOptions | undefined, settings: Settings
     maxConnections,
     screen,
     identify,
-    admit(connection, introduction, identity) {
+    admit(connection, introduction, identity, onOpen) {
       const reason = objection(introduction, identity);
       if (reason !== undefined) return forbidden(reason);
-      (introduction.keys ? main : plain).add(connection, introduction);
+      (introduction.keys ? main : plain).add(connection, introduction, onOpen);
       return undefined;
     },
     onFull: () => reporter.report("is refusing connections", `it has ${maxConnections}, which is \`maxConnections\``),
