@@ -121,21 +121,23 @@ export class OpenConversation {
     const send = this.sendOf(name, handler, member);
     if (!send) throw conflict("not-open", request, this.state());
     let move: Move | undefined;
-    const read = (found: Move): unknown[] => {
-      // With a store the handle is a commit behind, so the runtime may have found a choice that a newer event has opened.
-      if (version !== undefined && staleness.hasEventsSince(version) && !staleness.isRetry(choice, version))
-        throw new Overtaken();
+    const isStrict = version !== undefined && !staleness.isRetry(choice, version);
+    const read = (found: Move, unobserved: number): unknown[] => {
+      // With a store the handle and the observers are a commit behind the runtime, which may have taken a newer event.
+      if (isStrict && (staleness.hasEventsSince(version) || unobserved > Number(this.isHeldUp))) throw new Overtaken();
       return readArguments((move = found), request.arguments);
     };
     if (choice) this.taken.add(choice);
     try {
-      await send(new ArgumentsFor(read)).finally(() => {
+      await send(new ArgumentsFor(read, isStrict && !staleness.hasLostToStream(name))).finally(() => {
         if (choice) this.taken.delete(choice);
         this.wakeSoon();
       });
+      staleness.noteLoss(name, undefined);
       this.change();
     } catch (error) {
       if (error instanceof Overtaken) throw this.stale(request, choice);
+      if (error instanceof MoveError && error.reason === "lost") staleness.noteLoss(name, version);
       if (error instanceof MoveError) throw conflict(error.reason, request, this.state(), error);
       throw move && error instanceof RangeError ? invalidPick(move, error) : error;
     }

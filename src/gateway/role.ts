@@ -2,10 +2,11 @@
 import { memberKey } from "../machine/keys.js";
 import type { Machine, Message } from "../machine/machine.js";
 import { allReceptions } from "../machine/step.js";
+import { assemble, moveHandlers } from "../runtime/host/assemble.js";
 import type { Context, Conversation, Received, Seen } from "../runtime/host/handlers.js";
+import { logNoEvents } from "../runtime/host/handles/open-handle.js";
 import { outside } from "../runtime/host/handles/outside.js";
 import { movesOf, type Role, type Shape } from "../runtime/host/role.js";
-import { assemble, moveHandlers } from "../runtime/testing/assemble.js";
 
 /** A store commits these with the conversation, so an observer that runs again after a crash counts to the same number. */
 interface Counts {
@@ -52,10 +53,12 @@ export function gatewayRole(machines: readonly Machine[], reports: Reports): Gat
     reports.began(conversation.id);
     return { received: 0, sent: 0 };
   };
-  return assemble(machines, (machine) => ({
+  const role = assemble(machines, (machine) => ({
     ...moveHandlers(machine, () => outside),
     ...(machine === machines[0] && { init }),
     on,
     sent,
-  })) as GatewayRole;
+  }));
+  logNoEvents(role);
+  return role as GatewayRole;
 }

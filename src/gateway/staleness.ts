@@ -11,6 +11,8 @@ export class Staleness {
   private unstreamedAt = 0;
   /** The version at which a move for each was first refused as stale. */
   private readonly refusedAt = new WeakMap<OpenChoice<string>, number>();
+  /** By move, the version with which it has last lost. The choice is a new one by then. */
+  private readonly lostAt = new Map<string, number | undefined>();
 
   noteEvent(version: number, isStreamed: boolean): void {
     this.eventAt = version;
@@ -19,6 +21,16 @@ export class Staleness {
 
   noteRefusal(choice: OpenChoice<string> | undefined, version: number): void {
     if (choice && !this.refusedAt.has(choice)) this.refusedAt.set(choice, version);
+  }
+
+  noteLoss(move: string, version: number | undefined): void {
+    this.lostAt.set(move, version);
+  }
+
+  /** Its last try lost, and only streamed messages have come since. Over a slow network, one is always on its way. */
+  hasLostToStream(move: string): boolean {
+    const version = this.lostAt.get(move);
+    return version !== undefined && version >= this.unstreamedAt && this.hasEventsSince(version);
   }
 
   hasEventsSince(version: number): boolean {

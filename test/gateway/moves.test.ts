@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { EventLog } from "../../src/runtime/host/handles/event-log.js";
+import { udp } from "../../src/runtime/index.js";
 import { OpenSqlite } from "../../src/runtime/store/sqlite/open-store.js";
 import { project } from "../project/support.js";
-import { chat, expectProblem, network, said } from "./support.js";
+import { chat, expectProblem, network, patiently, said } from "./support.js";
 
 describe.each(["without", "with"])("%s a store", (which) => {
   const options = () => (which === "with" ? { store: join(project({}), "a.db") } : {});
@@ -76,11 +78,14 @@ describe.each(["without", "with"])("%s a store", (which) => {
   });
 });
 
-test("a move with a version is not made in a choice that an event opens while the store commits", async () => {
+test.each([
+  ["opens another choice", "Raised"],
+  ["leaves the choice open", "Offered"],
+])("a move with a version is not made after an event that %s while the store commits", async (_, next) => {
   const spec = `protocol Deal(Seller, Buyer) {
     message offer(price: int); message accept; message refuse
     initial state Start { Seller offer to Buyer -> Offered }
-    state Offered { Buyer accept to Seller -> Sold; Seller offer to Buyer -> Raised }
+    state Offered { Buyer accept to Seller -> Sold; Buyer refuse to Seller -> Unsold; Seller offer to Buyer -> ${next} }
     state Raised { Buyer accept to Seller -> Sold; Buyer refuse to Seller -> Unsold }
     final Sold, Unsold
   }`;
@@ -105,11 +110,67 @@ test("a move with a version is not made in a choice that an event opens while th
   // Nothing shows that it has arrived until the commit is over.
   await sleep(100);
   const accepting = buying.move("accept", { version });
-  await buying.poll(version);
+  await sleep(100);
   release();
   expectProblem(await accepting, 409, { reason: "stale" });
   await buying.play("refuse");
   expect((await selling.end()).final).toBe("Unsold");
+});
+
+test.each([
+  ["an offer", "", [409, 409]],
+  ["a streamed message", "stream", [409, 200]],
+])("a move with a version crosses %s on its way, twice", async (_, stream, statuses) => {
+  const spec = chat.replace("stream", stream);
+  const { gateway } = network();
+  const peers: Record<string, string> = {};
+  let held: { name: string; send: () => void }[] | undefined;
+  async function open(name: string) {
+    const socket = await udp({ peers }).open(name);
+    const send = socket.send.bind(socket);
+    peers[name] = socket.address;
+    socket.send = (datagram, to) => {
+      const copy = datagram.slice();
+      if (held) held.push({ name, send: () => send(copy, to) });
+      else send(copy, to);
+    };
+    return socket;
+  }
+  const on = (name: string) => ({ network: { name, transport: { open } } });
+  const [ann, bob] = [
+    await gateway(spec, "Speaker", "ann", on("ann")),
+    await gateway(spec, "Listener", "bob", on("bob")),
+  ];
+  const speaker = await ann.begin({ Listener: "bob" });
+  await speaker.play("hello");
+  const listener = await bob.next();
+  // The choice has outlived an event already, which must not count.
+  await speaker.play("say", { text: "0" });
+  for (const [count, status] of statuses.entries()) {
+    const { version } = await listener.until((state) => said(state).length > count && state.moves.includes("stop"));
+    await sleep(100);
+    held = [];
+    await speaker.play("say", { text: "more" });
+    const stopping = listener.move("stop", { version });
+    await vi.waitFor(() => expect(held?.map(({ name }) => name)).toContain("bob"), patiently);
+    for (const { send } of held.splice(0)) send();
+    held = undefined;
+    expect((await stopping).status).toBe(status);
+  }
+  if (stream) return;
+  const { version } = await listener.until((state) => said(state).length === 3 && state.moves.includes("stop"));
+  await speaker.play("say", { text: "last" });
+  const latest = await listener.poll(version);
+  expect((await listener.move("stop", { version: latest.version })).status).toBe(200);
+});
+
+test("the gateway's agent keeps no second copy of the events", async () => {
+  const add = vi.spyOn(EventLog.prototype, "add");
+  onTestFinished(() => add.mockRestore());
+  const { speaker, listener } = await network().chatting();
+  await speaker.play("say", { text: "once" });
+  await listener.until((state) => said(state).length === 1);
+  expect(add).not.toHaveBeenCalled();
 });
 
 test("an event makes a move stale, though it leaves the move open; one without a version is made", async () => {

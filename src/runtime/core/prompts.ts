@@ -129,6 +129,8 @@ export function answer(cx: StepContext, thread: Thread, prompt: Prompt, given: A
   const fault = move && faultOf(cx, move, choice.given, thread.top.names);
   if (fault !== undefined && !outdated) return void (cx.mistake = new RangeError(fault));
 
+  // A handle chooses now, so only the events that are yet to come can make it reconsider.
+  if (choice?.reconsiders && isLeftOutside(cx.program, prompt.moves)) prompt.since = "nothing";
   const reconsiders = choice?.reconsiders && prompt.since === "events";
   const stale = outdated && (!choice || reconsiders || fault !== undefined || isMisinformed(thread, prompt));
   if (!move || stale) {

@@ -11,10 +11,10 @@ import type { Socket } from "../link/socket.js";
 import { seeded } from "../random.js";
 import { MemoryStore } from "../store/memory.js";
 import { isEmptyBatch, type Batch } from "../store/store.js";
-import type { Around } from "./assemble.js";
 import type { Crash } from "./crash-plan.js";
 import { Life } from "./life.js";
 import { playOn, type Part, type Playing, type Restarter } from "./troupe.js";
+import type { Around } from "./watched.js";
 
 export interface CrashingOptions extends Playing {
   readonly settings: AgentSettings;

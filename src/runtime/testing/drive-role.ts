@@ -1,12 +1,12 @@
 // Runs real handlers against other roles whose every move the test makes.
 import { memberKey } from "../../machine/keys.js";
+import { assemble, moveHandlers } from "../host/assemble.js";
 import type { Chosen } from "../host/choice.js";
 import type { Outcome } from "../host/handlers.js";
 import { PromptContext } from "../host/prompt.js";
 import { codeOf, type AnyRole, type Reachable, type Role, type Shape } from "../host/role.js";
 import { textOf } from "../abandonment.js";
 import { checkDuration } from "../quantities.js";
-import { assemble, moveHandlers } from "./assemble.js";
 import type { TranscriptEvent } from "./transcript.js";
 import { Trial, type TrialOptions } from "./trial.js";
 import type { Alongside, Moves, Optional, RoleOptions, Roles } from "./types.js";

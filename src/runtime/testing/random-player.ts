@@ -3,6 +3,7 @@ import { candidates, namesOfSender, picksOf, somePicks, type Agents, type Names 
 import { memberKey } from "../../machine/keys.js";
 import type { Machine, Pick } from "../../machine/machine.js";
 import { allReceptions } from "../../machine/step.js";
+import { assemble, moveHandlers } from "../host/assemble.js";
 import { choose, PASS, type Chosen } from "../host/choice.js";
 import type { Pass } from "../host/handlers.js";
 import { PromptContext } from "../host/prompt.js";
@@ -11,7 +12,6 @@ import type { Clock } from "../clock.js";
 import { randomPayload } from "../payload/random-payload.js";
 import type { LoadedMove } from "../program/program.js";
 import type { Random } from "../random.js";
-import { assemble, moveHandlers } from "./assemble.js";
 import type { Interruptions } from "./interruptions.js";
 
 export interface PlayerOptions {

@@ -11,7 +11,6 @@ import type { FaultOptions } from "../transports/faults.js";
 import { networkOn } from "../transports/memory.js";
 import { checkDuration, checkNumber } from "../quantities.js";
 import { FOR_EVER, VirtualClock } from "../transports/virtual-clock.js";
-import { watched, type Around } from "./assemble.js";
 import { downtimeAt, type Crash, type CrashOptions } from "./crash-plan.js";
 import { CrashingAgent } from "./crashing-agent.js";
 import { durationsOf } from "./durations.js";
@@ -24,6 +23,7 @@ import { namedIn, Recruits } from "./recruits.js";
 import { Transcript, type Failure } from "./transcript.js";
 import { castFor, Troupe, type Performer, type Playing } from "./troupe.js";
 import type { CastOptions, Companion, Roles } from "./types.js";
+import { watched, type Around } from "./watched.js";
 
 export type TrialOptions = CastOptions<Roles> & FaultOptions & Omit<Playing, "joins"> & Pick<CrashOptions, "downtime">;
 

@@ -10,10 +10,10 @@ import { isJoin } from "../../../src/runtime/core/regions/packages.js";
 import type { State, Task } from "../../../src/runtime/core/state.js";
 import { initialState, step } from "../../../src/runtime/core/step.js";
 import type { Trace } from "../../../src/runtime/core/trace.js";
+import { assemble, moveHandlers } from "../../../src/runtime/host/assemble.js";
 import { choose } from "../../../src/runtime/host/choice.js";
 import { codeOf } from "../../../src/runtime/host/role.js";
 import type { Program } from "../../../src/runtime/program/program.js";
-import { assemble, moveHandlers } from "../../../src/runtime/testing/assemble.js";
 import { specOf, type Spec } from "../../soak/library.js";
 
 export const ID = "1".repeat(32);

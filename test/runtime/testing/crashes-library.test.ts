@@ -1,10 +1,10 @@
 // Every role of the library, with random choices, has each of its messages in its data once, wherever it crashes.
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { assemble, moveHandlers } from "../../../src/runtime/host/assemble.js";
 import { machinesOf } from "../../../src/runtime/host/role.js";
 import { DROPPED } from "../../../src/machine/ending.js";
 import { outside } from "../../../src/runtime/index.js";
-import { assemble, moveHandlers } from "../../../src/runtime/testing/assemble.js";
 import { testRole } from "../../../src/runtime/testing/index.js";
 import { scale } from "../../scale.js";
 

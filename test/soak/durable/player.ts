@@ -1,9 +1,9 @@
 // A role that plays at random, writes each of its events into `data`, and has every call of its code written down.
 import type { Machine, Pick } from "../../../src/machine/machine.js";
+import { assemble, moveHandlers } from "../../../src/runtime/host/assemble.js";
 import { outside } from "../../../src/runtime/host/handles/outside.js";
 import { PromptContext } from "../../../src/runtime/host/prompt.js";
 import { codeOf, type Role, type Shape } from "../../../src/runtime/host/role.js";
-import { assemble, moveHandlers } from "../../../src/runtime/testing/assemble.js";
 import { randomRole } from "../../../src/runtime/testing/random-player.js";
 import { madeFor } from "../payloads.js";
 import { atRandomMoment } from "../regions/timing.js";

@@ -3,10 +3,18 @@ import { picksOf, type Agents } from "../../../machine/agents.js";
 import { memberKey } from "../../../machine/keys.js";
 import { textOf } from "../../abandonment.js";
 import type { Program } from "../../program/program.js";
-import type { Shape } from "../role.js";
+import { type AnyRole, codeOf, type Shape } from "../role.js";
 import type { Choices, Handle } from "./handle.js";
 import { movesIn, offersTo, type Selection } from "./open-choices.js";
 import type { Watcher } from "./watcher.js";
+
+const unlogged = new WeakSet<Program>();
+const NO_EVENTS: Handle["events"] = { async *[Symbol.asyncIterator]() {} };
+
+/** For a role whose observers keep its events: its handles give none, and so its conversations hold no second copy. */
+export function logNoEvents(role: AnyRole): void {
+  unlogged.add(codeOf(role).program);
+}
 
 /** The handle hears of every event that is announced after this call. The program gives `send` its names. */
 export async function openHandle(watcher: Watcher, program: Program): Promise<Handle> {
@@ -17,7 +25,7 @@ export async function openHandle(watcher: Watcher, program: Program): Promise<Ha
       return display.snapshot().moves;
     },
     send: sendOf(watcher, program, {}),
-    events: display.eventsFromNow(),
+    events: unlogged.has(program) ? NO_EVENTS : display.eventsFromNow(),
     get outcome() {
       return display.outcome;
     },

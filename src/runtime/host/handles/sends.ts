@@ -18,9 +18,14 @@ export interface Waiter {
   reject(error: unknown): void;
 }
 
-/** In place of a send's arguments, for a caller that needs their types: one name can take others in another protocol. */
+/** In place of a send's arguments, for a caller that decides once the move's turn has come. */
 export class ArgumentsFor {
-  constructor(readonly read: (move: Move) => readonly unknown[]) {}
+  constructor(
+    /** One name can take other types in another protocol. `unobserved` counts the messages whose observers have yet to return. */
+    readonly read: (move: Move, unobserved: number) => readonly unknown[],
+    /** The move loses if any event comes first, even one that leaves it possible. */
+    readonly reconsiders: boolean,
+  ) {}
 }
 
 export interface Send extends Waiter, Selection {
@@ -218,12 +223,18 @@ function followsTimer({ program, state }: LiveConversation, send: Send): boolean
 /** The core abandons the conversation for a choice that is invalid, so it must never be given one. */
 function checked(state: State, { thread, move }: Place, { values }: Send): Chosen {
   const [first] = values;
-  const chosen = choose(move, first instanceof ArgumentsFor ? first.read(move.source) : values);
+  const late = first instanceof ArgumentsFor ? first : undefined;
+  const plain = choose(move, late ? late.read(move.source, countUnobserved(state)) : values);
+  const chosen = late?.reconsiders ? plain.orReconsider() : plain;
   if (!move.picks) return chosen;
   const names = byName(move.to.machine, thread.top.names);
   const fault = faultInPicks(move.source, chosen.given, names, state.settings.self, (agent) => isKnown(state, agent));
   if (fault !== undefined) throw new RangeError(fault);
   return chosen;
+}
+
+function countUnobserved({ task, backlog }: State): number {
+  return [task, ...(backlog?.tasks ?? [])].filter((one) => one?.kind === "observe" && "from" in one.detail).length;
 }
 
 function refusal({ program, state, error }: LiveConversation, send: Send, places: readonly Place[]): MoveError {

@@ -1,23 +1,9 @@
-// Makes roles from machines, with handlers that no generated type has checked.
+// A role whose code a test can see being called.
 import type { Machine } from "../../machine/machine.js";
 import { machineName } from "../../machine/step.js";
+import { assemble, moveHandlers } from "../host/assemble.js";
 import { isOutside } from "../host/handles/outside.js";
-import { codeOf, defineRole, movesOf, type AnyRole, type Callback } from "../host/role.js";
-
-/** `machines` are those of a role and of all that it can come to play, its own first. */
-export function assemble(machines: readonly Machine[], handlers: (machine: Machine) => object): AnyRole {
-  const [root, ...callees] = machines;
-  if (!root) throw new TypeError("a role has at least its own machine");
-  const calls = callees.map(
-    (machine) => [machineName(machine), defineRole(machineName(machine), [machine])(handlers(machine))] as const,
-  );
-  return defineRole(machineName(root), [root, ...callees])({ ...handlers(root), calls: Object.fromEntries(calls) });
-}
-
-export function moveHandlers(machine: Machine, handlerFor: (key: string) => unknown): object {
-  const keys = movesOf(machine).flatMap(({ handler }) => handler ?? []);
-  return Object.fromEntries(keys.map((key) => [key, handlerFor(key)]));
-}
+import { codeOf, type AnyRole, type Callback } from "../host/role.js";
 
 /** Makes one call of a role's code, and gives what the agent is to see of it. `place` names that code. */
 export type Around = (call: () => unknown, place: string) => unknown;
