@@ -81,6 +81,17 @@ describe.each(Object.keys(bundlers))("bundled by %s", (name) => {
   });
 });
 
+inChromium("a page is told at once that its policy or the server's `origins` forbids the connection", async () => {
+  const [{ run, violations }, { server, port }] = [await openPage(join(root, "esbuild")), await httpServer()];
+  await seller(websocketServer({ server, authenticate: () => "buyer", onError() {} }), false);
+  for (const host of ["127.0.0.1", "localhost"])
+    await expect(
+      run("await psc.buy({ transport: psc.websocket(given) })", { url: `ws://${host}:${port}` }),
+    ).rejects.toThrow("does not list this page in `origins`, or the page's `connect-src` forbids it");
+  await expect.poll(() => violations).toEqual(["connect-src"]);
+  violations.pop();
+});
+
 describe("NATS in a page", () => {
   const open = `globalThis.transport = (await psc.nats()).nats(given);
     globalThis.agent = await psc.createAgent({ name: "buyer", transport });`;

@@ -66,5 +66,5 @@ export async function openPage(folder: string) {
     page.evaluate(
       `(async (given) => { await new Promise((go) => setTimeout(go)); ${body} })(${JSON.stringify(given)})`,
     );
-  return { origin, run };
+  return { origin, run, violations: faults };
 }

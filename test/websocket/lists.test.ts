@@ -13,6 +13,7 @@ import {
   clientOf,
   introduced,
   ending,
+  newStore,
   Pay,
   proxyTo,
   read,
@@ -70,6 +71,11 @@ test("a client reaches several servers", async () => {
   const transport = [other.port, port].map((at) => websocket({ url: `ws://127.0.0.1:${at}/?user=ada` }));
   const ada = await agentWith({ name: "ada", transport });
   expect([await call(ada, "shop"), await call(ada, "desk")]).toEqual(["Done", "Done"]);
+});
+
+test("a server with a store does not wait its patience for a peer that is missing from `peers`", async () => {
+  const { shop } = await shopWith({ others: [udp()], store: newStore(), silence: 300 });
+  expect(await call(shop, "bank")).toContain("it has not connected, and no other transport lists it");
 });
 
 test("a server can be a client of another", async () => {

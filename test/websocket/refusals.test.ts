@@ -8,6 +8,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { WebSocketServer } from "ws";
 import { Writer } from "../../src/runtime/bytes.js";
 import { createAgent, generateKey, udp } from "../../src/runtime/index.js";
 import { Kind, MAX_FRAME, writeHeader } from "../../src/runtime/link/datagram.js";
@@ -171,6 +172,17 @@ describe("origins and paths", () => {
     expect(await plainClient(port, "/psc").end).toBe("404 no agent is on this path");
     server.on("upgrade", (_, socket) => socket.end("HTTP/1.1 418 No\r\nContent-Length: 4\r\n\r\nmine"));
     expect(await plainClient(port, "/other").end).toBe("418 mine");
+  });
+
+  test("an agent on every path leaves another listener the requests that are not from agents", async () => {
+    const { server, port } = await shopWith();
+    const other = new WebSocketServer({ noServer: true });
+    server.on("upgrade", (request, socket, head) => {
+      if (request.url === "/hot")
+        other.handleUpgrade(request, socket, head, (opened) => setTimeout(() => opened.close(4000, "mine"), 50));
+    });
+    expect(await plainClient(port, "/hot").end).toBe("4000 mine");
+    expect(await ask(await clientOf(port, "ada"))).toBe("ada: hello");
   });
 });
 

@@ -110,7 +110,7 @@ export class KnownPeer {
     return startedAt < Math.min(this.record.lostBefore ?? -Infinity, this.host.openedAt);
   }
 
-  /** For when its failure is expected. If it had no store when it was last given up, it is taken to have none now. */
+  /** A region waits to handle its failure. If it had no store when it was last given up, it is taken to have none now. */
   guard(): void {
     if (this.host.lostWithoutStore.has(this.name)) this.record.patience ??= 0;
   }
@@ -219,13 +219,13 @@ export class KnownPeer {
     this.link = this.greeting = undefined;
     this.greeted = this.ready = this.isFirstRelease = this.leavesUnfinished = false;
     if (failed && record.downSince === undefined && this.isNeeded) {
-      // A connection can be known to be lost long before `silence`.
-      record.downSince = now - (link.timedOut && !link.overConnection ? host.silence : 0);
+      // A client can be known to be lost long before `silence`.
+      record.downSince = now - (link.timedOut && !link.toClient ? host.silence : 0);
       host.save(this);
     }
     this.unanswered = failed ? cause : undefined;
-    // A page that has left would otherwise be waited for as if it had a store.
-    if (link.overConnection) this.guard();
+    // A client that has never said that it has a store is most likely a page, or a peer that is missing from a list.
+    if (failed && link.toClient) record.patience ??= 0;
     const gone = isFirstRelease || why === "misbehaved" || why === "replaced" || (link.left && !link.traits?.durable);
     if (gone || this.isOverdue(now)) this.giveUp({ cause, inGoodOrder }, recalled);
     const pause = Math.min(PAUSE * (now - (record.downSince ?? now)), LONGEST_PAUSE * host.silence);

@@ -34,8 +34,8 @@ export interface Link {
   readonly left: boolean;
   /** It has ended because the peer did not answer, and not at the peer's word. */
   readonly timedOut: boolean;
-  /** It has reached the peer over a connection, or has last tried to. */
-  readonly overConnection: boolean;
+  /** The peer is a client of this agent's server, or has been waited for there. */
+  readonly toClient: boolean;
   /** Bytes queued or in flight, but for quiet packages that await no acknowledgement. */
   readonly backlog: number;
   /** An empty writer for the next package, which `commit` then queues. It is reused, so fill it at once. */

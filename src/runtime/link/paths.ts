@@ -12,6 +12,8 @@ export interface Path {
   readonly authenticated: boolean;
   /** It loses datagrams only with their connection. */
   readonly reliable: boolean;
+  /** It is a server, to which its peers connect. */
+  readonly serves: boolean;
   readonly maxDatagram: number;
   /** The most bytes in a segment, so that it fits again under any header when it is repeated. */
   readonly segmentSize: number;
@@ -23,7 +25,8 @@ function pathOf(socket: Socket, prefix: string): Path {
   const maxDatagram = reliable && !sealed ? MAX_FRAME : MAX_DATAGRAM;
   const overhead = sealed ? socket.overhead : reliable ? 0 : checksum.overhead;
   const segmentSize = maxDatagram - MAX_HEADER - overhead;
-  return { socket, prefix, authenticated: sealed || reliable, reliable, maxDatagram, segmentSize };
+  const serves = reliable && socket.resolvesAll === true;
+  return { socket, prefix, authenticated: sealed || reliable, reliable, serves, maxDatagram, segmentSize };
 }
 
 export class Paths implements Socket {
@@ -54,12 +57,12 @@ export class Paths implements Socket {
   resolve(name: string): Address | undefined {
     let best: { address: Address; rank: number } | undefined;
     const errors: unknown[] = [];
-    for (const { socket, prefix } of this.all)
+    for (const path of this.all)
       try {
-        const address = socket.resolve(name);
+        const address = path.socket.resolve(name);
         if (address === undefined) continue;
-        const rank = rankOf(socket, address);
-        if (!best || rank < best.rank) best = { address: prefix + address, rank };
+        const rank = rankOf(path, address);
+        if (!best || rank < best.rank) best = { address: path.prefix + address, rank };
       } catch (error) {
         errors.push(error);
       }
@@ -98,8 +101,8 @@ export class Paths implements Socket {
 }
 
 /** The least goes first: an open connection, a listed peer, a socket for any name, a server that waits for the peer. */
-function rankOf({ connections, resolvesAll }: Socket, address: Address): number {
+function rankOf({ socket: { connections, resolvesAll }, serves }: Path, address: Address): number {
   if (connections?.isOpen(address)) return 0;
   if (!resolvesAll) return 1;
-  return connections ? 3 : 2;
+  return serves ? 3 : 2;
 }

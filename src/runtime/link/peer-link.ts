@@ -38,7 +38,7 @@ export class PeerLink implements Link {
   detail: string | undefined;
   traits: Traits | undefined;
   timedOut = false;
-  overConnection = false;
+  toClient = false;
   /** Why the peer is said to refuse this agent, until it is heard from. */
   refusal: string | undefined;
   heardAt: number;
@@ -139,7 +139,7 @@ export class PeerLink implements Link {
       return this.end("restarted", undefined, all);
     }
     transceiver.partner = partner;
-    this.overConnection = partner.path.reliable;
+    this.toClient = partner.path.serves;
     sender.packer.fragments = extended;
     this.refusal = undefined;
     this.heardAt = this.host.wire.clock.now();
@@ -389,7 +389,8 @@ export class PeerLink implements Link {
     const hint = "it is heard, but large datagrams do not reach it; the path must carry 1200 bytes";
     this.timedOut = true;
     if (!this.traits) this.host.listener.unanswered?.(this, () => this.transceiver.sender.undelivered(() => false));
-    this.end("silent", this.refusal ?? this.suspension ?? (choked ? hint : undefined));
+    const absent = this.toClient && !this.traits ? "it has not connected, and no other transport lists it" : undefined;
+    this.end("silent", this.refusal ?? this.suspension ?? (choked ? hint : absent));
   }
 
   private probe(now: number): void {

@@ -115,7 +115,7 @@ export class Switchboard implements LinkHost {
     for (const target of new Set([address, partner?.address])) {
       if (target === undefined) continue;
       const path = this.wire.paths.of(target);
-      if (!partner) link.overConnection = path.reliable;
+      if (!partner) link.toClient = path.serves;
       // A client of the same name need not be the same agent, and must not learn the link's id.
       else if (path.reliable && path !== partner.path) continue;
       const datagram = this.wire.begin(Kind.hello, partner?.id ?? 0, id);

@@ -6,7 +6,7 @@ import type { Clock, Timer } from "../../clock.js";
 import { MAX_FRAME } from "../../link/datagram.js";
 import { CHECKS_PER_SILENCE, Close, CLOSING_TIME, type Introduction, OPENING_TIME, SUBPROTOCOL } from "./protocol.js";
 import { ServerConnection } from "./server-connection.js";
-import { refuseUpgrade } from "./upgrades.js";
+import { isFromAgent, refuseUpgrade } from "./upgrades.js";
 
 export interface Refusal {
   /** A close code of ours. */
@@ -93,8 +93,7 @@ export class Acceptor {
   ): void {
     if (!socket.writable) return;
     // A page can read a close frame, but no HTTP status.
-    const isAgent = request.headers["sec-websocket-protocol"]?.includes(SUBPROTOCOL);
-    if (typeof identity === "object" && !isAgent) return this.refuse(socket, identity);
+    if (typeof identity === "object" && !isFromAgent(request)) return this.refuse(socket, identity);
     this.upgrader.handleUpgrade(request, socket, head, this.connector(socket, identity));
   }
 

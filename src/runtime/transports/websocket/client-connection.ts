@@ -39,7 +39,9 @@ export class ClientConnection {
     private readonly clock: Clock,
     private readonly events: ConnectionEvents,
   ) {
-    this.timer = clock.after(OPENING_TIME, () => this.end(`it has not answered in ${OPENING_TIME / 1000} seconds`));
+    this.timer = clock.after(OPENING_TIME, () =>
+      this.end(`it has not answered in ${OPENING_TIME / 1000} seconds; a proxy must pass WebSocket upgrades on`),
+    );
     this.dial(introduction).catch((error: unknown) => this.end(textOf(error)));
   }
 

@@ -8,7 +8,8 @@ export const dial: Dial = (url, { headers, ca }, events) => {
   if (headers ?? ca) throw new TypeError("a page cannot give `headers` or `ca`; use a cookie, or a token in the URL");
   const socket = new WebSocket(url, SUBPROTOCOL);
   // A browser tells a page nothing of why a connection has failed.
-  let failure = "the server is down, has no agent on that path, or does not list this page in `origins`";
+  let failure =
+    "the server is down, has no agent on that path or does not list this page in `origins`, or the page's `connect-src` forbids it";
   socket.binaryType = "arraybuffer";
   socket.addEventListener("open", () => {
     failure = "";
@@ -17,6 +18,8 @@ export const dial: Dial = (url, { headers, ca }, events) => {
   socket.addEventListener("message", ({ data }: MessageEvent<string | ArrayBuffer>) =>
     events.frame(typeof data === "string" ? data : new Uint8Array(data)),
   );
+  // No close event follows if a content security policy has forbidden it.
+  socket.addEventListener("error", () => failure && events.close(0, failure));
   socket.addEventListener("close", ({ code, reason }) => events.close(code, reason || failure));
   return {
     send(data) {

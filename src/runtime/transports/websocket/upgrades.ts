@@ -1,6 +1,7 @@
 // Shares an HTTP server's upgrades among its agents, and with whatever else listens for them.
 import { type IncomingMessage, type Server, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
+import { SUBPROTOCOL } from "./protocol.js";
 
 export type OnUpgrade = (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
 
@@ -32,11 +33,18 @@ export function takeUpgrades(server: Server, path: string | undefined, onUpgrade
 function routesOf(server: Server): Routes {
   const byPath = new Map<string | undefined, OnUpgrade>();
   const listener: OnUpgrade = (request, socket, head) => {
-    const onUpgrade = byPath.get(request.url?.split("?", 1)[0]) ?? byPath.get(undefined);
+    const isShared = server.listenerCount("upgrade") > 1;
+    // Another listener, such as a bundler's, may want what does not come from an agent.
+    const anyPath = isShared && !isFromAgent(request) ? undefined : byPath.get(undefined);
+    const onUpgrade = byPath.get(request.url?.split("?", 1)[0] ?? "") ?? anyPath;
     if (onUpgrade) onUpgrade(request, socket, head);
-    else if (server.listenerCount("upgrade") === 1) refuseUpgrade(socket, 404, "no agent is on this path");
+    else if (!isShared) refuseUpgrade(socket, 404, "no agent is on this path");
   };
   return { byPath, listener };
+}
+
+export function isFromAgent({ headers }: IncomingMessage): boolean {
+  return headers["sec-websocket-protocol"]?.includes(SUBPROTOCOL) ?? false;
 }
 
 /** Node has handed the socket over, so there is no response object. */
