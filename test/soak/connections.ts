@@ -50,6 +50,8 @@ export function connectionsOf(
     let own: ConnectionWatcher | undefined;
     return {
       ...socket,
+      // Each end stands for a client, which knows where its peer is.
+      resolvesAll: false,
       connections: {
         nameAt: (address) => address,
         isOpen: (address) => !pairOf(name, address).broken,

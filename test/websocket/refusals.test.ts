@@ -174,14 +174,15 @@ describe("origins and paths", () => {
     expect(await plainClient(port, "/other").end).toBe("418 mine");
   });
 
-  test("an agent on every path leaves another listener the requests that are not from agents", async () => {
+  test("an agent on every path leaves another listener only the requests for other subprotocols", async () => {
     const { server, port } = await shopWith();
     const other = new WebSocketServer({ noServer: true });
     server.on("upgrade", (request, socket, head) => {
       if (request.url === "/hot")
         other.handleUpgrade(request, socket, head, (opened) => setTimeout(() => opened.close(4000, "mine"), 50));
     });
-    expect(await plainClient(port, "/hot").end).toBe("4000 mine");
+    expect(await plainClient(port, "/hot", ["hot"]).end).toBe("4000 mine");
+    expect(await plainClient(port, "/").end).toBe("401 `authenticate` has refused it");
     expect(await ask(await clientOf(port, "ada"))).toBe("ada: hello");
   });
 });

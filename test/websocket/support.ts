@@ -188,7 +188,7 @@ export async function proxyTo(target: number) {
 }
 
 /** A client that is no agent. `end` gives the HTTP status of a refusal, or the close code and reason. */
-export function plainClient(port: number, path: string, options = {}) {
+export function plainClient(port: number, path: string, options: any = {}) {
   const socket = new WebSocket(`ws://127.0.0.1:${port}${path}`, options);
   const end = new Promise<string>((resolve) => {
     socket.on("unexpected-response", (_, response) => {

@@ -34,8 +34,9 @@ function routesOf(server: Server): Routes {
   const byPath = new Map<string | undefined, OnUpgrade>();
   const listener: OnUpgrade = (request, socket, head) => {
     const isShared = server.listenerCount("upgrade") > 1;
-    // Another listener, such as a bundler's, may want what does not come from an agent.
-    const anyPath = isShared && !isFromAgent(request) ? undefined : byPath.get(undefined);
+    // Another listener, such as a bundler's, may speak a subprotocol of its own.
+    const isForOther = isShared && "sec-websocket-protocol" in request.headers && !isFromAgent(request);
+    const anyPath = isForOther ? undefined : byPath.get(undefined);
     const onUpgrade = byPath.get(request.url?.split("?", 1)[0] ?? "") ?? anyPath;
     if (onUpgrade) onUpgrade(request, socket, head);
     else if (!isShared) refuseUpgrade(socket, 404, "no agent is on this path");
