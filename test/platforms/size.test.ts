@@ -11,9 +11,9 @@ const root = installed();
 
 function expectSmall(sources: string[], gzipped: number): void {
   expect(sources.join()).toContain("dist/browser/runtime/core/step.js");
-  expect(sources.filter((path) => /@noble|\/(security\/|testing\/|in-store|stored-|virtual-clock)/.test(path))).toEqual(
-    [],
-  );
+  expect(
+    sources.filter((path) => /@noble|\/(security\/(?!on-demand)|testing\/|in-store|stored-|virtual-clock)/.test(path)),
+  ).toEqual([]);
   // It is 91 KB.
   expect(gzipped).toBeLessThan(94_000);
 }
