@@ -14,7 +14,7 @@ function expectSmall(sources: string[], gzipped: number): void {
   expect(
     sources.filter((path) => /@noble|\/(security\/(?!on-demand)|testing\/|in-store|stored-|virtual-clock)/.test(path)),
   ).toEqual([]);
-  // It is 91 KB.
+  // It is 92 KB.
   expect(gzipped).toBeLessThan(94_000);
 }
 
