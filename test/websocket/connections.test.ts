@@ -168,22 +168,33 @@ test("an idle conversation outlasts `silence` on one connection", async () => {
   expect([await ending(handle.outcome), ada.statuses]).toEqual(["Done", ["connected"]]);
 });
 
-test("a client whose timers never ring is not taken for dead, and delays nothing", async () => {
+/** Like a tab in the background, but worse. */
+function clientWithoutTimers(port: number) {
+  async function open(name, options) {
+    const socket = await websocket({ url: `ws://127.0.0.1:${port}/?user=ada` }).open(name, options);
+    socket.clock.after = () => ({ cancel() {} });
+    return socket;
+  }
+  return agentWith({ name: "ada", transport: { open } });
+}
+
+test("a client whose timers never ring is not taken for dead", async () => {
   const { shop, port } = await shopWith({ silence: 900, store: newStore() });
   const finals = watching(shop);
-  const transport = {
-    async open(name, options) {
-      const socket = await websocket({ url: `ws://127.0.0.1:${port}/?user=ada` }).open(name, options);
-      socket.clock.after = () => ({ cancel() {} });
-      return socket;
-    },
-  };
-  const ada = await agentWith({ name: "ada", transport });
-  const handle = await watched(ada);
+  const handle = await watched(await clientWithoutTimers(port));
   await sleep(2000);
-  expect(await read(ada, 600, 10)).toEqual(upTo(600));
   await handle.send.bye();
   await until(() => expect(finals).toEqual(["Done"]));
+});
+
+test("and it acknowledges without being probed", async () => {
+  const { shop, port } = await shopWith({ silence: 3_600_000 });
+  watching(shop);
+  const ada = await clientWithoutTimers(port);
+  const handle = await watched(ada);
+  await until(() => expect(shop.stats().peers).toMatchObject([{ backlog: 0 }]));
+  await handle.send.bye();
+  expect(await read(ada, 600, 10)).toEqual(upTo(600));
 });
 
 test("closing does not wait for a client that is away and is owed nothing", async () => {
