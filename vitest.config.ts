@@ -18,8 +18,8 @@ const tests = readdirSync("test", { recursive: true, encoding: "utf8" })
 const long =
   /^test\/(deploy|kill|chat|platforms|websocket\/connections|examples\/(demo|groups|applications)|verify\/(theorems|random-properties))\b/;
 const quick = tests.filter((path) => !long.test(path));
-// A mock would reach other files.
-const isolated = (path: string): boolean => readFileSync(path, "utf8").includes("vi.mock(");
+// A mock would reach other files, and what they have left running would count as growth in memory.
+const isolated = (path: string): boolean => /vi\.mock\(|memoryUsage\(/.test(readFileSync(path, "utf8"));
 
 export default defineConfig({
   resolve: { alias },
