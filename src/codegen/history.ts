@@ -1,6 +1,7 @@
 // Which messages can be the last that an agent has seen in each view. This is what types `last`.
 import type { Message } from "../joint/model.js";
 import { regionsOf } from "../joint/regions.js";
+import { hasRegions } from "../joint/regions.js";
 import { sendReceived, type Module, type Position } from "../projection/position.js";
 import type { Projection } from "../projection/projection.js";
 import { framesOf, type Edge, type Frame, type View } from "../projection/view.js";
@@ -35,7 +36,7 @@ export function history({ modules, automaton }: Projection, counting: "all" | "r
       for (const { callee } of framesOf(edge.push)) flow(place, callee);
     }
   };
-  const frames = modules.some(({ protocol }) => protocol.interrupts.size > 0)
+  const frames = hasRegions(modules.map(({ protocol }) => protocol))
     ? modules.flatMap((module) => automaton(module).waiting)
     : [];
   for (const frame of frames) {

@@ -1,7 +1,7 @@
 // What regions add to the ways in which a call can end.
 import type { Protocol } from "../joint/model.js";
 import { withCallees } from "../joint/properties.js";
-import { regionsOf } from "../joint/regions.js";
+import { hasRegions, regionsOf } from "../joint/regions.js";
 import { canFail } from "../projection/failures.js";
 import type { Machines } from "../projection/machines.js";
 import type { Module, Position } from "../projection/position.js";
@@ -16,7 +16,7 @@ export function interruptibleProtocols({ modules }: Projection): Set<Protocol> {
 /** The modules that can be open when an `interrupt when failed` drops the agent. */
 export function failingModules(machines: Machines): Set<Module> {
   const { modules } = machines.projection;
-  if (!modules.some(({ protocol }) => protocol.interrupts.size > 0)) return new Set();
+  if (!hasRegions(modules.map(({ protocol }) => protocol))) return new Set();
   return new Set(modules.flatMap((module) => (canFail(module) ? machines.played(module) : [])));
 }
 

@@ -5,6 +5,7 @@ import { depthOf, endCall, frameAt, interruptCall } from "./calls.js";
 import { countSent, findPeer } from "./delivery.js";
 import { retime, type StepContext } from "./effects.js";
 import { stopPrompts } from "./prompts.js";
+import { setRegions } from "./regions/open.js";
 import type { OpenRegion } from "./regions/state.js";
 import { EMPTY, NONE, ROOT, type Away, type Floor, type Frame, type Held, type Peer } from "./state.js";
 import type { State, Thread } from "./state.js";
@@ -120,7 +121,7 @@ export function stopThread(cx: StepContext, thread: Thread, cut: Cut): void {
   if (regions) {
     for (const open of regions.open) closeChooser(cx, open);
     // A member whose part is over may yet be sent a mark.
-    thread.regions = regions.memberships.length > 0 ? { open: EMPTY, memberships: regions.memberships } : undefined;
+    setRegions(thread, EMPTY, regions.memberships);
   }
   // A dialogue's first frame is its hub's.
   for (let depth = depthOf(thread); depth >= (thread.id === ROOT ? 0 : 1); depth--) {

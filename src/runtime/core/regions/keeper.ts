@@ -1,16 +1,16 @@
 // A keeper's account of its members: who they are, which have stopped, and which have failed.
-import { writeCause, type Cause } from "../../abandonment.js";
+import type { Cause } from "../../abandonment.js";
 import { at } from "../../program/program.js";
 import { viewOf } from "../calls.js";
 import { startCode } from "../deferred.js";
-import { begin, countAcknowledged, sayDropped, threadOf } from "../delivery.js";
+import { countAcknowledged, sayDropped, threadOf } from "../delivery.js";
 import { wake, type StepContext } from "../effects.js";
 import { agentsOf } from "../names.js";
-import { Flag, Kind } from "../packages.js";
 import { forceMove, stopPrompts } from "../prompts.js";
 import { NONE, type Peer, type State, type Thread } from "../state.js";
 import { observe, stopWithholding } from "../tasks.js";
 import { originOf } from "../threads.js";
+import { refuseEvent } from "./held-events.js";
 import { chooserOf, isKept, keptAround, threadsAround, type Kept } from "./open.js";
 import { RegionKind, tell } from "./packages.js";
 
@@ -94,8 +94,7 @@ export function drop(cx: StepContext, peer: Peer): void {
 export function goOnWithout(cx: StepContext, peer: Peer, cause: Cause): void {
   noteFailure(cx, peer, cause);
   ignore(cx, peer);
-  writeCause(begin(cx, peer, Kind.abandon | Flag.alone, peer.sent), cause, cx.state.settings.self, peer.name);
-  cx.effects.commit(peer.index, false);
+  refuseEvent(cx, peer, cause);
 }
 
 function noteFailure({ state, effects }: StepContext, peer: Peer, cause: Cause): void {
