@@ -2,7 +2,7 @@
 import { memberKey } from "../machine/keys.js";
 import type { Machine } from "../machine/machine.js";
 import { castOf } from "../runtime/host/cast.js";
-import { isName, MAX_NAME_BYTES } from "../runtime/link/switchboard.js";
+import { isName, NAME_RULE } from "../runtime/link/name.js";
 
 /** Gives the roles as the agent takes them, or throws. */
 export function readCast(own: Machine, roles: Readonly<Record<string, unknown>>, self: string): object {
@@ -14,6 +14,5 @@ export function readCast(own: Machine, roles: Readonly<Record<string, unknown>>,
 
 /** The runtime would find it only on writing to that agent, and abandon the conversation. */
 export function faultInNames(names: readonly unknown[]): string | undefined {
-  const areNames = names.every((name) => typeof name === "string" && isName(name));
-  return areNames ? undefined : `an agent's name must be text of 1 to ${MAX_NAME_BYTES} bytes`;
+  return names.every(isName) ? undefined : `an agent's ${NAME_RULE}`;
 }

@@ -2,6 +2,7 @@
 import type { PlayedRole } from "../compiler/played-role.js";
 import type { Move } from "../machine/machine.js";
 import { machineName } from "../machine/step.js";
+import { MAX_KEY_LENGTH } from "../runtime/host/handles/target.js";
 import { movesOf } from "../runtime/host/role.js";
 import { describe, leastArguments, parametersOf, type Parameter } from "./arguments.js";
 import { LIMITS } from "./limits.js";
@@ -106,7 +107,11 @@ function beginOperation({ own: { protocol, role } }: PlayedRole): Schema {
     Object.fromEntries(named.map(({ name, least }) => [name, agentsSchema(least)])),
     named.flatMap(({ name, least }) => (name === role && least === undefined ? [] : name)),
   );
-  const key = { ...orNull("string", "The same key again gives the same conversation."), minLength: 1, maxLength: 256 };
+  const key = {
+    ...orNull("string", "The same key again gives the same conversation."),
+    minLength: 1,
+    maxLength: MAX_KEY_LENGTH,
+  };
   return {
     operationId: "beginConversation",
     summary: "Opens a conversation",

@@ -36,11 +36,7 @@ export async function prepareNetwork(options: NetworkOptions, hasStore: boolean)
     });
     try {
       for (const transport of transports) opened.push(await transport.open(name, optionsFor(opened.length)));
-      if (
-        opened.some(
-          ({ clock }) => clock !== opened[0]?.clock && (clock.origin ?? opened[0]?.clock.origin) !== undefined,
-        )
-      )
+      if (!keepSameTime(opened))
         throw new RangeError(`a network in virtual time cannot be in a list of transports; give it \`time: "real"\``);
       if (!security || !credentials) return asOne(opened);
       const secure = opened.map((socket) => new security.SecureSocket(socket, credentials));
@@ -50,6 +46,12 @@ export async function prepareNetwork(options: NetworkOptions, hasStore: boolean)
       throw error;
     }
   };
+}
+
+/** Only a clock that does not keep real time has an `origin`. */
+function keepSameTime(sockets: readonly Socket[]): boolean {
+  const clocks = new Set(sockets.map(({ clock }) => clock));
+  return clocks.size === 1 || [...clocks].every(({ origin }) => origin === undefined);
 }
 
 function lists(socket: Socket, peer: string): boolean {

@@ -17,7 +17,7 @@ import { Monitor, type AgentStats } from "../host/monitor.js";
 import type { AnyRole } from "../host/role.js";
 import type { ServedRole } from "../host/served-roles.js";
 import { Endpoint } from "../link/endpoint.js";
-import type { Link, LinkListener } from "../link/link.js";
+import { DEFAULT_SILENCE, type Link, type LinkListener } from "../link/link.js";
 import type { Socket } from "../link/socket.js";
 import { checkNumber } from "../quantities.js";
 import { onAbort } from "../signals.js";
@@ -76,7 +76,7 @@ class LiveAgent {
     private readonly instruments: Instruments,
     store: PreparedStore | undefined,
   ) {
-    const { name, silence = 30_000, idle = 300_000, retention, onEvent } = settings;
+    const { name, silence = DEFAULT_SILENCE, idle = 300_000, retention, onEvent } = settings;
     const { traceBatch, afterStep } = instruments;
     const trace = store && traceBatch ? undefined : instruments.trace;
     checkDuration("idle", idle);

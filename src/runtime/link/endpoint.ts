@@ -2,10 +2,11 @@ import { Malformed } from "../bytes.js";
 import { shown } from "../quantities.js";
 import type { LinkEvent, PeerStats } from "./events.js";
 import type { Link } from "./link.js";
+import { isName, NAME_RULE } from "./name.js";
 import type { Path } from "./paths.js";
 import type { PeerLink } from "./peer-link.js";
 import { type Address, isAuthenticated, type Socket } from "./socket.js";
-import { type EndpointOptions, isName, MAX_NAME_BYTES, Switchboard } from "./switchboard.js";
+import { type EndpointOptions, Switchboard } from "./switchboard.js";
 import type { LinkCounters } from "./wire.js";
 
 export type { EndpointOptions, LinkCounters, LinkEvent, PeerStats };
@@ -20,7 +21,7 @@ export class Endpoint {
   private closed: Promise<void> | undefined;
 
   constructor(options: EndpointOptions) {
-    if (!isName(options.name)) throw new RangeError(`an agent's name must be text of 1 to ${MAX_NAME_BYTES} bytes`);
+    if (!isName(options.name)) throw new RangeError(`an agent's ${NAME_RULE}`);
     if (!(Number.isFinite(options.silence) && options.silence > 0))
       throw new RangeError(`silence must be a number of milliseconds above 0, but is ${shown(options.silence)}`);
     this.socket = options.socket;

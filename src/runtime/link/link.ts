@@ -1,5 +1,6 @@
 import type { Reader, Writer } from "../bytes.js";
 
+export const DEFAULT_SILENCE = 30_000;
 /** How often those who wait on a link probe it. By default every 15 s, the least that RFC 8085 (3.5) allows. */
 export const PROBES_PER_SILENCE = 2;
 

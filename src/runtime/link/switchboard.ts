@@ -5,6 +5,7 @@ import type { LinkEvent } from "./events.js";
 import type { LinkListener, Traits } from "./link.js";
 import { History, readReport, type Report } from "./history.js";
 import { IdleLinks } from "./idle-links.js";
+import { isName, NAME_RULE } from "./name.js";
 import { ReservedIds } from "./reserved-ids.js";
 import { type LinkHost, PeerLink } from "./peer-link.js";
 import { explainRefusal, Refusal } from "./refusal.js";
@@ -26,15 +27,9 @@ export interface EndpointOptions {
   readonly onEvent?: ((event: LinkEvent) => void) | undefined;
 }
 
-/** Two names must fit in a hello. */
-export const MAX_NAME_BYTES = 512;
 const MAX_LINKS = 16_384;
 /** A refusal may be forged, so the true answer has this many timeouts in which to come. */
 const REFUSED_TIMEOUTS = 3;
-
-export function isName(name: string): boolean {
-  return name !== "" && name.isWellFormed() && new TextEncoder().encode(name).length <= MAX_NAME_BYTES;
-}
 
 function traitsIn(flags: Reader): Traits {
   return { extended: (flags.peek() & Flag.extended) !== 0, durable: (flags.peek() & Flag.durable) !== 0 };
@@ -158,7 +153,7 @@ export class Switchboard implements LinkHost {
   }
 
   private locate(link: PeerLink): { address?: Address | undefined; problem?: string } {
-    if (!isName(link.peer)) return { problem: `a name must be text of 1 to ${MAX_NAME_BYTES} bytes` };
+    if (!isName(link.peer)) return { problem: `a ${NAME_RULE}` };
     try {
       const address = this.wire.paths.resolve(link.peer) ?? this.formerAddress.get(link);
       return { address, problem: `no address is listed for ${JSON.stringify(link.peer)}` };

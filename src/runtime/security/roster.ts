@@ -1,4 +1,4 @@
-import { isName, MAX_NAME_BYTES } from "../link/switchboard.js";
+import { isName, NAME_RULE } from "../link/name.js";
 import { ADDRESS_FORMS, parseAddress } from "../transports/udp-address.js";
 import { type AgentKey, isSecret, keyPairOf, publicBytes, publicText, withoutSecrets } from "./keys.js";
 import type { KeyPair } from "./primitives.js";
@@ -29,7 +29,7 @@ export function* rosterFaults(entries: Iterable<[string, RosterEntry]>): Generat
   const owners = new Map<string, string>();
   for (const [name, { publicKey, address }] of entries) {
     const who = JSON.stringify(name);
-    if (!isName(name)) yield { name, message: `a name must be text of 1 to ${MAX_NAME_BYTES} bytes` };
+    if (!isName(name)) yield { name, message: `a ${NAME_RULE}` };
     const problem = keyProblem(publicKey, owners.get(publicKey));
     if (problem) yield { name, field: "publicKey", message: `the publicKey of ${who} ${problem}` };
     else owners.set(publicKey, name);

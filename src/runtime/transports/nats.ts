@@ -1,5 +1,5 @@
 // The NATS transport: how an agent connects.
-import { isName, MAX_NAME_BYTES } from "../link/switchboard.js";
+import { checkName } from "../link/name.js";
 import { checkPrefix, parseServer, type Server } from "./nats-address.js";
 import { Dialler, SERVER_FORMS } from "./nats-dialler.js";
 import { reason } from "./nats-errors.js";
@@ -20,8 +20,7 @@ export function nats({ servers, prefix = "psc", insecure, connection, onError }:
   const options = clientOptions(parsed, connection);
   return {
     async open(name, agent) {
-      if (typeof name !== "string" || !isName(name))
-        throw new RangeError(`a name must be text of 1 to ${MAX_NAME_BYTES} bytes`);
+      checkName(name);
       if (!agent?.encrypted && insecure !== true && !parsed.every(({ local }) => local))
         throw new Error("beyond loopback, give createAgent a key and a roster, or give nats `insecure: true`");
       const dialler = await Dialler.create();

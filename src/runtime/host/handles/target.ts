@@ -3,7 +3,7 @@ import type { Machine } from "../../../machine/machine.js";
 import { machineName } from "../../../machine/step.js";
 import { mixes, versionOf } from "../../version/version.js";
 
-const MAX_KEY_LENGTH = 256;
+export const MAX_KEY_LENGTH = 256;
 
 export type Target = string | { readonly key: string };
 

@@ -1,11 +1,11 @@
 // The WebSocket client as a transport: its options, and their checks.
-import { isName, MAX_NAME_BYTES } from "../../link/switchboard.js";
+import { DEFAULT_SILENCE } from "../../link/link.js";
+import { checkName } from "../../link/name.js";
 import { isLocalHost } from "../local-host.js";
 import type { Transport } from "../transport.js";
 import { ClientSocket, type WebSocketStatus } from "./client-socket.js";
 import { baseUrl } from "./dial.js";
 import type { DialOptions } from "./dialling.js";
-import { DEFAULT_SILENCE } from "./protocol.js";
 
 export interface WebSocketOptions extends DialOptions {
   /** Such as "wss://shop.example/psc", or in a page "/psc". A function is asked before each connection, for a fresh token. */
@@ -22,8 +22,7 @@ export function websocket({ url, insecure, onStatus, headers, ca }: WebSocketOpt
   if (onStatus !== undefined && typeof onStatus !== "function") throw new TypeError("onStatus must be a function");
   return {
     async open(name, agent) {
-      if (typeof name !== "string" || !isName(name))
-        throw new RangeError(`a name must be text of 1 to ${MAX_NAME_BYTES} bytes`);
+      checkName(name);
       const keys = agent?.encrypted ?? false;
       const nextUrl = async (): Promise<URL> => {
         const parsed = parseUrl(typeof url === "function" ? await url() : url);

@@ -44,6 +44,5 @@ export const CLOSING_TIME = 1000;
 
 /** Each end looks this often in a `silence` at whether its connections are alive. It counts looks, as timers may be slowed. */
 export const CHECKS_PER_SILENCE = 6;
-export const DEFAULT_SILENCE = 30_000;
 /** The client asks with it whether the server is there, and gets the same back. A page cannot send or see a ping. */
 export const HEARTBEAT = new Uint8Array(0);

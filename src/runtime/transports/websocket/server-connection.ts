@@ -1,6 +1,6 @@
 // One connection of a server, once it is a WebSocket: its frames, its limits, and whether it is alive.
 import type { WebSocket } from "ws";
-import { isName } from "../../link/switchboard.js";
+import { isName } from "../../link/name.js";
 import { CHECKS_PER_SILENCE, Close, fieldsOf, HEARTBEAT, type Introduction, SESSION_DIGITS } from "./protocol.js";
 
 /** Several times what a link may have in flight, so only a client that does not read comes to them. */
@@ -26,7 +26,7 @@ export class ServerConnection {
     socket.on("message", (data: Buffer, binary) => this.receive(data, binary));
     socket.on("pong", () => (this.quietChecks = 0));
     // `ws` has sent the close frame that says what was wrong.
-    socket.on("error", ignore);
+    socket.on("error", () => {});
     socket.on("close", (code) => {
       const left = code === Close.normal || code === Close.goingAway;
       this.onEnd?.(this.quietChecks > CHECKS_PER_SILENCE ? "silent" : left ? "left" : "broke");
@@ -73,8 +73,6 @@ export class ServerConnection {
     else this.onDatagram?.(data);
   }
 }
-
-function ignore(): void {}
 
 function readIntroduction(text: string): Introduction | undefined {
   const { name, session, keys, again } = fieldsOf(text);

@@ -3,7 +3,8 @@ import type { IncomingMessage, Server } from "node:http";
 import { Server as NetServer } from "node:net";
 import { Server as TlsServer } from "node:tls";
 import { textOf } from "../../abandonment.js";
-import { isName, MAX_NAME_BYTES } from "../../link/switchboard.js";
+import { DEFAULT_SILENCE } from "../../link/link.js";
+import { isName, MAX_NAME_BYTES } from "../../link/name.js";
 import { checkDuration, checkNumber } from "../../quantities.js";
 import { isLoopback } from "../loopback.js";
 import { Reporter } from "../reporter.js";
@@ -12,7 +13,7 @@ import type { OpenOptions, Socket, Transport } from "../transport.js";
 import { formatAddress } from "../udp-address.js";
 import { Acceptor, type Refusal } from "./acceptor.js";
 import { isForeign, parseOrigins } from "./origins.js";
-import { Close, DEFAULT_SILENCE, type Introduction } from "./protocol.js";
+import { Close, type Introduction } from "./protocol.js";
 import { ServerSocket } from "./server-socket.js";
 import { takeUpgrades } from "./upgrades.js";
 
@@ -92,7 +93,7 @@ function listen(name: string, agent: OpenOptions | undefined, settings: Settings
     try {
       const identity = await authenticate(request);
       if (!identity) return { code: Close.unauthenticated, reason: "`authenticate` has refused it" };
-      if (typeof identity === "string" && isName(identity)) return identity;
+      if (isName(identity)) return identity;
       throw new TypeError(`it must give undefined, or a name of 1 to ${MAX_NAME_BYTES} bytes`);
     } catch (error) {
       reporter.report("has refused a connection, since `authenticate` failed", textOf(error), error);
