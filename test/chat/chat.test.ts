@@ -1,8 +1,8 @@
 // The tests share one running chat, and the last stops it.
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from "vitest";
+import { proxyTo } from "../network/proxy.js";
 import { inChromium, launchChromium, ready, soon, startChat, type Chat } from "./chat.js";
-import { proxyTo } from "./proxy.js";
 import { openTab } from "./tab.js";
 
 const RETURNS =
@@ -87,7 +87,7 @@ inChromium("a visitor gets an answer, stops another, and ends up with a person",
 
 inChromium("a connection that drops in mid-answer loses no word, and repeats none", async () => {
   const proxy = await proxyTo(chat.port);
-  const visitor = await visit(proxy.url, REFUSED);
+  const visitor = await visit(`http://127.0.0.1:${proxy.port}/`, REFUSED);
   let connections = 0;
   visitor.page.on("websocket", () => connections++);
   await visitor.say("How do returns work?");
@@ -95,7 +95,7 @@ inChromium("a connection that drops in mid-answer loses no word, and repeats non
   for (let drop = 0; drop < 2; drop++) {
     await visitor.hearWords(3);
     proxy.lose();
-    await soon(proxy.lost).toBeGreaterThan(0);
+    await soon(() => proxy.lost).toBeGreaterThan(0);
     proxy.cut();
   }
   expect(await visitor.answer()).toBe(RETURNS);

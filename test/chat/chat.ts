@@ -5,13 +5,11 @@ import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { chromium, type LaunchOptions } from "playwright-core";
 import { expect } from "vitest";
-import { freeTcpPort } from "../../examples/support-chat/programs.js";
-import { succeeds, testsNeeding } from "../network/support.js";
+import { CHROMIUM, freePort, succeeds, testsNeeding } from "../network/support.js";
 
-const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
-export const ready = existsSync(executablePath) && succeeds("python3", "--version");
+export const ready = existsSync(CHROMIUM) && succeeds("python3", "--version");
 export const inChromium = testsNeeding("Chromium and Python", ready, Boolean(process.env.PSC_REQUIRE_ALL));
-export const launchChromium = (options?: LaunchOptions) => chromium.launch({ executablePath, ...options });
+export const launchChromium = (options?: LaunchOptions) => chromium.launch({ executablePath: CHROMIUM, ...options });
 
 /** Polls for long enough for a busy machine, but less than the 30 s after which silence would have the same effect. */
 export const soon = <Value>(read: () => Value) => expect.poll(read, { timeout: 20_000, interval: 20 });
@@ -19,7 +17,7 @@ export const soon = <Value>(read: () => Value) => expect.poll(read, { timeout: 2
 export type Chat = Awaited<ReturnType<typeof startChat>>;
 
 export async function startChat() {
-  const port = await freeTcpPort();
+  const port = await freePort();
   // In a process group of its own, as in a terminal.
   const main = spawn(process.execPath, ["--import", "tsx", "examples/support-chat/main.ts"], {
     env: { ...process.env, PORT: `${port}` },

@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
 import { chromium, type Browser } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { testsNeeding } from "../network/support.js";
+import { CHROMIUM, testsNeeding } from "../network/support.js";
 
-const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
 let browser: Promise<Browser> | undefined;
 
-const declare = testsNeeding("Chromium", existsSync(executablePath), Boolean(process.env.PSC_REQUIRE_ALL));
+const declare = testsNeeding("Chromium", existsSync(CHROMIUM), Boolean(process.env.PSC_REQUIRE_ALL));
 
 /** Test files share this module, so each must close the browser, and leave the next to launch its own. */
 export function inChromium(name: string, body: () => Promise<void>): void {
@@ -20,7 +19,7 @@ export function inChromium(name: string, body: () => Promise<void>): void {
 
 /** A page that may neither throw nor fetch. */
 export async function show(body: string, contentType = "text/html") {
-  const page = await (await (browser ??= chromium.launch({ executablePath }))).newPage();
+  const page = await (await (browser ??= chromium.launch({ executablePath: CHROMIUM }))).newPage();
   const faults: string[] = [];
   const home = "http://localhost/";
   page.on("pageerror", ({ message }) => faults.push(message));

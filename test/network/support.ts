@@ -11,6 +11,8 @@ import tsconfig from "../../tsconfig.json" with { type: "json" };
 /** Debian keeps nats-server, ip and nft off an ordinary user's path. */
 export const env = { ...process.env, PATH: `${process.env.PATH}${delimiter}/usr/sbin` };
 
+export const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
+
 export const succeeds = (command: string, ...args: string[]) => spawnSync(command, args, { env }).status === 0;
 
 /** Declares tests if they can run. If not it names them, or fails them where they are `required`. */

@@ -5,9 +5,9 @@ import * as esbuild from "esbuild";
 import { type Browser, chromium } from "playwright-core";
 import * as vite from "vite";
 import { afterAll, expect, onTestFinished } from "vitest";
+import { CHROMIUM } from "../network/support.js";
 import { httpServer, PROGRAMS } from "./support.js";
 
-export const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
 /** Not localhost, so that the page is no secure context. Chromium takes it for loopback, and resolves no other name. */
 const HOST = "shop.test";
 const POLICY = "default-src 'none'; script-src 'self'; connect-src ws://127.0.0.1:*; img-src data:";

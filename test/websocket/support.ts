@@ -1,7 +1,7 @@
 // Servers, clients and a proxy that can fail, all on loopback.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { type AddressInfo, connect, createServer as createTcpServer, type Socket } from "node:net";
+import type { AddressInfo, Server } from "node:net";
 import { onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
 import { createAgent, outside } from "../../src/runtime/index.js";
@@ -10,6 +10,7 @@ import { websocketServer } from "../../src/runtime/websocket-server.js";
 import { websocket } from "../../src/runtime/websocket.js";
 import { load } from "../runtime/host/support.js";
 
+export { proxyTo } from "../network/proxy.js";
 export { ending } from "../runtime/host/support.js";
 
 export const { Ask, Feed, Watch, Pay } = await load(`
@@ -49,7 +50,7 @@ export const until = <T>(check: () => T) => vi.waitFor(check, { timeout: 20_000,
 export const portOf = (server) => (server.address() as AddressInfo).port;
 export const userOf = (request) => new URL(request.url, "http://host").searchParams.get("user") ?? undefined;
 
-export async function listening<S extends ReturnType<typeof createTcpServer>>(server: S, port = 0, host = "127.0.0.1") {
+export async function listening<S extends Server>(server: S, port = 0, host = "127.0.0.1") {
   await once(server.listen(port, host), "listening");
   onTestFinished(() => void server.close());
   return server;
@@ -152,39 +153,6 @@ export async function watched(client) {
   const handle = await client.begin(role, { roles: { Shop: "shop" } });
   await until(() => handle.moves.includes("bye") || Promise.reject(new Error("not open")));
   return handle;
-}
-
-/** A TCP proxy. While it is `down` it refuses connections. */
-export async function proxyTo(target: number) {
-  const sockets = new Set<Socket>();
-  const proxy = {
-    target,
-    port: 0,
-    down: false,
-    /** From the server to the clients. */
-    bytes: 0,
-    /** Breaks its connections, and loses what is in its buffers. */
-    cut: () => sockets.forEach((socket) => socket.destroy()),
-    /** Its present connections stay, but carry nothing. */
-    stall: () => sockets.forEach((socket) => socket.pause()),
-    resume: () => sockets.forEach((socket) => socket.resume()),
-  };
-  const server = createTcpServer({ noDelay: true }, (near) => {
-    if (proxy.down) return void near.destroy();
-    const far = connect({ port: proxy.target, host: "127.0.0.1", noDelay: true });
-    far.on("data", ({ length }) => (proxy.bytes += length));
-    for (const [from, to] of [
-      [near, far],
-      [far, near],
-    ] as const) {
-      sockets.add(from);
-      from.on("data", (bytes) => to.write(bytes)).on("error", () => {});
-      from.on("close", () => (sockets.delete(from), to.isPaused() || to.end()));
-    }
-  });
-  proxy.port = portOf(await listening(server));
-  onTestFinished(proxy.cut);
-  return proxy;
 }
 
 /** A client that is no agent. `end` gives the HTTP status of a refusal, or the close code and reason. */
